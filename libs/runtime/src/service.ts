@@ -1,0 +1,55 @@
+import type { RequestListener } from "node:http";
+import type { Context, Meter, Tracer } from "@opentelemetry/api";
+import type { Caller } from "@paddock/api/common";
+import type { CompatServiceDefinition, ServiceImplementation } from "nice-grpc";
+import type { Logger } from "pino";
+import type { RequestSchemas } from "./grpc/validation.ts";
+import type { ProcessSettings, Settings } from "./settings.ts";
+import type { Clock } from "./time.ts";
+
+/** One of Paddock's services: a function from the runtime to its handlers and loops. */
+export interface Service<Own extends object = object> {
+  readonly name: string;
+  /** Its flags, beside those that every process has. */
+  readonly settings: Settings<Own>;
+  /** Resolves once the service can answer. If it throws, what it registered is stopped. */
+  start(runtime: Runtime, settings: Own): Promise<void>;
+}
+
+/** What the middleware adds to each call's context. */
+export interface Call {
+  readonly caller: Caller;
+  /** Holds the server span. It is passed by hand, since ambient context slows every promise. */
+  readonly trace: Context;
+  /** Aborts when the caller goes away or the process starts to stop. Streams wait on this. */
+  readonly signal: AbortSignal;
+}
+
+/** What a process gives each of its services. */
+export interface Runtime {
+  readonly service: string;
+  readonly settings: ProcessSettings;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly tracer: Tracer;
+  readonly meter: Meter;
+
+  /** Adds a gRPC service to the process's one server, behind its middleware. */
+  serve<Definition extends CompatServiceDefinition>(
+    definition: Definition,
+    handlers: ServiceImplementation<Definition, Call>,
+    schemas: RequestSchemas<Definition>,
+  ): void;
+
+  /** Serves HTTP on the port base plus `portOffset`, from when the process is ready. */
+  listen(name: string, portOffset: number, listener: RequestListener): void;
+
+  /** Runs a loop until the process stops. One that throws is logged, and restarted after a pause. */
+  run(name: string, loop: (signal: AbortSignal) => Promise<void>): void;
+
+  /** Adds to `/readyz` and gRPC health. The check returns what is wrong, if anything is. */
+  readyWhen(check: () => string | undefined): void;
+
+  /** Runs at shutdown, latest first, once calls have drained and loops have returned. */
+  onStop(close: () => Promise<void> | void): void;
+}

@@ -1,0 +1,13 @@
+/** The bounds on what a config, a request or an import may hold. */
+export const LIMITS = {
+  /** Characters in a type, state, owner or request id. */
+  textLength: 512,
+  resources: 1_000_000,
+  labelsPerResource: 64,
+  /** A resource's user data, keys and values together. */
+  userDataBytes: 256 * 1024,
+  clausesPerLease: 64,
+  resourcesPerLease: 1000,
+  waiters: 100_000,
+  priority: 1_000_000,
+} as const;
