@@ -1,0 +1,11 @@
+export * from "./duration.ts";
+export * from "./errors.ts";
+export type { RequestSchemas } from "./grpc/validation.ts";
+export * from "./ids.ts";
+export * from "./paging.ts";
+export * from "./refusal-mapper.ts";
+export * from "./refusal.ts";
+export type * from "./service.ts";
+export * from "./settings.ts";
+export * from "./time.ts";
+export * from "./trace.ts";

@@ -1,0 +1,76 @@
+import { createHash } from "node:crypto";
+import { invalidField } from "./errors.ts";
+
+const DEFAULT_PAGE_SIZE = 100;
+const LARGEST_PAGE_SIZE = 1000;
+const DIGEST_BYTES = 6;
+
+export interface Page {
+  readonly size: number;
+  /** The key of the previous page's last item; undefined on the first page. */
+  readonly after: string | undefined;
+  tokenAfter(key: string): string;
+}
+
+/** `filter` is whatever else in the request decides which items are listed, and in what order. */
+export function readPage(
+  request: { readonly pageSize: number; readonly pageToken: string },
+  filter: unknown,
+): Page {
+  if (request.pageSize < 0) throw invalidField("page_size", "must not be negative");
+  const filterDigest = digest(canonicalJson(filter));
+  return {
+    size: Math.min(request.pageSize || DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE),
+    after: request.pageToken === "" ? undefined : readToken(request.pageToken, filterDigest),
+    tokenAfter: (key) => writeToken(key, filterDigest),
+  };
+}
+
+/** Takes a page from the items after `page.after`, reading at most one more than it returns. */
+export function takePage<T>(
+  page: Page,
+  items: Iterable<T>,
+  keyOf: (item: T) => string,
+): { items: T[]; nextPageToken: string } {
+  const taken: T[] = [];
+  for (const item of items) {
+    if (taken.length === page.size) {
+      return { items: taken, nextPageToken: page.tokenAfter(keyOf(taken.at(-1)!)) };
+    }
+    taken.push(item);
+  }
+  return { items: taken, nextPageToken: "" };
+}
+
+// A token is a checksum of the rest, the filter's digest and the key. It guards against mistakes,
+// not forgery: a forged key only starts a list elsewhere.
+function writeToken(key: string, filterDigest: Buffer): string {
+  const body = Buffer.concat([filterDigest, Buffer.from(key)]);
+  return Buffer.concat([digest(body), body]).toString("base64url");
+}
+
+function readToken(token: string, filterDigest: Buffer): string {
+  const body = Buffer.from(token, "base64url").subarray(DIGEST_BYTES);
+  const issuedFor = body.subarray(0, DIGEST_BYTES);
+  const key = body.subarray(DIGEST_BYTES).toString();
+  if (writeToken(key, issuedFor) !== token) {
+    throw invalidField("page_token", "is damaged: pass next_page_token as it came, or none");
+  }
+  if (!issuedFor.equals(filterDigest)) {
+    throw invalidField("page_token", "belongs to another filter: start again without a token");
+  }
+  return key;
+}
+
+function digest(data: string | Buffer): Buffer {
+  return createHash("sha256").update(data).digest().subarray(0, DIGEST_BYTES);
+}
+
+/** Sorts keys, since a protobuf map arrives in any order. */
+function canonicalJson(filter: unknown): string {
+  return JSON.stringify([filter], (_key, value: unknown) => {
+    if (typeof value === "bigint") return value.toString();
+    if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+    return Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)));
+  });
+}
