@@ -1,0 +1,115 @@
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { codeOf, OperatorError } from "@paddock/runtime/errors";
+import { Kysely, sql, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
+import Libsql from "libsql";
+import type { Database, Engine, Location } from "./engine.ts";
+import { inTransaction } from "./transaction.ts";
+
+const CACHED_STATEMENTS = 1000;
+
+/** Gives Kysely prepared statements, cached, since preparing costs more than running. */
+function adapt(file: Libsql.Database): SqliteDatabase {
+  const cache = new Map<string, SqliteStatement>();
+  const prepare = (text: string): SqliteStatement => {
+    const statement = file.prepare(text);
+    return {
+      reader: /^\s*(select|with|pragma)\b/i.test(text),
+      all: (parameters) => statement.all(checked(parameters)),
+      run: (parameters) => statement.run(checked(parameters)),
+      iterate: (parameters) => statement.iterate(checked(parameters)),
+    };
+  };
+  return {
+    prepare(text) {
+      let statement = cache.get(text);
+      if (!statement) {
+        if (cache.size >= CACHED_STATEMENTS) cache.clear();
+        cache.set(text, (statement = prepare(text)));
+      }
+      return statement;
+    },
+    close: () => void file.close(),
+  };
+}
+
+/** libsql aborts the whole process on a parameter of some other types. */
+function checked(parameters: readonly unknown[]): readonly unknown[] {
+  for (const value of parameters) {
+    if (typeof value !== "string" && typeof value !== "number" && value !== null) {
+      throw new TypeError(`a column cannot hold a value of type ${typeof value}`);
+    }
+  }
+  return parameters;
+}
+
+/** Takes an operating-system lock, which ends with the process however that ends. */
+function lockOut(path: string, { service, dataDir }: Location): Libsql.Database {
+  const lock = new Libsql(path);
+  try {
+    lock.exec("pragma busy_timeout = 0; pragma journal_mode = off; begin exclusive");
+    return lock;
+  } catch (error) {
+    lock.close();
+    if (codeOf(error) !== "SQLITE_BUSY") throw error;
+    throw new OperatorError(
+      `another process is serving ${service} from ${dataDir}: stop it, use another --data-dir, ` +
+        "or use --database-url for replicas",
+    );
+  }
+}
+
+function connect(path: string): Libsql.Database {
+  const file = new Libsql(path);
+  try {
+    file.exec("pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full");
+    return file;
+  } catch (error) {
+    file.close();
+    throw error;
+  }
+}
+
+export function libsqlPath({ dataDir, service }: Location): string {
+  return join(dataDir, `${service}.db`);
+}
+
+/** A reader takes no lock, so it can run beside the process that serves. */
+export function openLibsql(location: Location, role: "writer" | "reader"): Engine {
+  const path = libsqlPath(location);
+  let lock: Libsql.Database | undefined;
+  let file: Libsql.Database;
+  try {
+    if (role === "writer") {
+      mkdirSync(location.dataDir, { recursive: true, mode: 0o700 });
+      lock = lockOut(join(location.dataDir, `${location.service}.lock`), location);
+      // Users store credentials here. SQLite gives its other files this one's mode.
+      if (!existsSync(path)) closeSync(openSync(path, "wx", 0o600));
+    } else if (!existsSync(path)) {
+      throw new OperatorError(`there is no store at ${path}`);
+    }
+    file = connect(path);
+  } catch (error) {
+    lock?.close();
+    throw error;
+  }
+  const db: Database = new Kysely({ dialect: new SqliteDialect({ database: adapt(file) }) });
+  return {
+    db,
+    description: path,
+    exclusive: true,
+    textType: sql`text`,
+    nowMs: sql<number>`cast(unixepoch('subsec') * 1000 as integer)`,
+    forUpdate: sql``,
+    write: (work) => inTransaction(db, "begin immediate", work),
+    snapshot: (work) => inTransaction(db, "begin", work),
+    // With one process there is nobody to keep out, to tell or to hear from.
+    lockSchema: () => Promise.resolve(),
+    announce: () => Promise.resolve(),
+    listen: () => undefined,
+    async close() {
+      await db.destroy();
+      lock?.close();
+    },
+  };
+}

@@ -1,0 +1,11 @@
+export { requestIdReused, type Transaction, type WriteOptions } from "./batch.ts";
+export { dumpStore, loadStore } from "./dump.ts";
+export type { Database, Location } from "./engines/engine.ts";
+export { fencingToken } from "./head.ts";
+export type { Term } from "./leadership.ts";
+export { openStore, startStore } from "./open.ts";
+export { type Replay, replayOf } from "./replay.ts";
+export type { Retention } from "./retention.ts";
+export type { Schema } from "./schema.ts";
+export type { Log } from "./statements.ts";
+export type { Position, Store } from "./store.ts";
