@@ -1,0 +1,35 @@
+import { existsSync } from "node:fs";
+import { codeOf, OperatorError } from "@paddock/runtime/errors";
+
+/** A program never began to run. The message leaves out its arguments and environment. */
+export class ProgramStartError extends OperatorError {
+  /** The system's code, such as `ENOENT` or `EACCES`. */
+  readonly code: string | undefined;
+
+  constructor(file: string, cwd: string | undefined, error: unknown) {
+    const code = codeOf(error);
+    super(`cannot run ${JSON.stringify(file)}: ${explain(code, file, cwd)}`);
+    this.code = code;
+  }
+}
+
+function explain(code: string | undefined, file: string, cwd: string | undefined): string {
+  // The system reports this with the same code as a missing program.
+  if (cwd !== undefined && !existsSync(cwd)) return `the directory ${cwd} does not exist`;
+  if (file === "") return "the command is empty";
+  switch (code) {
+    case "ENOENT":
+      if (!file.includes("/")) return "there is no such program on PATH";
+      return existsSync(file)
+        ? "the interpreter that it names is missing"
+        : "there is no such file";
+    case "EACCES":
+      return "it is not executable (check its permissions, and those of its directories)";
+    case "E2BIG":
+      return "its arguments and environment are too long";
+    case "ERR_INVALID_ARG_VALUE":
+      return "an argument or a variable holds a NUL character";
+    default:
+      return `the system refused (${code ?? "no reason given"})`;
+  }
+}
