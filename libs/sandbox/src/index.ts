@@ -1,0 +1,14 @@
+export { startNats } from "./nats.ts";
+export { startPostgres } from "./postgres.ts";
+export type { ProgramName } from "./programs/catalogue.ts";
+export {
+  findProgram,
+  installCommand,
+  obtainProgram,
+  ProgramUnavailableError,
+} from "./programs/obtain.ts";
+export type { ObtainOptions } from "./programs/obtain.ts";
+export type { Server } from "./server.ts";
+export { startTraceReceiver } from "./traces/receiver.ts";
+export type { TraceReceiver } from "./traces/receiver.ts";
+export type { Span } from "./traces/span.ts";

@@ -1,0 +1,36 @@
+export type ManagerName = "conda" | "apt" | "brew";
+
+export interface ProgramEntry {
+  /** All of them must be in one directory. */
+  readonly executables: readonly string[];
+  /** Where distributions put it off `PATH`, below the root. A `*` stands for a version. */
+  readonly systemDirs: readonly string[];
+  /** The package that holds it under each manager, in the order in which to try them. */
+  readonly packages: readonly [Package, ...Package[]];
+}
+
+export type Package = readonly [manager: ManagerName, name: string];
+
+export const CATALOGUE = {
+  "nats-server": {
+    executables: ["nats-server"],
+    systemDirs: ["usr/sbin"],
+    packages: [
+      ["apt", "nats-server"],
+      ["brew", "nats-server"],
+      // Last, since not every mirror of conda-forge carries it.
+      ["conda", "nats-server"],
+    ],
+  },
+  postgresql: {
+    executables: ["postgres", "initdb"],
+    systemDirs: ["usr/lib/postgresql/*/bin"],
+    packages: [
+      ["conda", "postgresql"],
+      ["apt", "postgresql"],
+      ["brew", "postgresql@17"],
+    ],
+  },
+} as const satisfies Record<string, ProgramEntry>;
+
+export type ProgramName = keyof typeof CATALOGUE;

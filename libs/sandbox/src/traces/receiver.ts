@@ -1,0 +1,107 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage } from "node:http";
+import { gunzipSync } from "node:zlib";
+import { codeOf, messageOf, OperatorError } from "@paddock/runtime/errors";
+import { LOOPBACK, portTaken } from "../server.ts";
+import { SpanBuffer } from "./buffer.ts";
+import { decodeExportRequest } from "./protobuf.ts";
+import { parseSpans, type Span } from "./span.ts";
+import { drawTrace, groupTraces, listTraces } from "./text.ts";
+
+const LARGEST_BODY_BYTES = 16 * 2 ** 20;
+const BUFFER_BYTES = 32 * 2 ** 20;
+const PROTOBUF = "application/x-protobuf";
+const JSON_TYPE = "application/json";
+
+export interface TraceReceiver {
+  /** The value for `OTEL_EXPORTER_OTLP_ENDPOINT`. */
+  readonly url: string;
+  /** The latest spans, in the order of their arrival. */
+  spans(): Span[];
+  stop(): Promise<void>;
+}
+
+type Reply = readonly [status: number, body: string, contentType?: string];
+
+/** Receives OTLP over HTTP into memory, and shows it. Port 0 takes any free one. */
+export async function startTraceReceiver(port: number): Promise<TraceReceiver> {
+  const buffer = new SpanBuffer(BUFFER_BYTES);
+  const server = createServer((request, response) => {
+    void answer(request, buffer)
+      .catch((error: unknown): Reply => [400, `Not OTLP: ${messageOf(error)}\n`])
+      .then(([status, body, contentType = "text/plain; charset=utf-8"]) => {
+        response.writeHead(status, {
+          "content-type": contentType,
+          "x-content-type-options": "nosniff",
+        });
+        response.end(body);
+      });
+  });
+  try {
+    await once(server.listen(port, LOOPBACK), "listening");
+  } catch (error) {
+    const taken = codeOf(error) === "EADDRINUSE";
+    throw new OperatorError(taken ? portTaken("traces", port) : messageOf(error));
+  }
+  const address = server.address();
+  return {
+    url: `http://${LOOPBACK}:${typeof address === "object" ? address?.port : port}`,
+    spans: () => buffer.spans(),
+    stop: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve()).closeAllConnections();
+      }),
+  };
+}
+
+async function answer(request: IncomingMessage, buffer: SpanBuffer): Promise<Reply> {
+  const [path = ""] = (request.url ?? "").split("?");
+  if (request.method === "GET") return show(path, buffer);
+  if (request.method !== "POST" || !/^\/v1\/(traces|metrics|logs)$/.test(path)) {
+    return [404, "Send OTLP with POST /v1/traces.\n"];
+  }
+  const contentType = request.headers["content-type"]?.split(";")[0]?.trim().toLowerCase();
+  if (contentType !== PROTOBUF && contentType !== JSON_TYPE) {
+    return [415, `Send ${PROTOBUF} or ${JSON_TYPE}.\n`];
+  }
+  const body = await readBody(request);
+  if (!body) return [413, `Send at most ${LARGEST_BODY_BYTES} bytes at once.\n`];
+  // SDKs send metrics and logs to the same endpoint, and complain unless they are taken.
+  if (path === "/v1/traces") {
+    const json: unknown =
+      contentType === PROTOBUF ? decodeExportRequest(body) : JSON.parse(body.toString());
+    for (const span of parseSpans(json)) buffer.add(span);
+  }
+  return [200, contentType === PROTOBUF ? "" : "{}", contentType];
+}
+
+function show(path: string, buffer: SpanBuffer): Reply {
+  if (["/", "/traces", "/traces/"].includes(path)) {
+    return [200, listTraces(groupTraces(buffer.spans()))];
+  }
+  const [, asJson, id] = /^(\/v1)?\/traces\/(latest|[0-9a-f]{32})$/.exec(path.toLowerCase()) ?? [];
+  if (!id) return [404, "Try /traces, /traces/latest or /traces/ID.\n"];
+  const spans = buffer.spans().filter((span) => id === "latest" || span.traceId === id);
+  const trace = groupTraces(spans).at(-1);
+  if (!trace)
+    return [404, "No such trace yet. Spans arrive in batches, a moment after they end.\n"];
+  return asJson ? [200, JSON.stringify({ spans: trace }), JSON_TYPE] : [200, drawTrace(trace)];
+}
+
+/** Undefined if it is too large, before or after unpacking. */
+async function readBody(request: AsyncIterable<Buffer> & Pick<IncomingMessage, "headers">) {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of request) {
+    bytes += chunk.length;
+    if (bytes <= LARGEST_BODY_BYTES) chunks.push(chunk);
+  }
+  if (bytes > LARGEST_BODY_BYTES) return undefined;
+  if (request.headers["content-encoding"] !== "gzip") return Buffer.concat(chunks);
+  try {
+    return gunzipSync(Buffer.concat(chunks), { maxOutputLength: LARGEST_BODY_BYTES });
+  } catch (error) {
+    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") return undefined;
+    throw error;
+  }
+}
