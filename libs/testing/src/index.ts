@@ -1,0 +1,12 @@
+export { cleanUp } from "./clean-up.ts";
+export { ManualClock } from "./clock.ts";
+export { eventually } from "./eventually.ts";
+export { sharedFile, tempDir } from "./files.ts";
+export { runCommand, runPaddock, startCommand, startPaddock } from "./paddock.ts";
+export type { Finished, RunOptions, Running } from "./paddock.ts";
+export { tcpProxy } from "./proxy.ts";
+export type { TcpProxy } from "./proxy.ts";
+export { freePortBase, otlpReceiver, testDatabase, testNats } from "./servers.ts";
+export type { TestNats } from "./servers.ts";
+export type { Span } from "@paddock/sandbox";
+export type { Prepared } from "./provided.ts";

@@ -1,0 +1,36 @@
+import { defineConfig } from "vitest/config";
+
+const INTEGRATION = ["**/*.integration.test.ts", "tests/**/*.test.ts"];
+const IGNORED = ["**/node_modules/**", "**/dist/**", "**/.*/**"];
+const setupFiles = ["libs/testing/src/setup-file.ts"];
+
+// The timeouts only catch hangs, so they leave room for two cores that are busy with other work.
+export default defineConfig({
+  test: {
+    // Vitest would leave one core of two idle, and most of these tests wait on other processes.
+    maxWorkers: "100%",
+    projects: [
+      {
+        test: {
+          name: "unit",
+          include: ["**/*.test.ts"],
+          exclude: [...INTEGRATION, ...IGNORED],
+          setupFiles,
+          testTimeout: 30_000,
+          hookTimeout: 30_000,
+        },
+      },
+      {
+        test: {
+          name: "integration",
+          include: INTEGRATION,
+          exclude: IGNORED,
+          setupFiles,
+          globalSetup: ["scripts/test-setup.ts"],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+        },
+      },
+    ],
+  },
+});
