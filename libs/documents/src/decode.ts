@@ -1,0 +1,27 @@
+import { LIMITS, TOO_LARGE } from "./limits.ts";
+import { SyntaxFault } from "./problems.ts";
+
+/** The text of a UTF-8 or UTF-16 file, with no byte order mark and with `\n` ending each line. */
+export function decode(bytes: Uint8Array): string {
+  if (bytes.length > LIMITS.bytes) throw new SyntaxFault(1, TOO_LARGE);
+  const encoding = encodingOf(bytes);
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch {
+    const text = new TextDecoder(encoding).decode(bytes);
+    const line = 1 + countLineEnds(text.slice(0, text.indexOf("\uFFFD")));
+    throw new SyntaxFault(line, `is not ${encoding.toUpperCase()} text: save the file as UTF-8`);
+  }
+}
+
+function encodingOf([first, second]: Uint8Array): string {
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
+  return "utf-8";
+}
+
+export function countLineEnds(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}

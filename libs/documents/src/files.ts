@@ -1,0 +1,35 @@
+import { createReadStream } from "node:fs";
+import { codeOf, messageOf, UsageError } from "@paddock/runtime/errors";
+import { LIMITS, TOO_LARGE } from "./limits.ts";
+
+const CAUSES = new Map([
+  ["ENOENT", "no such file"],
+  ["EISDIR", "is a folder, not a file"],
+  ["EACCES", "permission denied"],
+]);
+
+/** Reads a file of bounded size, or throws a {@link UsageError} that names it. */
+export function readBytes(path: string): Promise<Uint8Array> {
+  return collect(path, () => createReadStream(path));
+}
+
+/** Reads a command's FILE argument, where `-` is standard input. `file` names it in problems. */
+export async function readInput(path: string): Promise<{ file: string; bytes: Uint8Array }> {
+  if (path !== "-") return { file: path, bytes: await readBytes(path) };
+  return { file: "stdin", bytes: await collect("stdin", () => process.stdin) };
+}
+
+async function collect(file: string, open: () => AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of open()) {
+      size += chunk.length;
+      if (size > LIMITS.bytes) throw new Error(TOO_LARGE);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw new UsageError(`${file}: ${CAUSES.get(codeOf(error) ?? "") ?? messageOf(error)}`);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,91 @@
+import { type Event, parseEvents, YAMLException } from "js-yaml";
+import { LIMITS, TOO_DEEP } from "./limits.ts";
+import { SyntaxFault } from "./problems.ts";
+
+/** Events, and the text that their offsets point into. It has the lines of the original. */
+export interface Parsed {
+  readonly source: string;
+  readonly events: readonly Event[];
+}
+
+const MARKER = /\n(?=\uFEFF?---(?:\s|$))/g;
+const NEXT_JSON_OBJECT = /\}[ \t\n]*\n(?=\{)/g;
+
+/**
+ * Cuts a file at each `---`, or between the objects of a JSON stream. Each piece is parsed alone,
+ * which bounds memory and lets every broken document be reported.
+ */
+export function* splitDocuments(text: string): Generator<string> {
+  const isJson = /^\s*\{\s*"/.test(text) && text.search(MARKER) === -1;
+  let start = 0;
+  for (const match of text.matchAll(isJson ? NEXT_JSON_OBJECT : MARKER)) {
+    const end = match.index + match[0].length;
+    const piece = text.slice(start, end);
+    // A directive such as `%YAML 1.1` belongs with the marker that follows it.
+    if (start === 0 && /^%/m.test(piece) && !/^[ \t]*[^\s#%]/m.test(piece)) continue;
+    yield piece;
+    start = end;
+  }
+  yield text.slice(start);
+}
+
+const PADDING = " ".repeat(32);
+
+/**
+ * Parses the documents of one file.
+ *
+ * Inside brackets and quotes kubectl ignores indentation, and people rely on it when they put a
+ * closing `]` under its key. The parser is stricter, so such a line is indented, which changes no
+ * value, and the document parsed again. One allowance for the file keeps the work linear.
+ */
+export class Parser {
+  #spareCharacters = 50_000_000;
+
+  /** Throws a {@link SyntaxFault} with a line of `text`. */
+  parse(text: string): Parsed {
+    checkParts(text);
+    let source = text;
+    let firstIndentedLine: number | undefined;
+    for (;;) {
+      try {
+        return { source, events: parseEvents(source, { maxDepth: LIMITS.depth }) };
+      } catch (error) {
+        if (!(error instanceof YAMLException)) throw error;
+        const { line = 0, position = 0 } = error.mark ?? {};
+        const lineStart = source.lastIndexOf("\n", position - 1) + 1;
+        const shallow =
+          error.reason === "deficient indentation" &&
+          source.slice(lineStart, position).trim() === "";
+        if (shallow) firstIndentedLine ??= line + 1;
+        this.#spareCharacters -= shallow ? source.length + 5000 : 0;
+        if (shallow && this.#spareCharacters > 0 && position < source.length) {
+          source = source.slice(0, lineStart) + PADDING + source.slice(lineStart);
+        } else if (firstIndentedLine && (shallow || error.reason.startsWith("unexpected end"))) {
+          throw new SyntaxFault(
+            firstIndentedLine,
+            "is inside a bracket or quote: close the one above, or indent this line further",
+          );
+        } else {
+          throw new SyntaxFault(line + 1, explain(error.reason));
+        }
+      }
+    }
+  }
+}
+
+function checkParts(text: string): void {
+  if (text.length <= LIMITS.partsPerDocument) return;
+  const part = /[\n,[{]|[-?][ \t]/g;
+  for (let count = 1; part.test(text); count++) {
+    if (count > LIMITS.partsPerDocument) {
+      throw new SyntaxFault(1, "holds too many values for one document: split it with ---");
+    }
+  }
+}
+
+function explain(reason: string): string {
+  if (reason.startsWith("nesting exceeded")) return TOO_DEEP;
+  // Only the parser's reasons about tags repeat the text, which may be a password such as `!a!b`.
+  if (/\btag\b/.test(reason)) return 'is not valid YAML: quote a value that starts with "!"';
+  return `is not valid YAML: ${reason}`;
+}
