@@ -1,0 +1,46 @@
+import { connect, type Paddock, PaddockError } from "@paddock/client";
+import { OperatorError, UsageError } from "@paddock/runtime/errors";
+import { traceContext } from "@paddock/runtime/trace";
+import type { ServerOptions } from "./options.ts";
+import { printable } from "./output.ts";
+
+/** Long enough for a server to restart, and short enough for someone who typed a wrong address. */
+const RETRY_FOR_MS = 2000;
+const EXPORTER_VARIABLE = /^OTEL_(?:EXPORTER_|TRACES_EXPORTER$)/;
+
+/** Runs `work` with a client, and turns the client's errors into the command's. */
+export async function withPaddock<Result>(
+  { server }: ServerOptions,
+  work: (paddock: Paddock) => Promise<Result>,
+): Promise<Result> {
+  const { env } = process;
+  const telemetry = await startTracing(env);
+  let paddock: Paddock | undefined;
+  try {
+    paddock = connect({
+      server,
+      retryForMs: RETRY_FOR_MS,
+      tracer: telemetry?.tracer,
+      context: traceContext({ traceparent: env.TRACEPARENT, tracestate: env.TRACESTATE }),
+    });
+    return await work(paddock);
+  } catch (error) {
+    throw error instanceof PaddockError ? toCommandError(error) : error;
+  } finally {
+    await paddock?.close();
+    await telemetry?.shutdown();
+  }
+}
+
+/** Loading the OpenTelemetry SDK takes longer than most commands do. */
+async function startTracing(env: NodeJS.ProcessEnv) {
+  if (!Object.keys(env).some((name) => EXPORTER_VARIABLE.test(name) && env[name])) return undefined;
+  const { startTelemetry } = await import("@paddock/runtime/telemetry");
+  return startTelemetry("paddock-cli", env);
+}
+
+function toCommandError({ code, reason, message }: PaddockError): OperatorError {
+  if (code === "INVALID_ARGUMENT") return new UsageError(printable(message));
+  const advice = ": start it with `paddock dev`, or give its address in --server or PADDOCK_SERVER";
+  return new OperatorError(printable(message) + (reason === "UNREACHABLE" ? advice : ""));
+}

@@ -1,0 +1,68 @@
+import { toYaml } from "@paddock/documents";
+import { formatDuration } from "@paddock/runtime/duration";
+import type { OutputFormat } from "./options.ts";
+
+/** Controls, line separators, and the marks that reorder the text around them. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+export type Cell = string | number | undefined;
+
+/** Writes `value` to stdout as JSON or YAML, or else the text that `asTable` returns. */
+export function print(format: OutputFormat, value: unknown, asTable: () => string): void {
+  if (format === "yaml") process.stdout.write(toYaml(value));
+  else process.stdout.write(`${format === "json" ? toJson(value, 2) : asTable()}\n`);
+}
+
+/** Tells the user something on stderr, which leaves stdout to the result. */
+export function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+/** Keeps text that others wrote on one line, and from steering the terminal. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (char) => SHORT_ESCAPES[char] ?? unicodeEscape(char));
+}
+
+/** JSON.stringify escapes only the first 32 control characters. */
+export function toJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, undefined, indent).replace(UNPRINTABLE, (char) =>
+    char === "\n" ? char : unicodeEscape(char),
+  );
+}
+
+/** Aligned columns under a header, or `whenEmpty` if there are no rows. */
+export function table(header: readonly string[], rows: readonly Cell[][], whenEmpty = ""): string {
+  return rows.length === 0 && whenEmpty ? printable(whenEmpty) : align([header, ...rows]);
+}
+
+/** One `Name: value` line for each value that is set. */
+export function fields(values: Readonly<Record<string, Cell>>): string {
+  const set = Object.entries(values).filter(([, value]) => value !== undefined && value !== "");
+  return align(set.map(([name, value]) => [`${name}:`, value]));
+}
+
+/** Such as `2030-01-31T09:00:00Z`. */
+export function timestamp(time: Date | undefined): string | undefined {
+  return time?.toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+/** A duration at the precision that a person reads: `250ms`, `42s`, `3h20m`. */
+export function roughly(ms: number): string {
+  const stepMs = ms < 1000 ? 1 : ms < 3_600_000 ? 1000 : 60_000;
+  return formatDuration(Math.round(Math.max(0, ms) / stepMs) * stepMs);
+}
+
+function align(rows: readonly (readonly Cell[])[]): string {
+  const texts = rows.map((row) => row.map((cell) => printable(String(cell ?? "")) || "-"));
+  const widths: number[] = [];
+  for (const row of texts) {
+    row.forEach((text, column) => (widths[column] = Math.max(widths[column] ?? 0, text.length)));
+  }
+  const line = (row: string[]) => row.map((text, column) => text.padEnd(widths[column] ?? 0));
+  return texts.map((row) => line(row).join("  ").trimEnd()).join("\n");
+}
+
+function unicodeEscape(char: string): string {
+  return `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}

@@ -1,0 +1,23 @@
+export { connect, type Paddock } from "./connect.ts";
+export { type ErrorCode, PaddockError } from "./error.ts";
+export type { LeasingClient } from "./leasing/client.ts";
+export type { AcquireOptions, HeldLease, LeaseRequest, WithLeaseOptions } from "./leasing/types.ts";
+export type { CallOptions, ConnectOptions } from "./options.ts";
+export { pages } from "./pages.ts";
+
+export type { Blocker, Caller, Duration, EventMetadata } from "@paddock/api/common";
+export type {
+  Clause,
+  DynamicType,
+  EndReason,
+  Hold,
+  Lease,
+  LeasePhase,
+  LeasingEvent,
+  QueueStatus,
+  Resource,
+  Revocation,
+  TypeStatus,
+  Usage,
+} from "@paddock/api/leasing";
+export type { Clock } from "@paddock/runtime/time";

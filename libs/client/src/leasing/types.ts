@@ -1,0 +1,80 @@
+import type { Context } from "@opentelemetry/api";
+import type { Clause, Lease, QueueStatus, Resource, Revocation } from "@paddock/api/leasing";
+import type { CallOptions } from "../options.ts";
+
+/** What to lease. The parts add up, and are granted together or not at all. */
+export interface LeaseRequest {
+  type?: string;
+  /** A Kubernetes label selector, such as `zone=a,gpu in (t4,a10)`. */
+  selector?: string;
+  /** How many resources of that type and selector. Default: 1. */
+  count?: number;
+  /** Resources wanted by name. */
+  names?: readonly string[];
+  /** Further parts, each with its own type, selector and count, or a name. */
+  clauses?: readonly Partial<Clause>[];
+  /** Default: the type's TTL, or 10 minutes. */
+  ttlMs?: number;
+  /** How long to wait before `WAIT_TIMED_OUT`. Zero tries once. Default: for ever. */
+  timeoutMs?: number;
+  /** Default: the caller's name. */
+  owner?: string;
+  /** The state that resources must be in. Default: `free`. */
+  state?: string;
+  /** The state that they are in while held. Default: `busy`. */
+  heldState?: string;
+  /** Higher goes first. Default: 0. */
+  priority?: number;
+}
+
+export interface AcquireOptions {
+  /** Withdraws the request. It has no effect on a lease that has been granted. */
+  signal?: AbortSignal;
+  /** The parent of the spans of all the lease's calls. */
+  context?: Context;
+  /** Hears the request's place in the queue, each time it changes. */
+  onQueue?: (queue: QueueStatus) => void;
+  /** Hears of each failure to reach the service while the request waits. */
+  onRetry?: CallOptions["onRetry"];
+  /**
+   * Keeps the lease until the service says that it has ended, however long the service is out of
+   * reach. That suits an outage, after which every lease is extended. But a holder that is merely
+   * cut off may then go on using resources that have passed to someone else. Default: false.
+   */
+  rideOutOutages?: boolean;
+}
+
+export interface WithLeaseOptions extends AcquireOptions {
+  /** Withdraws the request or, once it is granted, aborts the signal that the work was given. */
+  signal?: AbortSignal;
+  /** The state to leave the resources in. Default: `dirty`. */
+  releaseAs?: string;
+}
+
+/** A granted lease, which renews itself until it is released or lost. */
+export interface HeldLease {
+  readonly id: string;
+  /** In the order of the request, with their user data. */
+  readonly resources: readonly Resource[];
+  /** Greater than that of every earlier grant. */
+  readonly fencingToken: number;
+  /** The whole lease, as the service last described it. */
+  readonly latest: Lease;
+  /** Aborts, with a `PaddockError`, when the lease is lost. Releasing it does not abort this. */
+  readonly signal: AbortSignal;
+
+  /**
+   * Listens for notice of revocation, and for a later notice that brings the end forward. A notice
+   * that has already come is delivered too. Returns the function that stops listening.
+   */
+  onNotice(listener: (notice: Revocation) => void): () => void;
+
+  /** Merges into a resource's user data; `""` deletes a key. Name it if the lease has several. */
+  update(userData: Readonly<Record<string, string>>, resource?: string): Promise<void>;
+
+  /**
+   * Stops renewing and gives the resources back, in `state` or else in their type's return state.
+   * It does nothing more if the lease has been released or has ended.
+   */
+  release(state?: string): Promise<void>;
+}

@@ -1,0 +1,158 @@
+import {
+  context as contexts,
+  type Context,
+  SpanKind,
+  SpanStatusCode,
+  trace,
+  type Tracer,
+} from "@opentelemetry/api";
+import { formatDuration } from "@paddock/runtime/duration";
+import { backoffMs, type Clock, sleep, systemClock } from "@paddock/runtime/time";
+import { ATTRIBUTE, traceHeaders } from "@paddock/runtime/trace";
+import { Metadata } from "nice-grpc-common";
+import { isUnavailable, PaddockError } from "../error.ts";
+import type { CallOptions, ConnectOptions } from "../options.ts";
+import { Scope } from "../scope.ts";
+import { toPaddockError, unreachable } from "./failures.ts";
+import type { Replica, Replicas } from "./replicas.ts";
+
+const RETRY_FOR_MS = 30_000;
+const ATTEMPT_TIMEOUT_MS = 10_000;
+const CONNECT_TIMEOUT_MS = 2000;
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 1000;
+
+/** One RPC, as the retrying layer sees it. */
+export interface Call {
+  /** Its key in the service definition, such as `getLease`. */
+  readonly method: string;
+  /** Its name on the wire, such as `paddock.leasing.v1.LeasingService/GetLease`. */
+  readonly fullName: string;
+  /** Asked once for each attempt. */
+  readonly request: () => unknown;
+  /** Once it has answered, a resumable stream reconnects for as long as it takes. */
+  readonly resumable: boolean;
+}
+
+/** Makes every call to one service: traced, timed out, retried and failed over. */
+export class Caller {
+  readonly clock: Clock;
+  readonly #replicas: Replicas;
+  readonly #defaults: ConnectOptions;
+  readonly #tracer: Tracer;
+  readonly #open = new Scope();
+
+  constructor(replicas: Replicas, defaults: ConnectOptions) {
+    this.clock = defaults.clock ?? systemClock;
+    this.#replicas = replicas;
+    this.#defaults = defaults;
+    this.#tracer = defaults.tracer ?? trace.getTracer("paddock");
+  }
+
+  parentOf(options: CallOptions): Context {
+    return options.context ?? this.#defaults.context ?? contexts.active();
+  }
+
+  /** Yields the call's replies. One span covers all its attempts. */
+  async *call(call: Call, options: CallOptions): AsyncGenerator {
+    const parent = this.parentOf(options);
+    const attributes = { [ATTRIBUTE.rpcSystem]: "grpc", [ATTRIBUTE.rpcMethod]: call.fullName };
+    const span = this.#tracer.startSpan(
+      call.fullName,
+      { kind: SpanKind.CLIENT, attributes },
+      parent,
+    );
+    const metadata = Metadata({ ...traceHeaders(trace.setSpan(parent, span)) });
+    const scope = new Scope(options.signal, this.#open.signal);
+    let status = "OK";
+    try {
+      yield* this.#retry(call, metadata, options, scope.signal);
+    } catch (error) {
+      if (scope.signal.aborted) status = "CANCELLED";
+      else {
+        status = error instanceof PaddockError ? error.code : "UNKNOWN";
+        span.setAttribute(ATTRIBUTE.errorType, status);
+        span.setStatus({ code: SpanStatusCode.ERROR });
+      }
+      throw error;
+    } finally {
+      scope.detach();
+      span.setAttribute(ATTRIBUTE.rpcStatus, status).end();
+    }
+  }
+
+  /** Fails the calls in flight, and all later ones, with `reason`. */
+  close(reason: PaddockError): void {
+    this.#open.abort(reason);
+    this.#replicas.close();
+  }
+
+  async *#retry(call: Call, metadata: Metadata, options: CallOptions, signal: AbortSignal) {
+    const retryForMs = options.retryForMs ?? this.#defaults.retryForMs ?? RETRY_FOR_MS;
+    const timeoutMs =
+      options.attemptTimeoutMs ?? this.#defaults.attemptTimeoutMs ?? ATTEMPT_TIMEOUT_MS;
+    let answered = false;
+    let failures = 0;
+    let giveUpAtMs: number | undefined;
+    for (;;) {
+      signal.throwIfAborted();
+      const replica = this.#replicas.current();
+      try {
+        for await (const reply of this.#attempt(replica, call, metadata, timeoutMs, signal)) {
+          answered = true;
+          failures = 0;
+          yield reply;
+        }
+        return;
+      } catch (error) {
+        if (signal.aborted || !isUnavailable(error)) throw error;
+        this.#replicas.moveOnFrom(replica);
+        if (answered && !call.resumable) throw error;
+
+        // Every address gets a turn, with no pause, before the time limit counts.
+        failures += 1;
+        const rounds = Math.floor(failures / this.#replicas.addresses.length);
+        giveUpAtMs ??= this.clock.now() + retryForMs;
+        if (!answered && rounds > 0 && this.clock.now() >= giveUpAtMs) throw error;
+        options.onRetry?.(error);
+        if (rounds === 0) continue;
+        const pauseMs = backoffMs(rounds, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+        await sleep(this.clock, pauseMs * (0.5 + Math.random() / 2), signal);
+      }
+    }
+  }
+
+  async *#attempt(
+    replica: Replica,
+    call: Call,
+    metadata: Metadata,
+    timeoutMs: number,
+    signal: AbortSignal,
+  ) {
+    const { addresses } = this.#replicas;
+    const attempt = new Scope(signal);
+    const giveUpAfter = (delayMs: number, stalled: () => boolean) =>
+      this.clock.after(delayMs, () => {
+        if (!stalled()) return;
+        attempt.abort(unreachable(addresses, `no answer in ${formatDuration(delayMs)}`));
+        this.#replicas.hangUp(replica);
+      });
+    // A host that drops packets is given up on sooner than a server that is merely busy.
+    const timers = [giveUpAfter(timeoutMs, () => true)];
+    if (!replica.connected) timers.push(giveUpAfter(CONNECT_TIMEOUT_MS, () => !replica.connected));
+    const stopTimers = () => timers.splice(0).forEach((cancel) => cancel());
+    try {
+      const options = { signal: attempt.signal, metadata };
+      for await (const reply of replica.send(call.method, call.request(), options)) {
+        stopTimers();
+        yield reply;
+      }
+    } catch (error) {
+      attempt.signal.throwIfAborted();
+      throw toPaddockError(error, addresses);
+    } finally {
+      stopTimers();
+      attempt.detach();
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import { setMaxListeners } from "node:events";
+
+/**
+ * An AbortController that also aborts when any of its parents does. Unlike `AbortSignal.any` it
+ * can be detached, so a short call leaves nothing behind on a signal that lives for days.
+ */
+export class Scope {
+  readonly #controller = new AbortController();
+  readonly #parents: AbortSignal[];
+  readonly signal = this.#controller.signal;
+
+  constructor(...parents: (AbortSignal | undefined)[]) {
+    // Every call in flight listens to its client's scope.
+    setMaxListeners(0, this.signal);
+    this.#parents = parents.filter((parent) => parent !== undefined);
+    for (const parent of this.#parents) parent.addEventListener("abort", this.#follow);
+    this.#follow();
+  }
+
+  abort(reason?: unknown): void {
+    this.detach();
+    this.#controller.abort(reason);
+  }
+
+  detach(): void {
+    for (const parent of this.#parents) parent.removeEventListener("abort", this.#follow);
+  }
+
+  readonly #follow = (): void => {
+    const aborted = this.#parents.find((parent) => parent.aborted);
+    if (aborted) this.abort(aborted.reason);
+  };
+}
