@@ -1,12 +1,12 @@
-const UNIT_MS = new Map([
-  ["ns", 1e-6],
-  ["us", 1e-3],
-  ["µs", 1e-3],
-  ["μs", 1e-3],
-  ["ms", 1],
-  ["s", 1000],
-  ["m", 60_000],
-  ["h", 3_600_000],
+const UNIT_NS = new Map([
+  ["ns", 1],
+  ["us", 1e3],
+  ["µs", 1e3],
+  ["μs", 1e3],
+  ["ms", 1e6],
+  ["s", 1e9],
+  ["m", 60e9],
+  ["h", 3600e9],
 ]);
 
 /** Go counts nanoseconds in an int64: about 292 years. */
@@ -16,17 +16,17 @@ export const LONGEST_DURATION_MS = 2 ** 63 / 1e6;
 export function parseDuration(text: string): number | undefined {
   const unsigned = text.replace(/^[+-]/, "");
   if (unsigned === "0") return 0;
-  const term = /(\d+(?:\.\d*)?|\.\d+)([^\d.]+)/y;
-  let totalNs = 0;
+  const term = /(?=\.?\d)(\d*)(?:\.(\d{0,18})\d*)?([^\d.]+)/y;
+  let totalNs = 0n;
   do {
-    const match = term.exec(unsigned);
-    const unitMs = UNIT_MS.get(match?.[2] ?? "");
-    if (!match || unitMs === undefined) return undefined;
-    totalNs += Math.round(Number(match[1]) * unitMs * 1e6);
+    const [, whole = "", fraction = "", unit = ""] = term.exec(unsigned) ?? [];
+    const unitNs = UNIT_NS.get(unit);
+    if (unitNs === undefined || Number(whole) > 2 ** 63) return undefined;
+    const fractionNs = Math.trunc(Number(fraction) * (unitNs / 10 ** fraction.length));
+    totalNs += BigInt(whole) * BigInt(unitNs) + BigInt(fractionNs);
   } while (term.lastIndex < unsigned.length);
-  const totalMs = totalNs / 1e6;
-  if (totalMs > LONGEST_DURATION_MS) return undefined;
-  return text.startsWith("-") ? 0 - totalMs : totalMs;
+  if (text.startsWith("-")) totalNs = -totalNs;
+  return BigInt.asIntN(64, totalNs) === totalNs ? Number(totalNs) / 1e6 : undefined;
 }
 
 /** What to tell someone whose text {@link parseDuration} refused. */

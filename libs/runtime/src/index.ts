@@ -9,3 +9,6 @@ export type * from "./service.ts";
 export * from "./settings.ts";
 export * from "./time.ts";
 export * from "./trace.ts";
+export { type HttpTrace, traceHttp } from "./http/trace.ts";
+export { type RunningProcess, type StartOptions, startServices } from "./process.ts";
+export { untilSignalled } from "./signals.ts";

@@ -34,9 +34,8 @@ export function takePage<T>(
 ): { items: T[]; nextPageToken: string } {
   const taken: T[] = [];
   for (const item of items) {
-    if (taken.length === page.size) {
-      return { items: taken, nextPageToken: page.tokenAfter(keyOf(taken.at(-1)!)) };
-    }
+    const last = taken[page.size - 1];
+    if (last !== undefined) return { items: taken, nextPageToken: page.tokenAfter(keyOf(last)) };
     taken.push(item);
   }
   return { items: taken, nextPageToken: "" };

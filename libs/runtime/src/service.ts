@@ -1,5 +1,5 @@
 import type { RequestListener } from "node:http";
-import type { Context, Meter, Tracer } from "@opentelemetry/api";
+import type { Context, Meter, TextMapPropagator, Tracer } from "@opentelemetry/api";
 import type { Caller } from "@paddock/api/common";
 import type { CompatServiceDefinition, ServiceImplementation } from "nice-grpc";
 import type { Logger } from "pino";
@@ -33,6 +33,8 @@ export interface Runtime {
   readonly log: Logger;
   readonly tracer: Tracer;
   readonly meter: Meter;
+  /** Reads a caller's trace context from its headers, as OTEL_PROPAGATORS says. */
+  readonly propagator: TextMapPropagator;
 
   /** Adds a gRPC service to the process's one server, behind its middleware. */
   serve<Definition extends CompatServiceDefinition>(

@@ -171,7 +171,7 @@ function namesOf(key: string): { flag: string; variable: string } {
 }
 
 function entriesOf(settings: object): [string, Setting<unknown>][] {
-  return Object.entries(settings);
+  return Object.entries(settings as Record<string, Setting<unknown>>);
 }
 
 export function describeSettings<Own extends object>(

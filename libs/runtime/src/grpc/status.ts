@@ -1,0 +1,66 @@
+import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import { type Metadata, ServerError, Status } from "nice-grpc";
+import { Any, BadRequest, ErrorInfo } from "nice-grpc-error-details";
+import type { ApiError } from "../errors.ts";
+import { InvalidFields, type Violation } from "./validation.ts";
+
+const ERROR_DOMAIN = "paddock.dev";
+
+// An error travels in trailers, and a client that finds those too large drops the whole error.
+const LONGEST_MESSAGE_BYTES = 1024;
+const LONGEST_DETAIL_BYTES = 300;
+const LONGEST_VIOLATIONS_BYTES = 2048;
+
+/** Puts the error's google.rpc.Status in the trailer, and returns what nice-grpc should throw. */
+export function toServerError(error: ApiError, trailer: Metadata): ServerError {
+  const code = Status[error.status];
+  const message = clip(error.message, LONGEST_MESSAGE_BYTES);
+  const status = new BinaryWriter();
+  status.tag(1, WireType.Varint).int32(code).tag(2, WireType.LengthDelimited).string(message);
+  for (const detail of detailsOf(error)) {
+    status.tag(3, WireType.LengthDelimited).bytes(Any.encode(detail).finish());
+  }
+  trailer.set("grpc-status-details-bin", status.finish());
+  return new ServerError(code, message);
+}
+
+function detailsOf(error: ApiError): Any[] {
+  const metadata = Object.fromEntries(
+    Object.entries(error.details).map(([key, value]) => [key, clip(value, LONGEST_DETAIL_BYTES)]),
+  );
+  const info = ErrorInfo.fromPartial({ reason: error.reason, domain: ERROR_DOMAIN, metadata });
+  const details = [pack(info.$type, ErrorInfo.encode(info).finish())];
+  const violations = violationsOf(error);
+  if (violations.length > 0) {
+    const longestBytes = Math.min(
+      LONGEST_DETAIL_BYTES,
+      Math.floor(LONGEST_VIOLATIONS_BYTES / violations.length / 2),
+    );
+    const badRequest = BadRequest.fromPartial({
+      fieldViolations: violations.map(({ field, description }) => ({
+        field: clip(field, longestBytes),
+        description: clip(description, longestBytes),
+      })),
+    });
+    details.push(pack(badRequest.$type, BadRequest.encode(badRequest).finish()));
+  }
+  return details;
+}
+
+function violationsOf(error: ApiError): readonly Violation[] {
+  if (error instanceof InvalidFields) return error.violations;
+  const { field } = error.details;
+  if (field === undefined) return [];
+  return [{ field, description: error.message.replace(`${field}: `, "") }];
+}
+
+function pack(type: string, value: Uint8Array): Any {
+  return Any.fromPartial({ typeUrl: `type.googleapis.com/${type}`, value });
+}
+
+/** Also mends lone surrogates, on which grpc-js would throw as it encodes the message. */
+function clip(text: string, longestBytes: number): string {
+  const bytes = Buffer.from(text.slice(0, longestBytes + 1));
+  if (bytes.length <= longestBytes) return bytes.toString();
+  return `${bytes.toString("utf8", 0, longestBytes - 3).replace(/\uFFFD$/, "")}...`;
+}
