@@ -6,12 +6,17 @@ export function decode(bytes: Uint8Array): string {
   if (bytes.length > LIMITS.bytes) throw new SyntaxFault(1, TOO_LARGE);
   const encoding = encodingOf(bytes);
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    return normalize(new TextDecoder(encoding, { fatal: true }).decode(bytes));
   } catch {
     const text = new TextDecoder(encoding).decode(bytes);
     const line = 1 + countLineEnds(text.slice(0, text.indexOf("\uFFFD")));
     throw new SyntaxFault(line, `is not ${encoding.toUpperCase()} text: save the file as UTF-8`);
   }
+}
+
+/** Files joined with `---` each bring their own byte order mark. */
+export function normalize(text: string): string {
+  return text.replace(/\r\n?/g, "\n").replace(/(^|\n---\n|\n(?=\uFEFF---))\uFEFF/g, "$1");
 }
 
 function encodingOf([first, second]: Uint8Array): string {

@@ -1,5 +1,5 @@
 import { Composer, type Composition } from "./compose.ts";
-import { countLineEnds, decode } from "./decode.ts";
+import { countLineEnds, decode, normalize } from "./decode.ts";
 import { Field } from "./field.ts";
 import { LIMITS } from "./limits.ts";
 import type { Node, ScalarNode } from "./nodes.ts";
@@ -36,7 +36,7 @@ export class Reader {
 
   /** Only the lines of a `|` block can be told apart; other values are placed at their start. */
   embedded(value: ScalarNode): Generator<Field> {
-    const text = value.text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+    const text = normalize(value.text);
     return this.#documents(text, (line) => value.line + (value.literal ? line - 1 : 0));
   }
 

@@ -8,7 +8,7 @@ export interface Parsed {
   readonly events: readonly Event[];
 }
 
-const MARKER = /\n(?=\uFEFF?---(?:\s|$))/g;
+const MARKER = /\n(?=---(?:\s|$))/g;
 const NEXT_JSON_OBJECT = /\}[ \t\n]*\n(?=\{)/g;
 
 /**

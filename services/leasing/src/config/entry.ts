@@ -1,0 +1,104 @@
+import type { Field } from "@paddock/documents";
+import type { Labels, LifeCycle, StaticResource } from "../domain/config.ts";
+import { type Need, readNeeds } from "./needs.ts";
+import { POLICY_KEYS, readSettings, type Settings } from "./policy.ts";
+import { readCount, readLifespanMs, readResourceName, readWord, required } from "./values.ts";
+
+/** One item of `resources`. */
+export interface Entry {
+  readonly field: Field;
+  readonly type: string;
+  /** The resources that it stands for at most, counting names that were refused. */
+  readonly size: number;
+  readonly resources: readonly StaticResource[];
+  readonly lifeCycle?: LifeCycle;
+  readonly needs: readonly Need[];
+  readonly settings: Settings;
+}
+
+export interface FileState {
+  readonly folder: string;
+  /** The line of each name read so far. */
+  readonly nameLines: Map<string, number>;
+}
+
+const KEYS = [
+  "type",
+  "state",
+  "names",
+  "min-count",
+  "max-count",
+  "lifespan",
+  "needs",
+  "config",
+  "paddock",
+] as const;
+type Keys = (key: (typeof KEYS)[number]) => Field;
+
+/** Boskos ignores a key that it does not know, so a file with one must still load. */
+export function warnOfKey(field: Field, message: string, key: string): void {
+  const misplaced = POLICY_KEYS.some((known) => known === key.toLowerCase());
+  field.warn(misplaced ? 'is ignored here: it belongs under "paddock"' : message);
+}
+
+export function readEntry(field: Field, file: FileState): Entry | undefined {
+  if (!field.expectMap()) return undefined;
+  const key = field.keys(KEYS, warnOfKey);
+  const type = readWord(required(key("type")));
+  const state = readWord(key("state")) ?? "free";
+  const scope = { type: type ?? field.path, folder: file.folder };
+  const { settings, labels } = readSettings(key("paddock"), scope);
+
+  const names = key("names");
+  const isStatic = names.node?.kind === "list" ? names.node.items.length > 0 : names.present;
+  const content = isStatic ? readStatic(key, state, labels, file) : readDynamic(key, state, labels);
+  return type === undefined ? undefined : { field, type, settings, ...content };
+}
+
+type Content = Pick<Entry, "size" | "resources" | "lifeCycle" | "needs">;
+
+function readStatic(key: Keys, state: string, labels: Labels, { nameLines }: FileState): Content {
+  for (const count of [key("min-count"), key("max-count")]) {
+    if (readCount(count)) count.error("must be unset when names is set");
+  }
+  for (const unused of [key("lifespan"), key("needs"), key("config")]) {
+    if (unused.present) unused.warn("is ignored, since an entry with names is not dynamic");
+  }
+
+  const items = key("names").items();
+  const resources: StaticResource[] = [];
+  for (const item of items) {
+    const name = readResourceName(item);
+    if (name === undefined) continue;
+    const firstLine = nameLines.get(name);
+    if (firstLine === undefined) nameLines.set(name, item.line);
+    else item.error(`"${name}" is already listed on line ${firstLine}`);
+    resources.push({ name, state, labels });
+  }
+  return { size: items.length, resources, needs: [] };
+}
+
+function readDynamic(key: Keys, initialState: string, labels: Labels): Content {
+  const minCount = readCount(key("min-count")) ?? 0;
+  const maxCount = key("max-count").present ? readCount(key("max-count")) : 0;
+  if (maxCount === 0) {
+    key("max-count").error("must be at least 1, since an entry with no names is dynamic");
+  } else if (maxCount !== undefined && minCount > maxCount) {
+    key("min-count").error(`must be at most max-count, which is ${maxCount}`);
+  }
+
+  const lifespanMs = readLifespanMs(key("lifespan"));
+  const needs = readNeeds(key("needs"));
+  const config = key("config").keys(["type", "content"], warnOfKey);
+  const lifeCycle: LifeCycle = {
+    initialState,
+    minCount,
+    maxCount: maxCount ?? 0,
+    ...(lifespanMs !== undefined && { lifespanMs }),
+    needs: Object.fromEntries(needs.map(({ type, count }) => [type, count])),
+    configType: config("type").text() ?? "",
+    configContent: config("content").text() ?? "",
+    labels,
+  };
+  return { size: lifeCycle.maxCount, resources: [], lifeCycle, needs };
+}

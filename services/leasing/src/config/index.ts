@@ -1,0 +1,9 @@
+export type { Problem } from "@paddock/documents";
+export type { FleetConfig, Policy, TypeConfig } from "../domain/config.ts";
+export { followConfig, type FollowOptions, loadConfig } from "./load.ts";
+export { parseConfig, type ParsedConfig } from "./parse.ts";
+
+// Boskos' objects hold the same values as its config, so an import reads them by the same rules.
+export { LIMITS } from "../domain/limits.ts";
+export { readNeeds } from "./needs.ts";
+export { readCount, readLifespanMs, readResourceName, readWord, required } from "./values.ts";

@@ -1,0 +1,75 @@
+import { dirname, resolve } from "node:path";
+import { type Field, type Problem, Problems, readConfig } from "@paddock/documents";
+import type { FleetConfig, TypeConfig } from "../domain/config.ts";
+import { LIMITS } from "../domain/limits.ts";
+import { type Entry, type FileState, readEntry, warnOfKey } from "./entry.ts";
+import { checkNeeds } from "./needs.ts";
+import { defaultPolicy, mergeSettings, readSettings, type Settings, typePolicy } from "./policy.ts";
+
+export interface ParsedConfig {
+  /** Set when there are no errors. */
+  readonly config?: FleetConfig;
+  readonly errors: Problem[];
+  readonly warnings: Problem[];
+}
+
+const KEYS = ["resources", "paddock"] as const;
+
+/**
+ * Reads a Boskos config, bare or in its ConfigMap. `file` names it in problems, and relative paths
+ * in it start from that file's folder.
+ */
+export function parseConfig(bytes: Uint8Array, file: string): ParsedConfig {
+  const problems = new Problems(file);
+  const root = readConfig(bytes, problems, ["resources"]);
+  const config = root?.expectMap() ? readFleet(root, dirname(resolve(file))) : undefined;
+  const { errors, warnings } = problems;
+  return problems.failed ? { errors, warnings } : { config, errors, warnings };
+}
+
+function readFleet(root: Field, folder: string): FleetConfig {
+  const key = root.keys(KEYS, warnOfKey);
+  const top = readSettings(key("paddock"), { type: "", folder }).settings;
+  const entriesByType = readEntries(key("resources"), { folder, nameLines: new Map() });
+  const types = [...entriesByType].map(([name, entries]) => toType(name, entries, top));
+  checkNeeds(entriesByType);
+  return { defaults: defaultPolicy(top), types };
+}
+
+function readEntries(list: Field, file: FileState): Map<string, Entry[]> {
+  const items = list.items();
+  if (items.length === 0 && (!list.present || list.node?.kind === "list")) {
+    list.error("must list at least one entry");
+  }
+
+  const entriesByType = new Map<string, Entry[]>();
+  let size = 0;
+  for (const item of items) {
+    const entry = readEntry(item, file);
+    if (!entry) continue;
+    size += entry.size;
+    const earlier = entriesByType.get(entry.type);
+    if (earlier) earlier.push(entry);
+    else entriesByType.set(entry.type, [entry]);
+  }
+  if (size > LIMITS.resources) {
+    list.error(`must add up to at most ${LIMITS.resources} resources, counting each max-count`);
+  }
+  return entriesByType;
+}
+
+function toType(name: string, entries: readonly Entry[], top: Settings): TypeConfig {
+  const [dynamic, ...repeats] = entries.filter((entry) => entry.lifeCycle);
+  for (const { field } of repeats) {
+    field.error(`is a second dynamic entry for its type, after line ${dynamic?.field.line}`);
+  }
+  const lifeCycle = dynamic?.lifeCycle;
+  const policy = typePolicy(top, mergeSettings(entries.map((entry) => entry.settings)), lifeCycle);
+  if (!policy.setup) {
+    dynamic?.needs[0]?.field.warn(
+      "nothing will take the needs: the type has no paddock.setup step",
+    );
+  }
+  const resources = entries.flatMap((entry) => entry.resources);
+  return { name, policy, resources, ...(lifeCycle && { lifeCycle }) };
+}

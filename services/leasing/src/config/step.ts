@@ -1,0 +1,97 @@
+import { resolve } from "node:path";
+import type { Field } from "@paddock/documents";
+import type { CommandAction, HookAction, StepConfig } from "../domain/config.ts";
+import { readDurationMs } from "./values.ts";
+
+/** Where a `paddock:` key stands. */
+export interface Scope {
+  /** The entry's type, or "" at the top of the file. */
+  readonly type: string;
+  /** What relative paths start from. */
+  readonly folder: string;
+}
+
+const KEYS = [
+  "command",
+  "janitor-args",
+  "url",
+  "token-file",
+  "concurrency",
+  "timeout",
+  "backoff",
+  "attempts",
+] as const;
+type Keys = (key: (typeof KEYS)[number]) => Field;
+
+const DEFAULTS = { concurrency: 20, timeoutMs: 3_600_000, backoffMs: 30_000, attempts: 5 };
+const MOST_CONCURRENCY = 10_000;
+const MOST_ATTEMPTS = 1_000_000;
+
+/** False turns off an inherited step. */
+export function readStep(field: Field, scope: Scope): StepConfig | false | undefined {
+  if (!field.node) return undefined;
+  if (field.scalar?.value === false) return false;
+  if (field.node.kind !== "map") return field.error("must be false, or a map with command or url");
+
+  const key = field.keys(KEYS, (unknown, message) => unknown.error(message));
+  const limits = {
+    concurrency: key("concurrency").integer(1, MOST_CONCURRENCY) ?? DEFAULTS.concurrency,
+    timeoutMs: readDurationMs(key("timeout")) ?? DEFAULTS.timeoutMs,
+    backoffMs: readDurationMs(key("backoff")) ?? DEFAULTS.backoffMs,
+    attempts: key("attempts").integer(1, MOST_ATTEMPTS) ?? DEFAULTS.attempts,
+  };
+  if (key("command").present === key("url").present) {
+    return field.error("must have exactly one of command and url");
+  }
+  const action = key("command").present ? readCommand(key, scope) : readHook(key, scope);
+  return action && { action, definedBy: scope.type, ...limits };
+}
+
+function readCommand(key: Keys, { folder }: Scope): CommandAction | undefined {
+  if (key("token-file").present) key("token-file").error("goes with url, not with command");
+  const janitorArgs = key("janitor-args").boolean() ?? false;
+  const field = key("command");
+  if (field.node?.kind !== "list") {
+    return field.error("must be a list such as [./clean.sh, --force], since no shell is used");
+  }
+  const [program, ...args] = field.items().map(readArgument);
+  if (field.node.items.length === 0 || program === "") {
+    return field.error("must start with a program");
+  }
+  if (program === undefined) return undefined;
+  if (args.length === 0 && /\s-/.test(program)) {
+    field.warn("is one word, since no shell splits it: give each argument an item of its own");
+  }
+  // A bare name is looked for on PATH.
+  const path = program.includes("/") ? resolve(folder, program) : program;
+  return { kind: "command", command: [path, ...args.map((arg) => arg ?? "")], janitorArgs };
+}
+
+function readArgument(field: Field): string | undefined {
+  if (!field.present) return field.error("YAML reads this as null: put it in quotes");
+  const text = field.written();
+  return text?.includes("\0") ? field.error("must not hold a NUL character") : text;
+}
+
+/** No message repeats the URL, which may hold a secret. */
+function readHook(key: Keys, { folder }: Scope): HookAction | undefined {
+  if (key("janitor-args").present) key("janitor-args").error("goes with command, not with url");
+  const tokenFile = key("token-file").present ? readArgument(key("token-file")) : undefined;
+  if (tokenFile === "") key("token-file").error("must not be empty");
+
+  const field = key("url");
+  const text = field.written();
+  if (text === undefined) return undefined;
+  if (!/^https?:\/\/\S+$/i.test(text) || !URL.canParse(text)) {
+    return field.error("must be an http:// or https:// URL");
+  }
+  const url = new URL(text);
+  if (url.username !== "" || url.password !== "") {
+    return field.error("must not hold credentials: use token-file");
+  }
+  return {
+    kind: "hook",
+    url: url.href,
+    ...(tokenFile && { tokenFile: resolve(folder, tokenFile) }),
+  };
+}

@@ -1,0 +1,85 @@
+import { type Field, quote } from "@paddock/documents";
+import { labelKeyProblem, labelValueProblem, subdomainProblem } from "@paddock/resources";
+import { LONGEST_DURATION_MS, notADuration, parseDuration } from "@paddock/runtime/duration";
+import type { Labels } from "../domain/config.ts";
+import { LIMITS } from "../domain/limits.ts";
+
+// As with a Field's own readers, undefined means absent, or wrong and reported.
+
+/** Reports a field that is absent or "". */
+export function required(field: Field): Field {
+  if (!field.present || field.scalar?.value === "") field.error("must be set");
+  return field;
+}
+
+/** A type, a state or an owner. As in Boskos, "" is the same as absent. */
+export function readWord(field: Field): string | undefined {
+  const word = field.text();
+  if (!word) return undefined;
+  if (word.length > LIMITS.textLength) {
+    return field.error(`must be at most ${LIMITS.textLength} characters long`);
+  }
+  if (/[\p{Cc}\p{Cs}]/u.test(word)) return field.error("must not hold control characters");
+  if (word !== word.trim() || /\p{Cf}/u.test(word)) {
+    field.warn(
+      `${quote(word)} holds a space or an invisible character, which clients must send too`,
+    );
+  }
+  return word;
+}
+
+export function readResourceName(field: Field): string | undefined {
+  const name = required(field).text();
+  if (!name) return undefined;
+  const problem = subdomainProblem(name);
+  return problem ? field.error(`${quote(name)} ${problem}`) : name;
+}
+
+export function readCount(field: Field): number | undefined {
+  return field.integer(0, LIMITS.resources);
+}
+
+/** A positive Go duration. */
+export function readDurationMs(field: Field): number | undefined {
+  const ms = readAnyDurationMs(field);
+  return ms !== undefined && ms <= 0 ? field.error("must be longer than 0") : ms;
+}
+
+/** A Go duration, or a number of nanoseconds. */
+export function readLifespanMs(field: Field): number | undefined {
+  if (typeof field.scalar?.value === "number") {
+    const ns = field.integer(0, LONGEST_DURATION_MS * 1e6);
+    if (ns === undefined) return undefined;
+    if (ns < 1e9) field.warn("is under a second, since a bare number counts nanoseconds");
+    return Math.ceil(ns / 1e6);
+  }
+  const ms = readAnyDurationMs(field);
+  return ms !== undefined && ms < 0 ? field.error("must not be negative") : ms;
+}
+
+function readAnyDurationMs(field: Field): number | undefined {
+  const text = field.written();
+  if (text === undefined) return undefined;
+  const ms = parseDuration(text);
+  if (ms === undefined) return field.error(notADuration(text.slice(0, 80)));
+  return ms < 0 ? ms : Math.ceil(ms);
+}
+
+/** Labels are taken as written, so `gpu: yes` and `cuda: 12.10` need no quotes. */
+export function readLabels(field: Field): Labels {
+  const entries = field.entries();
+  if (entries.length > LIMITS.labelsPerResource) {
+    field.error(`must hold at most ${LIMITS.labelsPerResource} labels`);
+  }
+  return Object.fromEntries(
+    entries.map(([keyField, valueField]) => {
+      const key = keyField.written() ?? "";
+      const value = valueField.written() ?? "";
+      const keyProblem = labelKeyProblem(key);
+      if (keyProblem) keyField.error(`the key ${keyProblem}`);
+      const valueProblem = labelValueProblem(value);
+      if (valueProblem) valueField.error(`${quote(value)} ${valueProblem}`);
+      return [key, value];
+    }),
+  );
+}
