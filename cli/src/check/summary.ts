@@ -1,0 +1,29 @@
+import type { FleetConfig, TypeConfig } from "@paddock/leasing/config";
+
+export interface Summary {
+  readonly types: number;
+  readonly staticResources: number;
+  readonly dynamicTypes: number;
+  /** The sum of their max-counts. */
+  readonly maxDynamicResources: number;
+  /** The types that each helper is on for. */
+  readonly helpers: Readonly<Record<"reap" | "clean" | "setup" | "teardown" | "retire", string[]>>;
+}
+
+export function summarize({ types }: FleetConfig): Summary {
+  const dynamic = types.filter((type) => type.lifeCycle);
+  const names = (some: readonly TypeConfig[]) => some.map((type) => type.name);
+  return {
+    types: types.length,
+    staticResources: types.reduce((sum, type) => sum + type.resources.length, 0),
+    dynamicTypes: dynamic.length,
+    maxDynamicResources: dynamic.reduce((sum, type) => sum + (type.lifeCycle?.maxCount ?? 0), 0),
+    helpers: {
+      reap: names(types.filter(({ policy }) => policy.ttlMs !== undefined)),
+      clean: names(types.filter(({ policy }) => policy.clean)),
+      setup: names(dynamic.filter(({ policy }) => policy.setup)),
+      teardown: names(dynamic.filter(({ policy }) => policy.teardown)),
+      retire: names(dynamic.filter(({ policy }) => policy.retire !== false)),
+    },
+  };
+}
