@@ -16,7 +16,7 @@ export const LONGEST_DURATION_MS = 2 ** 63 / 1e6;
 export function parseDuration(text: string): number | undefined {
   const unsigned = text.replace(/^[+-]/, "");
   if (unsigned === "0") return 0;
-  const term = /(?=\.?\d)(\d*)(?:\.(\d{0,18})\d*)?([^\d.]+)/y;
+  const term = /(?=\.?\d)(\d*)(?:\.(\d{0,19})\d*)?([^\d.]+)/y;
   let totalNs = 0n;
   do {
     const [, whole = "", fraction = "", unit = ""] = term.exec(unsigned) ?? [];

@@ -14,7 +14,7 @@ import { validate } from "./validation.ts";
 const LOCAL_CALLER: Caller = { name: "local", groups: [] };
 
 /** Stands for a request whose bytes were not a message of its type. */
-export const UNDECODABLE = Symbol("undecodable");
+export const UNDECODABLE = Object.freeze({});
 
 export interface Method {
   readonly name: string;

@@ -1,0 +1,154 @@
+import { once } from "node:events";
+import { LeasingServiceDefinition } from "@paddock/api/leasing";
+import { eventually } from "@paddock/testing";
+import { createClient, Status } from "nice-grpc";
+import { describe, expect, test } from "vitest";
+import { z } from "zod";
+import {
+  all,
+  Echo,
+  echo,
+  echoHandlers,
+  failure,
+  gate,
+  service,
+  start,
+} from "../../test/harness.ts";
+import { ApiError, invalidField } from "../errors.ts";
+
+const throwing = (error) => ({
+  ask: () => Promise.reject(error),
+  async *follow() {
+    yield {};
+    throw error;
+  },
+});
+
+describe.each([
+  ["a unary call", (client, request) => client.ask(request)],
+  ["a stream", async (client, request) => (await all(client.follow(request)))[0]],
+])("%s", (_kind, call) => {
+  test("gives the handler the request as it came", async () => {
+    const { client } = await start([echo({}, z.object({ name: z.string().trim() }))]);
+    expect(await call(client, { name: " a ", more: 1 })).toEqual({ name: " a ", more: 1 });
+  });
+
+  test("sends an ApiError as a status with ErrorInfo, and logs nothing", async () => {
+    const error = new ApiError("NOT_FOUND", "NO_LEASE", "no lease é", { id: "7" });
+    const { client, logs } = await start([echo(throwing(error))]);
+    expect(await failure(call(client, {}))).toMatchObject({
+      code: Status.NOT_FOUND,
+      details: "no lease é",
+      extra: [{ reason: "NO_LEASE", domain: "paddock.dev", metadata: { id: "7" } }],
+    });
+    expect(logs.filter(({ level }) => level !== "info")).toEqual([]);
+  });
+
+  test("logs any other error and keeps its text from the caller", async () => {
+    const { client, logs } = await start([echo(throwing(new Error("secret")))]);
+    const error = await failure(call(client, {}));
+    expect(error).toMatchObject({ code: Status.INTERNAL, extra: [{ reason: "INTERNAL" }] });
+    expect(JSON.stringify([error.message, error.extra])).not.toContain("secret");
+    expect(logs.at(-1)).toMatchObject({ service: "echo", err: { message: "secret" } });
+  });
+
+  test("names every bad field, and no value", async () => {
+    const schema = z.object({
+      requestId: z.string().max(3),
+      clauses: z.array(z.object({ typeName: z.string().min(1) })),
+      userData: z.record(z.string().regex(/^\w+$/, "must be a word"), z.string().max(5)).optional(),
+      leaseTtl: z.object({}),
+    });
+    const { client } = await start([echo({}, schema)]);
+    const error = await failure(
+      call(client, {
+        requestId: "secret",
+        clauses: [{ typeName: "" }],
+        userData: { myKey: "secret", "a b": "" },
+      }),
+    );
+    expect(error.code).toBe(Status.INVALID_ARGUMENT);
+    expect(error.details.split("; ")).toEqual([
+      "request_id: must have at most 3 characters",
+      "clauses[0].type_name: is required",
+      'user_data["myKey"]: must have at most 5 characters',
+      'user_data["a b"]: the key must be a word',
+      "lease_ttl: is required",
+    ]);
+    expect(error.extra).toMatchObject([
+      { reason: "INVALID_FIELD", metadata: { field: "request_id" } },
+      { fieldViolations: [{ field: "request_id" }, {}, {}, {}, { description: "is required" }] },
+    ]);
+  });
+});
+
+test("an error's field becomes a BadRequest", async () => {
+  const { client } = await start([echo(throwing(invalidField("page_size", "is too odd")))]);
+  expect((await failure(client.ask({}))).extra[1]).toMatchObject({
+    fieldViolations: [{ field: "page_size", description: "is too odd" }],
+  });
+});
+
+test("an error arrives however many and long the bad fields are", async () => {
+  const { client } = await start([echo({}, z.record(z.string(), z.string()))]);
+  const keys = Array.from({ length: 500 }, (_, index) => `${index}${"😀".repeat(1000)}`);
+  const error = await failure(client.ask(Object.fromEntries(keys.map((key) => [key, 1]))));
+  expect(error.code).toBe(Status.INVALID_ARGUMENT);
+  expect(encodeURI(error.details).length + JSON.stringify(error.extra).length).toBeLessThan(8192);
+});
+
+test("an error arrives even if its text is not valid Unicode", async () => {
+  const { client } = await start([echo(throwing(new ApiError("ABORTED", "A", "half \ud83d")))]);
+  expect((await failure(client.ask({}))).details).toBe("half \uFFFD");
+});
+
+test("refuses bytes that it cannot decode, and goes on serving", async () => {
+  const { client, channel } = await start([echo()]);
+  const { ask } = Echo.methods;
+  const requestType = { ...ask.requestType, encode: () => ({ finish: () => Buffer.of(0xff) }) };
+  const broken = createClient({ ...Echo, methods: { ask: { ...ask, requestType } } }, channel);
+  await expect(broken.ask({})).rejects.toMatchObject({ code: Status.INVALID_ARGUMENT });
+  expect(await client.ask({ a: 1 })).toEqual({ a: 1 });
+});
+
+test("takes a request well over gRPC's usual 4 MiB, from the local caller", async () => {
+  const { client } = await start([echo({ ask: async (_request, { caller }) => ({ caller }) })]);
+  const answer = await client.ask({ text: "x".repeat(6 * 1024 * 1024) });
+  expect(answer).toEqual({ caller: { name: "local", groups: [] } });
+});
+
+test("aborts the signal when the caller leaves, which is no failure", async () => {
+  const waiting = gate();
+  const { client, logs, admin } = await start([
+    echo({
+      async *follow(_request, { signal }) {
+        yield {};
+        waiting.open();
+        await once(signal, "abort");
+        signal.throwIfAborted();
+      },
+    }),
+  ]);
+  const caller = new AbortController();
+  const following = all(client.follow({}, { signal: caller.signal }));
+  await waiting.opened;
+  caller.abort();
+  await expect(following).rejects.toThrow("aborted");
+  await eventually(async () => expect((await admin("/metrics")).body).toContain('"CANCELLED"} 1'));
+  expect(logs.filter(({ level }) => level !== "info")).toEqual([]);
+});
+
+test("refuses to serve an RPC that declares no permission", async () => {
+  const definition = { ...Echo, methods: { ask: { ...Echo.methods.ask, options: {} } } };
+  const careless = service("echo", (runtime) =>
+    runtime.serve(definition, echoHandlers, { ask: z.unknown() }),
+  );
+  await expect(start([careless])).rejects.toThrow("test.Echo/Ask declares no paddock.common.v1.");
+});
+
+test("refuses to serve an RPC without a handler or a schema", async () => {
+  const careless = service("leasing", (runtime) =>
+    runtime.serve(LeasingServiceDefinition, {} as never, {} as never),
+  );
+  await expect(start([careless])).rejects.toThrow("needs a handler and a request schema");
+});

@@ -1,0 +1,67 @@
+import { expect, test } from "vitest";
+import { echo, service, start } from "../../test/harness.ts";
+
+async function lines(admin, prefix) {
+  return (await admin("/metrics")).body.split("\n").filter((line) => line.startsWith(prefix));
+}
+
+test("keeps a service's names, labels and buckets as it gave them", async () => {
+  const boskos = service("leasing", ({ meter }) => {
+    const advice = { explicitBucketBoundaries: [1, 10] };
+    const waits = meter.createHistogram("boskos_acquire_duration_seconds", { unit: "s", advice });
+    waits.record(5, { type: 'a"b' });
+  });
+  const { admin } = await start([boskos, echo()]);
+  expect(await lines(admin, "boskos_")).toEqual([
+    'boskos_acquire_duration_seconds_count{type="a\\"b"} 1',
+    'boskos_acquire_duration_seconds_sum{type="a\\"b"} 5',
+    'boskos_acquire_duration_seconds_bucket{type="a\\"b",le="1"} 0',
+    'boskos_acquire_duration_seconds_bucket{type="a\\"b",le="10"} 1',
+    'boskos_acquire_duration_seconds_bucket{type="a\\"b",le="+Inf"} 1',
+  ]);
+});
+
+test("a gauge shows exactly the series that it observes now, to every scraper", async () => {
+  let types = 3000;
+  const boskos = service("leasing", ({ meter }) =>
+    meter.createObservableGauge("boskos_resources").addCallback((result) => {
+      for (let type = 0; type < types; type++) result.observe(7, { type });
+    }),
+  );
+  const { admin } = await start([boskos]);
+  const scrapes = await Promise.all([lines(admin, "boskos_"), lines(admin, "boskos_")]);
+  expect(scrapes.map((scrape) => scrape.length)).toEqual([3000, 3000]);
+  types = 1;
+  expect(await lines(admin, "boskos_")).toEqual(['boskos_resources{type="0"} 7']);
+});
+
+test("a metric of several services is one family, with no series twice", async () => {
+  const services = ["a", "b"].map((name) =>
+    service(name, ({ meter }) => {
+      meter.createCounter("paddock.commits").add(1);
+      meter.createCounter("paddock.written", { unit: "By" }).add(2, { table: name });
+    }),
+  );
+  const { admin } = await start(services);
+  expect(await lines(admin, "# TYPE paddock_")).toHaveLength(2);
+  expect(await lines(admin, "paddock_")).toEqual([
+    'paddock_commits_total{service="a"} 1',
+    'paddock_commits_total{service="b"} 1',
+    'paddock_written_bytes_total{table="a"} 2',
+    'paddock_written_bytes_total{table="b"} 2',
+  ]);
+});
+
+test("times calls but not health probes, and reports on the process", async () => {
+  const { admin, client, health } = await start([echo()]);
+  await client.ask({});
+  await health.check({ service: "" });
+  expect(await lines(admin, "rpc_server_call_duration_seconds_count")).toEqual([
+    'rpc_server_call_duration_seconds_count{rpc_system_name="grpc",rpc_method="test.Echo/Ask",rpc_response_status_code="OK"} 1',
+  ]);
+  expect(await lines(admin, "process_")).toEqual([
+    expect.stringMatching(/^process_cpu_seconds_total \d/),
+    expect.stringMatching(/^process_resident_memory_bytes \d{7,}$/),
+    expect.stringMatching(/^process_start_time_seconds \d{10}\b/),
+  ]);
+});
