@@ -30,6 +30,9 @@ export function* splitDocuments(text: string): Generator<string> {
 }
 
 const PADDING = " ".repeat(32);
+/** What a failed parse costs beside its text, in characters. */
+const RETRY_COST = 5000;
+const UNCLOSED = "is inside a bracket or quote: close it, or indent its lines further, with spaces";
 
 /**
  * Parses the documents of one file.
@@ -45,32 +48,35 @@ export class Parser {
   parse(text: string): Parsed {
     checkParts(text);
     let source = text;
-    let firstIndentedLine: number | undefined;
+    let firstMendedLine: number | undefined;
     for (;;) {
       try {
         return { source, events: parseEvents(source, { maxDepth: LIMITS.depth }) };
       } catch (error) {
         if (!(error instanceof YAMLException)) throw error;
         const { line = 0, position = 0 } = error.mark ?? {};
-        const lineStart = source.lastIndexOf("\n", position - 1) + 1;
-        const shallow =
-          error.reason === "deficient indentation" &&
-          source.slice(lineStart, position).trim() === "";
-        if (shallow) firstIndentedLine ??= line + 1;
-        this.#spareCharacters -= shallow ? source.length + 5000 : 0;
-        if (shallow && this.#spareCharacters > 0 && position < source.length) {
-          source = source.slice(0, lineStart) + PADDING + source.slice(lineStart);
-        } else if (firstIndentedLine && (shallow || error.reason.startsWith("unexpected end"))) {
-          throw new SyntaxFault(
-            firstIndentedLine,
-            "is inside a bracket or quote: close the one above, or indent this line further",
-          );
-        } else {
+        const shallow = error.reason === "deficient indentation";
+        if (shallow) firstMendedLine ??= line + 1;
+        if (!firstMendedLine || !(shallow || error.reason.startsWith("unexpected end"))) {
           throw new SyntaxFault(line + 1, explain(error.reason));
         }
+        this.#spareCharacters -= source.length + RETRY_COST;
+        const mended = shallow && this.#spareCharacters > 0 ? mendLine(source, position) : source;
+        if (mended === source) throw new SyntaxFault(firstMendedLine, UNCLOSED);
+        source = mended;
       }
     }
   }
+}
+
+/** Indents the line that `position` starts, or swaps its tabs between values for spaces. */
+function mendLine(source: string, position: number): string {
+  const start = source.lastIndexOf("\n", position - 1) + 1;
+  const before = source.slice(start, position);
+  if (position >= source.length || /["']/.test(before)) return source;
+  const mended =
+    before.trim() === "" ? PADDING + before : before.replace(/([:,[{]) *\t[ \t]*/g, "$1 ");
+  return source.slice(0, start) + mended + source.slice(position);
 }
 
 function checkParts(text: string): void {
