@@ -1,4 +1,5 @@
-import { DynamicType, durationFromMs, Resource } from "@paddock/api/leasing";
+import { durationFromMs } from "@paddock/api/common";
+import { DynamicType, Resource } from "@paddock/api/leasing";
 import { type Field, type Problem, Problems, quote, readObjects } from "@paddock/documents";
 import {
   LIMITS,

@@ -1,4 +1,5 @@
-import { durationToMs, type DynamicType, type Resource } from "@paddock/api/leasing";
+import { durationToMs } from "@paddock/api/common";
+import { type DynamicType, type Resource } from "@paddock/api/leasing";
 import { timestamp } from "../../shared/output.ts";
 import { API_VERSION, type Fleet, LIFE_CYCLE_KIND, RESOURCE_KIND } from "./fleet.ts";
 
