@@ -1,6 +1,6 @@
 import { ApiError } from "@paddock/runtime/errors";
 import { Refusal } from "@paddock/runtime/refusal";
-import type { Row } from "./engines/engine.ts";
+import type { Cell, Row } from "./engines/engine.ts";
 import type { Head } from "./head.ts";
 import type { Members } from "./members.ts";
 import type { Memory } from "./memory/tables.ts";
@@ -19,7 +19,7 @@ export interface Transaction {
   /** Whether a process still serves this store. */
   isAlive(member: string): boolean;
   nextSequence(): number;
-  append<Entry extends Row>(log: Log<Entry>, entry: Entry): void;
+  append<Column extends string>(log: Log<Column>, entry: Record<Column, Cell>): void;
 }
 
 export interface WriteOptions {
@@ -40,7 +40,7 @@ export class Batch implements Transaction {
   readonly #memory: Memory;
   readonly #members: Members;
   readonly #replays: Map<string, ReplayRow>;
-  readonly #appended: [Log<Row>, Row][] = [];
+  readonly #appended: [Log, Row][] = [];
 
   constructor(parts: {
     head: Head;
@@ -67,12 +67,12 @@ export class Batch implements Transaction {
     return ++this.sequence;
   }
 
-  append<Entry extends Row>(log: Log<Entry>, entry: Entry): void {
+  append<Column extends string>(log: Log<Column>, entry: Record<Column, Cell>): void {
     this.#appended.push([log, entry]);
   }
 
-  appended(): Map<Log<Row>, Row[]> {
-    const logs = new Map<Log<Row>, Row[]>();
+  appended(): Map<Log, Row[]> {
+    const logs = new Map<Log, Row[]>();
     for (const [log, entry] of this.#appended) {
       const entries = logs.get(log);
       if (entries) entries.push(entry);

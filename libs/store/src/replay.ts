@@ -10,7 +10,7 @@ export interface Replay {
 
 export type ReplayRow = { key: string; time: number; fingerprint: string; result: string };
 
-export const REPLAYS: Log<ReplayRow> = {
+export const REPLAYS: Log<keyof ReplayRow> = {
   table: "replays",
   columns: ["key", "time", "fingerprint", "result"],
 };

@@ -4,16 +4,16 @@ import type { Cell, Database, Row } from "./engines/engine.ts";
 const ROWS_PER_STATEMENT = 128;
 
 /** A table that is only added to and trimmed. It stays on disk, and is read through SQL. */
-export interface Log<Entry> {
+export interface Log<Column extends string = string> {
   readonly table: string;
-  readonly columns: readonly (keyof Entry & string)[];
+  readonly columns: readonly Column[];
 }
 
 /** Set-based statements. Each is compiled once for each number of rows, and then only bound. */
 export class Statements {
   readonly #compiled = new Map<string, CompiledQuery>();
 
-  insert(db: Database, { table, columns }: Log<Row>, rows: readonly Row[]): Promise<unknown> {
+  insert(db: Database, { table, columns }: Log, rows: readonly Row[]): Promise<unknown> {
     const blank = Object.fromEntries(columns.map((column) => [column, ""]));
     const cells: Cell[] = [];
     for (const row of rows) for (const column of columns) cells.push(row[column] ?? null);

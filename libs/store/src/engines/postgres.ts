@@ -5,6 +5,9 @@ import type { Database, Engine, Location } from "./engine.ts";
 import { inTransaction } from "./transaction.ts";
 
 const RELISTEN_MS = 1000;
+// A dump or a load goes at the pace of its file, and holds up no writer.
+const BE_PATIENT = "set local idle_in_transaction_session_timeout = '10min'";
+const BEGIN_SNAPSHOT = `begin isolation level repeatable read read only; ${BE_PATIENT}`;
 
 function sessionSettings(schema: string): string {
   return [
@@ -13,7 +16,7 @@ function sessionSettings(schema: string): string {
     "set synchronous_commit = on",
     "set default_transaction_isolation = 'read committed'",
     // The longest that a stalled replica can hold the service's lock.
-    "set idle_in_transaction_session_timeout = '5s'",
+    "set idle_in_transaction_session_timeout = '10s'",
     "set lock_timeout = '15s'",
   ].join("; ");
 }
@@ -116,8 +119,9 @@ export function openPostgres({ service }: Location, url: string): Engine {
     nowMs: sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint`,
     forUpdate: sql`for update`,
     write: (work) => inTransaction(db, "begin", work),
-    snapshot: (work) => inTransaction(db, "begin isolation level repeatable read read only", work),
+    snapshot: (work) => inTransaction(db, BEGIN_SNAPSHOT, work),
     async lockSchema(tx) {
+      await sql.raw(BE_PATIENT).execute(tx);
       await sql`select pg_advisory_xact_lock(hashtext(${schema}))`.execute(tx);
       // Asked first, since "if not exists" needs a right that a schema's owner may lack.
       const found = await sql`select 1 from pg_namespace where nspname = ${schema}`.execute(tx);

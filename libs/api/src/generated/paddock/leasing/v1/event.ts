@@ -25,11 +25,15 @@ export interface LeasingEvent {
   /** With its resources as the event left them, so a grant or release needs no resource event. */
   lease: Lease | undefined;
   resource: Resource | undefined;
-  dynamicType: DynamicType | undefined;
+  dynamicType:
+    | DynamicType
+    | undefined;
+  /** The body would have passed 256 KiB, so nothing else is set: get the event's subject instead. */
+  truncated: boolean;
 }
 
 function createBaseLeasingEvent(): LeasingEvent {
-  return { caller: undefined, lease: undefined, resource: undefined, dynamicType: undefined };
+  return { caller: undefined, lease: undefined, resource: undefined, dynamicType: undefined, truncated: false };
 }
 
 export const LeasingEvent: MessageFns<LeasingEvent> = {
@@ -45,6 +49,9 @@ export const LeasingEvent: MessageFns<LeasingEvent> = {
     }
     if (message.dynamicType !== undefined) {
       DynamicType.encode(message.dynamicType, writer.uint32(34).fork()).join();
+    }
+    if (message.truncated !== false) {
+      writer.uint32(40).bool(message.truncated);
     }
     return writer;
   },
@@ -94,6 +101,14 @@ export const LeasingEvent: MessageFns<LeasingEvent> = {
             message.dynamicType = DynamicType.decode(reader, reader.uint32());
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.truncated = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -116,6 +131,7 @@ export const LeasingEvent: MessageFns<LeasingEvent> = {
         : isSet(object.dynamic_type)
         ? DynamicType.fromJSON(object.dynamic_type)
         : undefined,
+      truncated: isSet(object.truncated) ? globalThis.Boolean(object.truncated) : false,
     };
   },
 
@@ -132,6 +148,9 @@ export const LeasingEvent: MessageFns<LeasingEvent> = {
     }
     if (message.dynamicType !== undefined) {
       obj.dynamicType = DynamicType.toJSON(message.dynamicType);
+    }
+    if (message.truncated !== false) {
+      obj.truncated = message.truncated;
     }
     return obj;
   },
@@ -151,6 +170,7 @@ export const LeasingEvent: MessageFns<LeasingEvent> = {
     message.dynamicType = (object.dynamicType !== undefined && object.dynamicType !== null)
       ? DynamicType.fromPartial(object.dynamicType)
       : undefined;
+    message.truncated = object.truncated ?? false;
     return message;
   },
 };

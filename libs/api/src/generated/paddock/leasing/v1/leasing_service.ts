@@ -372,8 +372,8 @@ export interface ExportFleetResponse {
 
 export interface WatchRequest {
   /**
-   * From a list or an earlier message. Empty: from now. One that is too old, or from before a
-   * restore, gives CURSOR_EXPIRED: list again.
+   * From a list or an earlier message. One that is too old, or from before a restore, gives
+   * CURSOR_EXPIRED: list again. Empty: from now. "earliest": from the oldest event kept.
    */
   cursor: string;
 }
