@@ -65,5 +65,5 @@ export async function startServer(
 }
 
 export function portTaken(listener: string, port: number): string {
-  return `port ${port} (${listener}) is taken: stop what holds it, or choose another --port-base`;
+  return `port ${port} (${listener}) is in use: stop what is listening there, or choose another --port-base`;
 }

@@ -4,6 +4,7 @@ export { eventually } from "./eventually.ts";
 export { sharedFile, tempDir } from "./files.ts";
 export { runCommand, runPaddock, startCommand, startPaddock } from "./paddock.ts";
 export type { Finished, RunOptions, Running } from "./paddock.ts";
+export { isRunning } from "./processes.ts";
 export { tcpProxy } from "./proxy.ts";
 export type { TcpProxy } from "./proxy.ts";
 export { freePortBase, otlpReceiver, testDatabase, testNats } from "./servers.ts";
