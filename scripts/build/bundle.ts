@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { build, type BuildOptions } from "esbuild";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const SDK_ENTRY = "libs/client/src/index.ts";
 
 const COMMON = {
   absWorkingDir: ROOT,
@@ -35,7 +36,7 @@ export async function bundleCli(outDir: string): Promise<string> {
 export async function bundleSdk(outDir: string, dependencies: readonly string[]): Promise<void> {
   await build({
     ...COMMON,
-    entryPoints: ["libs/client/src/index.ts"],
+    entryPoints: [SDK_ENTRY],
     outdir: outDir,
     external: [...dependencies],
   });

@@ -1,0 +1,19 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { messageOf } from "@paddock/runtime/errors";
+import manifest from "../../package.json" with { type: "json" };
+import { bundleCli, bundleSdk, ROOT, SDK_ENTRY } from "./bundle.ts";
+import { writeDeclarations } from "./declarations.ts";
+
+const dist = join(ROOT, "dist");
+try {
+  await rm(dist, { recursive: true, force: true });
+  await Promise.all([
+    bundleCli(join(dist, "cli")),
+    bundleSdk(join(dist, "sdk"), Object.keys(manifest.dependencies)),
+    writeDeclarations(SDK_ENTRY, join(dist, "types")),
+  ]);
+} catch (error) {
+  console.error(messageOf(error));
+  process.exitCode = 1;
+}
