@@ -132,6 +132,13 @@ describe("errors", () => {
     expect(read('a: "x\nb: 1\nc: 2\n').errors).toEqual([expect.stringMatching(/:2: .*close/)]);
   });
 
+  test.each([
+    ["```yaml\na: 1\n```", "Markdown"],
+    ["a: 1\nb:\u00A02\nc: 3", "no-break space"],
+  ])("the cause is named in pasted text such as %j", (input, cause) => {
+    expect(read(input).errors).toEqual([expect.stringContaining(cause)]);
+  });
+
   test("text that is not UTF-8 is refused", () => {
     expect(read(Buffer.from("a: 1\nb: é", "latin1")).errors[0]).toMatch(":2: is not UTF-8");
   });

@@ -58,7 +58,7 @@ export class Parser {
         const shallow = error.reason === "deficient indentation";
         if (shallow) firstMendedLine ??= line + 1;
         if (!firstMendedLine || !(shallow || error.reason.startsWith("unexpected end"))) {
-          throw new SyntaxFault(line + 1, explain(error.reason));
+          throw new SyntaxFault(line + 1, explain(error.reason, source, line));
         }
         this.#spareCharacters -= source.length + RETRY_COST;
         const mended = shallow && this.#spareCharacters > 0 ? mendLine(source, position) : source;
@@ -89,8 +89,18 @@ function checkParts(text: string): void {
   }
 }
 
-function explain(reason: string): string {
+/** `line` counts from 0. */
+function explain(reason: string, source: string, line: number): string {
   if (reason.startsWith("nesting exceeded")) return TOO_DEEP;
+  // Pasted text has causes that are hard to see, and the parser notices them up to a line late.
+  const near = source
+    .split("\n", line + 1)
+    .slice(-2)
+    .join("\n");
+  if (/^```/m.test(near)) return "is not valid YAML: remove the Markdown ``` lines";
+  if (near.includes("\u00A0")) {
+    return "is not valid YAML: this line or the one above holds a no-break space (U+00A0)";
+  }
   // Only the parser's reasons about tags repeat the text, which may be a password such as `!a!b`.
   if (/\btag\b/.test(reason)) return 'is not valid YAML: quote a value that starts with "!"';
   return `is not valid YAML: ${reason}`;

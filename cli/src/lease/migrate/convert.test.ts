@@ -110,6 +110,10 @@ test.each([
   expect(fleet).toBeUndefined();
 });
 
+test("a time may have a space in place of its T", () => {
+  expect(read(edited("01T10:00", "01 10:00"))).toEqual(read(KUBECTL_OUTPUT));
+});
+
 test("reports every problem at once", () => {
   expect(read(edited("held", "Held").replace("max-count: 2", "max-count: -2")).errors).toEqual([
     expect.stringContaining("f:14: items[0].metadata.name"),

@@ -2,6 +2,7 @@ import { durationFromMs } from "@paddock/api/common";
 import { DynamicType, Resource } from "@paddock/api/leasing";
 import { type Field, type Problem, Problems, quote, readObjects } from "@paddock/documents";
 import {
+  countsOf,
   LIMITS,
   readCount,
   readLifespanMs,
@@ -107,7 +108,7 @@ function readLifeCycle(name: string, spec: Field): DynamicType {
     minCount: readCount(spec.get("min-count")),
     maxCount: readCount(spec.get("max-count")),
     lifespan: lifespanMs === undefined ? undefined : durationFromMs(lifespanMs),
-    needs: Object.fromEntries(readNeeds(spec.get("needs")).map((need) => [need.type, need.count])),
+    needs: countsOf(readNeeds(spec.get("needs"))),
     configType: config.get("type").text(),
     configContent: config.get("content").text(),
   });
@@ -127,13 +128,13 @@ function readUserData(field: Field): Record<string, string> {
   return Object.fromEntries(pairs);
 }
 
-const RFC_3339 = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/;
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/;
 
 function readTime(field: Field): Date | undefined {
   const text = field.written();
   if (!text) return undefined;
   const [, day] = RFC_3339.exec(text) ?? [];
-  const time = new Date(text);
+  const time = new Date(text.replace(" ", "T"));
   // Date would read the 31st of February as a day in March.
   if (day && !Number.isNaN(time.getTime()) && new Date(day).toISOString().startsWith(day)) {
     return time;

@@ -1,8 +1,15 @@
 import type { Field } from "@paddock/documents";
 import type { Labels, LifeCycle, StaticResource } from "../domain/config.ts";
-import { type Need, readNeeds } from "./needs.ts";
+import { countsOf, type Need, readNeeds } from "./needs.ts";
 import { POLICY_KEYS, readSettings, type Settings } from "./policy.ts";
-import { readCount, readLifespanMs, readResourceName, readWord, required } from "./values.ts";
+import {
+  readCount,
+  readLifespanMs,
+  readResourceName,
+  readState,
+  readWord,
+  required,
+} from "./values.ts";
 
 /** One item of `resources`. */
 export interface Entry {
@@ -45,7 +52,7 @@ export function readEntry(field: Field, file: FileState): Entry | undefined {
   if (!field.expectMap()) return undefined;
   const key = field.keys(KEYS, warnOfKey);
   const type = readWord(required(key("type")));
-  const state = readWord(key("state")) ?? "free";
+  const state = readState(key("state")) ?? "free";
   const scope = { type: type ?? field.path, folder: file.folder };
   const { settings, labels } = readSettings(key("paddock"), scope);
 
@@ -95,7 +102,7 @@ function readDynamic(key: Keys, initialState: string, labels: Labels): Content {
     minCount,
     maxCount: maxCount ?? 0,
     ...(lifespanMs !== undefined && { lifespanMs }),
-    needs: Object.fromEntries(needs.map(({ type, count }) => [type, count])),
+    needs: countsOf(needs),
     configType: config("type").text() ?? "",
     configContent: config("content").text() ?? "",
     labels,

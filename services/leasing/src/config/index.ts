@@ -5,5 +5,5 @@ export { parseConfig, type ParsedConfig } from "./parse.ts";
 
 // Boskos' objects hold the same values as its config, so an import reads them by the same rules.
 export { LIMITS } from "../domain/limits.ts";
-export { readNeeds } from "./needs.ts";
+export { countsOf, readNeeds } from "./needs.ts";
 export { readCount, readLifespanMs, readResourceName, readWord, required } from "./values.ts";

@@ -9,12 +9,11 @@ export interface Need {
   readonly field: Field;
 }
 
-/** A count of 0 needs nothing, and is left out. */
 export function readNeeds(field: Field): Need[] {
   const needs = field.entries().flatMap(([key, value]) => {
     const type = readWord(required(key));
     const count = readCount(required(value));
-    return type && count ? [{ type, count, field: value }] : [];
+    return type && count !== undefined ? [{ type, count, field: value }] : [];
   });
   // A resource's needs are taken as one lease.
   if (needs.length > LIMITS.clausesPerLease) {
@@ -24,6 +23,11 @@ export function readNeeds(field: Field): Need[] {
     field.error(`must add up to at most ${LIMITS.resourcesPerLease} resources`);
   }
   return needs;
+}
+
+/** A count of 0 needs nothing, and is left out. */
+export function countsOf(needs: readonly Need[]): Record<string, number> {
+  return Object.fromEntries(needs.flatMap(({ type, count }) => (count > 0 ? [[type, count]] : [])));
 }
 
 /** What the checks need to know of an entry. */

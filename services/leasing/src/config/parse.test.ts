@@ -122,6 +122,7 @@ test.each([
   [entries("type: t, max-count: 1, lifespan: -1h"), "lifespan: must not be negative"],
   [entries("type: t, max-count: 1", "type: t, max-count: 2"), "f:3: resources[1]: is a second"],
   [entries("type: t, max-count: 1, needs: {u: 1}"), 'needs.u: no entry has the type "u"'],
+  [entries("type: t, max-count: 1, needs: {u: 0}"), 'needs.u: no entry has the type "u"'],
   [entries("type: t, max-count: 1, needs: {t: 1}"), "needs.t: a type cannot need itself"],
   [entries("type: t, max-count: 1, needs: {u: -1}"), "needs.u: must not be negative"],
   [
@@ -149,6 +150,7 @@ test.each([
   [entries("type: t, names: [a], lifespan: 1h"), "lifespan: is ignored"],
   [entries("type: t, names: [a], type: u"), "repeats the key"],
   [entries('type: "t ", names: [a]'), "holds a space"],
+  [entries("type: t, state: Dirty, names: [a]"), 'state of its own: did you mean "dirty"?'],
   [entries("type: t, max-count: 010"), "is read as 8"],
   [entries("type: t, max-count: 1, lifespan: 3600"), "a bare number counts nanoseconds"],
   [entries("type: p, names: [a]", "type: t, max-count: 1, needs: {p: 1}"), "nothing will take"],

@@ -3,7 +3,7 @@ import type { Field } from "@paddock/documents";
 import { formatDuration } from "@paddock/runtime/duration";
 import type { Labels, LifeCycle, Policy, StepConfig } from "../domain/config.ts";
 import { readStep, type Scope } from "./step.ts";
-import { readCount, readDurationMs, readLabels, readWord } from "./values.ts";
+import { readCount, readDurationMs, readLabels, readState } from "./values.ts";
 
 export const POLICY_KEYS = [
   "ttl",
@@ -35,7 +35,7 @@ export function readSettings(field: Field, scope: Scope): { settings: Settings; 
     ttlMs: setting(key("ttl"), readDurationMs),
     maxTtlMs: setting(key("max-ttl"), readDurationMs),
     maxHoldMs: setting(key("max-hold"), readDurationMs),
-    returnState: setting(key("return-state"), readWord),
+    returnState: setting(key("return-state"), readState),
     ready: setting(key("ready"), readCount),
     retire: setting(key("retire"), (retire) => retire.boolean()),
     clean: setting(key("clean"), step),

@@ -28,6 +28,17 @@ export function readWord(field: Field): string | undefined {
   return word;
 }
 
+const USUAL_STATES = ["free", "busy", "leased", "dirty", "cleaning", "toBeDeleted", "tombstone"];
+
+/** Any word is a state, but nothing would ever clean a resource that is `Dirty`. */
+export function readState(field: Field): string | undefined {
+  const state = readWord(field);
+  const letters = state?.normalize("NFKC").replace(/\p{P}/gu, "").toLowerCase();
+  const usual = USUAL_STATES.find((candidate) => candidate.toLowerCase() === letters);
+  if (usual && usual !== state) field.warn(`is a state of its own: did you mean "${usual}"?`);
+  return state;
+}
+
 export function readResourceName(field: Field): string | undefined {
   const name = required(field).text();
   if (!name) return undefined;
