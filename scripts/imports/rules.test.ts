@@ -22,6 +22,7 @@ test.each([
   ["libs/store/src/open.ts", "zod/mini"],
   ["libs/store/src/open.test.ts", "@paddock/testing"],
   ["libs/store/src/testing/engines.ts", "vitest"],
+  ["libs/store/test/harness.ts", "@paddock/testing"],
   ["tests/crash.test.ts", "@paddock/leasing"],
   [DOMAIN, "./limits.ts"],
   [DOMAIN, "@paddock/store/memory"],

@@ -58,9 +58,9 @@ function edgesOf({ files, workspaces }: Project): Edge[] {
   });
 }
 
-/** Tests, and the helpers that they share in a `testing/` folder or a `testing.ts`. */
+/** Tests, and the helpers that they share in a folder or file named `test` or `testing`. */
 function isTestCode(file: string): boolean {
-  return /\.test\.ts$|\/src\/(.*\/)?testing(\/|\.ts$)/.test(file);
+  return /\.test\.ts$|^(cli|\w+\/[^/]+)\/(.*\/)?test(ing)?(\/|\.ts$)/.test(file);
 }
 
 function packageOf(specifier: string): string {
