@@ -1,0 +1,23 @@
+import type { FlagValues } from "@paddock/runtime/settings";
+import type { Command } from "commander";
+import { addServiceFlags } from "../serve/flags.ts";
+import { examples } from "../shared/options.ts";
+
+export function addDevCommand(program: Command): void {
+  const command = program
+    .command("dev")
+    .description("run every service, NATS and a trace viewer on a sample fleet")
+    .option("--empty", "start with no sample fleet");
+  addServiceFlags(command, ["databaseUrl", "natsUrl"])
+    .addHelpText("after", "\nOnce all is ready it writes DIR/env: source that in another terminal.")
+    .addHelpText(
+      "after",
+      examples(
+        "paddock dev",
+        "paddock dev --leasing-config boskos.yaml",
+        "# A second sandbox beside the first",
+        "paddock dev --empty --data-dir /tmp/second --port-base 7500",
+      ),
+    )
+    .action(async (flags: FlagValues) => (await import("./dev.ts")).dev(flags));
+}

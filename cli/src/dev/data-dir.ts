@@ -1,0 +1,70 @@
+import { mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { codeOf, messageOf, OperatorError, UsageError } from "@paddock/runtime/errors";
+import Libsql from "libsql";
+import { shellWord } from "./shell.ts";
+
+export interface DataDir {
+  readonly envFile: string;
+  /** Writes `env`, whose presence means that the sandbox is ready. */
+  announce(variables: Readonly<Record<string, string | undefined>>): void;
+  withdraw(this: void): void;
+  release(this: void): void;
+}
+
+/** Claims the directory for one `paddock dev`, and clears what a killed one left. */
+export function claimDataDir(dir: string): DataDir {
+  if (dir.includes(delimiter)) {
+    throw new UsageError(`--data-dir: ${dir} has a "${delimiter}", so it could not go on PATH`);
+  }
+  const lock = lockOut(dir);
+  const envFile = join(dir, "env");
+  const withdraw = (): void => rmSync(envFile, { force: true });
+  withdraw();
+  return {
+    envFile,
+    announce(variables) {
+      const lines = Object.entries(variables).map(([name, value]) =>
+        value === undefined ? `unset ${name}` : `export ${name}=${shellWord(value)}`,
+      );
+      lines.push(`export PATH=${shellWord(writeLauncher(dir))}:"$PATH"`);
+      writeAtomically(envFile, `${lines.join("\n")}\n`, 0o600);
+    },
+    withdraw,
+    release: () => void lock.close(),
+  };
+}
+
+export function writeAtomically(path: string, text: string, mode: number): void {
+  writeFileSync(`${path}.new`, text, { mode });
+  renameSync(`${path}.new`, path);
+}
+
+/** Node has no flock, but SQLite takes a lock that ends with the process, however that ends. */
+function lockOut(dir: string): Libsql.Database {
+  let lock: Libsql.Database | undefined;
+  try {
+    mkdirSync(dir, { recursive: true, mode: 0o700 });
+    lock = new Libsql(join(dir, "dev.lock"));
+    lock.exec("pragma busy_timeout = 0; pragma journal_mode = off; begin exclusive");
+    return lock;
+  } catch (error) {
+    lock?.close();
+    throw new OperatorError(
+      codeOf(error) === "SQLITE_BUSY"
+        ? `another paddock dev is running on ${dir}: stop it, or use another --data-dir`
+        : `cannot use ${dir} as the data directory: ${messageOf(error)}`,
+    );
+  }
+}
+
+/** A `paddock` that runs this very build with this very Node, however it was installed. */
+function writeLauncher(dir: string): string {
+  const binDir = join(dir, "bin");
+  const nodeFlags = process.execArgv.filter((flag) => !flag.startsWith("--inspect"));
+  const command = [process.execPath, ...nodeFlags, realpathSync(process.argv[1] ?? "")];
+  mkdirSync(binDir, { recursive: true });
+  const script = `#!/bin/sh\nexec ${command.map(shellWord).join(" ")} "$@"\n`;
+  writeAtomically(join(binDir, "paddock"), script, 0o700);
+  return binDir;
+}

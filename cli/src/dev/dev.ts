@@ -1,0 +1,109 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { connect } from "@paddock/client";
+import { processSettings, readSettings, startServices, type FlagValues } from "@paddock/runtime";
+import { ProgramUnavailableError, startNats, startTraceReceiver } from "@paddock/sandbox";
+import { SERVICES } from "../serve/services.ts";
+import { interruptible } from "../shared/interrupt.ts";
+import { note } from "../shared/output.ts";
+import { claimDataDir } from "./data-dir.ts";
+import { sampleLeasingConfig } from "./sample.ts";
+import { hasOwnTracing, tracingTo } from "./tracing.ts";
+import { welcome } from "./welcome.ts";
+
+const NATS_PORT_OFFSET = 4;
+const TRACES_PORT_OFFSET = 5;
+
+type OnStop = (stop: () => Promise<void> | void) => void;
+
+// A second signal must not cut the stop short: under `npm start`, one Ctrl-C arrives twice.
+export function dev(flags: FlagValues): Promise<void> {
+  return interruptible(async (signal) => {
+    const stops: Parameters<OnStop>[0][] = [];
+    try {
+      await start(flags, signal, (stop) => stops.push(stop));
+      if (!signal.aborted) await once(signal, "abort");
+    } finally {
+      for (const stop of stops.toReversed()) await stop();
+    }
+  });
+}
+
+async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Promise<void> {
+  // A sandbox must never write to a real deployment that the shell happens to name.
+  const env = { ...process.env, PADDOCK_DATABASE_URL: undefined, PADDOCK_NATS_URL: undefined };
+  const { dataDir, portBase } = readSettings(processSettings, flags, env);
+  for (const { settings } of SERVICES) readSettings(settings, flags, env);
+
+  const dir = claimDataDir(dataDir);
+  onStop(dir.release);
+  const ownConfig =
+    flags.leasingConfig?.toString() ?? (process.env.PADDOCK_LEASING_CONFIG || undefined);
+  const leasingConfig = ownConfig ?? (flags.empty ? undefined : sampleLeasingConfig(dataDir));
+
+  const tracesPort = portBase + TRACES_PORT_OFFSET;
+  const traces = hasOwnTracing(env, tracesPort) ? undefined : await startTraceReceiver(tracesPort);
+  onStop(() => traces?.stop());
+  const natsUrl = await natsIfPossible(dataDir, portBase, signal, onStop);
+
+  const services = await Promise.all(SERVICES.map((entry) => entry.load()));
+  const running = await startServices(services, {
+    flags: { ...flags, natsUrl, leasingConfig },
+    env: traces ? tracingTo(traces.url, env) : env,
+  });
+  onStop(() => running.stop());
+
+  const { grpc, admin: adminUrl, boskos: boskosUrl } = running.addresses;
+  const freeType = await findFreeType(grpc, signal);
+  onStop(dir.withdraw);
+  dir.announce({
+    PADDOCK_SERVER: grpc,
+    // Each would take precedence, and lead commands to another server.
+    ...Object.fromEntries(
+      SERVICES.map(({ name }) => [`PADDOCK_${name.toUpperCase()}_SERVER`, undefined]),
+    ),
+    PADDOCK_NATS_URL: undefined,
+    BOSKOS_URL: boskosUrl,
+    NATS_URL: natsUrl,
+    OTEL_EXPORTER_OTLP_ENDPOINT: traces?.url ?? process.env.OTEL_EXPORTER_OTLP_ENDPOINT,
+  });
+  const sandbox = { grpc, boskosUrl, adminUrl, natsUrl, tracesUrl: traces?.url, freeType };
+  process.stdout.write(welcome({ ...sandbox, configFile: leasingConfig, envFile: dir.envFile }));
+}
+
+async function natsIfPossible(
+  dataDir: string,
+  portBase: number,
+  signal: AbortSignal,
+  onStop: OnStop,
+): Promise<string | undefined> {
+  try {
+    const place = { port: portBase + NATS_PORT_OFFSET, dataDir: join(dataDir, "nats") };
+    const nats = await startNats({ ...place, signal, onFetch: note });
+    let wanted = true;
+    onStop(() => {
+      wanted = false;
+      return nats.stop();
+    });
+    void nats.ended.then((how) => {
+      if (wanted) note(`${how}. Events are kept, and reach NATS at the next start.`);
+    });
+    return nats.url;
+  } catch (error) {
+    if (!(error instanceof ProgramUnavailableError)) throw error;
+    note(`Running without NATS: ${error.message}`);
+    return undefined;
+  }
+}
+
+/** Asks the service, so that the suggestion also works on the user's own config. */
+async function findFreeType(server: string, signal: AbortSignal): Promise<string | undefined> {
+  const paddock = connect({ server });
+  try {
+    const { statuses, standby } = await paddock.leasing.listTypeStatuses({}, { signal });
+    const free = standby ? [] : statuses.filter(({ states }) => states.free);
+    return free.toSorted((a, b) => (b.states.free ?? 0) - (a.states.free ?? 0))[0]?.type;
+  } finally {
+    await paddock.close();
+  }
+}

@@ -1,0 +1,31 @@
+import {
+  describeSettings,
+  processSettings,
+  type ProcessSettings,
+  type SettingDescription,
+} from "@paddock/runtime/settings";
+import { Option, type Command } from "commander";
+import { SERVICES } from "./services.ts";
+
+/** Adds the process's flags, but for those in `except`, and each service's. */
+export function addServiceFlags(
+  command: Command,
+  except: readonly (keyof ProcessSettings)[] = [],
+): Command {
+  for (const setting of describeSettings(processSettings)) {
+    if (!except.some((key) => key === setting.key)) command.addOption(optionFor(setting));
+  }
+  for (const { name, settings } of SERVICES) {
+    for (const setting of describeSettings(settings)) {
+      command.addOption(optionFor(setting).helpGroup(`Options for ${name}:`));
+    }
+  }
+  return command;
+}
+
+// Commander is told of neither default nor variable: the runtime alone ranks them.
+function optionFor({ flag, placeholder, help, variable, ...setting }: SettingDescription): Option {
+  const fallback = setting.default === undefined ? "" : `default: ${setting.default}, `;
+  const flags = placeholder === undefined ? flag : `${flag} <${placeholder}>`;
+  return new Option(flags, `${help} (${fallback}env: ${variable})`);
+}

@@ -1,0 +1,19 @@
+import { leasingSettings } from "@paddock/leasing/settings";
+import type { Service } from "@paddock/runtime";
+import type { Settings } from "@paddock/runtime/settings";
+
+export interface ServiceEntry {
+  readonly name: string;
+  /** From a light module, since every command's start pays for it. */
+  readonly settings: Settings<object>;
+  load(): Promise<Service>;
+}
+
+/** Every service, in the order in which they start. */
+export const SERVICES: readonly ServiceEntry[] = [
+  {
+    name: "leasing",
+    settings: leasingSettings,
+    load: async () => (await import("@paddock/leasing")).leasing,
+  },
+];
