@@ -1,5 +1,6 @@
 import type { Field } from "@paddock/documents";
 import type { Labels, LifeCycle, StaticResource } from "../domain/config.ts";
+import { STATE } from "../domain/states.ts";
 import { countsOf, type Need, readNeeds } from "./needs.ts";
 import { POLICY_KEYS, readSettings, type Settings } from "./policy.ts";
 import {
@@ -52,7 +53,7 @@ export function readEntry(field: Field, file: FileState): Entry | undefined {
   if (!field.expectMap()) return undefined;
   const key = field.keys(KEYS, warnOfKey);
   const type = readWord(required(key("type")));
-  const state = readState(key("state")) ?? "free";
+  const state = readState(key("state")) ?? STATE.free;
   const scope = { type: type ?? field.path, folder: file.folder };
   const { settings, labels } = readSettings(key("paddock"), scope);
 

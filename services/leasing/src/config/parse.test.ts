@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { formatProblem } from "@paddock/documents";
 import { sharedFile } from "@paddock/testing";
 import { describe, expect, test } from "vitest";
-import { parseConfig } from "./index.ts";
+import { LIMITS, parseConfig } from "./index.ts";
 
 function parse(text) {
   const { config, errors, warnings } = parseConfig(Buffer.from(text), "f");
@@ -117,7 +117,10 @@ test.each([
   [entries("type: t, max-count: -1"), "max-count: must not be negative"],
   [entries('type: t, max-count: "3"'), "max-count: must be a number: remove the quotes"],
   [entries("type: t, max-count: 1.5"), "max-count: must be a whole number"],
-  [entries("type: t, max-count: 1000000", "type: u, names: [a]"), "at most 1000000 resources"],
+  [
+    entries(`type: t, max-count: ${LIMITS.resources}`, "type: u, names: [a]"),
+    "must add up to at most",
+  ],
   [entries("type: t, max-count: 1, lifespan: 1d"), 'lifespan: "1d" is not a duration'],
   [entries("type: t, max-count: 1, lifespan: -1h"), "lifespan: must not be negative"],
   [entries("type: t, max-count: 1", "type: t, max-count: 2"), "f:3: resources[1]: is a second"],

@@ -3,6 +3,7 @@ import { labelKeyProblem, labelValueProblem, subdomainProblem } from "@paddock/r
 import { LONGEST_DURATION_MS, notADuration, parseDuration } from "@paddock/runtime/duration";
 import type { Labels } from "../domain/config.ts";
 import { LIMITS } from "../domain/limits.ts";
+import { STATE } from "../domain/states.ts";
 
 // As with a Field's own readers, undefined means absent, or wrong and reported.
 
@@ -28,13 +29,11 @@ export function readWord(field: Field): string | undefined {
   return word;
 }
 
-const USUAL_STATES = ["free", "busy", "leased", "dirty", "cleaning", "toBeDeleted", "tombstone"];
-
 /** Any word is a state, but nothing would ever clean a resource that is `Dirty`. */
 export function readState(field: Field): string | undefined {
   const state = readWord(field);
   const letters = state?.normalize("NFKC").replace(/\p{P}/gu, "").toLowerCase();
-  const usual = USUAL_STATES.find((candidate) => candidate.toLowerCase() === letters);
+  const usual = Object.values(STATE).find((candidate) => candidate.toLowerCase() === letters);
   if (usual && usual !== state) field.warn(`is a state of its own: did you mean "${usual}"?`);
   return state;
 }
