@@ -4,6 +4,7 @@ export type { LeasingClient } from "./leasing/client.ts";
 export type { AcquireOptions, HeldLease, LeaseRequest, WithLeaseOptions } from "./leasing/types.ts";
 export type { CallOptions, ConnectOptions } from "./options.ts";
 export { pages } from "./pages.ts";
+export { subscribe } from "./subscribe.ts";
 
 export type { Blocker, Caller, Duration, EventMetadata } from "@paddock/api/common";
 export type {
@@ -20,4 +21,5 @@ export type {
   TypeStatus,
   Usage,
 } from "@paddock/api/leasing";
+export type { Delivery, Gap, SubscribeOptions, Subscription } from "@paddock/events/subscriber";
 export type { Clock } from "@paddock/runtime/time";

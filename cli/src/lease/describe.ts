@@ -1,0 +1,67 @@
+import { type Duration, durationToMs } from "@paddock/api/common";
+import { type Clause, type EndReason, Lease, type QueueStatus } from "@paddock/api/leasing";
+import type { OutputFormat } from "../shared/options.ts";
+import { fields, print, roughly, timestamp } from "../shared/output.ts";
+
+/** Only JSON and YAML show user data, which may hold credentials. */
+export function printLease(format: OutputFormat, lease: Lease): void {
+  const held = lease.phase === "LEASE_PHASE_HELD";
+  const { revocation } = lease;
+  print(format, Lease.toJSON(lease), () =>
+    fields({
+      Lease: lease.id,
+      Phase: lease.endTime ? `ended (${describeEnd(lease.endReason)})` : describePhase(lease),
+      Owner: lease.owner,
+      [lease.resources.length > 0 ? "Resources" : "Wants"]: describeResources(lease),
+      Queue: lease.queue && describeQueue(lease.queue),
+      Token: lease.fencingToken || undefined,
+      TTL: describeDuration(lease.ttl),
+      Granted: timestamp(lease.grantTime),
+      Expires: held ? timestamp(lease.expireTime) : undefined,
+      "Held until at most": held ? timestamp(lease.maxHoldTime) : undefined,
+      Revoked: revocation && [timestamp(revocation.deadline), revocation.reason].join("  "),
+      Ended: timestamp(lease.endTime),
+    }),
+  );
+}
+
+export function describePhase({ phase }: Lease): string {
+  return phase.replace("LEASE_PHASE_", "").toLowerCase();
+}
+
+export function describeEnd(reason: EndReason): string {
+  return reason.replace("END_REASON_", "").replaceAll("_", " ").toLowerCase();
+}
+
+/** What a lease holds or, until it is granted, what it asks for. */
+export function describeResources({ resources, clauses }: Lease): string {
+  const parts =
+    resources.length > 0 ? resources.map(({ name }) => name) : clauses.map(describeClause);
+  return parts.join(", ");
+}
+
+function describeClause({ name, type, count, selector }: Clause): string {
+  return name || `${count || 1} ${type || "of any type"}${selector ? ` (${selector})` : ""}`;
+}
+
+/** Such as `position 2 (2 busy, 1 dirty)`. */
+export function describeQueue({ position, states, blocker }: QueueStatus): string {
+  const counts = describeCounts(states);
+  const why = blocker?.message;
+  return `position ${position}${counts ? ` (${counts})` : ""}${why ? `: ${why}` : ""}`;
+}
+
+export function describeCounts(counts: Readonly<Record<string, number>>): string {
+  return Object.keys(counts)
+    .sort()
+    .map((name) => `${counts[name]} ${name}`)
+    .join(", ");
+}
+
+export function describeDuration(duration: Duration | undefined): string | undefined {
+  return duration && roughly(durationToMs(duration));
+}
+
+export function ageOf(time: Date | undefined): string | undefined {
+  return time && roughly(Date.now() - time.getTime());
+}

@@ -1,0 +1,69 @@
+import type { Clause } from "@paddock/client";
+import { type Command, InvalidArgumentError } from "commander";
+import {
+  count,
+  durationMs,
+  integerBetween,
+  nonEmpty,
+  positiveDurationMs,
+  repeated,
+} from "../shared/options.ts";
+
+const MOST_PRIORITY = 1_000_000;
+
+/** The flags with which `acquire` and `run` say what they want. Durations are in milliseconds. */
+export interface RequestOptions {
+  readonly count?: number;
+  readonly selector?: string;
+  readonly name?: string[];
+  readonly also?: Partial<Clause>[];
+  readonly state?: string;
+  readonly heldState?: string;
+  readonly owner?: string;
+  readonly priority?: number;
+  readonly ttl?: number;
+  readonly timeout?: number;
+}
+
+export function addRequestOptions(command: Command): Command {
+  return command
+    .option("--count <n>", "how many resources of the type (default: 1)", count)
+    .option("-l, --selector <selector>", "labels that they must have, such as zone=a", nonEmpty)
+    .option("--name <resource>", "this very resource; may be repeated", repeated(nonEmpty))
+    .option(
+      "--also <type[:count[:selector]]>",
+      "further resources; may be repeated",
+      repeated(clause),
+    )
+    .option("--state <state>", "the state that they must be in (default: free)", nonEmpty)
+    .option(
+      "--held-state <state>",
+      "the state that they are in while held (default: busy)",
+      nonEmpty,
+    )
+    .option("--owner <owner>", "who holds the lease (default: user@host)", nonEmpty)
+    .option(
+      "--priority <n>",
+      "higher goes first in the queue (default: 0)",
+      integerBetween(-MOST_PRIORITY, MOST_PRIORITY),
+    )
+    .option(
+      "--ttl <duration>",
+      "how long the lease lasts unless renewed (default: the type's, or 10m)",
+      positiveDurationMs,
+    )
+    .option(
+      "--timeout <duration>",
+      "how long to wait; 0 tries once (default: for ever)",
+      durationMs,
+    );
+}
+
+function clause(text: string): Partial<Clause> {
+  const [type = "", amount, ...rest] = text.split(":");
+  const selector = rest.join(":");
+  if (!type && !selector) {
+    throw new InvalidArgumentError("Write it like gpu, gpu:2 or gpu:2:zone=a.");
+  }
+  return { type, count: amount === undefined ? 1 : count(amount), selector };
+}

@@ -1,0 +1,88 @@
+import { Resource, TypeStatus } from "@paddock/api/leasing";
+import { pages } from "@paddock/client";
+import { withPaddock } from "../shared/connect.ts";
+import type { OutputOptions, ServerOptions } from "../shared/options.ts";
+import { type Cell, note, print, printable, table } from "../shared/output.ts";
+import { ageOf, describeCounts } from "./describe.ts";
+
+type Options = OutputOptions & ServerOptions;
+
+export async function status(type: string | undefined, options: Options): Promise<void> {
+  const statuses: TypeStatus[] = [];
+  await withPaddock(options, async ({ leasing }) => {
+    // Only the list tells of standby and the config, so one type's status reads a page of it too.
+    for await (const page of pages(leasing.listTypeStatuses, { pageSize: type ? 1 : 1000 })) {
+      if (statuses.length === 0) warn(page.standby, page.configError);
+      if (type) break;
+      statuses.push(...page.statuses);
+    }
+    const one = type && (await leasing.getTypeStatus({ type })).status;
+    if (one) statuses.push(one);
+  });
+  const json = statuses.map((each) => TypeStatus.toJSON(each));
+  print(options.output, json, () =>
+    table(
+      ["TYPE", "TOTAL", "FREE", "HELD", "WAITING", "STATES"],
+      statuses.map((each) => [
+        each.type + (each.dynamic ? " (dynamic)" : ""),
+        each.total,
+        each.states.free ?? 0,
+        Object.values(each.owners).reduce((sum, held) => sum + held, 0),
+        each.waiting,
+        describeCounts(each.states),
+      ]),
+      "No resource types.",
+    ),
+  );
+}
+
+function warn(standby: boolean, configError: string): void {
+  if (standby) note("Leasing is on standby, and grants nothing until `paddock lease import`.");
+  if (!configError) return;
+  note("The config file was refused, so the last good one is still in force:");
+  for (const line of configError.split("\n")) note(`  ${line}`);
+}
+
+export async function resources(
+  type: string | undefined,
+  options: Options & { selector?: string; state?: string; owner?: string },
+): Promise<void> {
+  const { selector, state, owner } = options;
+  const request = { type, selector, state, owner, pageSize: 1000 };
+  const found: Resource[] = [];
+  await withPaddock(options, async ({ leasing }) => {
+    for await (const page of pages(leasing.listResources, request)) found.push(...page.resources);
+  });
+  const json = found.map((resource) => Resource.toJSON(resource));
+  const header = ["NAME", "TYPE", "STATE", "OWNER", "UPDATED", "LABELS", "NOTE"];
+  print(options.output, json, () => table(header, found.map(rowOf), "No resources."));
+}
+
+function rowOf({
+  name,
+  type,
+  state,
+  owner,
+  updateTime,
+  labels,
+  failure,
+  removing,
+}: Resource): Cell[] {
+  const step = failure?.step.replace("STEP_", "").toLowerCase();
+  const notes = [
+    removing && "being removed",
+    failure && `${step} failed (attempt ${failure.attempts}): ${failure.message}`,
+  ];
+  const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
+  const updated = updateTime && `${ageOf(updateTime)} ago`;
+  return [name, type, state, owner, updated, pairs.sort().join(), notes.filter(Boolean).join("; ")];
+}
+
+export async function liftQuarantine(name: string, options: Options): Promise<void> {
+  const { resource } = await withPaddock(options, ({ leasing }) =>
+    leasing.liftQuarantine({ name }),
+  );
+  print(options.output, resource && Resource.toJSON(resource), () =>
+    printable(`${name} is out of quarantine, and now ${resource?.state}`),
+  );
+}
