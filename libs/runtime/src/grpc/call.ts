@@ -1,53 +1,89 @@
+import { Metadata as WireMetadata, type ServerUnaryCall } from "@grpc/grpc-js";
 import type { Context } from "@opentelemetry/api";
 import type { Caller } from "@paddock/api/common";
-import type { CallContext, Metadata } from "nice-grpc";
+import { type CallContext, Metadata } from "nice-grpc-common";
 import { ApiError } from "../errors.ts";
 import type { Call } from "../service.ts";
 
-/** One call's context. Its signal is made on first use, as most unary calls never need one. */
+/** A call as grpc-js presents it. A stream has these members too. */
+export type WireCall = ServerUnaryCall<unknown, Buffer>;
+
+/** One call's context. Most calls use few of its parts, so each is made on first use. */
 export class ActiveCall implements Call, CallContext {
   readonly caller: Caller;
   readonly trace: Context;
-  readonly metadata: Metadata;
-  readonly header: Metadata;
-  readonly trailer: Metadata;
-  readonly peer: string;
-  readonly sendHeader: () => void;
+  readonly startedAtMs = performance.now();
   /** Set when the process starts to stop. */
   interruption: ApiError | undefined;
-  readonly #callerLeft: AbortSignal;
+  readonly #wire: WireCall;
   #controller: AbortController | undefined;
+  #metadata: Metadata | undefined;
+  #header: Metadata | undefined;
+  #trailer: Metadata | undefined;
+  #ended = false;
 
-  constructor(context: CallContext, caller: Caller, trace: Context) {
+  constructor(wire: WireCall, caller: Caller, trace: Context) {
+    this.#wire = wire;
     this.caller = caller;
     this.trace = trace;
-    this.metadata = context.metadata;
-    this.header = context.header;
-    this.trailer = context.trailer;
-    this.peer = context.peer;
-    // oxlint-disable-next-line typescript/unbound-method -- nice-grpc's is a closure
-    this.sendHeader = context.sendHeader;
-    this.#callerLeft = context.signal;
   }
 
   get cancelled(): boolean {
-    return this.#callerLeft.aborted;
+    return this.#wire.cancelled;
   }
 
   get signal(): AbortSignal {
     if (this.#controller) return this.#controller.signal;
     const controller = (this.#controller = new AbortController());
-    const callerLeft = this.#callerLeft;
     if (this.interruption) controller.abort(this.interruption);
-    else if (callerLeft.aborted) controller.abort(callerLeft.reason);
-    else callerLeft.addEventListener("abort", () => controller.abort(callerLeft.reason));
+    else if (this.cancelled) controller.abort();
+    // grpc-js also says "cancelled" when a finished call's stream closes.
+    else this.#wire.on("cancelled", () => this.#ended || controller.abort());
     return controller.signal;
+  }
+
+  get peer(): string {
+    return this.#wire.getPeer();
+  }
+
+  get metadata(): Metadata {
+    return (this.#metadata ??= Metadata(this.#wire.metadata.toJSON() as Record<string, string[]>));
+  }
+
+  get header(): Metadata {
+    return (this.#header ??= Metadata());
+  }
+
+  get trailer(): Metadata {
+    return (this.#trailer ??= Metadata());
+  }
+
+  /** Only the first call has any effect. */
+  sendHeader(): void {
+    if (this.#header) this.#wire.sendMetadata(toWire(this.#header));
   }
 
   interrupt(reason: ApiError): void {
     this.interruption = reason;
     this.#controller?.abort(reason);
   }
+
+  /** Marks the handler as done, and gives the trailer that it set. */
+  end(): WireMetadata {
+    this.#ended = true;
+    this.sendHeader();
+    return toWire(this.#trailer);
+  }
+}
+
+function toWire(metadata: Metadata | undefined): WireMetadata {
+  const wire = new WireMetadata();
+  for (const [key, values] of metadata ?? []) {
+    for (const value of values) {
+      wire.add(key, typeof value === "string" ? value : Buffer.from(value));
+    }
+  }
+  return wire;
 }
 
 /** The calls in flight. A listener each on one shared signal would cost quadratic time. */

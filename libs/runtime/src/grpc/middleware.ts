@@ -1,20 +1,29 @@
-// The one chain: tracing, metrics, the caller, validation, error mapping. It wraps each handler
-// directly, since every nice-grpc middleware adds an async generator to every call.
+// The one chain: tracing, metrics, the caller, validation, error mapping. Handlers are written for
+// nice-grpc, but the chain sits on grpc-js: nice-grpc's server doubles a waiting stream's memory.
+import { once } from "node:events";
+import {
+  type handleServerStreamingCall,
+  type handleUnaryCall,
+  type Metadata,
+  type sendUnaryData,
+  type ServerWritableStream,
+  status as Status,
+  type StatusObject,
+} from "@grpc/grpc-js";
 import { trace } from "@opentelemetry/api";
 import type { Caller } from "@paddock/api/common";
-import { type CallContext, ServerError, Status } from "nice-grpc";
 import type { Logger } from "pino";
 import type { ZodType } from "zod";
 import { ApiError } from "../errors.ts";
-import { ActiveCall, type ActiveCalls } from "./call.ts";
+import { ActiveCall, type ActiveCalls, type WireCall } from "./call.ts";
 import type { MethodObserver } from "./observer.ts";
-import { toServerError } from "./status.ts";
+import { toStatus } from "./status.ts";
 import { validate } from "./validation.ts";
 
 const LOCAL_CALLER: Caller = { name: "local", groups: [] };
 
 /** Stands for a request whose bytes were not a message of its type. */
-export const UNDECODABLE = Object.freeze({});
+export const UNDECODABLE = Symbol("undecodable");
 
 export interface Method {
   readonly name: string;
@@ -22,52 +31,54 @@ export interface Method {
   readonly observer: MethodObserver;
   readonly calls: ActiveCalls;
   readonly log: Logger;
+  encode(response: unknown): Buffer;
 }
 
-export type Handler<Result, Context = ActiveCall> = (request: unknown, context: Context) => Result;
+export type Handler<Result> = (request: unknown, call: ActiveCall) => Result;
 
 export function unary(
   method: Method,
   handler: Handler<Promise<unknown>>,
-): Handler<Promise<unknown>, CallContext> {
-  return async (request, context) => {
-    const startedAtMs = performance.now();
-    const call = begin(method, context);
-    let failure: ServerError | undefined;
+): handleUnaryCall<unknown, Buffer> {
+  const run = async (wire: WireCall, respond: sendUnaryData<Buffer>) => {
+    const call = begin(method, wire);
     try {
-      admit(method, request, call);
-      return await handler(request, call);
+      admit(method, wire.request, call);
+      const response = method.encode(await handler(wire.request, call));
+      respond(null, response, succeed(method, call));
     } catch (error) {
-      throw (failure = explain(method, call, error));
-    } finally {
-      finish(method, call, failure, startedAtMs);
+      respond(fail(method, call, error));
     }
   };
+  return (wire, respond) => void run(wire, respond);
 }
 
 export function streaming(
   method: Method,
   handler: Handler<AsyncIterable<unknown>>,
-): Handler<AsyncIterable<unknown>, CallContext> {
-  return async function* (request, context) {
-    const startedAtMs = performance.now();
-    const call = begin(method, context);
-    let failure: ServerError | undefined;
+): handleServerStreamingCall<unknown, Buffer> {
+  const run = async (wire: ServerWritableStream<unknown, Buffer>) => {
+    const call = begin(method, wire);
     try {
-      admit(method, request, call);
-      yield* handler(request, call);
+      admit(method, wire.request, call);
+      for await (const response of handler(wire.request, call)) {
+        if (call.cancelled) break;
+        call.sendHeader();
+        const hasRoom = wire.write(method.encode(response));
+        if (!hasRoom) await once(wire, "drain", { signal: call.signal });
+      }
       // A stream that was cut short must not look complete.
       if (call.interruption) throw call.interruption;
+      wire.end(succeed(method, call));
     } catch (error) {
-      throw (failure = explain(method, call, error));
-    } finally {
-      finish(method, call, failure, startedAtMs);
+      wire.emit("error", fail(method, call, error));
     }
   };
+  return (wire) => void run(wire);
 }
 
-function begin({ observer, calls }: Method, context: CallContext): ActiveCall {
-  const call = new ActiveCall(context, LOCAL_CALLER, observer.startSpan(context.metadata));
+function begin({ observer, calls }: Method, wire: WireCall): ActiveCall {
+  const call = new ActiveCall(wire, LOCAL_CALLER, observer.startSpan(wire.metadata));
   calls.add(call);
   return call;
 }
@@ -84,26 +95,35 @@ function admit({ schema }: Method, request: unknown, call: ActiveCall): void {
   validate(schema, request);
 }
 
-function explain({ name, log }: Method, call: ActiveCall, error: unknown): ServerError {
-  if (error instanceof ApiError) return toServerError(error, call.trailer);
-  if (error instanceof Error && error.name === "AbortError") {
-    if (call.cancelled) return new ServerError(Status.CANCELLED, "the caller went away");
-    if (call.interruption) return toServerError(call.interruption, call.trailer);
-  }
+/** Gives the trailer. */
+function succeed(method: Method, call: ActiveCall): Metadata {
+  finish(method, call, call.cancelled ? Status.CANCELLED : Status.OK);
+  return call.end();
+}
+
+function fail(method: Method, call: ActiveCall, error: unknown): StatusObject {
+  const metadata = call.end();
+  const wasAborted = error instanceof Error && error.name === "AbortError";
+  const status =
+    wasAborted && call.cancelled
+      ? { code: Status.CANCELLED, details: "the caller went away", metadata }
+      : toStatus(
+          explain(method, call, wasAborted ? (call.interruption ?? error) : error),
+          metadata,
+        );
+  finish(method, call, status.code);
+  return status;
+}
+
+function explain({ name, log }: Method, call: ActiveCall, error: unknown): ApiError {
+  if (error instanceof ApiError) return error;
   const span = trace.getSpanContext(call.trace);
   const traceId = span && trace.isSpanContextValid(span) ? span.traceId : undefined;
   log.error({ err: error, method: name, traceId }, "a call failed");
-  const internal = new ApiError("INTERNAL", "INTERNAL", "the server failed: its log has the cause");
-  return toServerError(internal, call.trailer);
+  return new ApiError("INTERNAL", "INTERNAL", "the server failed: its log has the cause");
 }
 
-function finish(
-  { observer, calls }: Method,
-  call: ActiveCall,
-  failure: ServerError | undefined,
-  startedAtMs: number,
-): void {
-  const status = failure?.code ?? (call.cancelled ? Status.CANCELLED : Status.OK);
-  observer.end(call.trace, status, performance.now() - startedAtMs);
+function finish({ observer, calls }: Method, call: ActiveCall, status: Status): void {
+  observer.end(call.trace, status, performance.now() - call.startedAtMs);
   calls.delete(call);
 }

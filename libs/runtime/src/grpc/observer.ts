@@ -1,3 +1,4 @@
+import { type Metadata, status as Status } from "@grpc/grpc-js";
 import {
   type Attributes,
   type Context,
@@ -8,7 +9,6 @@ import {
   type TextMapGetter,
   trace,
 } from "@opentelemetry/api";
-import { type Metadata, Status } from "nice-grpc";
 import { ATTRIBUTE, METRIC } from "../telemetry/conventions.ts";
 import type { Instruments } from "../telemetry/instruments.ts";
 
@@ -21,8 +21,8 @@ const BUCKETS_SECONDS = [
 const SERVER_FAULTS = new Set([Status.DEADLINE_EXCEEDED, Status.INTERNAL, Status.UNAVAILABLE]);
 
 const metadataGetter: TextMapGetter<Metadata> = {
-  get: (metadata, key) => metadata.get(key)?.toString(),
-  keys: (metadata) => Array.from(metadata, ([key]) => key),
+  get: (metadata, key) => metadata.get(key)[0]?.toString(),
+  keys: (metadata) => Object.keys(metadata.getMap()),
 };
 
 /** Traces and times the calls of one method. */

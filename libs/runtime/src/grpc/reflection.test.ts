@@ -33,6 +33,7 @@ test.each(["v1", "v1alpha"])("%s lists services, and has each file and its impor
   const { serviceList } = (await ask(LIST_SERVICES, "*")).getListServicesResponse()!.toObject();
   expect(serviceList).toEqual([{ name: "grpc.health.v1.Health" }, { name: "test.Echo" }]);
   expect((await file(FILE_WITH_SYMBOL, "grpc.health.v1.Health")).service[0]?.name).toBe("Health");
+  expect((await file(FILE_WITH_SYMBOL, "google.rpc.ErrorInfo")).package).toBe("google.rpc");
   const leasing = await file(FILE_WITH_SYMBOL, "paddock.leasing.v1.LeasingService");
   const imports = new Set(leasing.dependency);
   for (const name of imports) {

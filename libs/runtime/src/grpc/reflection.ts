@@ -1,40 +1,38 @@
-import { setMaxListeners } from "node:events";
+import type { Server, ServerDuplexStream } from "@grpc/grpc-js";
 import { descriptorSetBase64 } from "@paddock/api/descriptors";
-import type { Server } from "nice-grpc";
 import { ServerReflection, ServerReflectionService } from "nice-grpc-server-reflection";
+
+type Stream = ServerDuplexStream<unknown, unknown>;
+type Answer = (requests: AsyncIterable<unknown>) => AsyncIterable<unknown>;
 
 /** Serves reflection v1, and v1alpha, which differs only in name. */
 export function addReflection(server: Server, services: string[], stopping: AbortSignal): void {
-  const reflection = ServerReflection(Buffer.from(descriptorSetBase64, "base64"), services);
-  setMaxListeners(0, stopping);
-  for (const version of ["v1", "v1alpha"]) {
-    const serverReflectionInfo = {
-      ...ServerReflectionService.serverReflectionInfo,
-      path: `/grpc.reflection.${version}.ServerReflection/ServerReflectionInfo`,
-    };
-    server.add(
-      { serverReflectionInfo },
-      {
-        serverReflectionInfo: (requests, context) =>
-          reflection.serverReflectionInfo(until(stopping, requests), context),
-      },
-    );
-  }
-}
+  const descriptors = Buffer.from(descriptorSetBase64, "base64");
+  // The package's handler is a plain generator, which never looks at its call's context.
+  const answer = ServerReflection(descriptors, services).serverReflectionInfo as Answer;
+  const open = new Set<Stream>();
+  // Generic clients hold a stream for as long as they run, which would stall a shutdown.
+  stopping.addEventListener("abort", () => open.forEach((stream) => stream.end()));
 
-/** Generic clients hold this stream open for as long as they run, which would stall a shutdown. */
-async function* until<T>(stopping: AbortSignal, items: AsyncIterable<T>): AsyncIterable<T> {
-  const iterator = items[Symbol.asyncIterator]();
-  while (!stopping.aborted) {
-    const next = await new Promise<IteratorResult<T> | undefined>((resolve, reject) => {
-      const stop = (): void => resolve(undefined);
-      stopping.addEventListener("abort", stop);
-      iterator
-        .next()
-        .finally(() => stopping.removeEventListener("abort", stop))
-        .then(resolve, reject);
-    });
-    if (!next || next.done) return;
-    yield next.value;
+  async function converse(stream: Stream): Promise<void> {
+    open.add(stream);
+    try {
+      for await (const response of answer(stream.iterator({ destroyOnReturn: false }))) {
+        stream.write(response);
+      }
+    } catch {
+      // The client has left, so there is nobody to tell.
+    } finally {
+      open.delete(stream);
+      stream.end();
+    }
+  }
+
+  for (const version of ["v1", "v1alpha"]) {
+    const path = `/grpc.reflection.${version}.ServerReflection/ServerReflectionInfo`;
+    server.addService(
+      { info: { ...ServerReflectionService.serverReflectionInfo, path } },
+      { info: (stream: Stream) => void converse(stream) },
+    );
   }
 }

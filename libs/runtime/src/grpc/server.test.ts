@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { LeasingServiceDefinition } from "@paddock/api/leasing";
 import { eventually } from "@paddock/testing";
-import { createClient, Status } from "nice-grpc";
+import { createClient, Metadata, Status } from "nice-grpc";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import {
@@ -31,6 +31,18 @@ describe.each([
   test("gives the handler the request as it came", async () => {
     const { client } = await start([echo({}, z.object({ name: z.string().trim() }))]);
     expect(await call(client, { name: " a ", more: 1 })).toEqual({ name: " a ", more: 1 });
+  });
+
+  test("logs a response that cannot be encoded", async () => {
+    const unencodable = {
+      ask: async () => ({ count: 1n }),
+      async *follow() {
+        yield { count: 1n };
+      },
+    };
+    const { client, logs } = await start([echo(unencodable)]);
+    expect((await failure(call(client, {}))).code).toBe(Status.INTERNAL);
+    expect(logs.at(-1)).toMatchObject({ err: { message: expect.stringContaining("BigInt") } });
   });
 
   test("sends an ApiError as a status with ErrorInfo, and logs nothing", async () => {
@@ -135,6 +147,62 @@ test("aborts the signal when the caller leaves, which is no failure", async () =
   caller.abort();
   await expect(following).rejects.toThrow("aborted");
   await eventually(async () => expect((await admin("/metrics")).body).toContain('"CANCELLED"} 1'));
+  expect(logs.filter(({ level }) => level !== "info")).toEqual([]);
+});
+
+test("a handler reads metadata and sets its header and trailer", async () => {
+  const { client } = await start([
+    echo({
+      async ask(_request, { metadata, header, trailer, peer }) {
+        header.set("early", metadata.get("word") ?? "");
+        trailer.set("late-bin", metadata.get("bytes-bin") ?? Buffer.of());
+        return { peer };
+      },
+    }),
+  ]);
+  const seen: unknown[] = [];
+  const answer = await client.ask(
+    {},
+    {
+      metadata: Metadata({ word: "hello", "bytes-bin": Buffer.of(7) }),
+      onHeader: (header) => seen.push(header.get("early")),
+      onTrailer: (trailer) => seen.push(trailer.get("late-bin")?.[0]),
+    },
+  );
+  expect(answer).toEqual({ peer: expect.stringMatching(/^127\.0\.0\.1:\d+$/) });
+  expect(seen).toEqual(["hello", 7]);
+});
+
+test("a long stream arrives whole and in order", async () => {
+  const numbers = Array.from({ length: 2000 }, (_, number) => ({ number }));
+  const { client } = await start([
+    echo({
+      async *follow() {
+        yield* numbers;
+      },
+    }),
+  ]);
+  expect(await all(client.follow({}))).toEqual(numbers);
+});
+
+test("an endless stream is closed when its caller leaves", async () => {
+  const closed = gate();
+  const { client, logs } = await start([
+    echo({
+      async *follow() {
+        try {
+          for (;;) yield { text: "x".repeat(10_000) };
+        } finally {
+          closed.open();
+        }
+      },
+    }),
+  ]);
+  const responses = client.follow({})[Symbol.asyncIterator]();
+  await responses.next();
+  await responses.return?.();
+  await closed.opened;
+  expect(await client.ask({})).toEqual({});
   expect(logs.filter(({ level }) => level !== "info")).toEqual([]);
 });
 

@@ -1,10 +1,6 @@
-import {
-  type ChannelOptions,
-  type CompatServiceDefinition,
-  createServer,
-  type ServiceImplementation,
-  type TsProtoServiceDefinition,
-} from "nice-grpc";
+import { promisify } from "node:util";
+import { type ChannelOptions, Server, ServerCredentials } from "@grpc/grpc-js";
+import type { CompatServiceDefinition, TsProtoServiceDefinition } from "nice-grpc";
 import { HealthDefinition } from "nice-grpc-server-health";
 import type { Logger } from "pino";
 import { z, type ZodType } from "zod";
@@ -42,7 +38,7 @@ export interface Owner extends Instruments {
 
 /** A process's one gRPC server, with health and reflection. */
 export class GrpcServer {
-  readonly #server = createServer(SERVER_OPTIONS);
+  readonly #server = new Server(SERVER_OPTIONS);
   readonly #calls = new ActiveCalls();
   readonly #stopping = new AbortController();
   /** By the full name of the gRPC service. */
@@ -79,14 +75,15 @@ export class GrpcServer {
     addReflection(this.#server, [...this.#owners.keys()], this.#stopping.signal);
     // grpc-js would print its own report of a taken port.
     await assertPortFree(port);
-    await this.#server.listen(`${LOOPBACK}:${port}`);
+    const bind = promisify(this.#server.bindAsync.bind(this.#server));
+    await bind(`${LOOPBACK}:${port}`, ServerCredentials.createInsecure());
   }
 
   /** Refuses new calls, ends streams, and waits for the handlers that are running. */
   async drain(): Promise<void> {
     this.#stopping.abort();
     this.#calls.interrupt();
-    await this.#server.shutdown();
+    await promisify(this.#server.tryShutdown.bind(this.#server))();
     await this.#calls.idle();
   }
 
@@ -98,23 +95,25 @@ export class GrpcServer {
     if (this.#owners.has(definition.fullName)) {
       throw new Error(`${definition.fullName} is served twice`);
     }
-    const methods: Record<string, MethodDefinition> = {};
-    const wrapped: Record<string, unknown> = {};
     for (const [key, rpc] of Object.entries(definition.methods)) {
       const name = `${definition.fullName}/${rpc.name}`;
       const schema = schemas[key];
       const handler = (handlers as Record<string, Handler<never> | undefined>)[key]?.bind(handlers);
       if (!schema || !handler) throw new Error(`${name} needs a handler and a request schema`);
       if (rpc.requestStream) throw new Error(`${name} streams requests, which cannot be retried`);
-      const observer = new MethodObserver(owner, name);
-      const method = { name, schema, observer, calls: this.#calls, log: owner.log };
-      methods[key] = decodingSafely(rpc);
-      wrapped[key] = rpc.responseStream ? streaming(method, handler) : unary(method, handler);
+      const method = {
+        name,
+        schema,
+        observer: new MethodObserver(owner, name),
+        calls: this.#calls,
+        log: owner.log,
+        encode: encoder(rpc),
+      };
+      const [type, run] = rpc.responseStream
+        ? ["serverStream", streaming(method, handler)]
+        : ["unary", unary(method, handler)];
+      this.#server.register(`/${name}`, run, (bytes) => bytes, decoder(rpc), type);
     }
-    this.#server.add<TsProtoServiceDefinition>(
-      { ...definition, methods },
-      wrapped as ServiceImplementation<TsProtoServiceDefinition>,
-    );
     this.#owners.set(definition.fullName, owner);
   }
 }
@@ -124,13 +123,20 @@ function isTsProto(definition: CompatServiceDefinition): definition is TsProtoSe
 }
 
 /** Lets the middleware refuse bad bytes as the caller's fault, where grpc-js says INTERNAL. */
-function decodingSafely(rpc: MethodDefinition): MethodDefinition {
-  const decode = (bytes: Uint8Array): unknown => {
+function decoder({ requestType }: MethodDefinition): (bytes: Buffer) => unknown {
+  return (bytes): unknown => {
     try {
-      return rpc.requestType.decode(bytes);
+      return requestType.decode(bytes);
     } catch {
       return UNDECODABLE;
     }
   };
-  return { ...rpc, requestType: { ...rpc.requestType, decode } };
+}
+
+/** The middleware encodes, since grpc-js would keep the cause of a failure from the log. */
+function encoder({ responseType }: MethodDefinition): (response: unknown) => Buffer {
+  return (response) => {
+    const bytes = responseType.encode(responseType.fromPartial?.(response) ?? response).finish();
+    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  };
 }

@@ -1,5 +1,5 @@
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
-import { type Metadata, ServerError, Status } from "nice-grpc";
+import { type Metadata, status as Status, type StatusObject } from "@grpc/grpc-js";
 import { Any, BadRequest, ErrorInfo } from "nice-grpc-error-details";
 import type { ApiError } from "../errors.ts";
 import { InvalidFields, type Violation } from "./validation.ts";
@@ -11,8 +11,8 @@ const LONGEST_MESSAGE_BYTES = 1024;
 const LONGEST_DETAIL_BYTES = 300;
 const LONGEST_VIOLATIONS_BYTES = 2048;
 
-/** Puts the error's google.rpc.Status in the trailer, and returns what nice-grpc should throw. */
-export function toServerError(error: ApiError, trailer: Metadata): ServerError {
+/** Adds the error's google.rpc.Status to the trailer. */
+export function toStatus(error: ApiError, trailer: Metadata): StatusObject {
   const code = Status[error.status];
   const message = clip(error.message, LONGEST_MESSAGE_BYTES);
   const status = new BinaryWriter();
@@ -20,8 +20,8 @@ export function toServerError(error: ApiError, trailer: Metadata): ServerError {
   for (const detail of detailsOf(error)) {
     status.tag(3, WireType.LengthDelimited).bytes(Any.encode(detail).finish());
   }
-  trailer.set("grpc-status-details-bin", status.finish());
-  return new ServerError(code, message);
+  trailer.set("grpc-status-details-bin", Buffer.from(status.finish()));
+  return { code, details: message, metadata: trailer };
 }
 
 function detailsOf(error: ApiError): Any[] {
