@@ -28,8 +28,9 @@ export class InvalidFields extends ApiError {
 }
 
 export function validate(schema: ZodType, request: unknown): void {
-  const issues = schema.safeParse(request, { error: plainWords }).error?.issues;
-  if (!issues) return;
+  // Passing options slows every parse, so only a request that fails is parsed with them.
+  if (schema.safeParse(request).success) return;
+  const issues = schema.safeParse(request, { error: plainWords }).error?.issues ?? [];
   const violations = issues.slice(0, MOST_VIOLATIONS).map((issue) => ({
     field: fieldPath(schema, issue.path),
     description:
