@@ -1,4 +1,4 @@
-export { outboxRetention, outboxSchema, recordEvent } from "./outbox.ts";
+export { type NewEvent, outboxRetention, outboxSchema, recordEvent } from "./outbox.ts";
 export { startRelay } from "./relay.ts";
 export { watchEvents } from "./watch.ts";
 export { eventId } from "./wire.ts";

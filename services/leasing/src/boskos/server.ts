@@ -1,0 +1,96 @@
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { ApiError, type Runtime, traceHeaders, traceHttp } from "@paddock/runtime";
+import type { Cause } from "../domain/lease.ts";
+import { LIMITS, textProblem } from "../domain/limits.ts";
+import type { FleetStore } from "../store/fleet-store.ts";
+import { BoskosMetrics } from "./metrics.ts";
+import { boskosRoutes, failure, type Reply, type Route } from "./routes.ts";
+
+/** Room for the most user data, with every character escaped. */
+const LARGEST_BODY_BYTES = 8 * LIMITS.userDataBytes;
+const caller = { name: "local", groups: [] };
+
+/** Boskos' HTTP API. Plain node:http, since a router would not give its odd answers to the byte. */
+export function boskosListener(runtime: Runtime, store: FleetStore): RequestListener {
+  const metrics = new BoskosMetrics(runtime.meter);
+  const routes = boskosRoutes(store, metrics);
+
+  const failed = (error: unknown): Reply => {
+    if (error instanceof ApiError) return failure(500, error.message);
+    runtime.log.error({ err: error }, "a Boskos HTTP request failed");
+    return failure(500, "internal error");
+  };
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const startedMs = performance.now();
+    const { url = "", method = "", headers } = request;
+    const mark = url.includes("?") ? url.indexOf("?") : url.length;
+    const route = routes.get(url.slice(0, mark));
+    const path = route ? url.slice(0, mark) : "unmatched";
+    const span = traceHttp(runtime, request, path);
+    const cause = { caller, trace: traceHeaders(span.trace) };
+    // Boskos answers any other path like this, and probes rely on it.
+    const reply = route
+      ? await answer(route, request, new URLSearchParams(url.slice(mark)), cause).catch(failed)
+      : { status: 200, body: "" };
+
+    const bytes = send(response, reply);
+    const { status } = reply;
+    span.end(status);
+    const seconds = (performance.now() - startedMs) / 1000;
+    metrics.answered(
+      { path, method, userAgent: headers["user-agent"] ?? "" },
+      { status, bytes, seconds },
+    );
+  }
+  return (request, response) => void serve(request, response);
+}
+
+/** Makes Boskos' checks in Boskos' order. */
+async function answer(
+  route: Route,
+  request: IncomingMessage,
+  parameters: URLSearchParams,
+  cause: Cause,
+): Promise<Reply> {
+  if (request.method !== route.method) return failure(405, route.wrongMethod(request.method ?? ""));
+  const query: Record<string, string> = {};
+  for (const name of route.required) query[name] = parameters.get(name) ?? "";
+  if (Object.values(query).includes("")) return failure(400, route.missing(query));
+  for (const name of route.optional ?? []) query[name] = parameters.get(name) ?? "";
+
+  for (const [name, value] of Object.entries(query)) {
+    // Names are only looked up, and there may be many.
+    const problem = name === "names" ? undefined : textProblem(value);
+    if (problem) return failure(400, `${name}: ${problem}`);
+  }
+  const body = route.readsBody ? await readBody(request) : "";
+  return typeof body === "string" ? route.answer(query, cause, body) : body;
+}
+
+async function readBody(request: IncomingMessage): Promise<string | Reply> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    // Read to the end even when too large: the client may not listen until it has sent it all.
+    for await (const chunk of request as AsyncIterable<Buffer>) {
+      bytes += chunk.length;
+      if (bytes <= LARGEST_BODY_BYTES) chunks.push(chunk);
+    }
+  } catch {
+    return failure(400, "the body was cut short");
+  }
+  if (bytes > LARGEST_BODY_BYTES)
+    return failure(413, `the body is over ${LARGEST_BODY_BYTES} bytes`);
+  return Buffer.concat(chunks).toString();
+}
+
+function send(response: ServerResponse, { status, body, contentType }: Reply): number {
+  const bytes = Buffer.byteLength(body);
+  const headers: Record<string, string | number> = { "content-length": bytes };
+  if (bytes > 0) headers["content-type"] = contentType ?? "text/plain; charset=utf-8";
+  // Errors repeat what the caller sent.
+  if (status !== 200) headers["x-content-type-options"] = "nosniff";
+  response.writeHead(status, headers).end(body);
+  return bytes;
+}

@@ -1,0 +1,92 @@
+// Boskos' operations, which name a resource and an owner where ours name a lease.
+import { acquire, away, setPresence, takeTurn } from "./acquiring.ts";
+import { releaseOne } from "./ending.ts";
+import { grantByName } from "./granting.ts";
+import { heartbeat, isOverdue, patchUserData } from "./holding.ts";
+import { type HeldLease, isOwnLease, type LiveLease } from "./lease.ts";
+import { isRefused, refuse, type Refused, resourceNotFound } from "./refusals.ts";
+import type { Resource, UserData } from "./resource.ts";
+import { oldestFirst } from "./stock.ts";
+import type { Transaction } from "./transaction.ts";
+
+const source = { kind: "boskos" } as const;
+
+interface Asking {
+  readonly state: string;
+  readonly heldState: string;
+  readonly owner: string;
+}
+
+/** One poll. With a request id the caller has a place in the queue, and a repeat is harmless. */
+export function poll(
+  tx: Transaction,
+  { type, requestId, ...asking }: Asking & { type: string; requestId: string | undefined },
+): LiveLease | Refused {
+  const { state, owner } = asking;
+  const requestKey =
+    requestId && JSON.stringify([tx.cause.caller.name, type, state, owner, requestId]);
+  const earlier = requestKey ? tx.fleet.leaseByRequest(requestKey) : undefined;
+  if (!earlier) {
+    const request = { ...asking, source, clauses: [{ type, count: 1 }], priority: 0, requestKey };
+    return acquire(tx, request, requestKey ? away(tx, source) : undefined);
+  }
+  if (earlier.phase === "held") return heartbeat(tx, earlier);
+  const waiter = { ...earlier, heldState: asking.heldState };
+  const outcome = takeTurn(tx, waiter);
+  if (!Array.isArray(outcome)) return outcome;
+  setPresence(tx, waiter, away(tx, source));
+  return waiter;
+}
+
+/** Takes all of the named resources or none, ignoring the queue. Each gets a lease of its own. */
+export function acquireByState(
+  tx: Transaction,
+  names: readonly string[],
+  asking: Asking,
+): Resource[] | Refused {
+  const idle: Resource[] = [];
+  for (const name of new Set(names)) {
+    const [resource] = tx.fleet.idle({ name, count: 1 }, asking.state);
+    if (!resource) return refuse("RESOURCES_BUSY", `"${name}" is not idle in that state`);
+    idle.push(resource);
+  }
+  return idle.toSorted(oldestFirst).map((resource) => {
+    grantByName(tx, resource, { ...asking, source });
+    return tx.fleet.resource(resource.name);
+  });
+}
+
+export function releaseByName(
+  tx: Transaction,
+  { name, owner, state }: { name: string; owner: string; state: string },
+): Refused | undefined {
+  const lease = leaseOfOwner(tx, name, owner);
+  if (isRefused(lease)) return lease;
+  releaseOne(tx, lease, name, state);
+  return undefined;
+}
+
+export function updateByName(
+  tx: Transaction,
+  { name, owner, state }: { name: string; owner: string; state: string },
+  patch: UserData,
+): Refused | undefined {
+  const lease = leaseOfOwner(tx, name, owner);
+  if (isRefused(lease)) return lease;
+  const resource = tx.fleet.resource(name);
+  if (resource.state !== state) {
+    return refuse("STATE_MISMATCH", `"${name}" is in another state`, { state: resource.state });
+  }
+  const refusal = patchUserData(tx, resource, patch);
+  if (!refusal) heartbeat(tx, lease);
+  return refusal;
+}
+
+function leaseOfOwner(tx: Transaction, name: string, owner: string): HeldLease | Refused {
+  const resource = tx.fleet.resources.get(name);
+  if (!resource) return resourceNotFound(name);
+  const found = tx.fleet.leaseOn(resource);
+  const lease = found && !isOverdue(found, tx.nowMs) ? found : undefined;
+  if (lease?.owner === owner && !isOwnLease(lease)) return lease;
+  return refuse("OWNER_MISMATCH", `"${name}" has another holder`, { owner: lease?.owner ?? "" });
+}

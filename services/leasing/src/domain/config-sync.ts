@@ -1,0 +1,120 @@
+import type { FleetConfig, Policy } from "./config.ts";
+import { withGrace } from "./deadlines.ts";
+import { defineType } from "./dynamic-types.ts";
+import { discard } from "./dynamic.ts";
+import { DEFAULT_POLICY } from "./fleet.ts";
+import type { NewResource, Resource } from "./resource.ts";
+import { sameJson } from "./same-json.ts";
+import { addResource, changeResource } from "./stocking.ts";
+import { termsOf } from "./terms.ts";
+import type { Transaction } from "./transaction.ts";
+
+/**
+ * Makes the fleet match a config. Running it again changes nothing. Returns the names in the config
+ * that it passed over, because the API created something of that name.
+ */
+export function syncConfig(tx: Transaction, config: FleetConfig): string[] {
+  const skipped = [...syncDynamicTypes(tx, config), ...syncResources(tx, config)];
+  if (syncPolicies(tx, config)) {
+    applyTerms(tx);
+    tx.stirred.add(undefined);
+  }
+  return skipped;
+}
+
+function* syncDynamicTypes(tx: Transaction, { types }: FleetConfig): Generator<string> {
+  const listed = new Set<string>();
+  for (const { name, lifeCycle } of types) {
+    if (!lifeCycle) continue;
+    listed.add(name);
+    if (tx.fleet.dynamicTypes.get(name)?.origin === "api") yield name;
+    else defineType(tx, { name, origin: "config", lifeCycle });
+  }
+  for (const old of tx.fleet.dynamicTypes.values()) {
+    if (old.origin === "config" && !listed.has(old.name))
+      defineType(tx, { ...old, removing: true });
+  }
+}
+
+function* syncResources(tx: Transaction, { types }: FleetConfig): Generator<string> {
+  const listed = new Set<string>();
+  for (const { name: type, resources } of types) {
+    for (const { name, state, labels } of resources) {
+      listed.add(name);
+      const wanted: NewResource = { name, type, state, origin: "config", labels };
+      const old = tx.fleet.resources.get(name);
+      if (!old) addResource(tx, wanted);
+      else if (old.origin === "api") yield name;
+      else if (old.type !== type) dismiss(tx, old, wanted);
+      else adopt(tx, old, { origin: "config", initialState: state, labels });
+    }
+  }
+  const dropped = [...tx.fleet.resources.values()].filter(
+    ({ name, origin, leaving }) => (origin === "config" || leaving) && !listed.has(name),
+  );
+  for (const { name } of dropped) dropFromConfig(tx, name);
+}
+
+function dropFromConfig(tx: Transaction, name: string): void {
+  const old = tx.fleet.resources.get(name);
+  if (!old) return;
+  const dynamicType = tx.fleet.dynamicTypes.get(old.type);
+  if (dynamicType?.origin === "config") {
+    // As in Boskos, this is how a static type turns dynamic without losing its resources.
+    const { initialState, labels } = dynamicType.lifeCycle;
+    adopt(tx, old, { origin: "dynamic", initialState, labels });
+  } else {
+    dismiss(tx, old, undefined);
+  }
+}
+
+/** Changes what the config decides, and keeps the state, holder, user data and age. */
+function adopt(
+  tx: Transaction,
+  old: Resource,
+  wanted: Pick<Resource, "origin" | "initialState" | "labels">,
+): void {
+  const { origin, initialState, labels } = old;
+  if (!old.leaving && sameJson({ origin, initialState, labels }, wanted)) return;
+  changeResource(tx, old, { ...wanted, leaving: undefined, updatedAtMs: old.updatedAtMs });
+}
+
+/** Removes a resource now or, if it is held, when it is released. */
+function dismiss(tx: Transaction, old: Resource, successor: NewResource | undefined): void {
+  if (!old.holder) {
+    discard(tx, old);
+    if (successor) addResource(tx, successor);
+  } else if (!sameJson(old.leaving, { successor })) {
+    changeResource(tx, old, { leaving: { successor }, updatedAtMs: old.updatedAtMs });
+  }
+}
+
+/** Returns whether any changed. */
+function syncPolicies(tx: Transaction, { defaults, types }: FleetConfig): boolean {
+  const { fleet } = tx;
+  const wanted = new Map<string, Policy>(types.map(({ name, policy }) => [name, policy]));
+  wanted.set(DEFAULT_POLICY, defaults);
+  let changed = false;
+  for (const [type, policy] of wanted) {
+    if (sameJson(fleet.policies.get(type)?.policy, policy)) continue;
+    fleet.policies.put({ type, policy });
+    changed = true;
+  }
+  // A dropped type keeps its policy while it has resources, which may yet need tearing down.
+  for (const { type } of fleet.policies.values()) {
+    if (!wanted.has(type) && !fleet.hasType(type)) fleet.policies.delete(type);
+  }
+  return changed;
+}
+
+/** Turning reaping on must reach the holders that are already silent, and turning it off too. */
+function applyTerms(tx: Transaction): void {
+  for (const lease of tx.fleet.leases.values()) {
+    if (lease.phase !== "held" || lease.source.kind !== "boskos") continue;
+    const heardAtMs = Math.max(
+      ...lease.resources.map(({ name }) => tx.fleet.resource(name).updatedAtMs),
+    );
+    const { ttlMs, expiresAtMs } = termsOf(tx.fleet, lease, lease, heardAtMs);
+    if (ttlMs !== lease.ttlMs) tx.fleet.leases.put(withGrace(tx, { ...lease, ttlMs, expiresAtMs }));
+  }
+}

@@ -1,0 +1,98 @@
+import {
+  type Cause,
+  type EndedLease,
+  type HeldLease,
+  type HoldEnd,
+  requestOf,
+  type WaitEnd,
+  type WaitingLease,
+} from "./lease.ts";
+import type { Resource } from "./resource.ts";
+import { addResource, removeResource, writeResource } from "./stocking.ts";
+import { returnStateOf } from "./terms.ts";
+import type { LeaseVerb, Transaction } from "./transaction.ts";
+
+const VERBS: Record<HoldEnd, LeaseVerb> = {
+  released: "released",
+  expired: "expired",
+  "max-hold": "expired",
+  reset: "expired",
+  revoked: "revoked",
+  replaced: "revoked",
+};
+
+export interface Ending {
+  readonly reason: HoldEnd;
+  /** Default: each resource's return state. */
+  readonly state?: string | undefined;
+  /** Further changes to each resource. */
+  readonly change?: Partial<Resource>;
+  readonly cause?: Cause | undefined;
+}
+
+export function endHold(tx: Transaction, held: HeldLease, ending: Ending): EndedLease {
+  const lease = ended(tx, held, ending.reason);
+  const resources = held.resources.map(({ name }) => vacate(tx, name, ending));
+  tx.fleet.leases.delete(held.id);
+  tx.archive(lease);
+  tx.emit({ entity: "lease", verb: VERBS[ending.reason], lease, resources }, ending.cause);
+  for (const resource of resources) finishLeaving(tx, resource);
+  return lease;
+}
+
+/** Boskos clients give resources back one at a time. The lease ends with the last. */
+export function releaseOne(tx: Transaction, held: HeldLease, name: string, state: string): void {
+  const kept = held.resources.filter((resource) => resource.name !== name);
+  if (kept.length === 0) {
+    endHold(tx, held, { reason: "released", state });
+    return;
+  }
+  const resource = vacate(tx, name, { reason: "released", state });
+  const lease = { ...held, resources: kept };
+  tx.fleet.leases.put(lease);
+  tx.archive(ended(tx, held, "released"), [resource]);
+  const resources = kept.map((each) => tx.fleet.resource(each.name));
+  tx.emit({ entity: "lease", verb: "updated", lease, resources });
+  tx.emit({ entity: "resource", verb: "updated", resource });
+  finishLeaving(tx, resource);
+}
+
+export function endWait(tx: Transaction, waiter: WaitingLease, endReason: WaitEnd): EndedLease {
+  const lease: EndedLease = {
+    ...requestOf(waiter),
+    phase: "ended",
+    endedAtMs: tx.nowMs,
+    endReason,
+  };
+  tx.fleet.leases.delete(waiter.id);
+  for (const { type } of waiter.clauses) tx.stirred.add(type);
+  tx.archive(lease);
+  tx.emit({ entity: "lease", verb: "cancelled", lease, resources: [] });
+  return lease;
+}
+
+function ended(tx: Transaction, held: HeldLease, endReason: HoldEnd): EndedLease {
+  return { ...held, phase: "ended", endedAtMs: tx.nowMs, endReason };
+}
+
+function vacate(tx: Transaction, name: string, { reason, state, change }: Ending): Resource {
+  const resource = tx.fleet.resource(name);
+  const next = state ?? returnStateOf(tx.fleet, resource);
+  const dynamicType = resource.origin === "dynamic" && tx.fleet.dynamicTypes.get(resource.type);
+  const lifespanMs = dynamicType ? dynamicType.lifeCycle.lifespanMs : undefined;
+  const idleUntilMs = lifespanMs === undefined ? undefined : tx.nowMs + lifespanMs;
+  return writeResource(tx, resource, {
+    holder: undefined,
+    state: next,
+    expiresAtMs: reason === "reset" ? resource.expiresAtMs : idleUntilMs,
+    // Whoever moved it to another state has dealt with what was wrong.
+    failure: next === resource.holder?.takenFrom ? resource.failure : undefined,
+    ...change,
+  });
+}
+
+function finishLeaving(tx: Transaction, resource: Resource): void {
+  if (!resource.leaving) return;
+  removeResource(tx, resource);
+  if (resource.leaving.successor) addResource(tx, resource.leaving.successor);
+}

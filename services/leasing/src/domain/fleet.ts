@@ -1,0 +1,175 @@
+import { Groups, type Memory, merge, SortedList, type Table } from "@paddock/store/memory";
+import { matches } from "./clause.ts";
+import type { Policy } from "./config.ts";
+import { type Clause, deadlineOf, type HeldLease, type LiveLease } from "./lease.ts";
+import { Queue } from "./queue.ts";
+import { type DynamicType, type Resource, retirementOf } from "./resource.ts";
+import { byText, oldestFirst, Stock } from "./stock.ts";
+
+/** The key of the policy for types that the config does not list. */
+export const DEFAULT_POLICY = "";
+
+export interface Migration {
+  /** Why nothing may change. */
+  readonly standby?: "awaiting-import" | "exported";
+  readonly imported?: true;
+}
+
+const NO_STOCK = new Stock();
+
+/** Everything that leasing knows, with the indexes that keep each decision short. */
+export class Fleet {
+  readonly resources: Table<Resource>;
+  /** Those that wait or hold. An ended lease moves to the history. */
+  readonly leases: Table<LiveLease>;
+  readonly dynamicTypes: Table<DynamicType>;
+  readonly policies: Table<{ readonly type: string; readonly policy: Policy }>;
+  readonly migrationTable: Table<Migration>;
+
+  readonly queue = new Queue();
+  readonly resourceNames = new SortedList(byText);
+  readonly leaseIds = new SortedList(byText);
+  readonly leaseDeadlines = new SortedList<LiveLease>(
+    (a, b) => deadlineOf(a) - deadlineOf(b) || byText(a.id, b.id),
+  );
+  readonly retirements = new SortedList<Resource>(
+    (a, b) => (a.expiresAtMs ?? 0) - (b.expiresAtMs ?? 0) || byText(a.name, b.name),
+  );
+  /** The ids of the waiters whose streams each replica holds. */
+  readonly attachments = new Groups<string>();
+  readonly stepLeaseIds = new Set<string>();
+  readonly #stocks = new Map<string, Stock>();
+  readonly #byRequestKey = new Groups<string>();
+  readonly #byParent = new Groups<string>();
+
+  constructor(memory: Memory) {
+    this.resources = memory.table(
+      "resources",
+      ({ name }) => name,
+      (before, after) => this.#indexResource(before, after),
+    );
+    this.leases = memory.table(
+      "leases",
+      ({ id }) => id,
+      (before, after) => this.#indexLease(before, after),
+    );
+    this.dynamicTypes = memory.table("dynamic_types", ({ name }) => name);
+    this.policies = memory.table("policies", ({ type }) => type);
+    this.migrationTable = memory.table("migration", () => "state");
+  }
+
+  get migration(): Migration {
+    return this.migrationTable.get("state") ?? {};
+  }
+
+  set migration(migration: Migration) {
+    this.migrationTable.put(migration);
+  }
+
+  get onStandby(): boolean {
+    return this.migration.standby !== undefined;
+  }
+
+  stock(type: string): Stock {
+    return this.#stocks.get(type) ?? NO_STOCK;
+  }
+
+  /** A type exists if it has resources, or could make some. */
+  hasType(type: string): boolean {
+    return this.#stocks.has(type) || this.dynamicTypes.get(type) !== undefined;
+  }
+
+  typeNames(): string[] {
+    const dynamic = Array.from(this.dynamicTypes.values(), ({ name }) => name);
+    return [...new Set([...this.#stocks.keys(), ...dynamic])].toSorted(byText);
+  }
+
+  policy(type: string): Policy {
+    return (this.policies.get(type) ?? this.policies.get(DEFAULT_POLICY))?.policy ?? {};
+  }
+
+  /** For a name that an index or a lease gave. */
+  resource(name: string): Resource {
+    const resource = this.resources.get(name);
+    if (!resource) throw new Error(`resource ${name} is referred to, but does not exist`);
+    return resource;
+  }
+
+  leaseOn({ holder }: Resource): HeldLease | undefined {
+    const lease = holder && this.leases.get(holder.leaseId);
+    return lease?.phase === "held" ? lease : undefined;
+  }
+
+  leaseByRequest(requestKey: string): LiveLease | undefined {
+    const [id] = this.#byRequestKey.get(requestKey);
+    return id === undefined ? undefined : this.leases.get(id);
+  }
+
+  /** The lease on the `needs` of a dynamic resource. */
+  needsOf(parent: string): LiveLease | undefined {
+    const [id] = this.#byParent.get(parent);
+    return id === undefined ? undefined : this.leases.get(id);
+  }
+
+  /** What a clause could be granted from a state right now, oldest first. */
+  idle(clause: Clause, state: string): Iterable<Resource> {
+    if (clause.name !== undefined) {
+      return [...this.matching(clause)].filter((named) => !named.holder && named.state === state);
+    }
+    if (clause.type !== undefined) return this.stock(clause.type).idle(state, clause);
+    const pools = Array.from(this.#stocks.values(), (stock) => stock.idle(state, clause));
+    return merge(pools, oldestFirst);
+  }
+
+  /** Every resource that a clause matches, held or not. */
+  *matching(clause: Clause): Generator<Resource> {
+    const { name, type } = clause;
+    const ofType = type === undefined ? this.resourceNames : this.stock(type).names;
+    for (const each of name === undefined ? ofType : [name]) {
+      const resource = this.resources.get(each);
+      if (resource && matches(clause, resource)) yield resource;
+    }
+  }
+
+  #indexResource(before: Resource | undefined, after: Resource | undefined): void {
+    const moved = before?.type !== after?.type;
+    if (before) {
+      const stock = this.stock(before.type);
+      stock.delete(before);
+      if (moved) stock.names.delete(before.name);
+      if (stock.names.size === 0) this.#stocks.delete(before.type);
+      if (!after) this.resourceNames.delete(before.name);
+      if (retirementOf(before) !== undefined) this.retirements.delete(before);
+    }
+    if (after) {
+      let stock = this.#stocks.get(after.type);
+      if (!stock) this.#stocks.set(after.type, (stock = new Stock()));
+      stock.add(after);
+      if (moved) stock.names.add(after.name);
+      if (!before) this.resourceNames.add(after.name);
+      if (retirementOf(after) !== undefined) this.retirements.add(after);
+    }
+  }
+
+  #indexLease(before: LiveLease | undefined, after: LiveLease | undefined): void {
+    if (before) this.#indexPhase(before, "delete");
+    if (after) this.#indexPhase(after, "add");
+    if (before && !after) this.#indexIdentity(before, "delete");
+    if (after && !before) this.#indexIdentity(after, "add");
+  }
+
+  #indexPhase(lease: LiveLease, change: "add" | "delete"): void {
+    if (deadlineOf(lease) !== Infinity) this.leaseDeadlines[change](lease);
+    if (lease.phase !== "waiting") return;
+    this.queue[change](lease);
+    const member = lease.presence.kind === "attached" ? lease.presence.member : undefined;
+    if (member !== undefined) this.attachments[change](member, lease.id);
+  }
+
+  #indexIdentity({ id, requestKey, source }: LiveLease, change: "add" | "delete"): void {
+    this.leaseIds[change](id);
+    if (requestKey !== undefined) this.#byRequestKey[change](requestKey, id);
+    if (source.kind === "needs") this.#byParent[change](source.parent, id);
+    if (source.kind === "step") this.stepLeaseIds[change](id);
+  }
+}

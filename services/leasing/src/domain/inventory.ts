@@ -1,0 +1,98 @@
+// Resources as the API creates, changes and deletes them.
+import type { Labels } from "./config.ts";
+import { discard, retireResource } from "./dynamic.ts";
+import { mergeUserData } from "./holding.ts";
+import { LIMITS } from "./limits.ts";
+import { isRefused, refuse, type Refused, resourceNotFound } from "./refusals.ts";
+import {
+  type DynamicType,
+  etagOf,
+  isRetiring,
+  type NewResource,
+  type Resource,
+  type UserData,
+} from "./resource.ts";
+import { sameJson } from "./same-json.ts";
+import { STATE } from "./states.ts";
+import { addResource, changeResource } from "./stocking.ts";
+import type { Transaction } from "./transaction.ts";
+
+/** An empty etag matches anything. */
+export function checkEtag(current: Resource | DynamicType, etag: string): Refused | undefined {
+  if (etag === "" || etag === etagOf(current)) return undefined;
+  return refuse("ETAG_MISMATCH", `"${current.name}" has changed since it was read: read it again`);
+}
+
+export function managedByConfig(name: string): Refused {
+  return refuse("MANAGED_BY_CONFIG", `"${name}" comes from the config file: change it there`);
+}
+
+function stillHeld({ name, holder }: Resource): Refused | undefined {
+  if (!holder) return undefined;
+  const message = `"${name}" is held under lease ${holder.leaseId}: release or revoke that first`;
+  return refuse("RESOURCE_HELD", message, { resource: name, lease: holder.leaseId });
+}
+
+function findResource(tx: Transaction, name: string, etag: string): Resource | Refused {
+  const resource = tx.fleet.resources.get(name);
+  return resource ? (checkEtag(resource, etag) ?? resource) : resourceNotFound(name);
+}
+
+export function createResource(
+  tx: Transaction,
+  spec: Omit<NewResource, "origin">,
+): Resource | Refused {
+  if (tx.fleet.resources.get(spec.name)) {
+    return refuse("ALREADY_EXISTS", `a resource "${spec.name}" exists: choose another name`);
+  }
+  if (tx.fleet.resources.size >= LIMITS.resources) {
+    return refuse(
+      "LIMIT_EXCEEDED",
+      `the fleet has ${LIMITS.resources} resources: delete some first`,
+    );
+  }
+  const userData = mergeUserData({}, spec.userData ?? {});
+  return isRefused(userData) ? userData : addResource(tx, { ...spec, userData, origin: "api" });
+}
+
+export function updateResource(
+  tx: Transaction,
+  name: string,
+  etag: string,
+  wanted: { state?: string; labels?: Labels; userData?: UserData },
+): Resource | Refused {
+  const resource = findResource(tx, name, etag);
+  if (isRefused(resource)) return resource;
+  const { state = resource.state, labels = resource.labels } = wanted;
+  const userData = mergeUserData({}, wanted.userData ?? resource.userData);
+  if (isRefused(userData)) return userData;
+  if (resource.origin !== "api" && !sameJson(labels, resource.labels)) {
+    const message = `the labels of "${name}" come from its type's definition: change them there`;
+    return refuse("MANAGED_BY_CONFIG", message);
+  }
+  if (state === resource.state) return changeResource(tx, resource, { labels, userData });
+  const change = { state, labels, userData, failure: undefined };
+  return stillHeld(resource) ?? changeResource(tx, resource, change);
+}
+
+/** A dynamic resource is retired instead, so that it is torn down first. */
+export function deleteResource(tx: Transaction, name: string, etag: string): Refused | undefined {
+  const resource = findResource(tx, name, etag);
+  if (isRefused(resource)) return resource;
+  const refusal = resource.origin === "config" ? managedByConfig(name) : stillHeld(resource);
+  if (refusal) return refusal;
+  // Deleting one that is already retiring is how an operator gives up on its tear-down.
+  if (resource.origin === "dynamic" && !isRetiring(resource)) retireResource(tx, resource);
+  else discard(tx, resource);
+  return undefined;
+}
+
+export function liftQuarantine(tx: Transaction, name: string): Resource | Refused {
+  const resource = findResource(tx, name, "");
+  if (isRefused(resource)) return resource;
+  if (resource.state !== STATE.quarantined) {
+    return refuse("NOT_QUARANTINED", `"${name}" is ${resource.state}, so there is nothing to lift`);
+  }
+  const state = isRetiring(resource) ? STATE.toBeDeleted : STATE.dirty;
+  return stillHeld(resource) ?? changeResource(tx, resource, { state, failure: undefined });
+}

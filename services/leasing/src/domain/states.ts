@@ -1,0 +1,16 @@
+/** The states that mean something to Paddock. A resource may be in any other. */
+export const STATE = {
+  free: "free",
+  busy: "busy",
+  leased: "leased",
+  dirty: "dirty",
+  cleaning: "cleaning",
+  toBeDeleted: "toBeDeleted",
+  tombstone: "tombstone",
+  quarantined: "quarantined",
+} as const;
+
+/** A dynamic resource in such a state is on its way out. */
+export function isFinalState(state: string): boolean {
+  return state === STATE.toBeDeleted || state === STATE.tombstone;
+}

@@ -1,0 +1,121 @@
+import { clauseKey, describeClause, mayCompete } from "./clause.ts";
+import type { Fleet } from "./fleet.ts";
+import { type Clause, queueOrder, type WaitingLease } from "./lease.ts";
+import { ON_STANDBY } from "./refusals.ts";
+import type { Resource } from "./resource.ts";
+import { tally } from "./stock.ts";
+
+export interface TypeStatus {
+  readonly type: string;
+  readonly total: number;
+  readonly states: Record<string, number>;
+  readonly owners: Record<string, number>;
+  readonly waiting: number;
+  readonly dynamic: boolean;
+}
+
+export function typeStatus(fleet: Fleet, type: string): TypeStatus {
+  const { names, states, owners } = fleet.stock(type);
+  return {
+    type,
+    total: names.size,
+    states: Object.fromEntries(states),
+    owners: Object.fromEntries(owners),
+    waiting: [...fleet.queue.linesFor([type])].reduce((sum, line) => sum + line.waiters.size, 0),
+    dynamic: fleet.dynamicTypes.get(type) !== undefined,
+  };
+}
+
+export interface Blocker {
+  readonly reason: string;
+  readonly message: string;
+  readonly ref: string;
+}
+
+export interface QueueStatus {
+  readonly position: number;
+  readonly states: Record<string, number>;
+  readonly blocker: Blocker;
+}
+
+/** Tells waiters where they stand. It remembers its counts, so use it for one moment only. */
+export class QueueReport {
+  readonly #fleet: Fleet;
+  readonly #states = new Map<string, Record<string, number>>();
+
+  constructor(fleet: Fleet) {
+    this.#fleet = fleet;
+  }
+
+  of(waiter: WaitingLease): QueueStatus {
+    let position = 1;
+    let front: WaitingLease | undefined;
+    for (const line of this.#fleet.queue.linesFor(waiter.clauses.map(({ type }) => type))) {
+      const rivals = line.clauses.some((a) => waiter.clauses.some((b) => mayCompete(a, b)));
+      if (line.state !== waiter.state || !rivals) continue;
+      position += line.waiters.rank(waiter);
+      const first = line.waiters.first();
+      if (first && queueOrder(first, front ?? waiter) < 0) front = first;
+    }
+    const blocker = this.#blocker(waiter, position - 1, front);
+    return { position, states: this.#statesOf(waiter.clauses), blocker };
+  }
+
+  #blocker(waiter: WaitingLease, ahead: number, front: WaitingLease | undefined): Blocker {
+    if (this.#fleet.onStandby) return { reason: "STANDBY", message: ON_STANDBY.message, ref: "" };
+    if (front) {
+      const message = `${ahead} ${ahead === 1 ? "request is" : "requests are"} ahead`;
+      return { reason: "QUEUED_BEHIND", message, ref: `lease/${front.id}` };
+    }
+    const short = waiter.clauses.filter((clause) => !this.#hasEnough(clause, waiter.state));
+    const obstacle = this.#firstUnavailable(
+      short.length > 0 ? short : waiter.clauses,
+      waiter.state,
+    );
+    const wanted = waiter.clauses.map(describeClause).join(" and ");
+    const message = `waiting for ${wanted} to be ${waiter.state}`;
+    if (obstacle?.holder) {
+      return { reason: "RESOURCE_HELD", message, ref: `lease/${obstacle.holder.leaseId}` };
+    }
+    return {
+      reason: "RESOURCE_NOT_READY",
+      message,
+      ref: obstacle ? `resource/${obstacle.name}` : "",
+    };
+  }
+
+  #hasEnough(clause: Clause, state: string): boolean {
+    const idle = this.#fleet.idle(clause, state)[Symbol.iterator]();
+    for (let found = 0; found < clause.count; found++) if (idle.next().done) return false;
+    return true;
+  }
+
+  #firstUnavailable(clauses: readonly Clause[], state: string): Resource | undefined {
+    for (const clause of clauses) {
+      for (const resource of this.#fleet.matching(clause)) {
+        if (resource.holder || resource.state !== state) return resource;
+      }
+    }
+    return undefined;
+  }
+
+  #statesOf(clauses: readonly Clause[]): Record<string, number> {
+    const key = clauses.map(clauseKey).join("\n");
+    let states = this.#states.get(key);
+    if (!states) this.#states.set(key, (states = countStates(this.#fleet, clauses)));
+    return states;
+  }
+}
+
+function countStates(fleet: Fleet, clauses: readonly Clause[]): Record<string, number> {
+  const counts = new Map<string, number>();
+  const whole = new Set(clauses.flatMap((c) => ((c.name ?? c.selector) ? [] : (c.type ?? []))));
+  for (const type of whole) {
+    for (const [state, count] of fleet.stock(type).states) tally(counts, state, count);
+  }
+  const partial = clauses.filter(({ type = "" }) => !whole.has(type));
+  for (const { type, state } of new Set(partial.flatMap((clause) => [...fleet.matching(clause)]))) {
+    if (!whole.has(type)) tally(counts, state, 1);
+  }
+  return Object.fromEntries(counts);
+}

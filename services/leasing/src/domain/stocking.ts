@@ -1,0 +1,54 @@
+import type { NewResource, Resource } from "./resource.ts";
+import type { Transaction } from "./transaction.ts";
+
+const NONE = Object.freeze({});
+
+export function addResource(
+  tx: Transaction,
+  spec: NewResource,
+  rest?: Partial<Resource>,
+): Resource {
+  const { name, type, state, origin, labels, userData = NONE } = spec;
+  const resource: Resource = {
+    name,
+    type,
+    state,
+    origin,
+    initialState: state,
+    labels,
+    userData,
+    updatedAtMs: tx.nowMs,
+    version: 1,
+    ...rest,
+  };
+  tx.fleet.resources.put(resource);
+  tx.stirred.add(type);
+  tx.emit({ entity: "resource", verb: "created", resource });
+  return resource;
+}
+
+/** Writes a change with no event of its own. Like every write, it counts as an update. */
+export function writeResource(tx: Transaction, old: Resource, change: Partial<Resource>): Resource {
+  const resource = { ...old, updatedAtMs: tx.nowMs, version: old.version + 1, ...change };
+  tx.fleet.resources.put(resource);
+  if (!old.holder || !resource.holder) tx.stirred.add(resource.type);
+  if (resource.labels !== old.labels || resource.leaving !== old.leaving) tx.shrunk.add(old.type);
+  return resource;
+}
+
+export function changeResource(
+  tx: Transaction,
+  old: Resource,
+  change: Partial<Resource>,
+): Resource {
+  const resource = writeResource(tx, old, change);
+  tx.emit({ entity: "resource", verb: "updated", resource });
+  return resource;
+}
+
+export function removeResource(tx: Transaction, resource: Resource): void {
+  tx.fleet.resources.delete(resource.name);
+  tx.stirred.add(resource.type);
+  tx.shrunk.add(resource.type);
+  tx.emit({ entity: "resource", verb: "deleted", resource });
+}

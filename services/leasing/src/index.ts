@@ -1,0 +1,2 @@
+export { parseConfig as parseLeasingConfig } from "./config/index.ts";
+export { leasing } from "./service.ts";

@@ -1,0 +1,36 @@
+import type { Meter } from "@opentelemetry/api";
+import { CONVENTIONAL_STATES } from "./boskos/metrics.ts";
+import type { ConfigKeeper } from "./config-keeper.ts";
+import type { Fleet } from "./domain/fleet.ts";
+import { STATE } from "./domain/states.ts";
+import { typeStatus } from "./domain/status.ts";
+
+/** Gauges read memory as it stands, so that a scrape works while the database does not. */
+export function reportMetrics(meter: Meter, fleet: Fleet, config: ConfigKeeper): void {
+  const gauge = (name: string, description: string): ReturnType<Meter["createObservableGauge"]> =>
+    meter.createObservableGauge(name, { description });
+  const resources = gauge("boskos_resources", "Resources by type and state.");
+  const waiters = gauge("paddock_leasing_waiters", "Queued requests that could use the type.");
+  const quarantined = gauge("paddock_leasing_quarantined", "Resources in quarantine.");
+  const standby = gauge("paddock_leasing_standby", "1 while on standby.");
+  const refused = gauge("paddock_leasing_config_refused", "1 while the config file is refused.");
+
+  meter.addBatchObservableCallback(
+    (result) => {
+      for (const type of fleet.typeNames()) {
+        const { total, states, waiting } = typeStatus(fleet, type);
+        let other = total;
+        for (const state of CONVENTIONAL_STATES) {
+          result.observe(resources, states[state] ?? 0, { type, state });
+          other -= states[state] ?? 0;
+        }
+        result.observe(resources, other, { type, state: "other" });
+        result.observe(waiters, waiting, { type });
+        result.observe(quarantined, states[STATE.quarantined] ?? 0, { type });
+      }
+      result.observe(standby, Number(fleet.onStandby));
+      result.observe(refused, Number(config.error !== undefined));
+    },
+    [resources, waiters, quarantined, standby, refused],
+  );
+}

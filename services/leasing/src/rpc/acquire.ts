@@ -1,0 +1,174 @@
+import type {
+  AcquireLeaseRequest,
+  AcquireLeaseResponse,
+  Lease,
+  QueueStatus,
+} from "@paddock/api/leasing";
+import { ApiError, type Call, type Runtime } from "@paddock/runtime";
+import { replayOf, requestIdReused } from "@paddock/store";
+import { acquire, attach, detach, timeOut } from "../domain/acquiring.ts";
+import type { Fleet } from "../domain/fleet.ts";
+import type { Cause, EndedLease, LeaseRequest, LiveLease } from "../domain/lease.ts";
+import { isRefused, type Refused } from "../domain/refusals.ts";
+import { sameJson } from "../domain/same-json.ts";
+import { STATE } from "../domain/states.ts";
+import type { Transaction } from "../domain/transaction.ts";
+import type { FleetStore } from "../store/fleet-store.ts";
+import { clauseOf, given, millisOf } from "../wire/requests.ts";
+import { accepted, causeOf } from "./calls.ts";
+import type { Follower, LeaseFeed } from "./lease-feed.ts";
+import { endedError, endedLease, viewOf } from "./lease-views.ts";
+
+const WAIT_REASONS: Partial<Record<EndedLease["endReason"], string>> = {
+  abandoned: "REQUEST_ABANDONED",
+  unsatisfiable: "UNSATISFIABLE",
+};
+
+interface Entry {
+  readonly id: string;
+  readonly granted: Lease | undefined;
+}
+
+/** AcquireLease: a stream that stands in the queue for its caller. */
+export class Acquisitions {
+  readonly #runtime: Runtime;
+  readonly #store: FleetStore;
+  readonly #feed: LeaseFeed;
+  /** A write failed, so the store may list a waiter as attached here that has no stream. */
+  #mayHaveStrays = false;
+
+  constructor(runtime: Runtime, store: FleetStore, feed: LeaseFeed) {
+    this.#runtime = runtime;
+    this.#store = store;
+    this.#feed = feed;
+    store.store.onCommit(() => {
+      if (!this.#mayHaveStrays) return;
+      this.#mayHaveStrays = false;
+      this.#detach((fleet) => fleet.attachments.get(store.store.member));
+    });
+  }
+
+  async *acquire(request: AcquireLeaseRequest, call: Call): AsyncGenerator<AcquireLeaseResponse> {
+    const cause = causeOf(call);
+    const { id, granted } = await this.#enter(request, cause);
+    if (granted) yield { lease: granted };
+    else yield* this.#wait(id, millisOf(request.waitTimeout), cause, call.signal);
+  }
+
+  async #enter(request: AcquireLeaseRequest, cause: Cause): Promise<Entry> {
+    const { member } = this.#store.store;
+    const repeatable = { ...request, waitTimeout: undefined };
+    const replay = replayOf(cause.caller.name, "AcquireLease", repeatable);
+    const wanted = leaseRequestOf(request, cause, replay?.key);
+    const enter = (tx: Transaction): string | Refused => {
+      // A wait can outlast the record of its request id.
+      const earlier = replay && tx.fleet.leaseByRequest(replay.key);
+      if (earlier && !asksTheSame(earlier, wanted)) throw requestIdReused();
+      const lease = earlier ?? acquire(tx, wanted, { kind: "attached", member });
+      return isRefused(lease) ? lease : lease.id;
+    };
+    const answer = (id: string, fleet: Fleet): Entry => {
+      const lease = fleet.leases.get(id);
+      return { id, granted: lease?.phase === "held" ? viewOf(fleet, lease) : undefined };
+    };
+    const entered = await this.#store
+      .decideAndRead(cause, enter, answer, { replay })
+      .catch(this.#failed);
+    return accepted(entered);
+  }
+
+  async *#wait(
+    id: string,
+    timeoutMs: number | undefined,
+    cause: Cause,
+    signal: AbortSignal,
+  ): AsyncGenerator<AcquireLeaseResponse> {
+    const { clock } = this.#runtime;
+    const { member } = this.#store.store;
+    const deadlineMs = clock.now() + (timeoutMs ?? Infinity);
+    const follower = await this.#feed.follow(id).catch(this.#failed);
+    const change = (decision: (tx: Transaction) => void): Promise<unknown> =>
+      this.#store.decide(cause, decision, { onStandby: "allow" });
+    let told: QueueStatus | undefined;
+    try {
+      // A repeated request takes its place over, perhaps from a stream that is dead but not yet closed.
+      if (memberOf(follower) !== member) await change((tx) => attach(tx, id, member));
+      while (!signal.aborted) {
+        const { latest } = follower;
+        if (!latest) throw waitError(await endedLease(this.#store, id), told);
+        if (latest.lease.phase === "held" || !sameJson(latest.message.queue, told)) {
+          yield { lease: latest.message };
+          if (latest.lease.phase === "held") return;
+          told = latest.message.queue;
+        } else if (clock.now() >= deadlineMs) {
+          await change((tx) => timeOut(tx, id));
+        } else if (memberOf(follower) === undefined) {
+          await change((tx) => attach(tx, id, member));
+        } else {
+          await follower.changed.wait(signal, deadlineMs - clock.now());
+        }
+      }
+    } finally {
+      this.#feed.unfollow(follower);
+      if (follower.latest?.lease.phase === "waiting") this.#detach(() => [id]);
+    }
+  }
+
+  /** Lets the queue know that these waiters' callers have gone, unless they are back already. */
+  #detach(idsOf: (fleet: Fleet) => Iterable<string>): void {
+    const { member } = this.#store.store;
+    this.#store
+      .maintain((tx) => {
+        for (const id of idsOf(tx.fleet)) if (!this.#feed.isFollowed(id)) detach(tx, id, member);
+      })
+      .catch(() => (this.#mayHaveStrays = true));
+  }
+
+  readonly #failed = (error: unknown): never => {
+    this.#mayHaveStrays = true;
+    throw error;
+  };
+}
+
+function memberOf({ latest }: Follower): string | undefined {
+  const presence = latest?.lease.phase === "waiting" ? latest.lease.presence : undefined;
+  return presence?.kind === "attached" ? presence.member : undefined;
+}
+
+function leaseRequestOf(
+  request: AcquireLeaseRequest,
+  { caller }: Cause,
+  requestKey: string | undefined,
+): LeaseRequest {
+  return {
+    source: { kind: "grpc" },
+    owner: given(request.owner) ?? caller.name,
+    clauses: request.clauses.map(clauseOf),
+    state: given(request.state) ?? STATE.free,
+    heldState: given(request.heldState) ?? STATE.busy,
+    priority: request.priority,
+    askedTtlMs: millisOf(request.ttl),
+    requestKey,
+  };
+}
+
+function asksTheSame(earlier: LiveLease, wanted: LeaseRequest): boolean {
+  const essence = ({ owner, state, clauses }: LeaseRequest): unknown => [
+    owner,
+    state,
+    clauses.map(({ type, selector, name, count }) => [name ?? type, selector, count]),
+  ];
+  return sameJson(essence(earlier), essence(wanted));
+}
+
+/** Why a wait is over without a grant to hand over. */
+function waitError(lease: EndedLease, last: QueueStatus | undefined): ApiError {
+  const ended = endedError(lease);
+  if (lease.endReason === "timed-out") {
+    const why = last?.blocker ? ` at position ${last.position} (${last.blocker.message})` : "";
+    const message = `timed out in the queue${why}: try again, or wait longer`;
+    return new ApiError("DEADLINE_EXCEEDED", "WAIT_TIMED_OUT", message, ended.details);
+  }
+  const reason = WAIT_REASONS[lease.endReason] ?? ended.reason;
+  return new ApiError(ended.status, reason, ended.message, ended.details);
+}

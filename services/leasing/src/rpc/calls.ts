@@ -1,0 +1,77 @@
+// What every handler shares.
+import type { LeasingServiceImplementation } from "@paddock/api/leasing";
+import { type Call, invalidField, refusalMapper, traceHeaders } from "@paddock/runtime";
+import { replayOf } from "@paddock/store";
+import type { Cause } from "../domain/lease.ts";
+import type { Reason, Refused } from "../domain/refusals.ts";
+import type { Transaction } from "../domain/transaction.ts";
+import type { DecisionOptions, FleetStore } from "../store/fleet-store.ts";
+
+export type Handlers<Method extends keyof LeasingServiceImplementation> = Pick<
+  LeasingServiceImplementation<Call>,
+  Method
+>;
+
+export const accepted = refusalMapper<Reason>({
+  ALREADY_EXISTS: "ALREADY_EXISTS",
+  ETAG_MISMATCH: "ABORTED",
+  IMPORT_CONFLICT: "FAILED_PRECONDITION",
+  INVALID_FIELD: "INVALID_ARGUMENT",
+  LEASE_ENDED: "FAILED_PRECONDITION",
+  LEASE_NOT_FOUND: "NOT_FOUND",
+  LEASE_NOT_HELD: "FAILED_PRECONDITION",
+  LIMIT_EXCEEDED: "RESOURCE_EXHAUSTED",
+  MANAGED_BY_CONFIG: "FAILED_PRECONDITION",
+  MANAGED_BY_PADDOCK: "FAILED_PRECONDITION",
+  NOT_QUARANTINED: "FAILED_PRECONDITION",
+  OWNER_MISMATCH: "FAILED_PRECONDITION",
+  QUEUE_FULL: "RESOURCE_EXHAUSTED",
+  RESOURCE_HELD: "FAILED_PRECONDITION",
+  RESOURCE_NOT_FOUND: "NOT_FOUND",
+  RESOURCES_BUSY: "FAILED_PRECONDITION",
+  STANDBY: "UNAVAILABLE",
+  STATE_MISMATCH: "FAILED_PRECONDITION",
+  TTL_TOO_LONG: "INVALID_ARGUMENT",
+  TYPE_NOT_FOUND: "NOT_FOUND",
+  UNSATISFIABLE: "FAILED_PRECONDITION",
+});
+
+export function causeOf({ caller, trace }: Call): Cause {
+  return { caller, trace: traceHeaders(trace) };
+}
+
+/** Runs a call's decision, once for each request id, and throws if it is refused. */
+export async function mutate<T>(
+  store: FleetStore,
+  { method, request, call }: { method: string; request: { requestId: string }; call: Call },
+  decision: (tx: Transaction) => T | Refused,
+  options: DecisionOptions = {},
+): Promise<T> {
+  const replay = options.dryRun ? undefined : replayOf(call.caller.name, method, request);
+  return accepted<T>(await store.decide(causeOf(call), decision, { ...options, replay }));
+}
+
+/** For a field that validation has made sure of. */
+export function present<T>(field: T | undefined): T {
+  if (field === undefined) throw new Error("a required field escaped validation");
+  return field;
+}
+
+/**
+ * The fields that an update changes. `fields` maps each path that a mask may name to whether the
+ * request's value is set, which is what counts when there is no mask.
+ */
+export function maskedFields<Path extends string>(
+  mask: readonly string[] | undefined,
+  fields: Record<Path, boolean>,
+): Set<Path> {
+  const paths = Object.keys(fields) as Path[];
+  if (!mask?.length) return new Set(paths.filter((path) => fields[path]));
+  if (mask.includes("*")) return new Set(paths);
+  // A mask that went through JSON has its paths in camelCase.
+  const named = mask.map((path) => path.replace(/[A-Z]/g, (upper) => `_${upper.toLowerCase()}`));
+  if (named.some((path) => !Object.hasOwn(fields, path))) {
+    throw invalidField("update_mask", `may name only ${paths.join(", ")}`);
+  }
+  return new Set(paths.filter((path) => named.includes(path)));
+}

@@ -1,0 +1,32 @@
+import { LeasingEvent, type LeasingServiceImplementation } from "@paddock/api/leasing";
+import { watchEvents } from "@paddock/events";
+import type { Call, Runtime } from "@paddock/runtime";
+import type { ConfigKeeper } from "../config-keeper.ts";
+import type { FleetStore } from "../store/fleet-store.ts";
+import { Acquisitions } from "./acquire.ts";
+import { historyHandlers } from "./history-handlers.ts";
+import { LeaseFeed } from "./lease-feed.ts";
+import { leaseHandlers } from "./lease-handlers.ts";
+import { migrationHandlers } from "./migration-handlers.ts";
+import { resourceHandlers } from "./resource-handlers.ts";
+import { typeHandlers } from "./type-handlers.ts";
+
+export function leasingHandlers(
+  runtime: Runtime,
+  store: FleetStore,
+  config: ConfigKeeper,
+): LeasingServiceImplementation<Call> {
+  const feed = new LeaseFeed(store, runtime.clock);
+  const acquisitions = new Acquisitions(runtime, store, feed);
+  runtime.run("queue positions", (signal) => feed.refreshPositions(signal));
+  return {
+    acquireLease: (request, call) => acquisitions.acquire(request, call),
+    ...leaseHandlers(store, feed, runtime.clock),
+    ...historyHandlers(store, runtime.clock),
+    ...resourceHandlers(store),
+    ...typeHandlers(store, config),
+    ...migrationHandlers(store, config),
+    watch: ({ cursor }, { signal }) =>
+      watchEvents(store.store, cursor, (json) => LeasingEvent.fromJSON(json), signal),
+  };
+}

@@ -1,0 +1,108 @@
+import type { Lease as LeaseMessage } from "@paddock/api/leasing";
+import { type Clock, sleep, systemClock, Wakeup } from "@paddock/runtime";
+import { Groups } from "@paddock/store/memory";
+import type { LiveLease } from "../domain/lease.ts";
+import { QueueReport } from "../domain/status.ts";
+import type { FleetStore } from "../store/fleet-store.ts";
+import { viewOf } from "./lease-views.ts";
+
+// Every grant moves every waiter behind it, so positions go out in turns, at a bounded rate.
+const POSITIONS_EVERY_MS = 200;
+const POSITIONS_PER_TURN = 100;
+
+export interface Sighting {
+  readonly lease: LiveLease;
+  readonly message: LeaseMessage;
+}
+
+/** One stream's interest in one lease. Only the latest sighting is kept. */
+export class Follower {
+  readonly id: string;
+  /** Undefined once the lease has ended. */
+  latest: Sighting | undefined;
+  readonly changed: Wakeup;
+
+  constructor(id: string, clock: Clock) {
+    this.id = id;
+    this.changed = new Wakeup(clock);
+  }
+}
+
+/** Tells this process's streams when their leases change, on whichever replica that happened. */
+export class LeaseFeed {
+  readonly #store: FleetStore;
+  readonly #clock: Clock;
+  readonly #followers = new Groups<Follower>();
+  /** Followers of waiting leases, the one whose position is stalest first. */
+  readonly #queued = new Set<Follower>();
+
+  constructor(store: FleetStore, clock: Clock) {
+    this.#store = store;
+    this.#clock = clock;
+    store.store.onChange(store.fleet.leases, (id) => {
+      for (const follower of this.#followers.get(id)) this.#look(follower);
+    });
+  }
+
+  isFollowed(id: string): boolean {
+    return this.#followers.get(id).size > 0;
+  }
+
+  /** Resolves with a follower that has had its first look. End it with {@link unfollow}. */
+  follow(id: string): Promise<Follower> {
+    return this.#store.read(() => {
+      const follower = new Follower(id, this.#clock);
+      this.#followers.add(id, follower);
+      this.#look(follower);
+      return follower;
+    });
+  }
+
+  unfollow(follower: Follower): void {
+    this.#followers.delete(follower.id, follower);
+    this.#queued.delete(follower);
+  }
+
+  /** Keeps waiters' positions and counts fresh, until the signal aborts. */
+  async refreshPositions(signal: AbortSignal): Promise<void> {
+    const { store, fleet } = this.#store;
+    const committed = new Wakeup(this.#clock);
+    let { sequence } = store.position;
+    let stale = 0;
+    const unsubscribe = store.onCommit(() => {
+      if (store.position.sequence === sequence) return;
+      ({ sequence } = store.position);
+      stale = this.#queued.size;
+      if (stale > 0) committed.ring();
+    });
+    const refresh = (): void => {
+      const report = new QueueReport(fleet);
+      const turn = Math.min(stale, POSITIONS_PER_TURN, this.#queued.size);
+      stale = turn === POSITIONS_PER_TURN ? stale - turn : 0;
+      let done = 0;
+      for (const follower of this.#queued) {
+        if (done++ === turn) break;
+        this.#look(follower, report);
+      }
+    };
+    try {
+      while (!signal.aborted) {
+        if (stale === 0) await committed.wait(signal);
+        // While the store is down nothing moves, so there is nothing to tell.
+        await store.read(refresh).catch(() => undefined);
+        await sleep(systemClock, POSITIONS_EVERY_MS, signal);
+      }
+    } finally {
+      unsubscribe();
+    }
+  }
+
+  #look(follower: Follower, report?: QueueReport): void {
+    const { fleet } = this.#store;
+    const lease = fleet.leases.get(follower.id);
+    follower.latest = lease && { lease, message: viewOf(fleet, lease, { report }) };
+    this.#queued.delete(follower);
+    if (lease?.phase === "waiting") this.#queued.add(follower);
+    follower.changed.ring();
+  }
+}

@@ -1,0 +1,58 @@
+import { type Lease as LeaseMessage, Resource as ResourceMessage } from "@paddock/api/leasing";
+import { ApiError } from "@paddock/runtime";
+import type { Fleet } from "../domain/fleet.ts";
+import { leaseEnded } from "../domain/holding.ts";
+import type { EndedLease, Lease } from "../domain/lease.ts";
+import { isRefused, leaseNotFound, type Refused } from "../domain/refusals.ts";
+import { QueueReport } from "../domain/status.ts";
+import type { FleetStore } from "../store/fleet-store.ts";
+import { findEnded } from "../store/history.ts";
+import {
+  END_REASONS,
+  leaseMessage,
+  resourceMessage,
+  resourceWithUserData,
+} from "../wire/messages.ts";
+import { accepted } from "./calls.ts";
+
+export interface ViewOptions {
+  readonly withoutUserData?: boolean;
+  /** Share one between the leases of one moment. */
+  readonly report?: QueueReport;
+}
+
+/** A lease as callers see it. What it no longer holds shows only its name and type. */
+export function viewOf(fleet: Fleet, lease: Lease, options: ViewOptions = {}): LeaseMessage {
+  if (lease.phase === "waiting") {
+    return leaseMessage(lease, [], (options.report ?? new QueueReport(fleet)).of(lease));
+  }
+  const message = options.withoutUserData ? resourceMessage : resourceWithUserData;
+  const resources = (lease.resources ?? []).map(({ name, type }) => {
+    const resource = lease.phase === "held" ? fleet.resources.get(name) : undefined;
+    const held = resource?.holder?.leaseId === lease.id;
+    return held ? message(resource) : ResourceMessage.fromPartial({ name, type });
+  });
+  return leaseMessage(lease, resources);
+}
+
+/** For a lease that is no longer in memory. */
+export async function endedLease({ store }: FleetStore, id: string): Promise<EndedLease> {
+  return accepted<EndedLease>((await store.query((db) => findEnded(db, id))) ?? leaseNotFound(id));
+}
+
+/** Like `accepted`, but tells a lease that has ended from one that never was. */
+export async function acceptedOnLease<T>(store: FleetStore, outcome: T | Refused): Promise<T> {
+  if (!isRefused(outcome)) return outcome;
+  const { lease: id = "", end_reason: endReason } = outcome.details;
+  if (outcome.reason === "LEASE_NOT_FOUND") throw endedError(await endedLease(store, id));
+  if (endReason) throw endedError({ id, endReason: endReason as EndedLease["endReason"] });
+  return accepted<T>(outcome);
+}
+
+export function endedError(lease: Pick<EndedLease, "id" | "endReason" | "revocation">): ApiError {
+  const { id, endReason, revocation } = lease;
+  const why = endReason === "revoked" ? revocation?.reason : "";
+  const { reason, message } = leaseEnded(id, endReason, why);
+  const details = { lease: id, end_reason: END_REASONS[endReason] };
+  return new ApiError("FAILED_PRECONDITION", reason, message, details);
+}

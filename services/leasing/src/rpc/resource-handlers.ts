@@ -1,0 +1,107 @@
+import { eventId } from "@paddock/events";
+import { invalidField, readPage, takePage } from "@paddock/runtime";
+import { matches } from "../domain/clause.ts";
+import type { Fleet } from "../domain/fleet.ts";
+import { reset } from "../domain/holding.ts";
+import {
+  createResource,
+  deleteResource,
+  liftQuarantine,
+  updateResource,
+} from "../domain/inventory.ts";
+import { resourceNotFound } from "../domain/refusals.ts";
+import type { Resource } from "../domain/resource.ts";
+import { STATE } from "../domain/states.ts";
+import type { FleetStore } from "../store/fleet-store.ts";
+import { resourceMessage, resourceWithUserData } from "../wire/messages.ts";
+import { canonicalSelector, given, millisOf } from "../wire/requests.ts";
+import { accepted, type Handlers, maskedFields, mutate, present } from "./calls.ts";
+
+type Method =
+  | "getResource"
+  | "listResources"
+  | "createResource"
+  | "updateResource"
+  | "deleteResource"
+  | "resetResources"
+  | "liftQuarantine";
+
+export function resourceHandlers(store: FleetStore): Handlers<Method> {
+  return {
+    async getResource({ name }) {
+      const found = await store.read((fleet) => fleet.resources.get(name));
+      return {
+        resource: resourceWithUserData(accepted<Resource>(found ?? resourceNotFound(name))),
+      };
+    },
+
+    listResources(request) {
+      const { type, state, owner, selector } = request;
+      const page = readPage(request, { type, state, owner, selector });
+      const clause = { type: given(type), selector: canonicalSelector(selector), count: 1 };
+      function* resources(fleet: Fleet): Generator<Resource> {
+        for (const name of fleet.resourceNames.after(page.after)) {
+          const resource = fleet.resource(name);
+          if (state !== "" && resource.state !== state) continue;
+          if (owner !== "" && resource.holder?.owner !== owner) continue;
+          if (matches(clause, resource)) yield resource;
+        }
+      }
+      return store.read((fleet, position) => {
+        const { items, nextPageToken } = takePage(page, resources(fleet), ({ name }) => name);
+        return { resources: items.map(resourceMessage), nextPageToken, cursor: eventId(position) };
+      });
+    },
+
+    async createResource(request, call) {
+      const { name, type, state, labels, userData } = present(request.resource);
+      const spec = { name, type, state: given(state) ?? STATE.free, labels, userData };
+      const created = await mutate(store, { method: "CreateResource", request, call }, (tx) =>
+        createResource(tx, spec),
+      );
+      return { resource: resourceWithUserData(created) };
+    },
+
+    async updateResource(request, call) {
+      const { name, etag, state, labels, userData } = present(request.resource);
+      const fields = maskedFields(request.updateMask, {
+        state: state !== "",
+        labels: Object.keys(labels).length > 0,
+        user_data: Object.keys(userData).length > 0,
+      });
+      if (fields.has("state") && state === "") throw invalidField("resource.state", "is required");
+      const wanted = {
+        state: fields.has("state") ? state : undefined,
+        labels: fields.has("labels") ? labels : undefined,
+        userData: fields.has("user_data") ? userData : undefined,
+      };
+      const updated = await mutate(store, { method: "UpdateResource", request, call }, (tx) =>
+        updateResource(tx, name, etag, wanted),
+      );
+      return { resource: resourceWithUserData(updated) };
+    },
+
+    async deleteResource(request, call) {
+      await mutate(store, { method: "DeleteResource", request, call }, (tx) =>
+        deleteResource(tx, request.name, request.etag),
+      );
+      return {};
+    },
+
+    async resetResources(request, call) {
+      const { type, state, idleFor, targetState } = request;
+      const stale = { type, state, idleMs: present(millisOf(idleFor)) };
+      const owners = await mutate(store, { method: "ResetResources", request, call }, (tx) =>
+        reset(tx, stale, given(targetState)),
+      );
+      return { owners };
+    },
+
+    async liftQuarantine(request, call) {
+      const lifted = await mutate(store, { method: "LiftQuarantine", request, call }, (tx) =>
+        liftQuarantine(tx, request.name),
+      );
+      return { resource: resourceMessage(lifted) };
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { readFile } from "node:fs/promises";
+import { type IncomingMessage, request as httpRequest } from "node:http";
+import { request as httpsRequest } from "node:https";
+import type { HookAction } from "../domain/config.ts";
+import { type Action, LARGEST_OUTPUT_BYTES, parseOutput } from "./action.ts";
+
+/** Not `fetch`, which gives up on a reply after five minutes whatever the step's timeout. */
+export const callHook: Action<HookAction> = async (
+  { url, tokenFile },
+  input,
+  { signal, trace },
+) => {
+  const body = JSON.stringify(input);
+  const headers: Record<string, string> = { "content-type": "application/json", ...trace };
+  if (tokenFile !== undefined) {
+    headers.authorization = `Bearer ${(await readFile(tokenFile, "utf8")).trim()}`;
+  }
+  const send = new URL(url).protocol === "https:" ? httpsRequest : httpRequest;
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    send(url, { method: "POST", headers, signal, agent: false }, resolve)
+      .on("error", reject)
+      .end(body);
+  });
+
+  let text = "";
+  for await (const chunk of response.setEncoding("utf8") as AsyncIterable<string>) {
+    text += chunk;
+    if (text.length > LARGEST_OUTPUT_BYTES) {
+      throw new Error(`the hook's reply is over ${LARGEST_OUTPUT_BYTES} bytes`);
+    }
+  }
+  const { statusCode = 0 } = response;
+  if (statusCode < 200 || statusCode > 299) {
+    throw new Error(`the hook answered ${statusCode}${text.trim() && `: ${text.trim()}`}`);
+  }
+  return response.headers["content-type"]?.includes("json") ? parseOutput(text) : {};
+};

@@ -1,0 +1,133 @@
+import { ROOT_CONTEXT, SpanStatusCode, trace } from "@opentelemetry/api";
+import {
+  ApiError,
+  formatDuration,
+  messageOf,
+  type Runtime,
+  sleep,
+  systemClock,
+  traceHeaders,
+  Wakeup,
+} from "@paddock/runtime";
+import type { Term } from "@paddock/store";
+import type { StepAction } from "../domain/config.ts";
+import { PADDOCK } from "../domain/lease.ts";
+import { finishStep, type StepResult, type StepRun } from "../domain/step-results.ts";
+import { mayNeedStep, startSteps } from "../domain/step-starts.ts";
+import type { FleetStore } from "../store/fleet-store.ts";
+import { type Action, inputOf, type StepContext } from "./action.ts";
+import { runCommand } from "./command.ts";
+import { describeFailure } from "./failure.ts";
+import { callHook } from "./hook.ts";
+
+const STORE_RETRY_MS = 500;
+
+const perform: Action<StepAction> = (action, input, context) =>
+  action.kind === "command" ? runCommand(action, input, context) : callHook(action, input, context);
+
+/** Runs cleaning, set-up and tear-down on the leading replica. */
+export class StepRunner {
+  readonly #runtime: Runtime;
+  readonly #store: FleetStore;
+  readonly #news: Wakeup;
+  /** By resource name. */
+  readonly #running = new Map<string, StepRun>();
+  /** By lease id. */
+  readonly #stops = new Map<string, AbortController>();
+
+  constructor(runtime: Runtime, fleetStore: FleetStore) {
+    const { store, fleet } = fleetStore;
+    this.#runtime = runtime;
+    this.#store = fleetStore;
+    this.#news = new Wakeup(runtime.clock);
+
+    store.onChange(fleet.resources, (_, resource) => {
+      if (resource && !resource.holder && mayNeedStep(fleet, resource)) this.#news.ring();
+    });
+    store.onChange(fleet.leases, (id, lease) => {
+      if (!lease) this.#stops.get(id)?.abort();
+      else if (lease.source.kind === "needs") this.#news.ring();
+    });
+    for (const table of [fleet.policies, fleet.dynamicTypes, fleet.migrationTable]) {
+      store.onChange<unknown>(table, this.#news.ring);
+    }
+  }
+
+  async run({ term, signal }: Term): Promise<void> {
+    const { clock } = this.#runtime;
+    const underWay = new Set<Promise<void>>();
+    while (!signal.aborted) {
+      const started = await this.#store
+        .maintain((tx) => startSteps(tx, this.#running), { term })
+        .catch((error: unknown) => this.#pause(error, signal));
+      if (!started) continue;
+      for (const run of started.runs) {
+        const done = this.#see(run, signal).finally(() => underWay.delete(done));
+        underWay.add(done);
+      }
+      await this.#news.wait(signal, started.nextRetryMs - clock.now());
+    }
+    for (const stop of this.#stops.values()) stop.abort();
+    await Promise.all(underWay);
+  }
+
+  /** Sees one run through to its recorded result. One that is stopped records none, and runs again. */
+  async #see(run: StepRun, term: AbortSignal): Promise<void> {
+    const { step, resource, lease } = run;
+    const { tracer, log } = this.#runtime;
+    const stop = new AbortController();
+    this.#running.set(resource.name, run);
+    this.#stops.set(lease.id, stop);
+    // Its lease may have ended in the very batch that began it.
+    const held = await this.#store
+      .read((fleet) => fleet.stepLeaseIds.has(lease.id))
+      .catch(() => false);
+    if (!held || term.aborted) stop.abort();
+
+    const attributes = { "paddock.resource": resource.name, "paddock.lease": lease.id };
+    const span = tracer.startSpan(`${step} ${resource.type}`, { attributes }, ROOT_CONTEXT);
+    const cause = { ...PADDOCK, trace: traceHeaders(trace.setSpan(ROOT_CONTEXT, span)) };
+    const result = await this.#attempt(run, { signal: stop.signal, trace: cause.trace });
+    if (result.kind === "failed" && !stop.signal.aborted) {
+      span.setStatus({ code: SpanStatusCode.ERROR });
+      log.warn({ resource: resource.name }, `${step} failed: ${result.message}`);
+    }
+    span.end();
+
+    for (let recorded = false; !recorded && !stop.signal.aborted;) {
+      recorded = await this.#store
+        .decide(cause, (tx) => finishStep(tx, run, result))
+        .then(() => true)
+        .catch(async (error: unknown) => (await this.#pause(error, stop.signal)) ?? false);
+    }
+    this.#running.delete(resource.name);
+    this.#stops.delete(lease.id);
+    this.#news.ring();
+  }
+
+  async #attempt(run: StepRun, context: StepContext): Promise<StepResult> {
+    const { action, timeoutMs } = run.config;
+    const input = inputOf(run);
+    const over = new AbortController();
+    const cancelTimeout = this.#runtime.clock.after(timeoutMs, () => over.abort());
+    context.signal.addEventListener("abort", () => over.abort());
+    try {
+      context.signal.throwIfAborted();
+      const userData = await perform(action, input, { ...context, signal: over.signal });
+      return { kind: "succeeded", userData };
+    } catch (error) {
+      const late = over.signal.aborted ? `timed out after ${formatDuration(timeoutMs)}: ` : "";
+      return { kind: "failed", message: describeFailure(late + messageOf(error), input) };
+    } finally {
+      cancelTimeout();
+    }
+  }
+
+  /** The store reports its own failures. Running steps go on meanwhile. */
+  async #pause(error: unknown, signal: AbortSignal): Promise<undefined> {
+    if (!(error instanceof ApiError))
+      this.#runtime.log.error({ err: error }, "cannot record a step");
+    await sleep(systemClock, STORE_RETRY_MS, signal);
+    return undefined;
+  }
+}

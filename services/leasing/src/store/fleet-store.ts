@@ -1,0 +1,100 @@
+import { outboxRetention, outboxSchema } from "@paddock/events";
+import type { Runtime } from "@paddock/runtime";
+import {
+  type Position,
+  startStore,
+  type Store,
+  type Transaction as StoreTransaction,
+  type WriteOptions,
+} from "@paddock/store";
+import { Memory } from "@paddock/store/memory";
+import { detachFromDead, giveGrace, meetDeadlines } from "../domain/deadlines.ts";
+import { Fleet } from "../domain/fleet.ts";
+import { type Cause, PADDOCK } from "../domain/lease.ts";
+import { isRefused, ON_STANDBY, type Refused } from "../domain/refusals.ts";
+import { settle } from "../domain/settling.ts";
+import type { Timing, Transaction } from "../domain/transaction.ts";
+import type { LeasingSettings } from "../settings.ts";
+import { historyRetention } from "./history.ts";
+import { leasingSchema } from "./schema.ts";
+import { FleetTransaction } from "./transaction.ts";
+
+export const SCHEMAS = [outboxSchema, leasingSchema];
+
+export interface DecisionOptions extends WriteOptions {
+  /** By default a decision is refused while the service is on standby. */
+  readonly onStandby?: "allow";
+}
+
+/** The fleet, made durable: the one way in for both protocols and for the service's own loops. */
+export class FleetStore {
+  readonly store: Store;
+  readonly fleet: Fleet;
+  readonly #timing: Timing;
+
+  private constructor(store: Store, fleet: Fleet, timing: Timing) {
+    this.store = store;
+    this.fleet = fleet;
+    this.#timing = timing;
+  }
+
+  static async open(runtime: Runtime, settings: LeasingSettings): Promise<FleetStore> {
+    const memory = new Memory();
+    const fleet = new Fleet(memory);
+    const timing = { requestTtlMs: settings.requestTtl, graceMs: settings.leasingGrace };
+    const store = await startStore(runtime, {
+      memory,
+      schemas: SCHEMAS,
+      retention: [outboxRetention(runtime.settings), historyRetention(settings.leasingHistory)],
+      beforeBatch(batch) {
+        const tx = new FleetTransaction(batch, fleet, timing, PADDOCK);
+        detachFromDead(tx, (member) => batch.isAlive(member));
+        if (batch.afterOutage) giveGrace(tx);
+        meetDeadlines(tx);
+        settle(tx);
+      },
+    });
+    return new FleetStore(store, fleet, timing);
+  }
+
+  /** Runs a caller's decision and all that follows from it. It resolves once that is on disk. */
+  decide<T>(
+    cause: Cause,
+    decision: (tx: Transaction) => T | Refused,
+    options: DecisionOptions = {},
+  ): Promise<T | Refused> {
+    return this.decideAndRead(cause, decision, (result) => result, options);
+  }
+
+  /** Like `decide`, where the answer joins the result, fresh or replayed, with the settled fleet. */
+  decideAndRead<T, Answer>(
+    cause: Cause,
+    decision: (tx: Transaction) => T | Refused,
+    answer: (result: T, fleet: Fleet) => Answer,
+    options: DecisionOptions = {},
+  ): Promise<Answer | Refused> {
+    const { fleet } = this;
+    return this.store.writeAndRead(
+      (batch) =>
+        fleet.onStandby && !options.onStandby ? ON_STANDBY : this.#run(batch, cause, decision),
+      (result) => (isRefused(result) ? result : answer(result, fleet)),
+      options,
+    );
+  }
+
+  /** A decision of the service's own. */
+  maintain<T>(decision: (tx: Transaction) => T, options?: WriteOptions): Promise<T> {
+    return this.store.write((batch) => this.#run(batch, PADDOCK, decision), options);
+  }
+
+  read<T>(look: (fleet: Fleet, position: Position) => T): Promise<T> {
+    return this.store.read((position) => look(this.fleet, position));
+  }
+
+  #run<T>(batch: StoreTransaction, cause: Cause, decision: (tx: Transaction) => T): T {
+    const tx = new FleetTransaction(batch, this.fleet, this.#timing, cause);
+    const result = decision(tx);
+    if (!isRefused(result)) settle(tx);
+    return result;
+  }
+}

@@ -1,0 +1,48 @@
+import { randomUUID } from "node:crypto";
+import { recordEvent } from "@paddock/events";
+import { timeOrderedId } from "@paddock/runtime";
+import { fencingToken, type Transaction as StoreTransaction } from "@paddock/store";
+import type { Fleet } from "../domain/fleet.ts";
+import type { Cause, EndedLease, Grant } from "../domain/lease.ts";
+import type { FleetEvent, Timing, Transaction } from "../domain/transaction.ts";
+import { encodeEvent } from "../wire/events.ts";
+import { archive } from "./history.ts";
+
+/** Carries a decision's effects into the store's batch. */
+export class FleetTransaction implements Transaction {
+  readonly fleet: Fleet;
+  readonly nowMs: number;
+  readonly timing: Timing;
+  readonly cause: Cause;
+  readonly stirred = new Set<string | undefined>();
+  readonly shrunk = new Set<string>();
+  readonly #batch: StoreTransaction;
+
+  constructor(batch: StoreTransaction, fleet: Fleet, timing: Timing, cause: Cause) {
+    this.#batch = batch;
+    this.fleet = fleet;
+    this.nowMs = batch.nowMs;
+    this.timing = timing;
+    this.cause = cause;
+  }
+
+  nextNumber(): number {
+    return fencingToken(this.#batch.epoch, this.#batch.sequence + 1);
+  }
+
+  newLeaseId(): string {
+    return timeOrderedId(this.nowMs);
+  }
+
+  newResourceName(): string {
+    return randomUUID();
+  }
+
+  emit(event: FleetEvent, cause = this.cause): void {
+    recordEvent(this.#batch, encodeEvent(event, cause));
+  }
+
+  archive(lease: EndedLease, part?: Grant["resources"]): void {
+    archive(this.#batch, this.nextNumber(), lease, part);
+  }
+}
