@@ -45,20 +45,20 @@ function carefulPool(config: pg.ClientConfig, settings: string): PostgresPool {
   return {
     async connect() {
       const client = await pool.connect();
-      let failure: unknown;
+      let failed = false;
       const query = async (text: string, values: unknown[]): Promise<pg.QueryResult> => {
         // Refusing even the rollback saves a second timeout; closing the connection rolls back.
-        if (failure) throw failure;
+        if (failed) throw new Error("the connection has failed");
         try {
           if (!ready.has(client)) await client.query(settings);
           ready.add(client);
           return await client.query(text, values);
         } catch (error) {
-          failure = error;
+          failed = true;
           throw error;
         }
       };
-      const release = (): void => client.release(failure !== undefined);
+      const release = (): void => client.release(failed);
       // Kysely's type also covers cursors, which are not used.
       return { query, release } as unknown as PostgresPoolClient;
     },
@@ -127,7 +127,9 @@ export function openPostgres({ service }: Location, url: string): Engine {
       const found = await sql`select 1 from pg_namespace where nspname = ${schema}`.execute(tx);
       if (found.rows.length === 0) await tx.schema.createSchema(schema).execute();
     },
-    announce: async (tx) => void (await tx.executeQuery(announcement)),
+    async announce(tx) {
+      await tx.executeQuery(announcement);
+    },
     listen(onCommit) {
       stopListening = keepListening(config, schema, (sender) => {
         if (sender !== self) onCommit();

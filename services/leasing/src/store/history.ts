@@ -68,7 +68,7 @@ const NO_RESOURCE = { name: "", type: "" };
 type History = SelectQueryBuilder<{ history: HistoryRow }, "history", object>;
 
 function history(db: Database): History {
-  return db.withTables<{ history: HistoryRow }>().selectFrom("history") as unknown as History;
+  return db.withTables<{ history: HistoryRow }>().selectFrom("history");
 }
 
 export async function findEnded(db: Database, id: string): Promise<EndedLease | undefined> {
