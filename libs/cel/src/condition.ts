@@ -1,0 +1,58 @@
+import { celEnv, type CelInput, celType, isCelError, parse, plan } from "@bufbuild/cel";
+import { strings } from "@bufbuild/cel/ext";
+import { staticProblem } from "./check.ts";
+
+const LONGEST_EXPRESSION = 2048;
+
+/** Why an expression does not compile, or has no value. It may quote the data. */
+export class CelError {
+  readonly message: string;
+
+  constructor(message: string) {
+    this.message = message;
+  }
+}
+
+/** Takes JSON for each variable. Reading a field that is absent is an error: guard with `has()`. */
+export type Condition<Variable extends string> = (
+  values: Readonly<Record<Variable, unknown>>,
+) => boolean | CelError;
+
+const env = celEnv({ funcs: strings });
+
+/** Compiles a CEL expression that gives true or false, with the `strings` extension. */
+export function compileCondition<const Variable extends string>(
+  text: string,
+  variables: readonly Variable[],
+): Condition<Variable> | CelError {
+  if (text.trim() === "") return new CelError("it is empty");
+  if (text.length > LONGEST_EXPRESSION) {
+    return new CelError(`it is longer than ${LONGEST_EXPRESSION} characters`);
+  }
+  try {
+    const parsed = parse(text);
+    const problem = staticProblem(parsed.expr, env, variables);
+    if (problem !== undefined) return new CelError(problem);
+    const evaluate = plan(env, parsed);
+    return (values) => {
+      const result = evaluate(Object.fromEntries(variables.map((v) => [v, toCel(values[v])])));
+      if (isCelError(result)) return new CelError(result.message);
+      if (typeof result === "boolean") return result;
+      return new CelError(`it gives a value of type ${celType(result).name}, not true or false`);
+    };
+  } catch (error) {
+    if (error instanceof RangeError) return new CelError("it is nested too deeply");
+    if (error instanceof Error) return new CelError(error.message.replace("<input>:", "at "));
+    throw error;
+  }
+}
+
+/** Whole numbers become ints, as in Kubernetes, so that `self.spec.replicas - 1` works. */
+function toCel(value: unknown): CelInput {
+  if (typeof value === "number") return Number.isSafeInteger(value) ? BigInt(value) : value;
+  if (typeof value === "string" || typeof value === "boolean") return value;
+  if (typeof value !== "object" || value === null) return null;
+  if (Array.isArray(value)) return value.map(toCel);
+  // Not a plain object: the evaluator takes one with a key `$typeName` for a protobuf message.
+  return new Map(Object.entries(value).map(([key, field]) => [key, toCel(field)]));
+}

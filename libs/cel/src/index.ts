@@ -1,0 +1,1 @@
+export { CelError, compileCondition, type Condition } from "./condition.ts";
