@@ -115,8 +115,7 @@ class Waiter {
   #nextAttempt(): AcquireLeaseRequest {
     if (this.#timeoutMs === Infinity) return this.#request;
     const waitedMs = this.#connection.caller.clock.now() - this.#startMs;
-    // A millisecond lost on the way here should not show in the server's message.
-    const leftMs = this.#outage ? Math.max(0, this.#timeoutMs - waitedMs) : this.#timeoutMs;
+    const leftMs = Math.max(0, this.#timeoutMs - waitedMs);
     return { ...this.#request, waitTimeout: durationFromMs(leftMs) };
   }
 

@@ -1,0 +1,125 @@
+import { once } from "node:events";
+import { eventually, ManualClock, tcpProxy } from "@paddock/testing";
+import { expect, test, vi } from "vitest";
+import type { AcquireOptions, HeldLease } from "../index.ts";
+import { leasingServer, testClient } from "../testing/leasing-server.ts";
+
+const board = { type: "board" };
+const TTL_MS = 90_000;
+
+async function lossOf({ signal }: HeldLease) {
+  if (!signal.aborted) await once(signal, "abort");
+  return signal.reason;
+}
+
+/** A holder whose clock and connection the test controls. The server's clock runs as usual. */
+async function holderBehindProxy(options?: AcquireOptions) {
+  const server = await leasingServer();
+  const proxy = await tcpProxy(server.port);
+  const clock = new ManualClock(Date.now());
+  // Otherwise a jump of the clock would pass for a stalled call.
+  const { leasing } = testClient(proxy.port, { clock, attemptTimeoutMs: Infinity });
+  const lease = await leasing.acquire({ ...board, ttlMs: TTL_MS }, options);
+  const renewedBy = async (step: () => void) => {
+    const before = lease.latest.expireTime!.getTime();
+    // A renewal in the millisecond of the grant would not move the expiry.
+    await eventually(() => expect(Date.now()).toBeGreaterThan(before - TTL_MS));
+    await eventually(() => {
+      step();
+      expect(lease.latest.expireTime!.getTime()).toBeGreaterThan(before);
+    });
+  };
+  return { server, proxy, clock, lease, renewedBy };
+}
+
+test("a holder that is cut off gives up one TTL after sending its last renewal", async () => {
+  const { proxy, clock, lease, renewedBy } = await holderBehindProxy();
+  const sentAtMs = clock.now() + TTL_MS / 3;
+  await renewedBy(() => clock.set(sentAtMs));
+
+  proxy.cut();
+  clock.set(sentAtMs + TTL_MS - 1);
+  expect(lease.signal.aborted).toBe(false);
+  clock.advance(1);
+  expect(lease.signal.reason).toMatchObject({ reason: "LEASE_UNCONFIRMED" });
+});
+
+test("a holder that rides out outages carries on when the server is back", async () => {
+  const { proxy, clock, lease, renewedBy } = await holderBehindProxy({ rideOutOutages: true });
+  proxy.cut();
+  clock.advance(10 * TTL_MS);
+  proxy.heal();
+  await renewedBy(() => clock.advance(100));
+  expect(lease.signal.aborted).toBe(false);
+});
+
+test("a holder that is cut off does not overstay its notice", async () => {
+  const { server, proxy, clock, lease } = await holderBehindProxy({ rideOutOutages: true });
+  await server.leasing.revokeLease({ id: lease.id, notice: { seconds: 20 } });
+  const { deadline } = await eventually(() => lease.latest.revocation ?? expect.unreachable());
+  proxy.cut();
+  clock.set(deadline!.getTime());
+  expect(await lossOf(lease)).toMatchObject({ details: { end_reason: "END_REASON_REVOKED" } });
+});
+
+test("a holder outlasts a restart, and is still told of notice and of the end", async () => {
+  const server = await leasingServer();
+  const { leasing } = server;
+  const lease = await leasing.acquire(board);
+  const [early, late] = [vi.fn(), vi.fn()];
+  lease.onNotice(early);
+  await server.stop();
+  await server.start();
+
+  await leasing.revokeLease({ id: lease.id, notice: { seconds: 300 }, reason: "firmware" });
+  await eventually(() => expect(early).toHaveBeenCalled());
+  lease.onNotice(late);
+  await lease.update({ still: "mine" });
+  expect([early.mock.calls, late.mock.calls]).toMatchObject([[[{ reason: "firmware" }]], [[{}]]]);
+
+  await leasing.revokeLease({ id: lease.id });
+  expect(await lossOf(lease)).toMatchObject({
+    reason: "LEASE_ENDED",
+    details: { lease: lease.id, end_reason: "END_REASON_REVOKED" },
+  });
+  await lease.release("too-late");
+  expect(await server.stateOf("board-1")).not.toBe("too-late");
+});
+
+test("user data is merged, and a second release changes nothing", async () => {
+  const server = await leasingServer();
+  const lease = await server.leasing.acquire(board);
+  await lease.update({ a: "1", b: "2" });
+  await lease.update({ a: "" });
+  expect(lease.resources[0]?.userData).toEqual({ b: "2" });
+  await lease.release("free");
+  await lease.release("dirty");
+  expect(await server.stateOf("board-1")).toBe("free");
+  expect(lease.signal.aborted).toBe(false);
+});
+
+test("withLease releases after work that returns, throws or is aborted", async () => {
+  const server = await leasingServer();
+  const { withLease } = server.leasing;
+  expect(await withLease(board, (lease) => lease.resources[0]?.name)).toBe("board-1");
+  expect(await server.stateOf("board-1")).toBe("dirty");
+
+  const failing = () => Promise.reject(new Error("failed"));
+  const cleaning = withLease({ ...board, state: "dirty" }, failing, { releaseAs: "free" });
+  await expect(cleaning).rejects.toThrow("failed");
+  expect(await server.stateOf("board-1")).toBe("free");
+
+  const stop = new AbortController();
+  const stopped = (_: HeldLease, signal: AbortSignal) => {
+    stop.abort("enough");
+    signal.throwIfAborted();
+  };
+  await expect(withLease(board, stopped, stop)).rejects.toBe("enough");
+  expect(await server.stateOf("board-1")).toBe("dirty");
+});
+
+test("withLease rejects with the loss, even if the work takes no notice", async () => {
+  const { leasing } = await leasingServer();
+  const work = ({ id }: HeldLease) => leasing.revokeLease({ id });
+  await expect(leasing.withLease(board, work)).rejects.toMatchObject({ reason: "LEASE_ENDED" });
+});
