@@ -1,18 +1,21 @@
-// Each exporter is loaded only when it is asked for.
 import { type ExportResult, ExportResultCode } from "@opentelemetry/core";
 import type { metrics } from "@opentelemetry/sdk-node";
 import type { SpanExporter } from "@opentelemetry/sdk-trace";
 import { messageOf } from "../errors.ts";
 import type { OtlpTarget } from "./variables.ts";
 
+// Each is loaded only when it is asked for, through a module of ours: in a bundle, a dynamic import
+// of a CommonJS package has no named exports.
+const PROTOCOLS = {
+  grpc: () => import("./otlp/grpc.ts"),
+  "http/protobuf": () => import("./otlp/protobuf.ts"),
+  "http/json": () => import("./otlp/json.ts"),
+};
+
 type Report = (problem: string) => void;
 
 export async function spanExporter(target: OtlpTarget, report: Report): Promise<SpanExporter> {
-  const { OTLPTraceExporter } = await {
-    grpc: () => import("@opentelemetry/exporter-trace-otlp-grpc"),
-    "http/protobuf": () => import("@opentelemetry/exporter-trace-otlp-proto"),
-    "http/json": () => import("@opentelemetry/exporter-trace-otlp-http"),
-  }[target.protocol]();
+  const { OTLPTraceExporter } = await PROTOCOLS[target.protocol]();
   return reportingFailures(new OTLPTraceExporter(await optionsFor(target)), "traces", report);
 }
 
@@ -20,17 +23,13 @@ export async function metricExporter(
   target: OtlpTarget,
   report: Report,
 ): Promise<metrics.PushMetricExporter> {
-  const { OTLPMetricExporter } = await {
-    grpc: () => import("@opentelemetry/exporter-metrics-otlp-grpc"),
-    "http/protobuf": () => import("@opentelemetry/exporter-metrics-otlp-proto"),
-    "http/json": () => import("@opentelemetry/exporter-metrics-otlp-http"),
-  }[target.protocol]();
+  const { OTLPMetricExporter } = await PROTOCOLS[target.protocol]();
   return reportingFailures(new OTLPMetricExporter(await optionsFor(target)), "metrics", report);
 }
 
 async function optionsFor({ protocol, url, headers, timeoutMs }: OtlpTarget) {
   if (protocol !== "grpc") return { url, timeoutMillis: timeoutMs, headers };
-  const { Metadata } = await import("@grpc/grpc-js");
+  const { Metadata } = await PROTOCOLS.grpc();
   return { url, timeoutMillis: timeoutMs, metadata: Metadata.fromHttp2Headers(headers) };
 }
 

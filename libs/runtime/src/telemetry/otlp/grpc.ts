@@ -1,0 +1,3 @@
+export { OTLPMetricExporter } from "@opentelemetry/exporter-metrics-otlp-grpc";
+export { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-grpc";
+export { Metadata } from "@grpc/grpc-js";
