@@ -34,9 +34,9 @@ export function acquire(
   if (tooLong) return tooLong;
 
   const lease: WaitingLease = {
+    phase: "waiting",
     ...newRequest(tx, request),
     clauses,
-    phase: "waiting",
     arrival: tx.nextNumber(),
     presence: presence ?? { kind: "attached" },
     trace: tx.cause.trace,

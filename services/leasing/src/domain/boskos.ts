@@ -20,18 +20,19 @@ interface Asking {
 /** One poll. With a request id the caller has a place in the queue, and a repeat is harmless. */
 export function poll(
   tx: Transaction,
-  { type, requestId, ...asking }: Asking & { type: string; requestId: string | undefined },
+  asking: Asking & { type: string; requestId: string | undefined },
 ): LiveLease | Refused {
-  const { state, owner } = asking;
+  const { type, state, heldState, owner, requestId } = asking;
   const requestKey =
     requestId && JSON.stringify([tx.cause.caller.name, type, state, owner, requestId]);
   const earlier = requestKey ? tx.fleet.leaseByRequest(requestKey) : undefined;
   if (!earlier) {
-    const request = { ...asking, source, clauses: [{ type, count: 1 }], priority: 0, requestKey };
+    const clauses = [{ type, count: 1 }];
+    const request = { source, owner, clauses, state, heldState, priority: 0, requestKey };
     return acquire(tx, request, requestKey ? away(tx, source) : undefined);
   }
   if (earlier.phase === "held") return heartbeat(tx, earlier);
-  const waiter = { ...earlier, heldState: asking.heldState };
+  const waiter = { ...earlier, heldState };
   const outcome = takeTurn(tx, waiter);
   if (!Array.isArray(outcome)) return outcome;
   setPresence(tx, waiter, away(tx, source));
@@ -51,7 +52,7 @@ export function acquireByState(
     idle.push(resource);
   }
   return idle.toSorted(oldestFirst).map((resource) => {
-    grantByName(tx, resource, { ...asking, source });
+    grantByName(tx, resource, { source, ...asking });
     return tx.fleet.resource(resource.name);
   });
 }

@@ -59,8 +59,8 @@ export function releaseOne(tx: Transaction, held: HeldLease, name: string, state
 
 export function endWait(tx: Transaction, waiter: WaitingLease, endReason: WaitEnd): EndedLease {
   const lease: EndedLease = {
-    ...requestOf(waiter),
     phase: "ended",
+    ...requestOf(waiter),
     endedAtMs: tx.nowMs,
     endReason,
   };
@@ -72,7 +72,7 @@ export function endWait(tx: Transaction, waiter: WaitingLease, endReason: WaitEn
 }
 
 function ended(tx: Transaction, held: HeldLease, endReason: HoldEnd): EndedLease {
-  return { ...held, phase: "ended", endedAtMs: tx.nowMs, endReason };
+  return { endedAtMs: tx.nowMs, endReason, ...held, phase: "ended" };
 }
 
 function vacate(tx: Transaction, name: string, { reason, state, change }: Ending): Resource {

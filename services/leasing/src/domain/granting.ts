@@ -5,7 +5,7 @@ import { termsOf } from "./terms.ts";
 import type { Transaction } from "./transaction.ts";
 
 export function newRequest(tx: Transaction, request: LeaseRequest): Request {
-  return { ...request, id: tx.newLeaseId(), caller: tx.cause.caller, createdAtMs: tx.nowMs };
+  return { id: tx.newLeaseId(), caller: tx.cause.caller, createdAtMs: tx.nowMs, ...request };
 }
 
 /** The only way that a resource gets a holder. `atMs` is in the past for an imported lease. */
@@ -24,8 +24,8 @@ export function grant(
   });
   const held = { resources: idle.map(({ name, type }) => ({ name, type })), grantedAtMs: atMs };
   const lease: HeldLease = {
-    ...requestOf(request),
     phase: "held",
+    ...requestOf(request),
     token: tx.nextNumber(),
     ...held,
     ...termsOf(tx.fleet, request, held, atMs),
@@ -43,6 +43,6 @@ export function grantByName(
   atMs = tx.nowMs,
 ): HeldLease {
   const clauses = [{ type: resource.type, name: resource.name, count: 1 }];
-  const asked = { ...newRequest(tx, { ...request, clauses, priority: 0 }), createdAtMs: atMs };
+  const asked = { ...newRequest(tx, { clauses, priority: 0, ...request }), createdAtMs: atMs };
   return grant(tx, asked, [resource], { atMs });
 }

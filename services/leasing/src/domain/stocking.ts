@@ -29,7 +29,9 @@ export function addResource(
 
 /** Writes a change with no event of its own. Like every write, it counts as an update. */
 export function writeResource(tx: Transaction, old: Resource, change: Partial<Resource>): Resource {
-  const resource = { ...old, updatedAtMs: tx.nowMs, version: old.version + 1, ...change };
+  const written = { updatedAtMs: tx.nowMs, version: old.version + 1 };
+  // Not a spread, which V8 makes thirty times slower when what follows it adds a field.
+  const resource: Resource = Object.assign({}, old, written, change);
   tx.fleet.resources.put(resource);
   if (!old.holder || !resource.holder) tx.stirred.add(resource.type);
   if (resource.labels !== old.labels || resource.leaving !== old.leaving) tx.shrunk.add(old.type);
