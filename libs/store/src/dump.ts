@@ -1,4 +1,4 @@
-import { OperatorError, UsageError } from "@paddock/runtime/errors";
+import { codeOf, messageOf, OperatorError, UsageError } from "@paddock/runtime/errors";
 import { sql } from "kysely";
 import { z } from "zod";
 import type { Database, Location, Row } from "./engines/engine.ts";
@@ -34,7 +34,12 @@ export function dumpStore(
   const schemas = [ownSchema, ...serviceSchemas];
   return openEngine(location, "reader", async (engine) => {
     await engine.snapshot(async (db) => {
-      const versions = await readVersions(db);
+      const versions = await readVersions(db).catch((error: unknown) => {
+        if (!isMissingTable(error)) throw error;
+        throw new OperatorError(
+          `there is no store of ${location.service} in ${engine.description}`,
+        );
+      });
       refuseNewer(engine.description, versions, schemas);
       if (Object.entries(latestVersions(schemas)).some(([name, last]) => versions[name] !== last)) {
         throw new OperatorError(
@@ -53,6 +58,10 @@ export function dumpStore(
     });
     await engine.close();
   });
+}
+
+function isMissingTable(error: unknown): boolean {
+  return codeOf(error) === "42P01" || messageOf(error).startsWith("no such table");
 }
 
 async function* pagesOf(

@@ -36,9 +36,10 @@ export class HeadRow {
 
   constructor({ db, nowMs, forUpdate }: Engine) {
     const select = sql`select epoch, revision, sequence, format, committed_at as "committedAtMs",
-      ${nowMs} as "nowMs" from head`;
-    this.#select = sql<Head>`${select}`.compile(db);
-    this.#lock = sql<Head>`${select} ${forUpdate}`.compile(db);
+      ${nowMs} as "nowMs"`;
+    this.#select = sql<Head>`${select} from head`.compile(db);
+    // Nested, or PostgreSQL would read its clock before the wait for the lock.
+    this.#lock = sql<Head>`${select} from (select * from head ${forUpdate}) as locked`.compile(db);
     this.#update =
       sql`update head set revision = ${0}, sequence = ${0}, committed_at = ${nowMs}`.compile(db);
   }

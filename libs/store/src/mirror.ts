@@ -85,7 +85,7 @@ export class Mirror {
         const page: Document[] = await db
           .selectFrom(table.name)
           .selectAll()
-          .where("key", ">", last)
+          .where("key", last === "" ? ">=" : ">", last)
           .orderBy("key")
           .limit(LOAD_PAGE)
           .$castTo<Document>()

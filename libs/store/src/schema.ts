@@ -1,5 +1,5 @@
 import { OperatorError } from "@paddock/runtime/errors";
-import type { RawBuilder } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { Database, Engine } from "./engines/engine.ts";
 
 export interface MigrationTools {
@@ -72,6 +72,9 @@ export async function migrate(
     const version = target[name] ?? 0;
     const pending = migrations.slice(found[name] ?? 0, version);
     if (pending.length === 0) continue;
+    // Older replicas may still be running, and must not write to what is being migrated.
+    if (Object.keys(found).length > 0)
+      await sql`select 1 from head ${engine.forUpdate}`.execute(db);
     for (const migration of pending) await migration({ db, text, createDocumentTable });
     await db
       .insertInto("schema_versions")

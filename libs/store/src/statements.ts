@@ -16,7 +16,7 @@ export class Statements {
   insert(db: Database, { table, columns }: Log, rows: readonly Row[]): Promise<unknown> {
     const blank = Object.fromEntries(columns.map((column) => [column, ""]));
     const cells: Cell[] = [];
-    for (const row of rows) for (const column of columns) cells.push(row[column] ?? null);
+    for (const row of rows) for (const column of columns) cells.push(storable(row[column]));
     return this.#run(db, `insert ${table} ${columns.join()}`, cells, columns.length, (count) =>
       db.insertInto(table).values(repeat(blank, count)),
     );
@@ -64,6 +64,11 @@ export class Statements {
     }
     return found;
   }
+}
+
+/** PostgreSQL would fail the whole batch over a NUL, and libsql would cut the text short. */
+function storable(cell: Cell = null): Cell {
+  return typeof cell === "string" && cell.includes("\0") ? cell.replaceAll("\0", "\uFFFD") : cell;
 }
 
 function repeat<T>(item: T, count: number): T[] {

@@ -56,7 +56,14 @@ export class Store {
     const { memory, clock, heartbeatMs = 1000 } = options;
     const onCommit = (changed: ChangedKeys): void => {
       this.#leadership.observe(this.#replica.members.term);
-      for (const listener of this.#listeners) listener(changed);
+      for (const listener of this.#listeners) {
+        try {
+          listener(changed);
+        } catch (error) {
+          // The commit stands, so its callers must not hear that it failed.
+          options.log.error({ err: error }, "a commit listener failed");
+        }
+      }
     };
     this.#engine = engine;
     this.#options = options;

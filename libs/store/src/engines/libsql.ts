@@ -7,6 +7,7 @@ import type { Database, Engine, Location } from "./engine.ts";
 import { inTransaction } from "./transaction.ts";
 
 const CACHED_STATEMENTS = 1000;
+const CHECKPOINT = "pragma wal_checkpoint(truncate)";
 
 /** Gives Kysely prepared statements, cached, since preparing costs more than running. */
 function adapt(file: Libsql.Database): SqliteDatabase {
@@ -108,6 +109,13 @@ export function openLibsql(location: Location, role: "writer" | "reader"): Engin
     announce: () => Promise.resolve(),
     listen: () => undefined,
     async close() {
+      // libsql closes a file only once its statements are collected, so SQLite's own last
+      // checkpoint never comes. Without one, a copy of the file would lack the latest writes.
+      if (lock)
+        await sql
+          .raw(CHECKPOINT)
+          .execute(db)
+          .catch(() => undefined);
       await db.destroy();
       lock?.close();
     },

@@ -17,6 +17,8 @@ function sessionSettings(schema: string): string {
     "set default_transaction_isolation = 'read committed'",
     // The longest that a stalled replica can hold the service's lock.
     "set idle_in_transaction_session_timeout = '10s'",
+    // The same, if it stalls while a long answer is being sent to it.
+    "set tcp_user_timeout = '10s'",
     "set lock_timeout = '15s'",
   ].join("; ");
 }

@@ -34,6 +34,7 @@ export class SortedList<T> {
     return this.#chunks[0]?.[0];
   }
 
+  /** The item must not be in the list already. */
   add(item: T): void {
     const before = (other: T): boolean => this.#compare(other, item) < 0;
     const at = Math.min(this.#chunkOf(before), this.#chunks.length - 1);

@@ -1,3 +1,6 @@
+// SQL would refuse such a key, and the whole batch with it, or would store a different one.
+const UNSTORABLE = /[\0\p{Surrogate}]/u;
+
 /** Keeps an index in step with a table. It sees rollbacks and other replicas' writes too. */
 export type Indexer<Row> = (before: Row | undefined, after: Row | undefined) => void;
 
@@ -58,7 +61,11 @@ class MemoryTable<Row> implements Table<Row>, StoredTable {
   }
 
   put(row: Row): void {
-    this.#change(this.#keyOf(row), row);
+    const key = this.#keyOf(row);
+    if (UNSTORABLE.test(key)) {
+      throw new TypeError(`a key of ${this.name} cannot hold NUL or a lone surrogate`);
+    }
+    this.#change(key, row);
   }
 
   delete(key: string): void {
