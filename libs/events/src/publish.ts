@@ -26,11 +26,12 @@ export async function publish(
         ...metadata,
         ...traceHeaders(trace.setSpan(parent, span)),
       });
-      fields["Nats-Msg-Id"] = [metadata.id];
+      fields["Nats-Msg-Id"] = [messageId(metadata, lastSequence + index + 1)];
       fields["Nats-Expected-Last-Sequence"] = [String(lastSequence + index)];
       // Without this, a stranger's message in mid-run would take one event's place unnoticed.
       const previous = events[index - 1];
-      if (previous) fields["Nats-Expected-Last-Msg-Id"] = [previous.metadata.id];
+      if (previous)
+        fields["Nats-Expected-Last-Msg-Id"] = [messageId(previous.metadata, lastSequence + index)];
       const headers = MsgHdrsImpl.fromRecord(fields);
 
       if (index < events.length - 1) {
@@ -47,6 +48,14 @@ export async function publish(
   } finally {
     for (const span of spans) span.end();
   }
+}
+
+/**
+ * JetStream drops an id that it saw in the last two minutes, even after a purge. With its place in
+ * the stream added, an event is a duplicate only where it already stands.
+ */
+function messageId({ id }: EventMetadata, streamSequence: number): string {
+  return `${id}@${streamSequence}`;
 }
 
 function spanOptions({ id, type }: EventMetadata): {

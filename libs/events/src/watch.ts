@@ -29,18 +29,23 @@ export async function* watchEvents<Event>(
       sequence = metadata.sequence;
     }
   }
+  if (!signal.aborted) throw cursorExpired();
 }
 
-/** Pages of the events after a sequence, as they commit. A page is empty if all were trimmed. */
+/**
+ * Pages of the events after a sequence, as they commit, until the signal aborts or the store is
+ * restored. A page is empty if all were trimmed.
+ */
 export async function* followOutbox(
   store: Store,
   afterSequence: number,
   signal: AbortSignal,
 ): AsyncGenerator<StoredEvent[]> {
+  const { epoch } = store.position;
   const committed = new Wakeup(systemClock);
   const unsubscribe = store.onCommit(committed.ring);
   try {
-    for (let sequence = afterSequence; !signal.aborted;) {
+    for (let sequence = afterSequence; !signal.aborted && store.position.epoch === epoch;) {
       const latest = store.position.sequence;
       if (latest <= sequence) {
         await committed.wait(signal);

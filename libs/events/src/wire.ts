@@ -1,7 +1,7 @@
 import { unescape } from "node:querystring";
 import type { EventMetadata } from "@paddock/api/common";
 
-/** CloudEvents in binary mode, with the sequence and distributed tracing extensions. */
+/** CloudEvents in binary mode, with the sequence extension, and W3C trace context. */
 export const HEADER = {
   specVersion: "ce-specversion",
   id: "ce-id",
@@ -11,10 +11,12 @@ export const HEADER = {
   time: "ce-time",
   sequence: "ce-sequence",
   epoch: "ce-epoch",
-  contentType: "content-type",
+  contentType: "ce-datacontenttype",
   traceparent: "traceparent",
   tracestate: "tracestate",
 } as const;
+
+const SOURCE_PREFIX = "/paddock/";
 
 export function streamName(service: string): string {
   return `PADDOCK_${service.toUpperCase()}`;
@@ -39,7 +41,7 @@ export function headersOf(service: string, event: EventMetadata): Record<string,
   const headers: Record<string, string[]> = {
     [HEADER.specVersion]: ["1.0"],
     [HEADER.id]: [event.id],
-    [HEADER.source]: [`/paddock/${service}`],
+    [HEADER.source]: [SOURCE_PREFIX + service],
     [HEADER.type]: [event.type],
     // The binding wants a header's text percent-encoded, which also keeps line breaks out.
     [HEADER.subject]: [encodeURIComponent(event.subject)],
@@ -59,7 +61,7 @@ export function metadataOf(
   headers: { get(name: string): string } | undefined,
 ): EventMetadata | undefined {
   const position = parseEventId(headers?.get(HEADER.id) ?? "");
-  if (!headers || !position) return undefined;
+  if (!position || !headers?.get(HEADER.source).startsWith(SOURCE_PREFIX)) return undefined;
   return {
     ...position,
     id: eventId(position),
