@@ -12,6 +12,9 @@ export interface Project {
 }
 
 const PURE = new Set([
+  "@paddock/cel",
+  "@paddock/dag/order",
+  "@paddock/kube/objects",
   "@paddock/resources",
   "@paddock/runtime/duration",
   "@paddock/runtime/refusal",

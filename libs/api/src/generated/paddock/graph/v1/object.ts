@@ -21,7 +21,10 @@ export const Action = {
    * object is gone.
    */
   ACTION_DELETE: "ACTION_DELETE",
-  /** ACTION_STATUS - A merge patch of /status. If original_json also differs outside status, that is patched first. */
+  /**
+   * ACTION_STATUS - A merge patch of /status. If original_json also differs outside status, that is patched first.
+   * It waits for readiness only if the vertex has ready_when.
+   */
   ACTION_STATUS: "ACTION_STATUS",
   /** ACTION_NOOP - No request, unless the vertex has ready_when: then it waits for that. */
   ACTION_NOOP: "ACTION_NOOP",

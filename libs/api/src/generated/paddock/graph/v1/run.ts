@@ -488,6 +488,7 @@ export interface Failure {
    *   UNKNOWN_KIND     the cluster does not serve its kind
    *   UNHEALTHY        it was written, and then failed: a failed Job, a stalled rollout
    *   TIMEOUT          the message says what it was waiting for
+   *   UNAVAILABLE      in a plan: a fault that a run would retry
    *   INTERNAL
    *
    * For a skipped vertex: DEPENDENCY_FAILED. A run may also fail with KEY_MISMATCH, when its input

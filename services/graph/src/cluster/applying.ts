@@ -1,0 +1,119 @@
+import { type Applied as Reply, isKubeError, type KubeObject } from "@paddock/kube";
+import type { Applied } from "../domain/inventory.ts";
+import { objectAt, without } from "../domain/json.ts";
+import { parseObject } from "../domain/objects.ts";
+import { sameContent } from "../domain/preview.ts";
+import type { ApplyStep } from "../domain/step.ts";
+import { untilGone } from "./awaiting.ts";
+import { remove } from "./deleting.ts";
+import { conflictsOf, isImmutable, TryAgain } from "./failures.ts";
+import { type Session, type Task, written, type Written } from "./session.ts";
+import type { Versions } from "./versions.ts";
+
+/** A manifest, with what the inventory knows of it. */
+export interface Candidate {
+  readonly step: ApplyStep;
+  readonly digest: string;
+  readonly applied: Applied | undefined;
+}
+
+/** The last write, if it was of this very manifest. */
+export function sameAsApplied({ applied, digest }: Candidate): Applied | undefined {
+  return applied?.digest === digest ? applied : undefined;
+}
+
+export async function serverSideApply(
+  { client, call, options }: Session,
+  { ref, json }: ApplyStep,
+  how: Pick<Task, "trace"> & { dryRun?: boolean; force?: boolean },
+): Promise<Reply> {
+  const { trace, dryRun, force = options.forceConflicts } = how;
+  try {
+    return await client.apply(ref, json, { ...call, trace, dryRun, force });
+  } catch (error) {
+    // What this name once wrote with POST or PUT counts as another manager's.
+    const conflicts = isKubeError(error) ? conflictsOf(error) : [];
+    const own = `conflict with "${call.fieldManager}"`;
+    if (conflicts.length === 0 || !conflicts.every((c) => c.message.startsWith(own))) throw error;
+    return client.apply(ref, json, { ...call, trace, dryRun, force: true });
+  }
+}
+
+/** Throws unless recreation is allowed, would mend this fault, and would not lose the object. */
+export async function checkRecreation(session: Session, step: ApplyStep, error: unknown) {
+  if (!isImmutable(error) || !(session.options.recreate || step.recreate)) throw error;
+  const manifest = parseObject(step.json) ?? {};
+  const metadata = without(objectAt(manifest, "metadata"), "resourceVersion", "uid");
+  try {
+    await session.client.create(
+      step.ref,
+      { ...manifest, metadata },
+      { ...session.call, dryRun: true },
+    );
+  } catch (refusal) {
+    // The server looks for the name only once the object has passed validation.
+    if (!isKubeError(refusal, "AlreadyExists")) throw refusal;
+  }
+}
+
+/** Writes nothing if the object is already as the manifest says. */
+export async function apply(
+  session: Session,
+  task: Task,
+  candidate: Candidate,
+  versions: Versions,
+): Promise<Written> {
+  const { step, applied } = candidate;
+  const same = sameAsApplied(candidate);
+  if (same && (await versions.untouched(step.ref, same))) {
+    return { outcome: "UNCHANGED", uid: same.uid, resourceVersion: same.resourceVersion };
+  }
+  let recreated = false;
+  for (;;) {
+    const result = await session.attempt(task, step.ref, async () => {
+      try {
+        const live = same && !recreated && (await unchanged(session, task, step, same));
+        if (live) return written("UNCHANGED", live);
+        const { object, created } = await serverSideApply(session, step, { trace: task.trace });
+        if (created || (!applied && session.createdEarlier(task, object))) {
+          return written(recreated ? "RECREATED" : "CREATED", object);
+        }
+        const moved = object.metadata.resourceVersion !== applied?.resourceVersion;
+        return written(moved ? "UPDATED" : "UNCHANGED", object);
+      } catch (error) {
+        // Something else keeps putting it back.
+        if (recreated) throw error;
+        await checkRecreation(session, step, error);
+        const live = await session.client.find(step.ref, session.call);
+        if (!live) throw new TryAgain("it was deleted meanwhile");
+        const deleted = await remove(session, task, step.ref, live);
+        recreated = true;
+        return { ...deleted, outcome: "DELETED" as const };
+      }
+    });
+    const { outcome, object } = result;
+    if (outcome !== "DELETED" && !object?.metadata.deletionTimestamp) return result;
+    // The server accepts a write to a terminating object, which then goes all the same.
+    if (object) await untilGone(session, task, step.ref, object);
+    task.update({ attempts: task.vertex.attempts + 1 });
+  }
+}
+
+/** The live object, if applying would leave it as it is. */
+async function unchanged(
+  session: Session,
+  { trace }: Task,
+  step: ApplyStep,
+  applied: Applied,
+): Promise<KubeObject | undefined> {
+  const live = await session.client
+    .find(step.ref, { ...session.call, trace })
+    .catch((error: unknown) => {
+      if (!isKubeError(error, "Forbidden")) throw error;
+    });
+  if (!live || live.metadata.uid !== applied.uid) return undefined;
+  if (live.metadata.resourceVersion === applied.resourceVersion) return live;
+  // Only the server knows its defaults, and that 1000m is 1.
+  const { object } = await serverSideApply(session, step, { trace, dryRun: true });
+  return sameContent(live, object) ? live : undefined;
+}

@@ -1,0 +1,23 @@
+import { groupOf, isKubeError, type KubeClient, type ObjectType } from "@paddock/kube";
+import { ApiError } from "@paddock/runtime";
+import type { Scopes } from "../domain/objects.ts";
+
+export function clusterUnavailable(problem: string): ApiError {
+  return new ApiError("UNAVAILABLE", "CLUSTER_UNAVAILABLE", `cannot use the cluster: ${problem}`);
+}
+
+/** Asks the cluster only if one of the types is new to this process. */
+export async function scopesOf(
+  { discovery }: KubeClient,
+  types: readonly ObjectType[],
+  signal: AbortSignal,
+): Promise<Scopes> {
+  const scopes: Scopes = ({ apiVersion, kind }) =>
+    discovery.cached({ group: groupOf(apiVersion), kind })?.namespaced;
+  try {
+    if (types.some((type) => scopes(type) === undefined)) await discovery.refresh(signal);
+  } catch (error) {
+    throw isKubeError(error) ? clusterUnavailable(error.message) : error;
+  }
+  return scopes;
+}

@@ -1,0 +1,72 @@
+import type { Memory, Table } from "@paddock/store/memory";
+import { Inventory } from "./inventory.ts";
+import { LIMITS } from "./limits.ts";
+import type { Blocker, Cause, Run, Vertex } from "./run.ts";
+
+/** All that is held in memory: the inventories, and the runs that have not ended. */
+export class Ledger {
+  readonly inventory: Inventory;
+  readonly runs: Table<Run>;
+
+  constructor(memory: Memory) {
+    this.inventory = new Inventory(memory);
+    this.runs = memory.table("runs", ({ id }) => id);
+  }
+
+  /** Oldest first. */
+  queue(): Run[] {
+    return [...this.runs.values()].toSorted((a, b) => a.number - b.number);
+  }
+
+  /** The runs that should be under way: each is the oldest of its name, and memory has room. */
+  due(): Run[] {
+    const names = new Set<string>();
+    const heads = this.queue().filter(({ name }) => {
+      const first = name === "" || !names.has(name);
+      names.add(name);
+      return first;
+    });
+    const due = heads.filter(({ state }) => state === "RUNNING");
+    let bytes = due.reduce((sum, { inputBytes }) => sum + inputBytes, 0);
+    for (const run of heads.filter(({ state }) => state === "QUEUED")) {
+      bytes += run.inputBytes;
+      // Nothing overtakes a large run, or it might never start.
+      if (due.length >= LIMITS.runningRuns || (due.length > 0 && bytes > LIMITS.runningBytes))
+        break;
+      due.push(run);
+    }
+    return due;
+  }
+
+  blocker({ id, name, state, number }: Run): Blocker | undefined {
+    if (state !== "QUEUED") return undefined;
+    const earlier = this.queue().find((run) => run.name === name && run.number < number);
+    if (earlier && name !== "") {
+      const message = `waits for run ${earlier.id}, which has the same name, to end or be cancelled`;
+      return { reason: "EARLIER_RUN", message, ref: `run/${earlier.id}` };
+    }
+    if (this.due().some((run) => run.id === id)) return undefined;
+    return { reason: "RUNNER_BUSY", message: "waits for other runs to end" };
+  }
+}
+
+export type RunVerb = "queued" | "started" | "resumed" | "succeeded" | "failed" | "cancelled";
+
+/** A vertex as it now is. `news` is false for a change too small for an event. */
+export interface VertexChange {
+  readonly vertex: Vertex;
+  readonly news: boolean;
+}
+
+/** One decision's view of the world, and all that it may do beyond changing the ledger. */
+export interface Transaction {
+  readonly ledger: Ledger;
+  readonly nowMs: number;
+
+  /** Greater than any number given before the last event. */
+  nextNumber(): number;
+  emit(verb: RunVerb, run: Run, cause?: Cause): void;
+  /** `serial` counts the run's changes, from 1. */
+  record(run: Run, serial: number, change: VertexChange): void;
+  archive(run: Run): void;
+}

@@ -1,0 +1,161 @@
+// A run's life, from the queue to the history, and what each stage does to its set.
+import { type Applied, pruneSteps } from "./inventory.ts";
+import { sameJson } from "./json.ts";
+import type { Transaction, VertexChange } from "./ledger.ts";
+import { LIMITS } from "./limits.ts";
+import { refuse, type Refused, setNotFound } from "./refusals.ts";
+import { advance, type Cause, type Failure, NO_PROGRESS, type Run } from "./run.ts";
+import type { ApplyStep, PruneStep, Work } from "./step.ts";
+
+export interface Submission
+  extends Cause, Pick<Run, "id" | "name" | "options" | "warnings" | "inputBytes"> {
+  readonly work: Work;
+  readonly allowMissing: boolean;
+}
+
+export function queueRun(tx: Transaction, submission: Submission): Run | Refused {
+  const { work, allowMissing, ...given } = submission;
+  const { runs, inventory } = tx.ledger;
+  const { name } = given;
+  const unfinished = [...runs.values()];
+  const sameName = unfinished.filter((run) => name !== "" && run.name === name);
+  if (sameName.length >= LIMITS.unfinishedRunsPerName || runs.size >= LIMITS.unfinishedRuns) {
+    const whose = sameName.length >= LIMITS.unfinishedRunsPerName ? ` named "${name}"` : "";
+    return refuse("QUEUE_FULL", `too many runs${whose} are unfinished: wait, or cancel some`);
+  }
+  const exists = inventory.sets.get(name) ?? sameName.find(({ kind }) => kind === "APPLY");
+  if (work.kind === "DELETE" && !exists && !allowMissing) return setNotFound(name);
+
+  const newObjects =
+    work.kind === "APPLY" ? work.steps.filter(({ id }) => !inventory.get(name, id)).length : 0;
+  const promised = unfinished.reduce((sum, run) => sum + run.newObjects, newObjects);
+  if (newObjects > 0 && inventory.size + promised > LIMITS.inventoryObjects) {
+    const message = `all sets together may hold ${LIMITS.inventoryObjects} objects: delete some`;
+    return refuse("INVENTORY_FULL", message);
+  }
+  const run: Run = {
+    ...given,
+    number: tx.nextNumber(),
+    kind: work.kind,
+    state: "QUEUED",
+    newObjects,
+    progress: NO_PROGRESS,
+    changes: 0,
+    resumes: 0,
+    createdAtMs: tx.nowMs,
+  };
+  runs.put(run);
+  tx.emit("queued", run);
+  return run;
+}
+
+/**
+ * Starts or resumes a run, and gives what it must prune. That is the same each time, since the
+ * inventory loses nothing until the run ends.
+ */
+export function startRun(
+  tx: Transaction,
+  queued: Run,
+  work: Work,
+): { run: Run; pruning: PruneStep[] } {
+  const { runs, inventory } = tx.ledger;
+  const { name, startedAtMs = tx.nowMs } = queued;
+  const steps = work.kind === "DELETE" ? [] : work.steps;
+  const pruning = work.kind === "GRAPH" ? [] : pruneSteps(inventory.members(name), steps);
+  const resumed = queued.state === "RUNNING";
+  const run: Run = {
+    ...queued,
+    state: "RUNNING",
+    startedAtMs,
+    newObjects: 0,
+    resumes: queued.resumes + Number(resumed),
+    progress: { ...queued.progress, total: steps.length + pruning.length },
+  };
+  runs.put(run);
+  tx.emit(resumed ? "resumed" : "started", run);
+
+  const set = inventory.sets.get(name);
+  if (work.kind === "APPLY" || (set && work.kind === "DELETE")) {
+    inventory.sets.put({ name, createdAtMs: set?.createdAtMs ?? tx.nowMs, lastRun: run });
+  }
+  if (work.kind === "APPLY") for (const step of work.steps) enrol(tx, name, step);
+  for (const { id } of pruning) {
+    const member = inventory.get(name, id);
+    if (member && !member.leaving) inventory.put({ ...member, leaving: true });
+  }
+  return { run, pruning };
+}
+
+function enrol({ ledger }: Transaction, set: string, { id, ref, facts }: ApplyStep): void {
+  const known = ledger.inventory.get(set, id);
+  const member = { set, id, ref, facts, applied: known?.applied };
+  if (known && !known.leaving && sameJson(known.ref, ref)) {
+    if (JSON.stringify(known.facts) === JSON.stringify(facts)) return;
+  }
+  ledger.inventory.put(member);
+}
+
+export interface Report {
+  readonly changes: readonly VertexChange[];
+  readonly applied: readonly (readonly [id: string, applied: Applied])[];
+}
+
+export function recordProgress(tx: Transaction, before: Run, { changes, applied }: Report): Run {
+  const { runs, inventory } = tx.ledger;
+  const vertices = changes.map(({ vertex }) => vertex);
+  const run: Run = {
+    ...before,
+    changes: before.changes + changes.length,
+    progress: advance(before.progress, vertices),
+    failure: before.failure ?? vertices.find(({ state }) => state === "FAILED")?.failure,
+  };
+  runs.put(run);
+  for (const [at, change] of changes.entries()) tx.record(run, before.changes + at + 1, change);
+  for (const [id, now] of applied) {
+    const member = inventory.get(run.name, id);
+    if (member && !sameJson(member.applied, now)) inventory.put({ ...member, applied: now });
+  }
+  return run;
+}
+
+/** `released` holds the ids that were deleted or let go. A failed deletion is not among them. */
+export function finishRun(
+  tx: Transaction,
+  running: Run,
+  released: readonly string[],
+  failure: Failure | undefined = running.failure,
+): Run {
+  const { runs, inventory } = tx.ledger;
+  const { name, progress, cancelledBy } = running;
+  const stopped = cancelledBy && (running.state === "QUEUED" || progress.cancelled > 0);
+  const state = stopped ? "CANCELLED" : failure ? "FAILED" : "SUCCEEDED";
+  const run: Run = { ...running, state, failure, endedAtMs: tx.nowMs };
+  runs.delete(run.id);
+  tx.archive(run);
+  if (state === "CANCELLED") tx.emit("cancelled", run, cancelledBy);
+  else tx.emit(state === "FAILED" ? "failed" : "succeeded", run);
+
+  const set = inventory.sets.get(name);
+  if (set?.lastRun.id !== run.id) return run;
+  for (const id of released) if (!holdsOwnObjects(tx, name, id)) inventory.delete(name, id);
+  if (run.kind === "DELETE" && inventory.count(name) === 0) inventory.sets.delete(name);
+  else inventory.sets.put({ ...set, lastRun: run });
+  return run;
+}
+
+/** Such a namespace or definition stays recorded, to be pruned along with the last of them. */
+function holdsOwnObjects({ ledger: { inventory } }: Transaction, set: string, id: string): boolean {
+  const holder = inventory.get(set, id);
+  for (const member of holder ? inventory.contents(holder) : []) {
+    if (member.set === set && !member.leaving) return true;
+  }
+  return false;
+}
+
+/** A run that has started is only marked: whoever executes it then winds it down. */
+export function cancelRun(tx: Transaction, id: string, cancelledBy: Cause): void {
+  const run = tx.ledger.runs.get(id);
+  if (!run || run.cancelledBy) return;
+  if (run.state === "QUEUED") finishRun(tx, { ...run, cancelledBy }, []);
+  else tx.ledger.runs.put({ ...run, cancelledBy });
+}

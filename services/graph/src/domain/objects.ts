@@ -1,0 +1,140 @@
+// Checks what the two kinds of request share: an object's text, identity and conditions.
+import { CelError, compileCondition, type Condition } from "@paddock/cel";
+import { isRecord, type ObjectType } from "@paddock/kube/objects";
+import type { Faults, Placed } from "./faults.ts";
+import { dig, type JsonObject, textAt } from "./json.ts";
+import { LIMITS, mebibytes } from "./limits.ts";
+import { CRD, joinKind, kindOf, type Ref } from "./ref.ts";
+import { refuse, type Refused } from "./refusals.ts";
+
+const API_VERSION = /^(?:[a-z0-9.-]{1,253}\/)?[a-z0-9]{1,63}$/;
+const KIND = /^[A-Za-z][A-Za-z0-9-]{0,62}$/;
+// Each kind has its own rule for names. This one only keeps a name to one segment of a path.
+const SEGMENT = /^(?!\.\.?$)[^/%\p{Cc}\p{Cs}]{1,512}$/u;
+
+export interface ReadObject extends Placed {
+  readonly object: JsonObject;
+  /** Its namespace is as written, until {@link placeInScope} has seen it. */
+  readonly ref: Ref;
+}
+
+/** Whether a kind's objects have a namespace. Undefined if the cluster does not serve it. */
+export type Scopes = (type: ObjectType) => boolean | undefined;
+
+/** Looks at sizes alone, so that a refusal costs no parsing. */
+export function checkSize(count: number, texts: Iterable<string>): Refused | undefined {
+  const tooLarge = (has: string, most: string): Refused =>
+    refuse("INPUT_TOO_LARGE", `the request has ${has}, and the limit is ${most}: split it`);
+  if (count > LIMITS.objectsPerRequest) {
+    return tooLarge(`${count} objects`, `${LIMITS.objectsPerRequest}`);
+  }
+  let bytes = 0;
+  for (const text of texts) bytes += Buffer.byteLength(text);
+  if (bytes <= LIMITS.requestBytes) return undefined;
+  return tooLarge(`${mebibytes(bytes)} of JSON`, mebibytes(LIMITS.requestBytes));
+}
+
+export function parseObject(json: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(json);
+    return isRecord(value) ? value : undefined;
+  } catch {
+    // The parser's message would quote the text.
+    return undefined;
+  }
+}
+
+export function readObject(json: string, at: Placed, faults: Faults): ReadObject | undefined {
+  const bytes = Buffer.byteLength(json);
+  if (bytes > LIMITS.objectBytes) {
+    const limit = mebibytes(LIMITS.objectBytes);
+    faults.add("INPUT_TOO_LARGE", at, `it has ${mebibytes(bytes)}, and the limit is ${limit}`);
+    return undefined;
+  }
+  const object = parseObject(json);
+  const ref = {
+    apiVersion: textAt(object, "apiVersion"),
+    kind: textAt(object, "kind"),
+    namespace: textAt(object, "metadata", "namespace"),
+    name: textAt(object, "metadata", "name"),
+  };
+  const problem = object && identityProblem(object, ref);
+  if (object && problem === undefined) return { index: at.index, source: at.source, object, ref };
+  faults.add("INVALID_OBJECT", at, problem ?? "it is not a JSON object");
+  return undefined;
+}
+
+function identityProblem(object: JsonObject, ref: Ref): string | undefined {
+  const { apiVersion, kind, namespace, name } = ref;
+  if (kind === "") return "it has no kind";
+  if (!KIND.test(kind)) return "its kind is malformed";
+  if (apiVersion === "") return `the ${kind} has no apiVersion`;
+  if (!API_VERSION.test(apiVersion)) return `the ${kind}'s apiVersion is malformed`;
+  for (const field of ["name", "namespace"]) {
+    if (typeof (dig(object, "metadata", field) ?? "") !== "string") {
+      return `the ${kind}'s metadata.${field} must be a string: quote it`;
+    }
+  }
+  if (name === "") {
+    if (kind.endsWith("List") && Array.isArray(object.items)) return "send a List as its items";
+    const generated = textAt(object, "metadata", "generateName") !== "";
+    return `the ${kind} has no metadata.name${generated ? ", and generateName cannot be repeated safely" : ""}`;
+  }
+  if (!SEGMENT.test(name)) return `the ${kind}'s metadata.name is malformed`;
+  if (namespace !== "" && !SEGMENT.test(namespace)) return `the ${kind}'s namespace is malformed`;
+  return undefined;
+}
+
+/** The kind that a CustomResourceDefinition adds. */
+export function definedKind({
+  ref,
+  object,
+}: Pick<ReadObject, "ref" | "object">): string | undefined {
+  if (kindOf(ref) !== CRD) return undefined;
+  return joinKind(textAt(object, "spec", "group"), textAt(object, "spec", "names", "kind"));
+}
+
+/**
+ * Gives the default namespace to the objects that need one, and takes it from those that have
+ * none. A kind that neither the cluster nor the request defines is taken to be namespaced.
+ */
+export function placeInScope<T extends ReadObject>(
+  objects: readonly T[],
+  served: Scopes,
+  defaultNamespace: string,
+): { objects: T[]; unknownKinds: string[] } {
+  const defined = new Map<string | undefined, boolean>();
+  for (const each of objects) {
+    defined.set(definedKind(each), textAt(each.object, "spec", "scope") !== "Cluster");
+  }
+  const unknown = new Set<string>();
+  const placed = objects.map((each) => {
+    const { ref } = each;
+    const namespaced = served(ref) ?? defined.get(kindOf(ref));
+    if (namespaced === undefined) unknown.add(`${ref.kind} in ${ref.apiVersion}`);
+    const namespace = namespaced === false ? "" : ref.namespace || defaultNamespace;
+    return namespace === ref.namespace ? each : { ...each, ref: { ...ref, namespace } };
+  });
+  return { objects: placed, unknownKinds: [...unknown] };
+}
+
+/** Compiles each expression once, however many objects share it. */
+export class Expressions {
+  readonly #compiled = new Map<string, Condition<"self"> | CelError>();
+
+  get(text: string): Condition<"self"> | CelError {
+    const compiled = this.#compiled.get(text) ?? compileCondition(text, ["self"]);
+    this.#compiled.set(text, compiled);
+    return compiled;
+  }
+
+  /** Gives the text back, or undefined if there is none. */
+  check(field: string, text: string, at: Placed, faults: Faults): string | undefined {
+    if (text === "") return undefined;
+    const compiled = this.get(text);
+    if (compiled instanceof CelError) {
+      faults.add("INVALID_OBJECT", at, `${field} is not a CEL condition: ${compiled.message}`);
+    }
+    return text;
+  }
+}

@@ -1,0 +1,35 @@
+// What every handler shares.
+import type { GraphServiceImplementation } from "@paddock/api/graph";
+import type { KubeClient } from "@paddock/kube";
+import { type Call, type Clock, refusalMapper, traceHeaders } from "@paddock/runtime";
+import type { Reason } from "../domain/refusals.ts";
+import type { Cause } from "../domain/run.ts";
+import type { RunStore } from "../store/run-store.ts";
+
+export type Handlers<Method extends keyof GraphServiceImplementation> = Pick<
+  GraphServiceImplementation<Call>,
+  Method
+>;
+
+export interface Backends {
+  readonly store: RunStore;
+  readonly cluster: KubeClient;
+  readonly clock: Clock;
+}
+
+export const accepted = refusalMapper<Reason>({
+  DEPENDENCY_CYCLE: "INVALID_ARGUMENT",
+  DUPLICATE_OBJECT: "INVALID_ARGUMENT",
+  EMPTY_SET: "INVALID_ARGUMENT",
+  INPUT_TOO_LARGE: "INVALID_ARGUMENT",
+  INVALID_OBJECT: "INVALID_ARGUMENT",
+  INVENTORY_FULL: "RESOURCE_EXHAUSTED",
+  MISSING_DEPENDENCY: "INVALID_ARGUMENT",
+  QUEUE_FULL: "RESOURCE_EXHAUSTED",
+  RUN_NOT_FOUND: "NOT_FOUND",
+  SET_NOT_FOUND: "NOT_FOUND",
+});
+
+export function causeOf({ caller, trace }: Call): Cause {
+  return { caller, trace: traceHeaders(trace) };
+}

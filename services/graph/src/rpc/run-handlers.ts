@@ -1,0 +1,112 @@
+import { setImmediate } from "node:timers/promises";
+import type { Run as RunMessage, WatchRunRequest, WatchRunResponse } from "@paddock/api/graph";
+import { eventId } from "@paddock/events";
+import { invalidField, readPage, takePage, Wakeup } from "@paddock/runtime";
+import { cancelRun } from "../domain/lifecycle.ts";
+import type { Blocker, Run } from "../domain/run.ts";
+import { endedRuns } from "../store/history.ts";
+import type { RunStore } from "../store/run-store.ts";
+import { readChanges, readVertices } from "../store/vertices.ts";
+import { runMessage, vertexMessage } from "../wire/messages.ts";
+import { vertexState } from "../wire/requests.ts";
+import { accepted, type Backends, causeOf, type Handlers } from "./calls.ts";
+
+const CHANGES_PER_MESSAGE = 500;
+
+export async function viewRun(store: RunStore, id: string): Promise<RunMessage> {
+  const { run, blocker } = accepted(await store.findRun(id));
+  return runMessage(run, blocker);
+}
+
+export function runHandlers(
+  backends: Backends,
+): Handlers<"getRun" | "listRuns" | "watchRun" | "cancelRun" | "listVertices"> {
+  const { store } = backends;
+  return {
+    getRun: async ({ id }) => ({ run: await viewRun(store, id) }),
+
+    watchRun: (request, { signal }) => watchRun(backends, request, signal),
+
+    // Cancelling twice is cancelling once, so the request id needs no replay.
+    async cancelRun({ id }, call) {
+      await store.decide((tx) => cancelRun(tx, id, causeOf(call)));
+      return { run: await viewRun(store, id) };
+    },
+
+    async listRuns(request) {
+      const { name, unfinished } = request;
+      const page = readPage(request, { name, unfinished });
+      const before = Number(page.after ?? Number.MAX_SAFE_INTEGER);
+      const { live, cursor } = await store.read((ledger, position) => ({
+        cursor: eventId(position),
+        live: ledger
+          .queue()
+          .filter((run) => run.number < before && (name === "" || run.name === name))
+          .slice(-page.size - 1)
+          .map((run) => ({ run, blocker: ledger.blocker(run) })),
+      }));
+      const ended = unfinished
+        ? []
+        : await store.store.query((db) => endedRuns(db, { name, before, limit: page.size + 1 }));
+      // One that ended between the two readings is in both.
+      const found = new Map<number, { run: Run; blocker?: Blocker }>();
+      for (const each of [...live, ...ended.map((run) => ({ run }))])
+        found.set(each.run.number, each);
+      const newestFirst = [...found.values()].toSorted((a, b) => b.run.number - a.run.number);
+      const { items, nextPageToken } = takePage(page, newestFirst, ({ run }) => `${run.number}`);
+      return {
+        runs: items.map(({ run, blocker }) => runMessage(run, blocker)),
+        nextPageToken,
+        cursor,
+      };
+    },
+
+    async listVertices(request) {
+      const { runId, states } = request;
+      const page = readPage(request, { runId, states });
+      const { run } = accepted(await store.findRun(runId));
+      const wanted = {
+        afterIndex: Number(page.after ?? -1),
+        limit: page.size + 1,
+        states: [...new Set(states)].map(vertexState),
+      };
+      const found = await store.store.query((db) => readVertices(db, run, wanted));
+      const { items, nextPageToken } = takePage(page, found, ({ index }) => `${index}`);
+      return { vertices: items.map(vertexMessage), nextPageToken };
+    },
+  };
+}
+
+/** Reads from the store alone, so any replica can serve it, and a slow reader costs no memory. */
+async function* watchRun(
+  { store, clock }: Backends,
+  { id, cursor, omitVertices }: WatchRunRequest,
+  signal: AbortSignal,
+): AsyncGenerator<WatchRunResponse> {
+  const committed = new Wakeup(clock);
+  const unsubscribe = store.store.onCommit(committed.ring);
+  try {
+    let serial = Number(cursor);
+    let sent = "";
+    while (!signal.aborted) {
+      const { run, blocker } = accepted(await store.findRun(id));
+      if (serial > run.changes) throw invalidField("cursor", "does not belong to this run");
+      const upTo = omitVertices ? run.changes : Math.min(run.changes, serial + CHANGES_PER_MESSAGE);
+      const vertices =
+        omitVertices || upTo === serial
+          ? []
+          : await store.store.query((db) => readChanges(db, run, serial, upTo));
+      serial = upTo;
+      const behind = serial < run.changes;
+      const shown: Run = behind ? { ...run, state: "RUNNING", endedAtMs: undefined } : run;
+      const message = { run: runMessage(shown, blocker), cursor: `${serial}` };
+      const state = JSON.stringify(message);
+      if (state !== sent) yield { ...message, vertices: vertices.map(vertexMessage) };
+      if (shown.endedAtMs !== undefined) return;
+      sent = state;
+      await (behind ? setImmediate() : committed.wait(signal));
+    }
+  } finally {
+    unsubscribe();
+  }
+}

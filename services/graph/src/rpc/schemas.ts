@@ -1,0 +1,102 @@
+// The shape of each request. What is in the objects is for the domain to check.
+import { type Duration, durationToMs } from "@paddock/api/common";
+import type { GraphServiceDefinition } from "@paddock/api/graph";
+import { subdomainProblem } from "@paddock/resources";
+import type { RequestSchemas } from "@paddock/runtime";
+import { z } from "zod";
+import { LIMITS } from "../domain/limits.ts";
+
+const LONGEST_TIMEOUT_MS = 7 * 24 * 3_600_000;
+
+const text = (longest: number) =>
+  z
+    .string()
+    .max(longest)
+    .regex(/^\P{Cc}*$/u, "must not hold control characters");
+
+const optionalName = z
+  .string()
+  .max(LIMITS.nameLength)
+  .refine((value) => value === "" || !subdomainProblem(value), {
+    error: ({ input }) => subdomainProblem(String(input)),
+  });
+const name = optionalName.min(1);
+const id = text(128).min(1);
+const requestId = text(256);
+const namespace = z
+  .string()
+  .regex(/^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$/, "must be a DNS label");
+const source = z.object({ file: z.string().max(1024) }).optional();
+
+const timeout = z.custom<Duration>().refine((value) => {
+  const ms = durationToMs(value);
+  return ms > 0 && ms <= LONGEST_TIMEOUT_MS;
+}, "must be longer than zero, and at most 168h");
+
+const options = z
+  .object({ timeout: timeout.optional(), concurrency: z.number().min(0).max(LIMITS.concurrency) })
+  .optional();
+
+const vertex = z.object({
+  id: text(1024),
+  action: z.string().regex(/^ACTION_(CREATE|UPDATE|PATCH|DELETE|STATUS|NOOP)$/, {
+    error: "must be CREATE, UPDATE, PATCH, DELETE, STATUS or NOOP",
+  }),
+  source,
+  propagation: z.string().startsWith("PROPAGATION_", "is unknown"),
+  subresource: z.string().regex(/^[a-z]{0,63}$/, "must be one word in lower case"),
+});
+
+const applySet = z.object({
+  requestId,
+  name,
+  namespace,
+  options,
+  manifests: z.array(z.object({ source })),
+});
+const deleteSet = z.object({ requestId, name, options });
+const executeGraph = z.object({
+  requestId,
+  name: optionalName,
+  namespace,
+  options,
+  graph: z.object({ vertices: z.array(vertex).min(1), root: text(1024) }),
+});
+
+const planned = {
+  applySet: applySet.extend({ name: optionalName }).optional(),
+  deleteSet: deleteSet.optional(),
+  executeGraph: executeGraph.optional(),
+};
+
+function withOneOf(choices: Record<string, z.ZodType>, listed: string): z.ZodType {
+  const chosen = (request: Record<string, unknown>): number =>
+    Object.keys(choices).filter((key) => request[key] !== undefined).length;
+  return z.object(choices).refine((request) => chosen(request) === 1, `needs one of ${listed}`);
+}
+
+export const requestSchemas: RequestSchemas<GraphServiceDefinition> = {
+  applySet,
+  deleteSet,
+  executeGraph,
+  plan: withOneOf(planned, "apply_set, delete_set and execute_graph"),
+  draw: withOneOf(
+    { ...planned, set: name.optional() },
+    "apply_set, delete_set, execute_graph and set",
+  ),
+  getRun: z.object({ id }),
+  listRuns: z.object({ name: optionalName }),
+  watchRun: z.object({
+    id,
+    cursor: z.string().regex(/^\d{0,15}$/, "must come from this run's watch"),
+  }),
+  cancelRun: z.object({ requestId, id }),
+  listVertices: z.object({
+    runId: id,
+    states: z.array(z.string().regex(/^VERTEX_STATE_(?!UNSPECIFIED)/, "is not a state")),
+  }),
+  getSet: z.object({ name }),
+  listSets: z.object({}),
+  listSetObjects: z.object({ name }),
+  watch: z.object({}),
+};

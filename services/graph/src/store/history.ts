@@ -1,0 +1,69 @@
+// The runs that have ended, on disk.
+import { setImmediate } from "node:timers/promises";
+import type { Database, Log, Store, Transaction } from "@paddock/store";
+import type { Run } from "../domain/run.ts";
+import { changeDeletions } from "./vertices.ts";
+
+const HISTORY: Log<"run" | "id" | "name" | "ended_at" | "document"> = {
+  table: "history",
+  columns: ["run", "id", "name", "ended_at", "document"],
+};
+
+const RUNS_PER_TRIM = 100;
+
+const parse = ({ document }: { document: unknown }): Run => JSON.parse(String(document)) as Run;
+
+export function archive(tx: Transaction, run: Run): void {
+  const { number, id, name } = run;
+  tx.append(HISTORY, { run: number, id, name, ended_at: tx.nowMs, document: JSON.stringify(run) });
+}
+
+export async function findEnded(db: Database, id: string): Promise<Run | undefined> {
+  const rows = await db.selectFrom(HISTORY.table).select("document").where("id", "=", id).execute();
+  return rows.map(parse)[0];
+}
+
+/** Newest first. An empty name matches all. */
+export async function endedRuns(
+  db: Database,
+  { name, before, limit }: { name: string; before: number; limit: number },
+): Promise<Run[]> {
+  let runs = db.selectFrom(HISTORY.table).select("document").where("run", "<", before);
+  if (name !== "") runs = runs.where("name", "=", name);
+  return (await runs.orderBy("run", "desc").limit(limit).execute()).map(parse);
+}
+
+export interface Trimming {
+  readonly beforeMs: number;
+  /** Runs beyond this many go too, if they ended before `surplusBeforeMs`. */
+  readonly keepLast: number;
+  readonly surplusBeforeMs: number;
+}
+
+/** Drops some of the old runs. Returns whether there may be more. */
+export async function trimHistory(
+  store: Store,
+  { beforeMs, keepLast, surplusBeforeMs }: Trimming,
+): Promise<boolean> {
+  const old = await store.query(async (db) => {
+    const history = db.selectFrom(HISTORY.table);
+    const lastKept = await history
+      .select("ended_at")
+      .orderBy("ended_at", "desc")
+      .limit(1)
+      .offset(keepLast - 1)
+      .executeTakeFirst();
+    const cutMs = Math.max(beforeMs, Math.min(surplusBeforeMs, Number(lastKept?.ended_at ?? 0)));
+    return history.select("document").where("ended_at", "<", cutMs).limit(RUNS_PER_TRIM).execute();
+  });
+  for (const run of old.map(parse)) {
+    for (const deletion of changeDeletions(run)) {
+      await store.query(deletion);
+      // libsql never yields by itself.
+      await setImmediate();
+    }
+    // Last, so that a crash leaves no vertices without a run.
+    await store.query((db) => db.deleteFrom(HISTORY.table).where("run", "=", run.number).execute());
+  }
+  return old.length > 0;
+}

@@ -1,0 +1,50 @@
+import { toYaml } from "@paddock/documents";
+import { structuredPatch } from "diff";
+import type { JsonObject } from "../domain/json.ts";
+import { comparable, type Preview } from "../domain/preview.ts";
+import type { Ref } from "../domain/ref.ts";
+import { isSecret, masked } from "../domain/secrets.ts";
+
+/** The search is quadratic in this. Past it, the diff replaces one text with the other. */
+const MOST_EDITS = 1000;
+
+/** The hunks of a unified diff between the two sides, as YAML. */
+export function diffOf(ref: Ref, { before, after }: Preview): string {
+  const textOf = (side: "before" | "after", object?: JsonObject, other?: JsonObject): string => {
+    if (!object) return "";
+    return toYaml(sorted(comparable(isSecret(ref) ? masked(object, other, side) : object)));
+  };
+  const [from, to] = [textOf("before", before, after), textOf("after", after, before)];
+  if (from === to) return "";
+  const options = { context: 3, maxEditLength: MOST_EDITS };
+  const patch = from && to ? structuredPatch("", "", from, to, "", "", options) : undefined;
+  return (patch?.hunks ?? [replacement(from, to)])
+    .map(({ oldStart, oldLines, newStart, newLines, lines }) => {
+      return `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@\n${lines.join("\n")}\n`;
+    })
+    .join("");
+}
+
+function replacement(from: string, to: string) {
+  const marked = (mark: string, text: string): string[] =>
+    text
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => mark + line);
+  const [removed, added] = [marked("-", from), marked("+", to)];
+  return {
+    oldStart: Math.min(1, removed.length),
+    oldLines: removed.length,
+    newStart: Math.min(1, added.length),
+    newLines: added.length,
+    lines: removed.concat(added),
+  };
+}
+
+/** A manifest and the server order keys differently. */
+function sorted(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sorted);
+  if (typeof value !== "object" || value === null) return value;
+  const entries = Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, field]) => [key, sorted(field)]));
+}

@@ -1,0 +1,24 @@
+import { GraphEvent } from "@paddock/api/graph";
+import type { NewEvent } from "@paddock/events";
+import type { RunVerb } from "../domain/ledger.ts";
+import type { Cause, Run, Vertex } from "../domain/run.ts";
+import { runMessage, vertexMessage } from "./messages.ts";
+
+export function runEvent(verb: RunVerb, run: Run, cause: Cause): NewEvent {
+  return encode(`run.${verb}`, run, cause, { run: runMessage(run), vertex: undefined });
+}
+
+export function vertexEvent(run: Run, vertex: Vertex): NewEvent {
+  const type = `vertex.${vertex.state.toLowerCase()}`;
+  return encode(type, run, run, { run: undefined, vertex: vertexMessage(vertex) });
+}
+
+function encode(
+  type: string,
+  { id, name }: Run,
+  { caller, trace }: Cause,
+  entity: Pick<GraphEvent, "run" | "vertex">,
+): NewEvent {
+  const body = GraphEvent.toJSON({ caller, name, ...entity, truncated: false });
+  return { type: `paddock.graph.v1.${type}`, subject: id, body, trace };
+}
