@@ -14,7 +14,7 @@ import type { Stream } from "./transport/exchange.ts";
 import type { Request } from "./transport/transport.ts";
 
 /** A request, once discovery has said where its kind is served. */
-export type Call = (resource: Resource) => Omit<Request, "impersonation">;
+export type Call = (resource: Resource) => Request;
 
 const FIELD_MANAGER = "paddock";
 const PAGE_SIZE = 500;

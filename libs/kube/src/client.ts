@@ -157,10 +157,7 @@ export class KubeClient {
     const { discovery, transport } = this.#connection;
     const resource = discovery.cached(type) ?? (await discovery.resolve(type, options.signal));
     try {
-      return await transport.send(
-        { ...call(resource), impersonation: this.#impersonation },
-        options,
-      );
+      return await transport.send(call(resource), this.#impersonation, options);
     } catch (error) {
       if (isKubeError(error, "NotServed")) discovery.forget(resource);
       throw error;

@@ -1,5 +1,5 @@
 import { X509Certificate } from "node:crypto";
-// The package's index takes half a second to load; this module of it imports only node:fs.
+// The package's index loads every generated API; this module of it imports only node:fs.
 import { newClusters, newContexts, newUsers } from "@kubernetes/client-node/dist/config_types.js";
 import { messageOf, UsageError } from "@paddock/runtime/errors";
 import type { Environment } from "@paddock/runtime/settings";

@@ -22,8 +22,8 @@ export async function fetchVersions(
   impersonation: Headers | undefined,
 ): Promise<ServedVersion[]> {
   const get = async (path: string, accept?: string): Promise<object> => {
-    const request = { method: "GET", path, accept, repeatable: true, impersonation } as const;
-    return jsonOf(await transport.send(request, { timeoutMs: TIMEOUT_MS }));
+    const request = { method: "GET", path, accept, repeatable: true } as const;
+    return jsonOf(await transport.send(request, impersonation, { timeoutMs: TIMEOUT_MS }));
   };
 
   const fetchVersion = async (apiVersion: string): Promise<ServedVersion> => {

@@ -26,7 +26,6 @@ export interface Request {
   readonly body?: Body;
   /** Whether sending it twice does no more than sending it once. */
   readonly repeatable: boolean;
-  readonly impersonation: Headers | undefined;
   readonly stream?: Stream;
 }
 
@@ -61,7 +60,11 @@ export class Transport {
   }
 
   /** Resolves to a successful reply, and throws a {@link KubeError} for any other. */
-  async send(request: Request, options: CallOptions): Promise<Reply> {
+  async send(
+    request: Request,
+    impersonation: Headers | undefined,
+    options: CallOptions,
+  ): Promise<Reply> {
     const body = toBytes(request.body);
     const tries = { stale: 0, throttled: 0, unauthorized: 0 };
     for (;;) {
@@ -76,7 +79,7 @@ export class Transport {
         credential =
           this.#credentials.current() ??
           (await unlessAborted(this.#credentials.load(), options.signal));
-        reply = await this.#exchange(request, body, credential, options);
+        reply = await this.#exchange(request, impersonation, body, credential, options);
       } catch (error) {
         const stale = error instanceof StaleConnection;
         if (stale || isKubeError(error, "DeadlineExceeded")) this.#pool.dropIdle();
@@ -112,7 +115,8 @@ export class Transport {
   }
 
   #exchange(
-    { method, path, accept, contentType, impersonation, stream }: Request,
+    { method, path, accept, contentType, stream }: Request,
+    impersonation: Headers | undefined,
     body: Uint8Array | undefined,
     credential: Credential,
     { signal, timeoutMs = TIMEOUT_MS, trace }: CallOptions,
