@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url";
 import { build, type BuildOptions } from "esbuild";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const SDK_ENTRY = "libs/client/src/index.ts";
+/** The public libraries, by the names of their bundles. */
+export const SDK_ENTRIES = { index: "libs/client/src/index.ts", dag: "libs/dag/src/index.ts" };
 
 const COMMON = {
   absWorkingDir: ROOT,
@@ -36,7 +37,7 @@ export async function bundleCli(outDir: string): Promise<string> {
 export async function bundleSdk(outDir: string, dependencies: readonly string[]): Promise<void> {
   await build({
     ...COMMON,
-    entryPoints: [SDK_ENTRY],
+    entryPoints: SDK_ENTRIES,
     outdir: outDir,
     external: [...dependencies],
   });

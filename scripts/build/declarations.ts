@@ -7,13 +7,13 @@ import { promisify } from "node:util";
 import { ROOT } from "./bundle.ts";
 import { importsIn } from "./specifiers.ts";
 
-/** Writes the declarations of `entry` and of all that they refer to, laid out like the source. */
-export async function writeDeclarations(entry: string, outDir: string): Promise<void> {
+/** Writes the declarations of `entries` and of all that they refer to, laid out like the source. */
+export async function writeDeclarations(entries: readonly string[], outDir: string): Promise<void> {
   const emitted = await mkdtemp(join(tmpdir(), "paddock-types-"));
   try {
     await emitAll(emitted);
     // A Set's iteration takes in what is added on the way.
-    const reached = new Set([entry]);
+    const reached = new Set(entries);
     for (const source of reached) {
       const name = source.replace(/\.ts$/, ".d.ts");
       let text = await readFile(join(emitted, name), "utf8");

@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "@paddock/runtime/errors";
 import manifest from "../../package.json" with { type: "json" };
-import { bundleCli, bundleSdk, ROOT, SDK_ENTRY } from "./bundle.ts";
+import { bundleCli, bundleSdk, ROOT, SDK_ENTRIES } from "./bundle.ts";
 import { writeDeclarations } from "./declarations.ts";
 
 const dist = join(ROOT, "dist");
@@ -11,7 +11,7 @@ try {
   await Promise.all([
     bundleCli(join(dist, "cli")),
     bundleSdk(join(dist, "sdk"), Object.keys(manifest.dependencies)),
-    writeDeclarations(SDK_ENTRY, join(dist, "types")),
+    writeDeclarations(Object.values(SDK_ENTRIES), join(dist, "types")),
   ]);
 } catch (error) {
   console.error(messageOf(error));

@@ -8,6 +8,7 @@ import { ROOT } from "./bundle.ts";
 // Each expected error proves that a type is real, where a lost one would be `any`.
 const PROGRAM = `
 import { connect, PaddockError, type Lease } from "paddock";
+import { Graph } from "paddock/dag";
 
 const paddock = connect({ server: process.argv[2] });
 const held = await paddock.leasing.acquire({ type: "test-rig", owner: "packed" });
@@ -16,7 +17,10 @@ const owners: string[] = leases.map((lease: Lease) => lease.owner);
 await held.release();
 const refusal = await paddock.leasing.acquire({ type: "absent" }).catch((error: unknown) => error);
 await paddock.close();
-console.log(owners.join(), refusal instanceof PaddockError);
+const graph = new Graph();
+graph.create({ apiVersion: "v1", kind: "Namespace", metadata: { name: "shop" } });
+export const run = () => paddock.graph.execute(graph.toRequest());
+console.log(owners.join(), refusal instanceof PaddockError, graph.toRequest().graph?.vertices[0]?.id);
 
 export function misuse(lease: Lease): void {
   // @ts-expect-error
@@ -25,6 +29,8 @@ export function misuse(lease: Lease): void {
   void paddock.leasing.listLeases({ pageSize: "ten" });
   // @ts-expect-error
   connect({ clock: 1 });
+  // @ts-expect-error
+  graph.toRequest({ options: { noWait: "yes" } });
 }
 `;
 
@@ -34,7 +40,7 @@ async function run(cwd, ...command) {
   return stdout;
 }
 
-test("the packed file gives the command, the typed SDK and the protos", async () => {
+test("the packed file gives the command, the typed libraries and the protos", async () => {
   const dir = tempDir();
   const [packed] = JSON.parse(await run(ROOT, "npm", "pack", "--json", "--pack-destination", dir));
   expect(packed.files.filter(({ path }) => /(?<!\.d)\.ts$/.test(path))).toEqual([]);
@@ -55,7 +61,9 @@ test("the packed file gives the command, the typed SDK and the protos", async ()
   const paddock = join(dir, "node_modules/.bin/paddock");
   const dev = await startCommand([paddock, "dev", "--port-base", String(port)], { cwd: dir });
   await eventually(() => expect(dev.stdout(), dev.stderr()).toContain("Paddock is ready"));
-  expect(await run(dir, process.execPath, "program.js", `127.0.0.1:${port}`)).toBe("packed true\n");
+  expect(await run(dir, process.execPath, "program.js", `127.0.0.1:${port}`)).toBe(
+    "packed true Namespace/shop\n",
+  );
   const status = await run(dir, "sh", "-c", ". .paddock/env && paddock lease status");
   expect(status).toContain("test-rig");
 }, 600_000);
