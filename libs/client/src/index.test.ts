@@ -4,7 +4,13 @@ import { expect, test } from "vitest";
 import * as sdk from "./index.ts";
 
 test("exports only what we mean to keep", () => {
-  expect(Object.keys(sdk).sort()).toEqual(["PaddockError", "connect", "pages", "subscribe"]);
+  expect(Object.keys(sdk).sort()).toEqual([
+    "PaddockError",
+    "RunError",
+    "connect",
+    "pages",
+    "subscribe",
+  ]);
 });
 
 test("imports none of what only a server needs", async () => {

@@ -1,14 +1,17 @@
+import { GraphEvent } from "@paddock/api/graph";
 import { LeasingEvent } from "@paddock/api/leasing";
 import type { EventHandler, SubscribeOptions, Subscription } from "@paddock/events/subscriber";
 
 /** The body of each service's events. */
 export interface ServiceEvents {
   leasing: LeasingEvent;
+  graph: GraphEvent;
 }
 
 const BODIES: { [Name in keyof ServiceEvents]: { fromJSON(json: unknown): ServiceEvents[Name] } } =
   {
     leasing: LeasingEvent,
+    graph: GraphEvent,
   };
 
 /**
