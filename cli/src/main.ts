@@ -5,6 +5,7 @@ import { addCheckCommand } from "./check/command.ts";
 import { addDevCommand } from "./dev/command.ts";
 import { addDoctorCommand } from "./doctor/command.ts";
 import { addEventsCommand } from "./events/command.ts";
+import { addGraphCommand } from "./graph/command.ts";
 import { addLeaseCommand } from "./lease/command.ts";
 import { addServeCommand } from "./serve/command.ts";
 
@@ -24,6 +25,7 @@ function createProgram(): Command {
   addDevCommand(program);
   addServeCommand(program);
   addLeaseCommand(program);
+  addGraphCommand(program);
   addEventsCommand(program);
   addCheckCommand(program);
   addDoctorCommand(program);

@@ -1,4 +1,5 @@
 import { Option, type Command } from "commander";
+import { lazyActions } from "../shared/lazy.ts";
 import {
   clientCommand,
   durationMs,
@@ -12,6 +13,8 @@ import {
 } from "../shared/options.ts";
 import { addMigrateCommands } from "./migrate/command.ts";
 import { addRequestOptions } from "./request-options.ts";
+
+const lazy = lazyActions(() => import("./actions.ts"));
 
 export function addLeaseCommand(program: Command): void {
   const lease = program
@@ -29,18 +32,6 @@ export function addLeaseCommand(program: Command): void {
   addReportCommands(lease.commandsGroup("Looking around:"));
   addOperatorCommands(lease.commandsGroup("Running the fleet:"));
   addMigrateCommands(lease);
-}
-
-const actions = () => import("./actions.ts");
-type Actions = Awaited<ReturnType<typeof actions>>;
-
-/** An action whose code, and the SDK with it, is loaded only when it is run. */
-function lazy<Name extends keyof Actions>(name: Name) {
-  type Arguments = Parameters<Actions[Name]>;
-  return async (...args: Arguments): Promise<void> => {
-    const action = (await actions())[name] as (...args: Arguments) => Promise<void>;
-    await action(...args);
-  };
 }
 
 function addHolderCommands(lease: Command): void {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { toYaml } from "@paddock/documents";
 import { formatDuration } from "@paddock/runtime/duration";
 import type { OutputFormat } from "./options.ts";
@@ -19,9 +20,27 @@ export function note(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
+/** A note for each of the first lines, and one that counts the rest. */
+export function noteSome(lines: readonly string[], most: number): void {
+  for (const line of lines.slice(0, most)) note(line);
+  if (lines.length > most) note(`(and ${lines.length - most} more)`);
+}
+
+/** Writes to stdout. A slow reader holds the writer back, instead of filling our memory. */
+export async function write(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, "drain");
+}
+
 /** Keeps text that others wrote on one line, and from steering the terminal. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (char) => SHORT_ESCAPES[char] ?? unicodeEscape(char));
+}
+
+/** {@link printable} for text that is meant to have lines and tabs. */
+export function printableLines(text: string): string {
+  return text.replace(UNPRINTABLE, (char) =>
+    char === "\n" || char === "\t" ? char : printable(char),
+  );
 }
 
 /** JSON.stringify escapes only the first 32 control characters. */
@@ -40,6 +59,11 @@ export function table(header: readonly string[], rows: readonly Cell[][], whenEm
 export function fields(values: Readonly<Record<string, Cell>>): string {
   const set = Object.entries(values).filter(([, value]) => value !== undefined && value !== "");
   return align(set.map(([name, value]) => [`${name}:`, value]));
+}
+
+/** Such as `1 object` or `2 objects`. */
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** Such as `2030-01-31T09:00:00Z`. */

@@ -2,7 +2,7 @@ import { printable } from "./output.ts";
 
 const ERASE_LINE = "\r\u001b[K";
 
-interface Output {
+export interface Output {
   readonly isTTY?: boolean;
   readonly columns?: number;
   write(text: string): unknown;
@@ -10,13 +10,14 @@ interface Output {
 
 /** Progress: one line that is redrawn on a terminal, and a line for each change anywhere else. */
 export class StatusLine {
+  /** Whether the line is redrawn in place. */
+  readonly live: boolean;
   readonly #output: Output;
-  readonly #live: boolean;
   #shown = "";
 
   constructor(output: Output, term = process.env.TERM) {
     this.#output = output;
-    this.#live = output.isTTY === true && term !== "dumb";
+    this.live = output.isTTY === true && term !== "dumb";
   }
 
   show(text: string): void {
@@ -25,11 +26,11 @@ export class StatusLine {
     const line = printable(text);
     // A line that wrapped could not be erased.
     const width = (this.#output.columns || 80) - 1;
-    this.#output.write(this.#live ? ERASE_LINE + line.slice(0, width) : `${line}\n`);
+    this.#output.write(this.live ? ERASE_LINE + line.slice(0, width) : `${line}\n`);
   }
 
   clear(): void {
-    if (this.#live && this.#shown) this.#output.write(ERASE_LINE);
+    if (this.live && this.#shown) this.#output.write(ERASE_LINE);
     this.#shown = "";
   }
 }

@@ -1,0 +1,115 @@
+import { mkdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { tempDir } from "@paddock/testing";
+import { expect, test } from "vitest";
+import { readBundle } from "./manifests.ts";
+
+const yaml = (name, rest = "") =>
+  `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n${rest}`;
+const object = (name) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name } });
+
+function folderOf(files) {
+  const dir = tempDir();
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    writeFileSync(join(dir, name), text);
+  }
+  return dir;
+}
+
+async function read(dir, paths = [""], ...rest) {
+  const { manifests, errors, warnings } = await readBundle(
+    paths.map((path) => join(dir, path)),
+    ...rest,
+  );
+  const short = (text) => text.replaceAll(`${dir}/`, "");
+  const found = manifests.map(({ json, source }) =>
+    short(`${source.file}:${source.line} ${JSON.parse(json).metadata.name}`),
+  );
+  return { found, errors: errors.map(short), warnings: warnings.map(short) };
+}
+
+test("reads a folder as kubectl does, each file once, with every object's file and line", async () => {
+  const dir = folderOf({
+    "b.yaml": `# comment\n${yaml("b1")}---\n---\n${yaml("b2")}`,
+    "a/deep/c.yml": yaml("c"),
+    "list.json": JSON.stringify(
+      { apiVersion: "v1", kind: "List", items: [object("item")] },
+      null,
+      1,
+    ),
+    "README.md": "not a manifest",
+    "named.txt": yaml("named"),
+  });
+  expect(await read(dir, ["", "b.yaml", "named.txt"])).toEqual({
+    found: [
+      "a/deep/c.yml:1 c",
+      "b.yaml:2 b1",
+      "b.yaml:8 b2",
+      "list.json:5 item",
+      "named.txt:1 named",
+    ],
+    errors: [],
+    warnings: [],
+  });
+});
+
+test("follows a link to a file, and warns of what it leaves out", async () => {
+  const dir = folderOf({ "set/LOUD.YAML": yaml("loud"), "shared.yaml": yaml("shared") });
+  symlinkSync("../shared.yaml", join(dir, "set/link.yaml"));
+  symlinkSync(".", join(dir, "set/loop"));
+  const { found, warnings } = await read(dir, ["set"]);
+  expect(found).toEqual(["set/link.yaml:1 shared"]);
+  expect(warnings).toEqual([
+    expect.stringMatching(/^set\/LOUD.YAML: skipped/),
+    expect.stringMatching(/^set\/loop: skipped/),
+  ]);
+});
+
+test("reports every problem of every file at once", async () => {
+  const dir = folderOf({
+    "a.yaml": `${yaml("a")}---\n${yaml("a", "  namespace: shop\n")}---\n${yaml("a", "  namespace: other\n")}`,
+    "b.yaml": "kind: Job\nmetadata: {generateName: x-}\n---\njust text\n",
+    "c.yaml": `${yaml("123")}---\n${yaml("c", "spec:\n  size: [.inf]\n")}`,
+    "d.yaml": "key: [\n",
+    "kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n",
+  });
+  expect((await read(dir, ["", "absent"], "shop")).errors).toEqual([
+    "absent: no such file or folder",
+    "a.yaml:6: is the same object as the one at a.yaml:1",
+    "b.yaml:1: apiVersion: is missing",
+    "b.yaml:2: metadata.name: is missing: a set cannot track a generateName",
+    expect.stringMatching(/^b.yaml:4: is not a Kubernetes object/),
+    "c.yaml:4: metadata.name: YAML reads this as a number: put it in quotes",
+    expect.stringMatching(/^c.yaml:11: spec.size\[0\]: is a number that JSON cannot hold/),
+    expect.stringMatching(/^d.yaml:\d: /),
+    expect.stringMatching(/^kustomization.yaml:1: is for kustomize/),
+  ]);
+});
+
+test("reads numbers as kubectl does, and warns of one that it rounds", async () => {
+  const dir = folderOf({
+    "a.yaml": yaml("a", "mode: 0644\nbig: 9007199254740993\nexact: 9007199254740992\n"),
+  });
+  const { manifests, warnings } = await readBundle([dir]);
+  expect(JSON.parse(manifests[0].json).mode).toBe(420);
+  expect(warnings).toEqual([expect.stringContaining("a.yaml:6: big: has more digits")]);
+});
+
+test("refuses files that are too large together, before it reads any", async () => {
+  const dir = folderOf({ "a.yaml": "", "b.yaml": "" });
+  for (const name of ["a.yaml", "b.yaml"]) truncateSync(join(dir, name), 33 * 2 ** 20);
+  await expect(read(dir)).rejects.toThrow("a set holds at most 64 MiB of files");
+});
+
+test("takes a set that is at its limits, and none that is past one", async () => {
+  const dir = folderOf({ "a.yaml": `${yaml("a")}---\n${yaml("b")}` });
+  const limits = { fileBytes: 1000, jsonBytes: 2 * JSON.stringify(object("a")).length, objects: 2 };
+  expect((await read(dir, [""], "x", limits)).found).toHaveLength(2);
+  await expect(read(dir, [""], "x", { ...limits, objects: 1 })).rejects.toThrow(
+    "at most 1 objects",
+  );
+  await expect(
+    read(dir, [""], "x", { ...limits, jsonBytes: limits.jsonBytes - 1 }),
+  ).rejects.toThrow("of JSON");
+});

@@ -1,0 +1,68 @@
+import type { Manifest } from "@paddock/client";
+import { formatProblem, Problems, readObjects } from "@paddock/documents";
+import { UsageError } from "@paddock/runtime/errors";
+import { type Findings, findFiles, readFile } from "./files.ts";
+import { identify } from "./object.ts";
+
+const MIB = 2 ** 20;
+
+export interface Limits {
+  /** Of all the files together, which is known before any is parsed. */
+  readonly fileBytes: number;
+  readonly jsonBytes: number;
+  readonly objects: number;
+}
+
+/** The last two are the service's own. */
+const LIMITS: Limits = { fileBytes: 64 * MIB, jsonBytes: 60 * MIB, objects: 100_000 };
+
+export interface Bundle extends Findings {
+  readonly manifests: Manifest[];
+}
+
+/** Reads the objects under some `-f` arguments, and finds all that is wrong with them at once. */
+export async function readBundle(
+  paths: readonly string[],
+  namespace = "default",
+  limits = LIMITS,
+): Promise<Bundle> {
+  const bundle: Bundle = { manifests: [], errors: [], warnings: [] };
+  const files = findFiles(paths, bundle);
+  const fileBytes = allowance(limits.fileBytes, `${limits.fileBytes / MIB} MiB of files`);
+  const jsonBytes = allowance(limits.jsonBytes, `${limits.jsonBytes / MIB} MiB of JSON`);
+  const objects = allowance(limits.objects, `${limits.objects} objects`);
+  for (const { size = 0 } of files) fileBytes(size);
+
+  const places = new Map<string, string>();
+  for (const found of files) {
+    const input = await readFile(found, bundle);
+    if (!input) continue;
+    const { file, bytes } = input;
+    if (found.size === undefined) fileBytes(bytes.length);
+    const problems = new Problems(file);
+    for (const object of readObjects(bytes, problems)) {
+      objects(1);
+      const identity = identify(object, namespace);
+      if (!identity) continue;
+      const { line } = object;
+      const earlier = places.get(identity);
+      if (earlier) object.error(`is the same object as the one at ${earlier}`);
+      else places.set(identity, `${file}:${line}`);
+      const json = JSON.stringify(object.json());
+      jsonBytes(Buffer.byteLength(json));
+      bundle.manifests.push({ json, source: { file, line } });
+    }
+    bundle.errors.push(...problems.errors.map(formatProblem));
+    bundle.warnings.push(...problems.warnings.map(formatProblem));
+  }
+  return bundle;
+}
+
+/** Gives the function that spends it, which throws as soon as it is overdrawn. */
+function allowance(most: number, inWords: string): (amount: number) => void {
+  let spent = 0;
+  return (amount) => {
+    spent += amount;
+    if (spent > most) throw new UsageError(`a set holds at most ${inWords}: split this one`);
+  };
+}

@@ -1,0 +1,53 @@
+import type { Field } from "@paddock/documents";
+import { groupOf } from "@paddock/kube/objects";
+
+/**
+ * Checks what the command can tell about a manifest without a cluster. Gives what tells the object
+ * from all others, or undefined if it has reported why it is none.
+ */
+export function identify(object: Field, defaultNamespace: string): string | undefined {
+  if (object.node?.kind !== "map") {
+    return object.error("is not a Kubernetes object, which is a map with an apiVersion and a kind");
+  }
+  const apiVersion = requiredText(object.get("apiVersion"));
+  const kind = requiredText(object.get("kind"));
+  if (apiVersion?.startsWith("kustomize.config.k8s.io/")) {
+    return object.error("is for kustomize: pipe the output of `kubectl kustomize` to -f -");
+  }
+  const metadata = object.get("metadata");
+  if (!metadata.expectMap()) return undefined;
+  const generated = metadata.get("generateName").present && "a set cannot track a generateName";
+  const name = requiredText(metadata.get("name"), generated || undefined);
+  const namespace = optionalText(metadata.get("namespace")) || defaultNamespace;
+  checkNumbers(object);
+  return apiVersion && kind && name && [groupOf(apiVersion), kind, namespace, name].join("/");
+}
+
+function requiredText(field: Field, why?: string): string | undefined {
+  if (field.present && field.scalar?.value !== "") return optionalText(field);
+  return field.error(why ? `is missing: ${why}` : "is missing");
+}
+
+function optionalText(field: Field): string | undefined {
+  const value = field.scalar?.value;
+  if (typeof value !== "number" && typeof value !== "boolean") return field.text();
+  return field.error(`YAML reads this as a ${typeof value}: put it in quotes`);
+}
+
+/** JSON would quietly turn `.inf` into null, and round a whole number that is past 2^53. */
+function checkNumbers(field: Field): void {
+  const { node } = field;
+  if (!node || !hasUnsafeNumber(node)) return;
+  if (node.kind === "list") field.items().forEach(checkNumbers);
+  else if (node.kind === "map") for (const [, value] of field.entries()) checkNumbers(value);
+  else if (Number.isFinite(node.value)) field.warn("has more digits than are kept, and is rounded");
+  else field.error("is a number that JSON cannot hold: put it in quotes");
+}
+
+function hasUnsafeNumber(node: NonNullable<Field["node"]>): boolean {
+  if (node.kind === "list") return node.items.some(hasUnsafeNumber);
+  if (node.kind === "map") return node.entries.some(({ value }) => hasUnsafeNumber(value));
+  const { value, text } = node;
+  if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return false;
+  return !Number.isFinite(value) || (/^-?\d+$/.test(text) && text !== String(value));
+}
