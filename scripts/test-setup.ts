@@ -2,7 +2,7 @@
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "@paddock/runtime/errors";
-import { obtainProgram, startPostgres } from "@paddock/sandbox";
+import { CLUSTER_PROGRAMS, obtainProgram, obtainPrograms, startPostgres } from "@paddock/sandbox";
 import type { Prepared } from "@paddock/testing";
 import { reservePorts } from "@paddock/testing/ports";
 import type { TestProject } from "vitest/node";
@@ -34,6 +34,7 @@ export default async function setup(project: TestProject): Promise<() => Promise
     bundle(),
     // Fetched here, outside any test's timeout. If it fails, each test that needs it says why.
     obtainProgram("nats-server", { onFetch }).catch(() => {}),
+    obtainPrograms(CLUSTER_PROGRAMS, { onFetch }).catch(() => {}),
   ]);
   project.provide("postgresUrl", postgresUrl);
 

@@ -1,3 +1,7 @@
+export { CLUSTER_PORT_COUNT, startCluster } from "./cluster/cluster.ts";
+export type { Cluster, ClusterOptions } from "./cluster/cluster.ts";
+export type { KeyPair } from "./cluster/certificates.ts";
+export { CLUSTER_PROGRAMS } from "./programs/catalogue.ts";
 export { startNats } from "./nats.ts";
 export { startPostgres } from "./postgres.ts";
 export type { ProgramName } from "./programs/catalogue.ts";
@@ -5,6 +9,7 @@ export {
   findProgram,
   installCommand,
   obtainProgram,
+  obtainPrograms,
   ProgramUnavailableError,
 } from "./programs/obtain.ts";
 export type { ObtainOptions } from "./programs/obtain.ts";

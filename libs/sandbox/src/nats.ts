@@ -16,6 +16,6 @@ export async function startNats({ port, dataDir, ...options }: NatsOptions): Pro
   return startServer([join(installation.binDir, "nats-server"), ...flags], {
     env: environmentFor(installation),
     url: `nats://${LOOPBACK}:${port}`,
-    readyLine: "Server is ready",
+    ready: "Server is ready",
   });
 }

@@ -47,7 +47,7 @@ export async function startPostgres(options: PostgresOptions): Promise<Server> {
     const server = await startServer(postgres, {
       ...place,
       url: `postgres://paddock:${password}@${LOOPBACK}:${port}/postgres`,
-      readyLine: "ready to accept connections",
+      ready: "ready to accept connections",
       stopSignal: "SIGQUIT",
     });
     return { ...server, stop: () => server.stop().finally(removeFiles) };

@@ -31,6 +31,21 @@ export const CATALOGUE = {
       ["brew", "postgresql@17"],
     ],
   },
+  etcd: { executables: ["etcd"], systemDirs: [], packages: [["conda", "etcd"]] },
+  // Held to one minor version, since each removes a few flags.
+  "kubernetes-server": {
+    executables: ["kube-apiserver", "kube-controller-manager", "kube-scheduler"],
+    systemDirs: [],
+    packages: [["conda", "kubernetes-server=1.34"]],
+  },
+  kubectl: {
+    executables: ["kubectl"],
+    systemDirs: [],
+    packages: [["conda", "kubernetes-client=1.34"]],
+  },
 } as const satisfies Record<string, ProgramEntry>;
 
 export type ProgramName = keyof typeof CATALOGUE;
+
+/** What a cluster and its users need. One manager has them all, so one command installs them. */
+export const CLUSTER_PROGRAMS = ["etcd", "kubernetes-server", "kubectl"] as const;

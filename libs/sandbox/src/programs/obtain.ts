@@ -20,6 +20,8 @@ export interface ObtainOptions {
 /** A program is not on this machine, and none of its package managers could fetch it. */
 export class ProgramUnavailableError extends OperatorError {
   readonly program: ProgramName;
+  /** What each manager said. */
+  readonly failures: readonly string[];
   /** The one command that gets it. */
   readonly command: string;
 
@@ -27,6 +29,7 @@ export class ProgramUnavailableError extends OperatorError {
     const why = failures.join("; ") || "no package manager that has it is on PATH";
     super(`${program} is missing and could not be fetched (${why}). Get it with: ${command}`);
     this.program = program;
+    this.failures = failures;
     this.command = command;
   }
 }
@@ -71,6 +74,23 @@ export async function obtainProgram(
     }
   }
   throw new ProgramUnavailableError(name, failures, installCommand(name, env));
+}
+
+/** Obtains programs that one manager provides. A failure's command installs all that are missing. */
+export async function obtainPrograms(
+  names: readonly ProgramName[],
+  options: ObtainOptions = {},
+): Promise<void> {
+  try {
+    for (const name of names) await obtainProgram(name, options);
+  } catch (error) {
+    if (!(error instanceof ProgramUnavailableError)) throw error;
+    const words = [error.command];
+    for (const name of names.slice(names.indexOf(error.program) + 1)) {
+      if (!(await findProgram(name, options))) words.push(CATALOGUE[name].packages[0][1]);
+    }
+    throw new ProgramUnavailableError(error.program, error.failures, words.join(" "));
+  }
 }
 
 /** The one command that installs a program: by a manager that this machine has, if it has any. */

@@ -1,0 +1,85 @@
+// @peculiar/x509 needs this to be loaded first.
+import "reflect-metadata";
+import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
+import * as x509 from "@peculiar/x509";
+import { LOOPBACK } from "../server.ts";
+
+/** A certificate and its private key, as PEM. */
+export interface KeyPair {
+  readonly cert: string;
+  readonly key: string;
+}
+
+/** Kubernetes reads a user's name from the common name, and its groups from the organizations. */
+export interface Subject {
+  readonly name: string;
+  readonly groups?: readonly string[] | undefined;
+  /** Whether it may also serve, on loopback. */
+  readonly serves?: boolean;
+}
+
+// An RSA key would take a good part of a second to make.
+const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+const DAY_MS = 86_400_000;
+const LIFETIME_MS = 3650 * DAY_MS;
+
+export async function createAuthority(name: string): Promise<KeyPair> {
+  const keys = await generateKeys();
+  const certificate = await x509.X509CertificateGenerator.createSelfSigned({
+    ...validity(),
+    name: nameOf({ name }),
+    keys,
+    signingAlgorithm: ALGORITHM,
+    extensions: [
+      new x509.BasicConstraintsExtension(true, 0, true),
+      new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true),
+      await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
+    ],
+  });
+  return { cert: `${certificate.toString("pem")}\n`, key: pemOf(keys.privateKey) };
+}
+
+export async function issueCertificate(authority: KeyPair, subject: Subject): Promise<KeyPair> {
+  const issuer = new x509.X509Certificate(authority.cert);
+  const der = createPrivateKey(authority.key).export({ type: "pkcs8", format: "der" });
+  const keys = await generateKeys();
+  const { clientAuth, serverAuth } = x509.ExtendedKeyUsage;
+  const hosts = new x509.SubjectAlternativeNameExtension([
+    { type: "ip", value: LOOPBACK },
+    { type: "dns", value: "localhost" },
+  ]);
+  const certificate = await x509.X509CertificateGenerator.create({
+    ...validity(),
+    subject: nameOf(subject),
+    issuer: issuer.subjectName,
+    publicKey: keys.publicKey,
+    signingKey: await webcrypto.subtle.importKey("pkcs8", der, ALGORITHM, false, ["sign"]),
+    signingAlgorithm: ALGORITHM,
+    extensions: [
+      new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
+      new x509.ExtendedKeyUsageExtension(subject.serves ? [serverAuth, clientAuth] : [clientAuth]),
+      await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
+      ...(subject.serves ? [hosts] : []),
+    ],
+  });
+  return { cert: `${certificate.toString("pem")}\n`, key: pemOf(keys.privateKey) };
+}
+
+function nameOf({ name, groups = [] }: Subject): x509.Name {
+  // As plain strings, the library would read quotes, backslashes and "#" as syntax.
+  const organizations = groups.map((group) => ({ O: [{ utf8String: group }] }));
+  return new x509.Name([...organizations, { CN: [{ utf8String: name }] }]);
+}
+
+function validity(): { notBefore: Date; notAfter: Date } {
+  // From yesterday, in case the clock is put back.
+  return { notBefore: new Date(Date.now() - DAY_MS), notAfter: new Date(Date.now() + LIFETIME_MS) };
+}
+
+function generateKeys(): Promise<webcrypto.CryptoKeyPair> {
+  return webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
+}
+
+function pemOf(key: webcrypto.CryptoKey): string {
+  return KeyObject.from(key).export({ type: "pkcs8", format: "pem" }).toString();
+}

@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import type { Cluster } from "@paddock/sandbox";
+import { cleanUp } from "./clean-up.ts";
+import { tempDir } from "./files.ts";
+import { runCommand, type RunOptions } from "./paddock.ts";
+import { freePortBase } from "./servers.ts";
+
+/** With none of these, there is only etcd and the API server. */
+export interface TestClusterOptions {
+  /** Needed for garbage collection, and for a namespace's deletion to finish. */
+  readonly controllerManager?: boolean;
+  readonly scheduler?: boolean;
+}
+
+export interface TestCluster extends Omit<Cluster, "stop"> {
+  /** Runs kubectl as the admin and gives its standard output. Rejects if it fails. */
+  kubectl(this: void, args: readonly string[], options?: RunOptions): Promise<string>;
+}
+
+/** A real cluster. It takes seconds to start, so call this in `beforeAll` and share it. */
+export async function testCluster(options: TestClusterOptions = {}): Promise<TestCluster> {
+  const { controllerManager = false, scheduler = false } = options;
+  const { startCluster } = await import("@paddock/sandbox");
+  const dir = tempDir();
+  const { stop, ...cluster } = await startCluster({
+    dir,
+    port: await freePortBase(),
+    controllerManager,
+    scheduler,
+    durable: false,
+    onProblem: (message) => console.error(message),
+  });
+  cleanUp(stop);
+
+  const own = {
+    KUBECONFIG: cluster.kubeconfigPath,
+    KUBECACHEDIR: join(dir, "cache"),
+    KUBERC: "off",
+  };
+  return {
+    ...cluster,
+    async kubectl(args, { env, ...rest } = {}) {
+      const command = [cluster.kubectlPath, ...args];
+      const { code, stdout, stderr } = await runCommand(command, {
+        ...rest,
+        env: { ...own, ...env },
+      });
+      if (code !== 0) throw new Error(`kubectl ${args.join(" ")} failed: ${stderr.trim()}`);
+      return stdout;
+    },
+  };
+}
