@@ -1,4 +1,5 @@
 import type { Clock } from "@paddock/runtime/time";
+import { type Call, calls } from "./calls.ts";
 import { eventDecoder, readPages, typed } from "./collections.ts";
 import type { Discovery } from "./discovery/discovery.ts";
 import { isKubeError } from "./errors.ts";
@@ -18,12 +19,14 @@ import type {
   WatchOptions,
   WriteOptions,
 } from "./options.ts";
-import { type Call, calls } from "./calls.ts";
+import type { Resource } from "./paths.ts";
 import type { Reply } from "./transport/exchange.ts";
 import { type Headers, impersonationHeaders } from "./transport/headers.ts";
 import { jsonOf, type Transport } from "./transport/transport.ts";
 
 const WATCH_SECONDS = 60;
+
+type Target = ObjectType & Partial<ObjectRef>;
 
 export interface Connection {
   readonly transport: Transport;
@@ -111,11 +114,7 @@ export class KubeClient {
   }
 
   /** The name is needed only for a subresource, such as a pod's `eviction`. */
-  async create<T = KubeObject>(
-    ref: ObjectType & Partial<ObjectRef>,
-    body: Body,
-    options: WriteOptions = {},
-  ): Promise<T> {
+  async create<T = KubeObject>(ref: Target, body: Body, options: WriteOptions = {}): Promise<T> {
     const reply = await this.#send(ref, calls.create(ref, body, options), options);
     return objectIn<T>(reply, ref, options);
   }
@@ -153,16 +152,26 @@ export class KubeClient {
     this.#connection.transport.close();
   }
 
-  async #send(type: ObjectType, call: Call, options: CallOptions): Promise<Reply> {
+  async #send(target: Target, call: Call, options: CallOptions): Promise<Reply> {
     const { discovery, transport } = this.#connection;
-    const resource = discovery.cached(type) ?? (await discovery.resolve(type, options.signal));
+    const cached = discovery.cached(target);
+    const resource = cached ?? (await discovery.resolve(target, options.signal));
     try {
       return await transport.send(call(resource), this.#impersonation, options);
     } catch (error) {
-      if (isKubeError(error, "NotServed")) discovery.forget(resource);
-      throw error;
+      if (!cached || !castsDoubt(error, cached, target)) throw error;
+      discovery.forget(cached);
+      const fresh = await discovery.resolve(target, options.signal);
+      if (fresh.plural === cached.plural && fresh.namespaced === cached.namespaced) throw error;
+      return transport.send(call(fresh), this.#impersonation, options);
     }
   }
+}
+
+/** Whether the kind's CRD may have gone, or come back with another plural or scope. */
+function castsDoubt(error: unknown, { namespaced }: Resource, { namespace }: Target): boolean {
+  if (isKubeError(error, "NotServed")) return true;
+  return namespaced && !namespace && isKubeError(error, "BadRequest");
 }
 
 function objectIn<T>(reply: Reply, type: ObjectType, { metadataOnly }: GetOptions): T {

@@ -118,7 +118,7 @@ export class Informer<T extends { metadata: ObjectMeta } = KubeObject, Kept = T>
     for (const key of this.#entries.keys()) if (!listed.has(key)) this.#put(key, undefined);
     for (const [key, entry] of listed) this.#put(key, entry);
     this.#resourceVersion = resourceVersion;
-    // A list that may be read but not watched is already going stale.
+    // After a failure, only a watch that opens shows that the trouble is over.
     if (!this.#synced) this.#problem = undefined;
     this.#synced = true;
     this.#markSynced();

@@ -10,7 +10,7 @@ export interface Credential {
   readonly key?: string | undefined;
   /** After this it is of no use, and requests wait for the next. */
   readonly expiresAtMs?: number | undefined;
-  /** How long until its source should be asked again. It stays in use meanwhile. */
+  /** For one from files: how long until they are read again. It stays in use meanwhile. */
   readonly rereadAfterMs?: number | undefined;
 }
 
@@ -65,7 +65,8 @@ export class Credentials {
   /** After a 401: resolves to whether there is now a different credential to try. */
   async replace(refused: Credential): Promise<boolean> {
     const nowMs = this.#clock.now();
-    if (this.#held?.credential === refused && nowMs >= this.#replaceableAtMs) {
+    const isFromFile = refused.rereadAfterMs !== undefined;
+    if (this.#held?.credential === refused && (isFromFile || nowMs >= this.#replaceableAtMs)) {
       this.#replaceableAtMs = nowMs + SHORTEST_USE_MS;
       await this.load();
     }

@@ -64,7 +64,7 @@ export class Discovery {
     return unlessAborted(this.#next, signal);
   }
 
-  /** For a kind whose path has gone: its CRD may come back with another plural or scope. */
+  /** Makes the next look-up of this kind a miss. */
   forget({ apiVersion, group, kind }: Resource): void {
     this.#index.delete(keyOf({ apiVersion, kind }));
     this.#index.delete(keyOf({ group, kind }));

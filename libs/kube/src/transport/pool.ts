@@ -1,6 +1,7 @@
 import http from "node:http";
 import https from "node:https";
-import { createSecureContext } from "node:tls";
+import { isIP } from "node:net";
+import { checkServerIdentity, createSecureContext } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import type { Cluster } from "../config/cluster.ts";
 import type { Credential } from "../credentials/credentials.ts";
@@ -59,13 +60,19 @@ export class Pool {
       // Given as PEM, these would be copied into the pool's key on every request.
       secureContext: createSecureContext({ ca, cert, key }),
       rejectUnauthorized: !insecure,
-      ...(tlsServerName && { servername: tlsServerName }),
+      ...(tlsServerName && verifyAs(tlsServerName)),
     });
     this.dropIdle();
     if (this.#current) this.#current.agent.maxFreeSockets = 0;
     this.#current = { agent, cert };
     return agent;
   }
+}
+
+// TLS can ask for a host's name but not for an address, which is then only verified.
+function verifyAs(name: string): https.AgentOptions {
+  if (!isIP(name)) return { servername: name };
+  return { servername: "", checkServerIdentity: (_host, cert) => checkServerIdentity(name, cert) };
 }
 
 async function agentMaker({ server, proxy }: Cluster): Promise<MakeAgent> {

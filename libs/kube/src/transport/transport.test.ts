@@ -71,6 +71,19 @@ describe("429", () => {
     expect(client.concurrency).toBe(8);
   });
 
+  test("for a cache that is still filling leaves the concurrency alone", async () => {
+    const clock = new ManualClock();
+    const filling = { kind: "Status", message: "storage is (re)initializing" };
+    const { client } = await scriptedServer(
+      ({ reply, count }) => (count > 1 ? reply(200, {}) : reply(429, filling)),
+      { clock, concurrency: 8 },
+    );
+    const read = client.get(REF);
+    await eventually(() => expect(clock.pendingTimers).toBe(1));
+    clock.advance(1000);
+    expect([await read, client.concurrency]).toEqual([{}, 8]);
+  });
+
   test("gives up after ten tries", async () => {
     const clock = { now: Date.now, after: (_ms: number, wake: () => void) => soon(wake) };
     const { client, received } = await scriptedServer(({ reply }) => reply(429, BUSY), { clock });

@@ -35,6 +35,8 @@ const MOST_THROTTLED_TRIES = 10;
 const MOST_STALE_TRIES = 3;
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
+// The 429 for a new CRD's first list or watch, which is no sign of load.
+const CACHE_FILLING = "storage is (re)initializing";
 
 /** Sends requests to one cluster, and repeats those that the server is known not to have run. */
 export class Transport {
@@ -101,8 +103,8 @@ export class Transport {
       if (status === 401 && tries.unauthorized++ === 0) {
         if (await unlessAborted(this.#credentials.replace(credential), options.signal)) continue;
       }
-      if (!isOverload(error)) throw error;
-      this.limiter.overloaded(round);
+      if (!asksToWait(error)) throw error;
+      if (!error.message.includes(CACHE_FILLING)) this.limiter.overloaded(round);
       if (++tries.throttled === MOST_THROTTLED_TRIES) throw error;
       await pause(this.clock, pauseMs(error, tries.throttled), [options.signal, this.closed]);
     }
@@ -147,8 +149,8 @@ function toBytes(body: Body | undefined): Uint8Array | undefined {
   return Buffer.from(typeof body === "string" ? body : JSON.stringify(body));
 }
 
-// A refused eviction is a 429 too, but it is an answer, and says nothing about load.
-function isOverload({ status, causes }: KubeError): boolean {
+// A refused eviction is a 429 too, but it is an answer.
+function asksToWait({ status, causes }: KubeError): boolean {
   return status === 429 && !causes.some(({ reason }) => reason === "DisruptionBudget");
 }
 
