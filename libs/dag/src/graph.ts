@@ -96,7 +96,7 @@ export class Graph {
     if (parent && !this.#dag.has(parent)) {
       throw new GraphError("UNKNOWN_VERTEX", `the parent, ${String(parent)}, is not in the graph`);
     }
-    const vertex = new Vertex(checked({ action, previous, object, options }));
+    const vertex = new Vertex(checked({ action, previous, object, options, status: undefined }));
     this.#dag.hang(vertex, parent);
     return vertex;
   }
@@ -173,7 +173,10 @@ export class Graph {
     object: KubernetesObject,
     { replace = false, ...options }: WriteOptions = {},
   ): Vertex {
-    const call = { write: checked({ action, previous, object, options }), replace };
+    const call = {
+      write: checked({ action, previous, object, options, status: undefined }),
+      replace,
+    };
     const found = this.find(object);
     const vertex = found ?? new Vertex(call.write);
     Object.assign(vertex, this.#lane?.combine(vertex, found, call) ?? combine(found, call));

@@ -2,7 +2,13 @@ import type { ExecuteGraphRequest, GraphVertex, RunOptions } from "@paddock/api/
 import { refuseCycle } from "./dag.ts";
 import { GraphError } from "./errors.ts";
 import type { ObjectDag } from "./object-dag.ts";
-import { type Action, compareKeys, type Vertex, type Write } from "./vertex.ts";
+import {
+  type Action,
+  type Change,
+  compareKeys,
+  type Vertex,
+  type VertexOptions,
+} from "./vertex.ts";
 import { storesContent } from "./writes.ts";
 
 export interface RequestSettings {
@@ -43,22 +49,18 @@ export function toRequest(dag: ObjectDag, settings: RequestSettings = {}): Graph
 
   const vertices = sorted.flatMap((vertex): GraphVertex[] => {
     const id = idOf(vertex);
+    const { action, options, status } = vertex;
     const isRoot = vertex === dag.root;
-    const { action, object, previous, status } = vertex;
-    const write = { action, object, previous };
-    // The root is usually the operator's own object, which only a later pass can make ready.
-    const ownWait = isRoot && storesContent(action) ? AT_ONCE : undefined;
-    const options = { ...vertex.options, readyWhen: vertex.options.readyWhen ?? ownWait };
     const dependencies = isRoot && !status ? [] : dag.dependenciesOf(vertex).map(idOf).sort();
-    if (!status) return [toMessage(id, { ...write, options }, dependencies)];
-
+    const write = toMessage(id, action, vertex, options, dependencies);
+    if (!status) {
+      // The root is usually the operator's own object, which only a later pass can make ready.
+      if (isRoot && storesContent(action)) write.readyWhen ||= AT_ONCE;
+      return [write];
+    }
     // Dependants know the vertex by its id, so that goes to the last of its two writes.
-    const firstId = `${id}#${action}`;
-    const forFirst = { ...options, readyWhen: AT_ONCE, failedWhen: undefined };
-    return [
-      toMessage(firstId, { ...write, options: forFirst }, dependencies),
-      toMessage(id, { ...status, action: "status", options }, [firstId]),
-    ];
+    const first = { ...write, id: `${id}#${action}`, readyWhen: AT_ONCE, failedWhen: "" };
+    return [first, toMessage(id, "status", status, options, [first.id])];
   });
   return { ...settings, graph: { vertices, root: dag.root ? idOf(dag.root) : "" } };
 }
@@ -75,8 +77,13 @@ function idsOf(vertices: readonly Vertex[]): Map<Vertex, string> {
   );
 }
 
-function toMessage(id: string, write: Write, dependencies: string[]): GraphVertex {
-  const { action, object, previous, options } = write;
+function toMessage(
+  id: string,
+  action: Action | undefined,
+  { object, previous }: Change,
+  options: VertexOptions,
+  dependencies: string[],
+): GraphVertex {
   if (!action) throw new GraphError("INVALID_WRITE", `${id} has no action`);
   const deletes = action === "delete";
   return {

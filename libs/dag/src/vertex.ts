@@ -31,7 +31,7 @@ export interface Write extends Change {
   action: Action | undefined;
   options: VertexOptions;
   /** A write of the status that follows a creation, update or patch. */
-  status?: Change | undefined;
+  status: Change | undefined;
 }
 
 /** One write. It holds the objects that it was given, not copies, so later edits count. */

@@ -13,7 +13,7 @@ export interface Call {
 
 /** The one write that stands for an earlier one and a later call, losing the content of neither. */
 export function combine(earlier: Write | undefined, { write: later, replace }: Call): Write {
-  if (!earlier || replace) return { ...later, status: undefined };
+  if (!earlier || replace) return later;
   const options = { ...earlier.options, ...later.options };
   const { action, object, previous } = earlier;
   const status = action === "status" ? { object, previous } : earlier.status;
@@ -23,9 +23,9 @@ export function combine(earlier: Write | undefined, { write: later, replace }: C
       ? overlay(status, later)
       : { object: later.object, previous: later.previous };
     if (storesContent(action)) return { action, object, previous, options, status: next };
-    return { ...next, action: "status", options, status: undefined };
+    return { action: "status", options, status: undefined, ...next };
   }
-  if (!storesContent(later.action)) return { ...later, options, status: undefined };
+  if (!storesContent(later.action)) return { ...later, options };
   if (!storesContent(action) || later.action === "create") return { ...later, options, status };
   if (earlier.options.subresource !== later.options.subresource) {
     const problem = "writes to different subresources cannot be combined: add one with do()";
@@ -33,7 +33,7 @@ export function combine(earlier: Write | undefined, { write: later, replace }: C
   }
   // What does not exist yet cannot be updated, and a patch needs a base.
   const kept = action === "create" || (later.action === "patch" && !previous);
-  return { ...overlay(earlier, later), action: kept ? action : later.action, options, status };
+  return { action: kept ? action : later.action, options, status, ...overlay(earlier, later) };
 }
 
 export function storesContent(action: Action | undefined): boolean {
