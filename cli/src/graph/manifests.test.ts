@@ -87,6 +87,21 @@ test("reports every problem of every file at once", async () => {
   ]);
 });
 
+test("questions an empty file, and a kind that looks mistyped", async () => {
+  const kinds = ["configmap", "ConfigMap.", "ＣonfigMap"];
+  const documents = kinds.map((kind) => yaml("a").replace("ConfigMap", kind));
+  const dir = folderOf({ "a.yaml": documents.join("---\n"), "export.yaml": "" });
+  expect(await read(dir)).toMatchObject({
+    errors: [7, 12].map((line) =>
+      expect.stringContaining(`a.yaml:${line}: kind: must be one word`),
+    ),
+    warnings: [
+      expect.stringContaining("a.yaml:2: kind: begins in lower case"),
+      "export.yaml: holds no objects",
+    ],
+  });
+});
+
 test("reads numbers as kubectl does, and warns of one that it rounds", async () => {
   const dir = folderOf({
     "a.yaml": yaml("a", "mode: 0644\nbig: 9007199254740993\nexact: 9007199254740992\n"),

@@ -40,6 +40,7 @@ export async function readBundle(
     const { file, bytes } = input;
     if (found.size === undefined) fileBytes(bytes.length);
     const problems = new Problems(file);
+    const countBefore = bundle.manifests.length;
     for (const object of readObjects(bytes, problems)) {
       objects(1);
       const identity = identify(object, namespace);
@@ -51,6 +52,10 @@ export async function readBundle(
       const json = JSON.stringify(object.json());
       jsonBytes(Buffer.byteLength(json));
       bundle.manifests.push({ json, source: { file, line } });
+    }
+    // A failed export leaves such a file, and what it should have held would be pruned.
+    if (bundle.manifests.length === countBefore && !problems.failed) {
+      bundle.warnings.push(`${file}: holds no objects`);
     }
     bundle.errors.push(...problems.errors.map(formatProblem));
     bundle.warnings.push(...problems.warnings.map(formatProblem));

@@ -10,7 +10,7 @@ export function identify(object: Field, defaultNamespace: string): string | unde
     return object.error("is not a Kubernetes object, which is a map with an apiVersion and a kind");
   }
   const apiVersion = requiredText(object.get("apiVersion"));
-  const kind = requiredText(object.get("kind"));
+  const kind = kindOf(object.get("kind"));
   if (apiVersion?.startsWith("kustomize.config.k8s.io/")) {
     return object.error("is for kustomize: pipe the output of `kubectl kustomize` to -f -");
   }
@@ -21,6 +21,17 @@ export function identify(object: Field, defaultNamespace: string): string | unde
   const namespace = optionalText(metadata.get("namespace")) || defaultNamespace;
   checkNumbers(object);
   return apiVersion && kind && name && [groupOf(apiVersion), kind, namespace, name].join("/");
+}
+
+/** A run waits for an unknown kind to be served, so a typo is better caught here. */
+function kindOf(field: Field): string | undefined {
+  const kind = requiredText(field);
+  if (kind === undefined) return undefined;
+  if (!/^[a-z][a-z\d-]*$/i.test(kind)) {
+    return field.error("must be one word of ASCII letters and digits, such as Deployment");
+  }
+  if (/^[a-z]/.test(kind)) field.warn("begins in lower case, and case counts in a kind");
+  return kind;
 }
 
 function requiredText(field: Field, why?: string): string | undefined {

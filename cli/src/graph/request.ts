@@ -1,6 +1,6 @@
 import { durationFromMs } from "@paddock/api/common";
 import { UsageError } from "@paddock/runtime/errors";
-import { note, noteSome, plural } from "../shared/output.ts";
+import { noteSome, plural } from "../shared/output.ts";
 import { readBundle } from "./manifests.ts";
 
 const MOST_PROBLEMS = 100;
@@ -35,9 +35,9 @@ export async function toSetRequest(flags: SetFlags) {
     );
   }
   if (manifests.length === 0 && !allowEmpty) {
-    const where = filename.map((path) => (path === "-" ? "stdin" : path)).join(", ");
-    note(`${where}: no objects`);
-    throw new UsageError("an empty set would prune all that it held: --allow-empty permits that");
+    throw new UsageError(
+      "found no objects, and an empty set prunes all that it held: --allow-empty permits that",
+    );
   }
   return { name, namespace, manifests, allowEmpty, options: toRunOptions(flags) };
 }
