@@ -1,4 +1,4 @@
-export { CLUSTER_PORT_COUNT, startCluster } from "./cluster/cluster.ts";
+export { startCluster } from "./cluster/cluster.ts";
 export type { Cluster, ClusterOptions } from "./cluster/cluster.ts";
 export type { KeyPair } from "./cluster/certificates.ts";
 export { CLUSTER_PROGRAMS } from "./programs/catalogue.ts";

@@ -66,7 +66,8 @@ export async function startServer(
   await stop();
   signal?.throwIfAborted();
   const taken = /(?::(\d+): bind: )?address already in use/i.exec(log());
-  throw new OperatorError(taken ? portTaken(name, Number(taken[1] ?? new URL(url).port)) : problem);
+  if (taken) throw new PortTakenError(name, Number(taken[1] ?? new URL(url).port));
+  throw new OperatorError(problem);
 }
 
 /** Looks as each piece arrives, since a talkative server soon pushes the line out of the tail. */
@@ -78,6 +79,9 @@ function logs(stream: Readable | null, tail: () => string, line: string): () => 
   return () => seen;
 }
 
-export function portTaken(listener: string, port: number): string {
-  return `port ${port} (${listener}) is in use: stop what is listening there, or choose another --port-base`;
+export class PortTakenError extends OperatorError {
+  constructor(listener: string, port: number) {
+    const remedy = "stop what is listening there, or choose another --port-base";
+    super(`port ${port} (${listener}) is in use: ${remedy}`);
+  }
 }

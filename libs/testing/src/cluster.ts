@@ -10,6 +10,10 @@ export interface TestClusterOptions {
   /** Needed for garbage collection, and for a namespace's deletion to finish. */
   readonly controllerManager?: boolean;
   readonly scheduler?: boolean;
+  /** Simulated: every Node turns Ready, and the pods bound to it run. */
+  readonly kubelets?: boolean;
+  /** Adds `node-1` and so on, and turns on all of the above, so that workloads become ready. */
+  readonly nodes?: number;
 }
 
 export interface TestCluster extends Omit<Cluster, "stop"> {
@@ -19,7 +23,9 @@ export interface TestCluster extends Omit<Cluster, "stop"> {
 
 /** A real cluster. It takes seconds to start, so call this in `beforeAll` and share it. */
 export async function testCluster(options: TestClusterOptions = {}): Promise<TestCluster> {
-  const { controllerManager = false, scheduler = false } = options;
+  const { nodes = 0 } = options;
+  const all = nodes > 0;
+  const { controllerManager = all, scheduler = all, kubelets = all } = options;
   const { startCluster } = await import("@paddock/sandbox");
   const dir = tempDir();
   const { stop, ...cluster } = await startCluster({
@@ -27,6 +33,7 @@ export async function testCluster(options: TestClusterOptions = {}): Promise<Tes
     port: await freePortBase(),
     controllerManager,
     scheduler,
+    kubelets,
     durable: false,
     onProblem: (message) => console.error(message),
   });
@@ -37,16 +44,24 @@ export async function testCluster(options: TestClusterOptions = {}): Promise<Tes
     KUBECACHEDIR: join(dir, "cache"),
     KUBERC: "off",
   };
-  return {
-    ...cluster,
-    async kubectl(args, { env, ...rest } = {}) {
-      const command = [cluster.kubectlPath, ...args];
-      const { code, stdout, stderr } = await runCommand(command, {
-        ...rest,
-        env: { ...own, ...env },
-      });
-      if (code !== 0) throw new Error(`kubectl ${args.join(" ")} failed: ${stderr.trim()}`);
-      return stdout;
-    },
+  const kubectl: TestCluster["kubectl"] = async (args, { env, ...rest } = {}) => {
+    const command = [cluster.kubectlPath, ...args];
+    const { code, stdout, stderr } = await runCommand(command, {
+      ...rest,
+      env: { ...own, ...env },
+    });
+    if (code !== 0) throw new Error(`kubectl ${args.join(" ")} failed: ${stderr.trim()}`);
+    return stdout;
   };
+  if (nodes > 0) await kubectl(["create", "--validate=false", "-f", "-"], { input: fleet(nodes) });
+  return { ...cluster, kubectl };
+}
+
+function fleet(length: number): string {
+  const items = Array.from({ length }, (_, at) => ({
+    apiVersion: "v1",
+    kind: "Node",
+    metadata: { name: `node-${at + 1}` },
+  }));
+  return JSON.stringify({ apiVersion: "v1", kind: "List", items });
 }

@@ -3,11 +3,11 @@ import { startProgram, type Exit } from "@paddock/process";
 import { cleanUp } from "./clean-up.ts";
 import { provided } from "./provided.ts";
 
-// A developer's own sandbox, collector or npm run must not reach into a test.
-const SCRUBBED = /^(PADDOCK_|OTEL_|NATS_URL$|BOSKOS_URL$|INIT_CWD$)/;
+// A developer's own sandbox, cluster, collector or npm run must not reach into a test.
+const SCRUBBED = /^(PADDOCK_|OTEL_|KUBE|NATS_URL$|BOSKOS_URL$|INIT_CWD$)/;
 
 export interface RunOptions {
-  /** Added to our own environment, less its `PADDOCK_*` and `OTEL_*`. Undefined removes one. */
+  /** Added to our own environment, less its `PADDOCK_*`, `OTEL_*` and `KUBE*`. Undefined removes one. */
   readonly env?: NodeJS.ProcessEnv;
   /** All of its standard input. */
   readonly input?: string | Uint8Array;

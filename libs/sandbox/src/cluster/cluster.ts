@@ -1,11 +1,18 @@
 import { chmod, mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { messageOf, OperatorError } from "@paddock/runtime/errors";
 import { CLUSTER_PROGRAMS } from "../programs/catalogue.ts";
-import { obtainProgram, obtainPrograms, type ObtainOptions } from "../programs/obtain.ts";
-import type { Server } from "../server.ts";
+import {
+  installCommand,
+  obtainProgram,
+  obtainPrograms,
+  type ObtainOptions,
+} from "../programs/obtain.ts";
+import { PortTakenError, type Server } from "../server.ts";
 import type { KeyPair } from "./certificates.ts";
 import {
   apiServerUrl,
+  COMPONENTS_KUBECONFIG,
   startApiServer,
   startControllerManager,
   startEtcd,
@@ -15,20 +22,19 @@ import {
 import { loadCredentials } from "./credentials.ts";
 import { writeKubeconfig } from "./kubeconfig.ts";
 
-/** The API server's port, then etcd's two. */
-export const CLUSTER_PORT_COUNT = 3;
-
 export interface ClusterOptions extends ObtainOptions {
   /** Its keys and objects. Started again on the same directory, it has everything back. */
   readonly dir: string;
-  /** The first of its {@link CLUSTER_PORT_COUNT} ports. */
+  /** The API server's. etcd takes the next two. */
   readonly port: number;
   /** Each of these runs unless it is false. */
   readonly controllerManager?: boolean;
   readonly scheduler?: boolean;
+  /** The simulator, which stands in for every node's kubelet. */
+  readonly kubelets?: boolean;
   /** False skips fsync: right for tests, and wrong for a benchmark. */
   readonly durable?: boolean;
-  /** Told when one of its programs ends unasked. */
+  /** Told when one of its programs ends unasked, or a write of the simulator's is refused. */
   readonly onProblem?: (message: string) => void;
 }
 
@@ -51,7 +57,8 @@ export interface Cluster {
 
 /** Starts a real control plane on loopback, fetching its programs first if need be. */
 export async function startCluster(options: ClusterOptions): Promise<Cluster> {
-  const { controllerManager = true, scheduler = true, durable = true, onProblem } = options;
+  const { controllerManager = true, scheduler = true, kubelets = true } = options;
+  const { durable = true, signal, onProblem = () => {} } = options;
   await obtainPrograms(CLUSTER_PROGRAMS, options);
   const dir = resolve(options.dir);
   await mkdir(dir, { recursive: true });
@@ -63,20 +70,27 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   const kubeconfigPath = join(dir, "kubeconfig");
   await writeKubeconfig(kubeconfigPath, endpoint, { token });
   // A file of their own, so that `kubectl config` on the user's changes nothing for them.
-  await writeKubeconfig(join(dir, "components.kubeconfig"), endpoint, { token });
+  const ownKubeconfig = join(dir, COMPONENTS_KUBECONFIG);
+  await writeKubeconfig(ownKubeconfig, endpoint, { token });
 
   const running = new Set<Server>();
   const start = async (component: (site: Site) => Promise<Server>): Promise<Server> => {
     const server = await component(site);
     running.add(server);
-    void server.ended.then((how) => running.delete(server) && onProblem?.(how));
+    void server.ended.then((how) => running.delete(server) && onProblem(how));
     return server;
   };
   const stopOne = (server: Server): Promise<void> => {
     running.delete(server);
     return server.stop();
   };
+  let stopSimulator: (() => Promise<void>) | undefined;
+  const simulate = async (): Promise<void> => {
+    const { startSimulator } = await import("../simulator/simulator.ts");
+    stopSimulator = await startSimulator({ kubeconfig: ownKubeconfig, signal, onProblem });
+  };
   const stop = async (): Promise<void> => {
+    await stopSimulator?.();
     for (const server of [...running].toReversed()) await stopOne(server);
   };
 
@@ -84,11 +98,19 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   try {
     await start(startEtcd);
     apiServer = await start(startApiServer);
-    if (scheduler) await start(startScheduler);
-    if (controllerManager) await start(startControllerManager);
-  } catch (error) {
+    // All must have settled before a failure stops them, or a slow one would be left running.
+    const outcomes = await Promise.allSettled([
+      ...(scheduler ? [start(startScheduler)] : []),
+      ...(controllerManager ? [start(startControllerManager)] : []),
+      ...(kubelets ? [simulate()] : []),
+    ]);
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  } catch (cause) {
     await stop();
-    throw error;
+    signal?.throwIfAborted();
+    if (cause instanceof PortTakenError) throw cause;
+    const remedy = `Get programs that are known to work with: ${installCommand(CLUSTER_PROGRAMS, options.env)}`;
+    throw new OperatorError(`${messageOf(cause)}. ${remedy}`, { cause });
   }
 
   let users = 0;

@@ -14,6 +14,8 @@ export interface Site extends ObtainOptions {
 
 type Flags = Readonly<Record<string, string | number | boolean>>;
 
+export const COMPONENTS_KUBECONFIG = "components.kubeconfig";
+
 const PROBE_TIMEOUT_MS = 2000;
 
 // Not the node lifecycle controller, which would want a heartbeat from each node; nor those for
@@ -40,7 +42,7 @@ const CONTROLLERS = [
 ];
 
 const API_CLIENT: Flags = {
-  kubeconfig: "components.kubeconfig",
+  kubeconfig: COMPONENTS_KUBECONFIG,
   "secure-port": 0,
   "leader-elect": false,
   "kube-api-qps": 500,

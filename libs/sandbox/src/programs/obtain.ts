@@ -85,16 +85,29 @@ export async function obtainPrograms(
     for (const name of names) await obtainProgram(name, options);
   } catch (error) {
     if (!(error instanceof ProgramUnavailableError)) throw error;
-    const words = [error.command];
+    const missing: [ProgramName, ...ProgramName[]] = [error.program];
     for (const name of names.slice(names.indexOf(error.program) + 1)) {
-      if (!(await findProgram(name, options))) words.push(CATALOGUE[name].packages[0][1]);
+      if (!(await findProgram(name, options))) missing.push(name);
     }
-    throw new ProgramUnavailableError(error.program, error.failures, words.join(" "));
+    const command = installCommand(missing, options.env);
+    throw new ProgramUnavailableError(error.program, error.failures, command);
   }
 }
 
-/** The one command that installs a program: by a manager that this machine has, if it has any. */
-export function installCommand(name: ProgramName, env = process.env): string {
+/**
+ * The one command that installs a program, by a manager that this machine has if it has any; or
+ * several programs that come from one manager alone.
+ */
+export function installCommand(
+  names: ProgramName | readonly [ProgramName, ...ProgramName[]],
+  env = process.env,
+): string {
+  const [first, ...others] = typeof names === "string" ? [names] : names;
+  const packages = others.map((name) => CATALOGUE[name].packages[0][1]);
+  return [commandFor(first, env), ...packages].join(" ");
+}
+
+function commandFor(name: ProgramName, env: NodeJS.ProcessEnv): string {
   const [source] = sourcesOf(name, env);
   if (source) return source.manager.byHand(source.toolName, source.packageName);
   const { packages } = CATALOGUE[name];

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import { gunzipSync } from "node:zlib";
 import { codeOf, messageOf, OperatorError } from "@paddock/runtime/errors";
-import { LOOPBACK, portTaken } from "../server.ts";
+import { LOOPBACK, PortTakenError } from "../server.ts";
 import { SpanBuffer } from "./buffer.ts";
 import { decodeExportRequest } from "./protobuf.ts";
 import { parseSpans, type Span } from "./span.ts";
@@ -40,8 +40,8 @@ export async function startTraceReceiver(port: number): Promise<TraceReceiver> {
   try {
     await once(server.listen(port, LOOPBACK), "listening");
   } catch (error) {
-    const taken = codeOf(error) === "EADDRINUSE";
-    throw new OperatorError(taken ? portTaken("traces", port) : messageOf(error));
+    if (codeOf(error) === "EADDRINUSE") throw new PortTakenError("traces", port);
+    throw new OperatorError(messageOf(error));
   }
   const address = server.address();
   return {
