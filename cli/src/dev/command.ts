@@ -6,15 +6,17 @@ import { examples } from "../shared/options.ts";
 export function addDevCommand(program: Command): void {
   const command = program
     .command("dev")
-    .description("run every service, NATS and a trace viewer on a sample fleet")
-    .option("--empty", "start with no sample fleet");
-  addServiceFlags(command, ["databaseUrl", "natsUrl"])
+    .description("run every service, NATS, a trace viewer and a cluster with a sample fleet")
+    .option("--empty", "start with no sample fleet")
+    .option("--kubeconfig <FILE>", "work on this cluster, and start none");
+  addServiceFlags(command, ["databaseUrl", "natsUrl", "kubeconfig"])
     .addHelpText("after", "\nOnce all is ready it writes DIR/env: source that in another terminal.")
     .addHelpText(
       "after",
       examples(
         "paddock dev",
         "paddock dev --leasing-config boskos.yaml",
+        "paddock dev --kubeconfig staging.kubeconfig",
         "# A second sandbox beside the first",
         "paddock dev --empty --data-dir /tmp/second --port-base 7500",
       ),

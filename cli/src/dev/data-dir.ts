@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { codeOf, messageOf, OperatorError, UsageError } from "@paddock/runtime/errors";
 import Libsql from "libsql";
@@ -7,7 +7,7 @@ import { shellWord } from "./shell.ts";
 export interface DataDir {
   readonly envFile: string;
   /** Writes `env`, whose presence means that the sandbox is ready. */
-  announce(variables: Readonly<Record<string, string | undefined>>): void;
+  announce(variables: Readonly<Record<string, string | undefined>>, kubectlPath?: string): void;
   withdraw(this: void): void;
   release(this: void): void;
 }
@@ -23,11 +23,13 @@ export function claimDataDir(dir: string): DataDir {
   withdraw();
   return {
     envFile,
-    announce(variables) {
+    announce(variables, kubectlPath) {
       const lines = Object.entries(variables).map(([name, value]) =>
         value === undefined ? `unset ${name}` : `export ${name}=${shellWord(value)}`,
       );
-      lines.push(`export PATH=${shellWord(writeLauncher(dir))}:"$PATH"`);
+      const binDir = writeLauncher(dir);
+      link(join(binDir, "kubectl"), kubectlPath);
+      lines.push(`export PATH=${shellWord(binDir)}:"$PATH"`);
       writeAtomically(envFile, `${lines.join("\n")}\n`, 0o600);
     },
     withdraw,
@@ -67,4 +69,11 @@ function writeLauncher(dir: string): string {
   const script = `#!/bin/sh\nexec ${command.map(shellWord).join(" ")} "$@"\n`;
   writeAtomically(join(binDir, "paddock"), script, 0o700);
   return binDir;
+}
+
+function link(path: string, program: string | undefined): void {
+  // In a shell that has sourced `env`, the program that was found is this very link.
+  const target = program && realpathSync(program);
+  rmSync(path, { force: true });
+  if (target) symlinkSync(target, path);
 }

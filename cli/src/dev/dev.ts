@@ -1,11 +1,13 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { connect } from "@paddock/client";
+import { kubeSettings } from "@paddock/kube/settings";
 import { processSettings, readSettings, startServices, type FlagValues } from "@paddock/runtime";
 import { ProgramUnavailableError, startNats, startTraceReceiver } from "@paddock/sandbox";
-import { SERVICES } from "../serve/services.ts";
+import { needsCluster, SERVICES } from "../serve/services.ts";
 import { interruptible } from "../shared/interrupt.ts";
 import { note } from "../shared/output.ts";
+import { clusterIfPossible, ownCluster } from "./cluster.ts";
 import { claimDataDir } from "./data-dir.ts";
 import { sampleLeasingConfig } from "./sample.ts";
 import { hasOwnTracing, tracingTo } from "./tracing.ts";
@@ -13,6 +15,7 @@ import { welcome } from "./welcome.ts";
 
 const NATS_PORT_OFFSET = 4;
 const TRACES_PORT_OFFSET = 5;
+const CLUSTER_PORT_OFFSET = 6;
 
 type OnStop = (stop: () => Promise<void> | void) => void;
 
@@ -31,7 +34,12 @@ export function dev(flags: FlagValues): Promise<void> {
 
 async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Promise<void> {
   // A sandbox must never write to a real deployment that the shell happens to name.
-  const env = { ...process.env, PADDOCK_DATABASE_URL: undefined, PADDOCK_NATS_URL: undefined };
+  const env = {
+    ...process.env,
+    PADDOCK_DATABASE_URL: undefined,
+    PADDOCK_NATS_URL: undefined,
+    PADDOCK_KUBECONFIG: undefined,
+  };
   const { dataDir, portBase } = readSettings(processSettings, flags, env);
   for (const { settings } of SERVICES) readSettings(settings, flags, env);
 
@@ -46,9 +54,17 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
   onStop(() => traces?.stop());
   const natsUrl = await natsIfPossible(dataDir, portBase, signal, onStop);
 
-  const services = await Promise.all(SERVICES.map((entry) => entry.load()));
+  const { kubeconfig } = readSettings(kubeSettings, flags, env);
+  const place = { dataDir, port: portBase + CLUSTER_PORT_OFFSET };
+  const cluster = kubeconfig
+    ? await ownCluster(kubeconfig, signal)
+    : await clusterIfPossible({ ...place, withSample: !flags.empty, signal });
+  onStop(() => cluster?.stop());
+
+  const possible = SERVICES.filter((entry) => cluster || !needsCluster(entry));
+  const services = await Promise.all(possible.map((entry) => entry.load()));
   const running = await startServices(services, {
-    flags: { ...flags, natsUrl, leasingConfig },
+    flags: { ...flags, natsUrl, leasingConfig, kubeconfig: cluster?.kubeconfig },
     env: traces ? tracingTo(traces.url, env) : env,
   });
   onStop(() => running.stop());
@@ -56,18 +72,22 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
   const { grpc, admin: adminUrl, boskos: boskosUrl } = running.addresses;
   const freeType = await findFreeType(grpc, signal);
   onStop(dir.withdraw);
-  dir.announce({
+  const variables = {
     PADDOCK_SERVER: grpc,
     // Each would take precedence, and lead commands to another server.
     ...Object.fromEntries(
       SERVICES.map(({ name }) => [`PADDOCK_${name.toUpperCase()}_SERVER`, undefined]),
     ),
     PADDOCK_NATS_URL: undefined,
+    PADDOCK_KUBECONFIG: undefined,
+    // Never unset, which would turn kubectl to the user's default cluster.
+    ...(cluster && { KUBECONFIG: cluster.kubeconfig }),
     BOSKOS_URL: boskosUrl,
     NATS_URL: natsUrl,
     OTEL_EXPORTER_OTLP_ENDPOINT: traces?.url ?? process.env.OTEL_EXPORTER_OTLP_ENDPOINT,
-  });
-  const sandbox = { grpc, boskosUrl, adminUrl, natsUrl, tracesUrl: traces?.url, freeType };
+  };
+  dir.announce(variables, cluster?.kubectlPath);
+  const sandbox = { grpc, boskosUrl, adminUrl, natsUrl, tracesUrl: traces?.url, freeType, cluster };
   process.stdout.write(welcome({ ...sandbox, configFile: leasingConfig, envFile: dir.envFile }));
 }
 

@@ -39,9 +39,14 @@ resources:
     lifespan: 10m
 `;
 
-/** The path of the sample fleet's leasing config. The user's edits to it are kept. */
+/** The path of the sample fleet's leasing config. */
 export function sampleLeasingConfig(dataDir: string): string {
-  const path = join(dataDir, "leasing.yaml");
-  if (!existsSync(path)) writeAtomically(path, LEASING, 0o644);
+  return sampleFile(dataDir, "leasing.yaml", LEASING);
+}
+
+/** Writes a sample unless it is there, so that the user's edits are kept, and gives its path. */
+export function sampleFile(dataDir: string, name: string, text: string): string {
+  const path = join(dataDir, name);
+  if (!existsSync(path)) writeAtomically(path, text, 0o644);
   return path;
 }

@@ -1,4 +1,5 @@
 import { fields, printable } from "../shared/output.ts";
+import type { DevCluster } from "./cluster.ts";
 import { shellWord } from "./shell.ts";
 
 export interface Sandbox {
@@ -8,6 +9,7 @@ export interface Sandbox {
   readonly natsUrl: string | undefined;
   /** Undefined if traces go to the user's own collector. */
   readonly tracesUrl: string | undefined;
+  readonly cluster: DevCluster | undefined;
   readonly configFile: string | undefined;
   readonly envFile: string;
   /** A type with a free resource, if there is one. */
@@ -16,19 +18,23 @@ export interface Sandbox {
 
 /** The addresses, and three things to try that work in this sandbox as it is. */
 export function welcome(sandbox: Sandbox): string {
-  const { tracesUrl, freeType } = sandbox;
+  const { tracesUrl, freeType, cluster } = sandbox;
   const addresses = fields({
     gRPC: sandbox.grpc,
     "Boskos HTTP": sandbox.boskosUrl,
     "Health, metrics": `${sandbox.adminUrl}/readyz, /metrics`,
     NATS: sandbox.natsUrl,
     Traces: tracesUrl && `${tracesUrl}/traces`,
+    Kubernetes: cluster?.description,
     "Leasing config": sandbox.configFile,
   });
   const suggestions = [
     // A type could be named like a flag.
     freeType &&
       `paddock lease acquire ${freeType.startsWith("-") ? "-- " : ""}${shellWord(freeType)}`,
+    cluster?.sampleApp
+      ? `paddock graph apply -f ${shellWord(cluster.sampleApp)} --name shop`
+      : cluster && "paddock graph list",
     tracesUrl && freeType && `curl --noproxy '*' ${tracesUrl}/traces/latest`,
     freeType && "paddock events --from-start",
     "paddock lease status",

@@ -16,6 +16,7 @@ export function addServeCommand(program: Command): void {
       "after",
       examples(
         "paddock serve leasing --leasing-config boskos.yaml --data-dir /var/lib/paddock",
+        "paddock serve graph --kubeconfig ~/.kube/config",
         "# One of several replicas, with events",
         "paddock serve leasing --database-url postgres://db/paddock --nats-url nats://nats:4222",
       ),

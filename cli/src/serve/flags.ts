@@ -1,22 +1,25 @@
+import { kubeSettings } from "@paddock/kube/settings";
 import {
   describeSettings,
   processSettings,
-  type ProcessSettings,
   type SettingDescription,
 } from "@paddock/runtime/settings";
 import { Option, type Command } from "commander";
 import { SERVICES } from "./services.ts";
 
-/** Adds the process's flags, but for those in `except`, and each service's. */
+const SHARED = { ...processSettings, ...kubeSettings };
+
+/** Adds the flags that services share, but for those in `except`, and each service's own. */
 export function addServiceFlags(
   command: Command,
-  except: readonly (keyof ProcessSettings)[] = [],
+  except: readonly (keyof typeof SHARED)[] = [],
 ): Command {
-  for (const setting of describeSettings(processSettings)) {
+  for (const setting of describeSettings(SHARED)) {
     if (!except.some((key) => key === setting.key)) command.addOption(optionFor(setting));
   }
   for (const { name, settings } of SERVICES) {
     for (const setting of describeSettings(settings)) {
+      if (setting.key in SHARED) continue;
       command.addOption(optionFor(setting).helpGroup(`Options for ${name}:`));
     }
   }

@@ -1,3 +1,4 @@
+import { honourKubeconfigVariable } from "@paddock/kube/settings";
 import { startServices, untilSignalled, UsageError, type FlagValues } from "@paddock/runtime";
 import { SERVICES } from "./services.ts";
 
@@ -9,7 +10,8 @@ export async function serve(names: readonly string[], flags: FlagValues): Promis
   const signalled = untilSignalled();
   const chosen = SERVICES.filter(({ name }) => names.includes(name));
   const services = await Promise.all(chosen.map((entry) => entry.load()));
-  const running = await startServices(services, { flags, env: process.env });
+  const env = honourKubeconfigVariable(process.env);
+  const running = await startServices(services, { flags, env });
   await signalled;
   await running.stop();
 }

@@ -1,3 +1,4 @@
+import { graphSettings } from "@paddock/graph/settings";
 import { leasingSettings } from "@paddock/leasing/settings";
 import type { Service } from "@paddock/runtime";
 import type { Settings } from "@paddock/runtime/settings";
@@ -16,4 +17,13 @@ export const SERVICES: readonly ServiceEntry[] = [
     settings: leasingSettings,
     load: async () => (await import("@paddock/leasing")).leasing,
   },
+  {
+    name: "graph",
+    settings: graphSettings,
+    load: async () => (await import("@paddock/graph")).graph,
+  },
 ];
+
+export function needsCluster({ settings }: ServiceEntry): boolean {
+  return "kubeconfig" in settings;
+}
