@@ -2,7 +2,7 @@ import { traceContext } from "@paddock/runtime/trace";
 import { eventually, freePortBase, tcpProxy, testDatabase } from "@paddock/testing";
 import { expect, test, vi } from "vitest";
 import { PaddockError, pages } from "./index.ts";
-import { leasingServer, testClient } from "./testing/leasing-server.ts";
+import { leasingServer, testClient } from "./testing/index.ts";
 
 test("a refusal has its code, reason and details, and is not retried", async () => {
   const { leasing } = await leasingServer();

@@ -1,7 +1,7 @@
 import { cleanUp, eventually, testNats } from "@paddock/testing";
 import { expect, test, vi } from "vitest";
 import { subscribe } from "./index.ts";
-import { leasingServer } from "./testing/leasing-server.ts";
+import { leasingServer } from "./testing/index.ts";
 
 test("a subscriber that starts before the server gets its events, typed", async () => {
   const { url: natsUrl } = await testNats();

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { cleanUp, eventually, freePortBase, ManualClock, tcpProxy } from "@paddock/testing";
 import { expect, test, vi } from "vitest";
-import { leasingServer, testClient } from "../testing/leasing-server.ts";
+import { leasingServer, testClient } from "../testing/index.ts";
 
 const board = { type: "board" };
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { eventually, ManualClock, tcpProxy } from "@paddock/testing";
 import { expect, test, vi } from "vitest";
 import type { AcquireOptions, HeldLease } from "../index.ts";
-import { leasingServer, testClient } from "../testing/leasing-server.ts";
+import { leasingServer, testClient } from "../testing/index.ts";
 
 const board = { type: "board" };
 const TTL_MS = 90_000;

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { cleanUp, eventually, freePortBase, startPaddock, tempDir } from "@paddock/testing";
-import { connect, type ConnectOptions, type Paddock } from "../index.ts";
+import { eventually, freePortBase, tempDir } from "@paddock/testing";
+import { testClient, testServer } from "./server.ts";
 
 const FLEET = `
 resources:
@@ -16,13 +16,6 @@ interface ServerOptions {
   readonly env?: NodeJS.ProcessEnv;
 }
 
-/** A client that is closed when the test ends. */
-export function testClient(port: number, options: ConnectOptions = {}): Paddock {
-  const paddock = connect({ server: `127.0.0.1:${port}`, ...options });
-  cleanUp(() => paddock.close());
-  return paddock;
-}
-
 /** The real leasing server, with one board and three GPUs, for this test alone. */
 export async function leasingServer({ config = FLEET, flags = [], env }: ServerOptions = {}) {
   const [port, dir] = [await freePortBase(), tempDir()];
@@ -32,30 +25,18 @@ export async function leasingServer({ config = FLEET, flags = [], env }: ServerO
   if (!flags.includes("--database-url")) args.push("--data-dir", join(dir, "data"));
   const { leasing } = testClient(port);
 
-  const launch = async () => {
-    const running = await startPaddock([...args, ...flags], { env });
-    const exited = new AbortController();
-    void running.exited.then(() =>
-      exited.abort(new Error(`the server exited: ${running.stderr()}`)),
-    );
-    await leasing.listTypeStatuses({}, { retryForMs: 60_000, signal: exited.signal });
-    return running;
-  };
-  let running = await launch();
+  const server = await testServer(
+    [...args, ...flags],
+    (call) => leasing.listTypeStatuses({}, call),
+    env,
+  );
 
   return {
     port,
     address: `127.0.0.1:${port}`,
     configFile,
     leasing,
-    signal: (name: NodeJS.Signals) => running.signal(name),
-    async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
-      running.signal(signal);
-      await running.exited;
-    },
-    async start(): Promise<void> {
-      running = await launch();
-    },
+    ...server,
     async stateOf(name: string): Promise<string | undefined> {
       return (await leasing.getResource({ name })).resource?.state;
     },

@@ -1,0 +1,3 @@
+export { graphServer } from "./graph-server.ts";
+export { leasingServer } from "./leasing-server.ts";
+export { testClient } from "./server.ts";
