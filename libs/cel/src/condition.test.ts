@@ -44,3 +44,8 @@ test.each([
 ])("%s does not compile", (_, text, want) => {
   expect(compileCondition(text, ["self"])).toEqual({ message: expect.stringMatching(want) });
 });
+
+test("data that is too deep for the stack is an error, and not a throw", () => {
+  const deep = JSON.parse("[".repeat(50_000) + "]".repeat(50_000));
+  expect(compileCondition("true", ["self"])({ self: deep })).toBeInstanceOf(CelError);
+});

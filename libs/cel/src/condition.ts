@@ -35,7 +35,9 @@ export function compileCondition<const Variable extends string>(
     if (problem !== undefined) return new CelError(problem);
     const evaluate = plan(env, parsed);
     return (values) => {
-      const result = evaluate(Object.fromEntries(variables.map((v) => [v, toCel(values[v])])));
+      const bindings = bind(variables, values);
+      if (!bindings) return new CelError("the data is nested too deeply");
+      const result = evaluate(bindings);
       if (isCelError(result)) return new CelError(result.message);
       if (typeof result === "boolean") return result;
       return new CelError(`it gives a value of type ${celType(result).name}, not true or false`);
@@ -43,6 +45,18 @@ export function compileCondition<const Variable extends string>(
   } catch (error) {
     if (error instanceof RangeError) return new CelError("it is nested too deeply");
     if (error instanceof Error) return new CelError(error.message.replace("<input>:", "at "));
+    throw error;
+  }
+}
+
+function bind<Variable extends string>(
+  variables: readonly Variable[],
+  values: Readonly<Record<Variable, unknown>>,
+): Record<string, CelInput> | undefined {
+  try {
+    return Object.fromEntries(variables.map((name) => [name, toCel(values[name])]));
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
     throw error;
   }
 }

@@ -20,9 +20,8 @@ export function reportMetrics(meter: Meter, ledger: Ledger): (run: Run) => void 
     [runs, objects],
   );
 
-  const durations = meter.createHistogram("paddock_graph_run_duration", {
+  const durations = meter.createHistogram("paddock_graph_run_duration_seconds", {
     description: "From a run's arrival to its end, by kind and final state.",
-    unit: "s",
     advice: { explicitBucketBoundaries: DURATION_BUCKETS },
   });
   return ({ kind, state, createdAtMs, endedAtMs = createdAtMs }) => {

@@ -59,6 +59,7 @@ async function until(session: Session, task: Task, goal: Goal): Promise<void> {
   };
 
   let listening = true;
+  let judged: KubeObject | undefined;
   const verdict =
     (known.object && verdictOn(known.object)) ??
     (await session.waits
@@ -67,10 +68,14 @@ async function until(session: Session, task: Task, goal: Goal): Promise<void> {
           ref,
           resourceVersion: known.resourceVersion ?? "",
           see(object) {
+            // Only a Pod's verdict can change with time alone.
+            if (object && object === judged && ref.kind !== "Pod") return;
+            judged = object;
             const found = listening && verdictOn(object);
             if (found) resolve(found);
           },
           trouble(message) {
+            judged = undefined;
             if (listening) block(`it cannot be read: ${message}`);
           },
         }),

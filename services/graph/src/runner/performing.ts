@@ -37,7 +37,12 @@ export async function perform(around: Surroundings, task: Task, node: Node, step
 }
 
 function write({ session, candidates, store }: Surroundings, task: Task, step: Step) {
-  if (step.type === "action") return act(session, task, step);
+  if (step.type === "action") {
+    // Repeating what is known to be written could undo what others have done since.
+    const { outcome, note, uid, resourceVersion } = task.vertex;
+    if (!outcome || outcome === "DELETED") return act(session, task, step);
+    return Promise.resolve<Written>({ outcome, note, uid, resourceVersion });
+  }
   if (step.type === "apply") return apply(session, task, candidates.of(step), candidates.versions);
   return prune(session, task, step, (live) =>
     store.read(({ inventory }) => candidates.sparing.reason(step, live, inventory)),

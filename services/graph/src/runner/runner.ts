@@ -1,6 +1,6 @@
 import { SpanStatusCode, trace } from "@opentelemetry/api";
 import type { KubeClient } from "@paddock/kube";
-import { backoffMs, type Runtime, sleep, traceContext, Wakeup } from "@paddock/runtime";
+import { ApiError, backoffMs, type Runtime, sleep, traceContext, Wakeup } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
 import { Session } from "../cluster/session.ts";
 import { finishRun, startRun } from "../domain/lifecycle.ts";
@@ -17,6 +17,13 @@ import { Execution } from "./execution.ts";
 import { Journal } from "./journal.ts";
 
 const VERTICES_PER_READ = 2000;
+const MOST_CRASHES = 3;
+
+const CRASHED: Failure = {
+  reason: "INTERNAL",
+  message: "Paddock failed to execute it: the server's log says why",
+  vertex: "",
+};
 
 const KEY_MISMATCH: Failure = {
   reason: "KEY_MISMATCH",
@@ -29,6 +36,7 @@ interface Claim {
   readonly ended: AbortController;
   session?: Session;
   cancelled: boolean;
+  crashes: number;
 }
 
 /** Executes the runs that are due, while this process leads. There is no other lock to release. */
@@ -54,7 +62,7 @@ export class Runner {
         for (const { id, cancelledBy } of await this.#store.read((ledger) => ledger.due())) {
           let held = claims.get(id);
           if (!held) {
-            const claim = { ended: new AbortController(), cancelled: false };
+            const claim = { ended: new AbortController(), cancelled: false, crashes: 0 };
             const done = this.#pursue(id, term, claim).finally(() => claims.delete(id));
             claims.set(id, (held = { claim, done }));
           }
@@ -84,8 +92,10 @@ export class Runner {
         if (run) this.#onEnded(run);
         return;
       } catch (error) {
-        if (!signal.aborted)
-          log.warn({ err: error, run: id }, "a run was interrupted, and will resume");
+        if (signal.aborted) return;
+        log.warn({ err: error, run: id }, "a run was interrupted");
+        // An outage of the store passes. A fault of our own would hold the set for ever.
+        if (!(error instanceof ApiError)) claim.crashes++;
         await sleep(clock, backoffMs(failures, 250, 10_000), signal);
       }
     }
@@ -103,6 +113,7 @@ export class Runner {
       );
     const fail = (failure: Failure) => unlessEnded((tx, run) => finishRun(tx, run, [], failure));
 
+    if (claim.crashes >= MOST_CRASHES) return fail(CRASHED);
     const queued = await store.read(({ runs }) => runs.get(id));
     const work = queued && (await loadInput(store.store, store.key, queued));
     if (!work) return fail(KEY_MISMATCH);

@@ -13,7 +13,7 @@ import { Run, Vertex } from "./run.ts";
  *   run.{queued,started,resumed,succeeded,failed,cancelled}
  *   vertex.{waiting,succeeded,failed,skipped,cancelled}
  *
- * No object's content is included.
+ * No object's content is included, though a failure may quote the API server on any but a Secret.
  */
 export interface GraphEvent {
   /** Who started the run or, for run.cancelled, who cancelled it. */
