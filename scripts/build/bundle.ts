@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build, type BuildOptions } from "esbuild";
+import { build, type BuildOptions, type Metafile } from "esbuild";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const SDK_ENTRY = "libs/client/src/index.ts";
@@ -18,8 +18,9 @@ const COMMON = {
 
 /** Bundles the command, with all that it imports but native code. Resolves to its entry file. */
 export async function bundleCli(outDir: string): Promise<string> {
-  await build({
+  const { metafile } = await build({
     ...COMMON,
+    metafile: true,
     entryPoints: ["cli/src/main.ts"],
     outdir: outDir,
     external: ["libsql", "pg-native"],
@@ -28,8 +29,22 @@ export async function bundleCli(outDir: string): Promise<string> {
       js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
     },
   });
+  refuseLazyCommonJs(metafile);
   await writeFile(join(outDir, "package.json"), '{ "type": "module" }\n');
   return join(outDir, "main.js");
+}
+
+/** Such an import works from source, but has no named exports once it is bundled. */
+function refuseLazyCommonJs({ inputs }: Metafile): void {
+  for (const [file, { imports }] of Object.entries(inputs)) {
+    if (file.includes("node_modules/")) continue;
+    for (const { kind, path, original } of imports) {
+      if (kind !== "dynamic-import" || inputs[path]?.format !== "cjs") continue;
+      throw new Error(
+        `${file}: ${original} is CommonJS: import() a module of ours that re-exports it`,
+      );
+    }
+  }
 }
 
 /** Bundles the SDK. Its dependencies stay outside, so that a program shares one copy of each. */

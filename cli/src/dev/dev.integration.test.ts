@@ -6,6 +6,7 @@ import {
   cleanUp,
   eventually,
   freePortBase,
+  isRunning,
   otlpReceiver,
   runCommand,
   runPaddock,
@@ -22,9 +23,11 @@ async function sandbox() {
   const args = ["dev", "--data-dir", dir, "--port-base", String(port)];
   const start = async (flags = [], options = {}) => {
     const dev = await startPaddock([...args, ...flags], options);
-    await eventually(() => expect(dev.stdout(), dev.stderr()).toContain("Ctrl-C"), {
+    const isReady = () => dev.stdout().includes("Ctrl-C");
+    await eventually(() => expect(isReady() || !isRunning(dev.pid)).toBe(true), {
       timeoutMs: 60_000,
     });
+    expect(isReady(), dev.stderr()).toBe(true);
     return dev;
   };
   /** Runs a line in a shell that has sourced DIR/env. */
