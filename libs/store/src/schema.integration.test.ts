@@ -1,7 +1,7 @@
 import { OperatorError } from "@paddock/runtime/errors";
 import { eventually } from "@paddock/testing";
 import { sql } from "kysely";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { ENGINES, newLocation, openNotebook, shout, withMigration } from "../test/notebook.ts";
 
 describe.each(ENGINES)("%s", (engine) => {
@@ -15,11 +15,11 @@ describe.each(ENGINES)("%s", (engine) => {
 
   test("an upgrade keeps the data, and runs each migration once", async () => {
     const location = await storeWithNote();
-    let runs = 0;
-    const schema = withMigration(shout(async () => void runs++));
+    const ran = vi.fn(async () => {});
+    const schema = withMigration(shout(ran));
     await (await openNotebook(location, { schema })).store.close();
     expect(await (await openNotebook(location, { schema })).texts()).toEqual({ a: "QUIET" });
-    expect(runs).toBe(1);
+    expect(ran).toHaveBeenCalledOnce();
   });
 
   test("a migration that fails takes the whole upgrade back", async () => {
@@ -55,10 +55,10 @@ describe.each(ENGINES)("%s", (engine) => {
 describe("replicas", () => {
   test("that start together on an empty database migrate it once", async () => {
     const location = await newLocation("PostgreSQL");
-    let runs = 0;
-    const schema = withMigration(shout(async () => void runs++));
+    const ran = vi.fn(async () => {});
+    const schema = withMigration(shout(ran));
     const books = await Promise.all([1, 2, 3, 4].map(() => openNotebook(location, { schema })));
-    expect(runs).toBe(1);
+    expect(ran).toHaveBeenCalledOnce();
     expect(new Set(books.map(({ store }) => store.position.epoch)).size).toBe(1);
   });
 

@@ -185,7 +185,9 @@ describe.each(ENGINES)("%s", (engine) => {
     const clock = new ManualClock(1000);
     const book = await openNotebook(await newLocation(engine), {
       clock,
-      beforeBatch: (tx) => void (tx.nowMs === 2000 && book.notes.put({ id: "due", text: 1 })),
+      beforeBatch: (tx) => {
+        if (tx.nowMs === 2000) book.notes.put({ id: "due", text: 1 });
+      },
     });
     clock.set(2000);
     const refusal = await book.store.write(() => new Refusal("NO", `saw ${book.notes.size}`));

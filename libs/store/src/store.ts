@@ -1,8 +1,9 @@
-import { ApiError, messageOf } from "@paddock/runtime/errors";
+import { ApiError } from "@paddock/runtime/errors";
 import type { Clock } from "@paddock/runtime/time";
 import type { Logger } from "pino";
 import type { Batch, Transaction, WriteOptions } from "./batch.ts";
 import type { Database, Engine } from "./engines/engine.ts";
+import { describeFailure } from "./engines/failure.ts";
 import { Leadership, type Term } from "./leadership.ts";
 import { HEARTBEATS_TO_LIVE } from "./members.ts";
 import type { ChangedKeys, Memory, Table } from "./memory/tables.ts";
@@ -232,7 +233,7 @@ export class Store {
   }
 
   #unavailable(cause: unknown): ApiError {
-    const message = `cannot use ${this.#engine.description}: ${messageOf(cause)}`;
+    const message = describeFailure(this.#engine.description, cause);
     return new ApiError("UNAVAILABLE", "STORE_UNAVAILABLE", message);
   }
 }

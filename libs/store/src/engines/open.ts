@@ -1,5 +1,6 @@
-import { messageOf, OperatorError } from "@paddock/runtime/errors";
+import { OperatorError } from "@paddock/runtime/errors";
 import type { Engine, Location } from "./engine.ts";
+import { describeFailure } from "./failure.ts";
 import { libsqlPath, openLibsql } from "./libsql.ts";
 import { describePostgres, openPostgres } from "./postgres.ts";
 
@@ -18,6 +19,6 @@ export async function openEngine<T>(
     await engine?.close();
     if (error instanceof OperatorError) throw error;
     const place = url === undefined ? libsqlPath(location) : describePostgres(url);
-    throw new OperatorError(`cannot use ${place}: ${messageOf(error)}`, { cause: error });
+    throw new OperatorError(describeFailure(place, error), { cause: error });
   }
 }
