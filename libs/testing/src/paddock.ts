@@ -12,6 +12,8 @@ export interface RunOptions {
   /** All of its standard input. */
   readonly input?: string | Uint8Array;
   readonly cwd?: string;
+  /** No file that it writes can grow past this, as if the disk were full. */
+  readonly fileLimitBytes?: number;
 }
 
 export interface Running {
@@ -44,10 +46,10 @@ export function runPaddock(args: readonly string[], options?: RunOptions): Promi
 /** {@link startPaddock} for any other program. */
 export async function startCommand(
   command: readonly string[],
-  { env, input, cwd }: RunOptions = {},
+  { env, input, cwd, fileLimitBytes }: RunOptions = {},
 ): Promise<Running> {
   const inherited = Object.entries(process.env).filter(([name]) => !SCRUBBED.test(name));
-  const program = await startProgram(command, {
+  const program = await startProgram([...fileLimit(fileLimitBytes), ...command], {
     env: { ...Object.fromEntries(inherited), ...env },
     cwd,
     stdio: "pipe",
@@ -77,6 +79,12 @@ export async function runCommand(
   const { exited, stdout, stderr } = await startCommand(command, options);
   const { code } = await exited;
   return { code, stdout: stdout(), stderr: stderr() };
+}
+
+function fileLimit(bytes: number | undefined): string[] {
+  if (bytes === undefined) return [];
+  // POSIX counts in blocks of 512 bytes.
+  return ["sh", "-c", 'ulimit -f "$0" && exec "$@"', String(Math.ceil(bytes / 512))];
 }
 
 function collect(stream: Readable | null): () => string {

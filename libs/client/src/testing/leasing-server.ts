@@ -26,14 +26,14 @@ export function testClient(port: number, options: ConnectOptions = {}): Paddock 
 /** The real leasing server, with one board and three GPUs, for this test alone. */
 export async function leasingServer({ config = FLEET, flags = [], env }: ServerOptions = {}) {
   const [port, dir] = [await freePortBase(), tempDir()];
-  const configFile = join(dir, "leasing.yaml");
+  const [configFile, dataDir] = [join(dir, "leasing.yaml"), join(dir, "data")];
   writeFileSync(configFile, config);
   const args = ["serve", "leasing", "--port-base", String(port), "--leasing-config", configFile];
-  if (!flags.includes("--database-url")) args.push("--data-dir", join(dir, "data"));
+  if (!flags.includes("--database-url")) args.push("--data-dir", dataDir);
   const { leasing } = testClient(port);
 
-  const launch = async () => {
-    const running = await startPaddock([...args, ...flags], { env });
+  const launch = async (fileLimitBytes?: number) => {
+    const running = await startPaddock([...args, ...flags], { env, fileLimitBytes });
     const exited = new AbortController();
     void running.exited.then(() =>
       exited.abort(new Error(`the server exited: ${running.stderr()}`)),
@@ -47,14 +47,17 @@ export async function leasingServer({ config = FLEET, flags = [], env }: ServerO
     port,
     address: `127.0.0.1:${port}`,
     configFile,
+    dataDir,
     leasing,
+    /** What the latest process has logged. */
+    log: () => running.stderr(),
     signal: (name: NodeJS.Signals) => running.signal(name),
     async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
       running.signal(signal);
       await running.exited;
     },
-    async start(): Promise<void> {
-      running = await launch();
+    async start({ fileLimitBytes }: { fileLimitBytes?: number } = {}): Promise<void> {
+      running = await launch(fileLimitBytes);
     },
     async stateOf(name: string): Promise<string | undefined> {
       return (await leasing.getResource({ name })).resource?.state;

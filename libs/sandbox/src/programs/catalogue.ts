@@ -31,6 +31,14 @@ export const CATALOGUE = {
       ["brew", "postgresql@17"],
     ],
   },
+  grpcurl: {
+    executables: ["grpcurl"],
+    systemDirs: [],
+    packages: [
+      ["conda", "grpcurl"],
+      ["brew", "grpcurl"],
+    ],
+  },
 } as const satisfies Record<string, ProgramEntry>;
 
 export type ProgramName = keyof typeof CATALOGUE;
