@@ -11,10 +11,10 @@ export const outboxSchema: Schema = {
   name: "events",
   dumped: { events: ["sequence"] },
   migrations: [
-    ({ db, text }) =>
+    ({ db, text, numberKey }) =>
       db.schema
         .createTable("events")
-        .addColumn("sequence", "bigint", (column) => column.primaryKey())
+        .addColumn("sequence", numberKey, (column) => column.primaryKey())
         .addColumn("epoch", "bigint", (column) => column.notNull())
         .addColumn("time", "bigint", (column) => column.notNull())
         .addColumn("type", text, (column) => column.notNull())

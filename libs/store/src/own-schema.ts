@@ -5,7 +5,7 @@ export const ownSchema: Schema = {
   name: "store",
   dumped: { head: ["epoch"], replays: ["key"] },
   migrations: [
-    async ({ db, text, createDocumentTable }) => {
+    async ({ db, text, numberKey, createDocumentTable }) => {
       await db.schema
         .createTable("head")
         .addColumn("epoch", "bigint", (column) => column.notNull())
@@ -16,7 +16,7 @@ export const ownSchema: Schema = {
         .execute();
       await db.schema
         .createTable("journal")
-        .addColumn("revision", "bigint", (column) => column.primaryKey())
+        .addColumn("revision", numberKey, (column) => column.primaryKey())
         .addColumn("time", "bigint", (column) => column.notNull())
         .addColumn("keys", text, (column) => column.notNull())
         .execute();

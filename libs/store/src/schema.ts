@@ -6,6 +6,8 @@ export interface MigrationTools {
   readonly db: Database;
   /** The type for every text column. Numbers are `bigint`. */
   readonly text: RawBuilder<unknown>;
+  /** The type for a number that is the primary key. */
+  readonly numberKey: RawBuilder<unknown>;
   /** Creates the SQL side of a table that lives in memory. */
   readonly createDocumentTable: (name: string) => Promise<void>;
 }
@@ -49,7 +51,7 @@ export async function migrate(
   schemas: readonly Schema[],
   target: Versions = latestVersions(schemas),
 ): Promise<Versions> {
-  const text = engine.textType;
+  const { textType: text, numberKeyType: numberKey } = engine;
   await engine.lockSchema(db);
   await db.schema
     .createTable("schema_versions")
@@ -66,6 +68,7 @@ export async function migrate(
       .createTable(name)
       .addColumn("key", text, (column) => column.primaryKey())
       .addColumn("document", text, (column) => column.notNull())
+      .modifyEnd(engine.clustered)
       .execute();
 
   for (const { name, migrations } of schemas) {
@@ -75,7 +78,7 @@ export async function migrate(
     // Older replicas may still be running, and must not write to what is being migrated.
     if (Object.keys(found).length > 0)
       await sql`select 1 from head ${engine.forUpdate}`.execute(db);
-    for (const migration of pending) await migration({ db, text, createDocumentTable });
+    for (const migration of pending) await migration({ db, text, numberKey, createDocumentTable });
     await db
       .insertInto("schema_versions")
       .values({ name, version })

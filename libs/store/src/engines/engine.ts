@@ -22,6 +22,10 @@ export interface Engine {
   readonly exclusive: boolean;
   /** A text column that sorts by bytes. */
   readonly textType: RawBuilder<unknown>;
+  /** A number column that is its table's primary key. */
+  readonly numberKeyType: RawBuilder<unknown>;
+  /** Ends a CREATE TABLE, to keep the rows in their text key's own tree. */
+  readonly clustered: RawBuilder<unknown>;
   /** The database's own time, which replicas share. */
   readonly nowMs: RawBuilder<number>;
   /** Ends a SELECT, to lock its rows. */

@@ -64,6 +64,8 @@ function connect(path: string): Libsql.Database {
   const file = new Libsql(path);
   try {
     file.exec("pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full");
+    // A page that many commits touch is then copied out of the log once for all of them.
+    file.exec("pragma wal_autocheckpoint = 4000");
     return file;
   } catch (error) {
     file.close();
@@ -100,6 +102,9 @@ export function openLibsql(location: Location, role: "writer" | "reader"): Engin
     description: path,
     exclusive: true,
     textType: sql`text`,
+    // Each of these saves an index, and so a page written by every commit.
+    numberKeyType: sql`integer`,
+    clustered: sql`without rowid`,
     nowMs: sql<number>`cast(unixepoch('subsec') * 1000 as integer)`,
     forUpdate: sql``,
     write: (work) => inTransaction(db, "begin immediate", work),

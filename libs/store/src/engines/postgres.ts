@@ -118,6 +118,8 @@ export function openPostgres({ service }: Location, url: string): Engine {
     description: describePostgres(url),
     exclusive: false,
     textType: sql`text collate "C"`,
+    numberKeyType: sql`bigint`,
+    clustered: sql``,
     nowMs: sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint`,
     forUpdate: sql`for update`,
     write: (work) => inTransaction(db, "begin", work),
