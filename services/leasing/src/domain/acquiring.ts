@@ -94,9 +94,10 @@ export function attach(tx: Transaction, id: string, member: string): void {
 /** That stream has gone. If the caller has attached elsewhere since, nothing changes. */
 export function detach(tx: Transaction, id: string, member: string): void {
   const lease = tx.fleet.leases.get(id);
-  if (lease?.phase === "waiting" && tx.fleet.attachments.get(member).has(id)) {
-    setPresence(tx, lease, away(tx, lease.source));
-  }
+  if (lease?.phase !== "waiting" || !tx.fleet.attachments.get(member).has(id)) return;
+  // A caller with no request id cannot reconnect, so nothing is kept for it.
+  const absent = { kind: "absent", abandonAtMs: tx.nowMs + tx.timing.requestTtlMs } as const;
+  setPresence(tx, lease, lease.requestKey === undefined ? absent : away(tx, lease.source));
 }
 
 /** Withdraws a request, unless it has just been granted. */

@@ -1,8 +1,8 @@
 import type { FleetConfig, Policy } from "./config.ts";
 import { withGrace } from "./deadlines.ts";
 import { defineType } from "./dynamic-types.ts";
-import { discard } from "./dynamic.ts";
-import { DEFAULT_POLICY } from "./fleet.ts";
+import { discard } from "./ending.ts";
+import { DEFAULT_POLICY, type Fleet } from "./fleet.ts";
 import type { NewResource, Resource } from "./resource.ts";
 import { sameJson } from "./same-json.ts";
 import { addResource, changeResource } from "./stocking.ts";
@@ -100,11 +100,18 @@ function syncPolicies(tx: Transaction, { defaults, types }: FleetConfig): boolea
     fleet.policies.put({ type, policy });
     changed = true;
   }
-  // A dropped type keeps its policy while it has resources, which may yet need tearing down.
   for (const { type } of fleet.policies.values()) {
-    if (!wanted.has(type) && !fleet.hasType(type)) fleet.policies.delete(type);
+    if (wanted.has(type) || isWindingDown(fleet, type)) continue;
+    fleet.policies.delete(type);
+    changed = true;
   }
   return changed;
+}
+
+/** A dropped type keeps its policy for what the config made, which may yet need tearing down. */
+function isWindingDown(fleet: Fleet, type: string): boolean {
+  if (fleet.dynamicTypes.get(type)?.origin === "config") return true;
+  return [...fleet.matching({ type, count: 1 })].some(({ leaving }) => leaving);
 }
 
 /** Turning reaping on must reach the holders that are already silent, and turning it off too. */

@@ -1,11 +1,10 @@
 import { matches } from "./clause.ts";
-import { endHold, endWait } from "./ending.ts";
+import { discard } from "./ending.ts";
 import { LIMITS } from "./limits.ts";
 import { type DynamicType, isRetiring, type Resource } from "./resource.ts";
 import { isFinalState, STATE } from "./states.ts";
 import { byText } from "./stock.ts";
-import { addResource, changeResource, removeResource } from "./stocking.ts";
-import { returnStateOf } from "./terms.ts";
+import { addResource, changeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
 
 /** Brings a dynamic type within its bounds, and removes what has finished retiring. */
@@ -50,25 +49,6 @@ export function grow(tx: Transaction, dynamicType: DynamicType, count: number): 
 
 export function retireResource(tx: Transaction, resource: Resource): Resource {
   return changeResource(tx, resource, { state: STATE.toBeDeleted, failure: undefined });
-}
-
-/** Deletes a resource that nobody holds, and gives back what went into it. */
-export function discard(tx: Transaction, resource: Resource): void {
-  removeResource(tx, resource);
-  releaseNeeds(tx, resource.name);
-  if (resource.origin === "dynamic") releaseMasonParts(tx, resource.name);
-}
-
-export function releaseNeeds(tx: Transaction, parent: string): void {
-  const needs = tx.fleet.needsOf(parent);
-  if (needs?.phase === "held") endHold(tx, needs, { reason: "released" });
-  if (needs?.phase === "waiting") endWait(tx, needs, "cancelled");
-}
-
-/** Mason leaves a resource's parts unowned, in a state named after it. An import brings them. */
-export function releaseMasonParts(tx: Transaction, parent: string): void {
-  const parts = [...tx.fleet.idle({ count: 1 }, parent)];
-  for (const part of parts) changeResource(tx, part, { state: returnStateOf(tx.fleet, part) });
 }
 
 function retireExcess(tx: Transaction, type: string, maxCount: number): void {

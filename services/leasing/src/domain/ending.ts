@@ -8,7 +8,7 @@ import {
   type WaitingLease,
 } from "./lease.ts";
 import type { Resource } from "./resource.ts";
-import { addResource, removeResource, writeResource } from "./stocking.ts";
+import { addResource, changeResource, removeResource, writeResource } from "./stocking.ts";
 import { returnStateOf } from "./terms.ts";
 import type { LeaseVerb, Transaction } from "./transaction.ts";
 
@@ -71,6 +71,25 @@ export function endWait(tx: Transaction, waiter: WaitingLease, endReason: WaitEn
   return lease;
 }
 
+/** Deletes a resource that nobody holds, and gives back what went into it. */
+export function discard(tx: Transaction, resource: Resource): void {
+  removeResource(tx, resource);
+  releaseNeeds(tx, resource.name);
+  if (resource.origin === "dynamic") releaseMasonParts(tx, resource.name);
+}
+
+export function releaseNeeds(tx: Transaction, parent: string): void {
+  const needs = tx.fleet.needsOf(parent);
+  if (needs?.phase === "held") endHold(tx, needs, { reason: "released" });
+  if (needs?.phase === "waiting") endWait(tx, needs, "cancelled");
+}
+
+/** Mason leaves a resource's parts unowned, in a state named after it. An import brings them. */
+export function releaseMasonParts(tx: Transaction, parent: string): void {
+  const parts = [...tx.fleet.idle({ count: 1 }, parent)];
+  for (const part of parts) changeResource(tx, part, { state: returnStateOf(tx.fleet, part) });
+}
+
 function ended(tx: Transaction, held: HeldLease, endReason: HoldEnd): EndedLease {
   return { endedAtMs: tx.nowMs, endReason, ...held, phase: "ended" };
 }
@@ -93,6 +112,6 @@ function vacate(tx: Transaction, name: string, { reason, state, change }: Ending
 
 function finishLeaving(tx: Transaction, resource: Resource): void {
   if (!resource.leaving) return;
-  removeResource(tx, resource);
+  discard(tx, resource);
   if (resource.leaving.successor) addResource(tx, resource.leaving.successor);
 }

@@ -3,10 +3,13 @@ import type { Fleet } from "./fleet.ts";
 import type { Clause } from "./lease.ts";
 import { Matching } from "./matching.ts";
 import { refuse, type Refused } from "./refusals.ts";
+import type { Resource } from "./resource.ts";
 
 /** Refuses a request that could not be met even if every resource were free. */
 export function whyNever(fleet: Fleet, clauses: readonly Clause[]): Refused | undefined {
-  const matching = new Matching((clause) => everPossible(fleet, clause));
+  const names = new Set(clauses.flatMap(({ name }) => name ?? []));
+  const named = [...names].flatMap((name) => fleet.resources.get(name) ?? []);
+  const matching = new Matching((clause) => everPossible(fleet, clause, named));
   for (const clause of clauses) {
     const found = matching.seat(clause).length;
     if (found === clause.count) continue;
@@ -20,13 +23,14 @@ export function whyNever(fleet: Fleet, clauses: readonly Clause[]): Refused | un
   return undefined;
 }
 
-/** A dynamic type counts as the most resources that it may have, whichever exist now. */
-function* everPossible(fleet: Fleet, clause: Clause): Generator<Candidate> {
+/** A dynamic type counts as the most resources that it may have, less those asked for by name. */
+function* everPossible(fleet: Fleet, clause: Clause, named: Resource[]): Generator<Candidate> {
   if (clause.name === undefined) {
     for (const { name: type, lifeCycle, removing } of fleet.dynamicTypes.values()) {
       const { labels, maxCount } = lifeCycle;
       if (removing || !matches(clause, { name: "", type, labels })) continue;
-      for (let index = 0; index < maxCount; index++)
+      const taken = named.filter((each) => each.type === type && each.origin === "dynamic");
+      for (let index = taken.length; index < maxCount; index++)
         yield { name: `${type}#${index}`, type, labels };
     }
   }

@@ -99,14 +99,15 @@ export function updateLease(
 }
 
 /** An empty value deletes its key. */
-export function mergeUserData(old: UserData, patch: UserData): UserData | Refused {
+export function mergeUserData(
+  old: UserData,
+  patch: UserData,
+  field = "user_data",
+): UserData | Refused {
   const entries = Object.entries({ ...old, ...patch }).filter(([, value]) => value !== "");
   const size = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key + value), 0);
   if (size <= LIMITS.userDataBytes) return Object.fromEntries(entries);
-  return badField(
-    "user_data",
-    `would take ${size} bytes, and the limit is ${LIMITS.userDataBytes}`,
-  );
+  return badField(field, `would take ${size} bytes, and the limit is ${LIMITS.userDataBytes}`);
 }
 
 export function patchUserData(tx: Transaction, of: Resource, patch: UserData): Refused | undefined {

@@ -1,6 +1,7 @@
 // Resources as the API creates, changes and deletes them.
 import type { Labels } from "./config.ts";
-import { discard, retireResource } from "./dynamic.ts";
+import { retireResource } from "./dynamic.ts";
+import { discard } from "./ending.ts";
 import { mergeUserData } from "./holding.ts";
 import { LIMITS } from "./limits.ts";
 import { isRefused, refuse, type Refused, resourceNotFound } from "./refusals.ts";
@@ -51,7 +52,7 @@ export function createResource(
       `the fleet has ${LIMITS.resources} resources: delete some first`,
     );
   }
-  const userData = mergeUserData({}, spec.userData ?? {});
+  const userData = mergeUserData({}, spec.userData ?? {}, "resource.user_data");
   return isRefused(userData) ? userData : addResource(tx, { ...spec, userData, origin: "api" });
 }
 
@@ -64,7 +65,7 @@ export function updateResource(
   const resource = findResource(tx, name, etag);
   if (isRefused(resource)) return resource;
   const { state = resource.state, labels = resource.labels } = wanted;
-  const userData = mergeUserData({}, wanted.userData ?? resource.userData);
+  const userData = mergeUserData({}, wanted.userData ?? resource.userData, "resource.user_data");
   if (isRefused(userData)) return userData;
   if (resource.origin !== "api" && !sameJson(labels, resource.labels)) {
     const message = `the labels of "${name}" come from its type's definition: change them there`;

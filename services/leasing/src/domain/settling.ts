@@ -3,6 +3,7 @@ import { endWait } from "./ending.ts";
 import { whyNever } from "./feasibility.ts";
 import { grant } from "./granting.ts";
 import { readyWaiters } from "./scheduler.ts";
+import { writeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
 
 /**
@@ -13,14 +14,19 @@ export function settle(tx: Transaction): void {
   const { fleet, stirred, shrunk } = tx;
   if (fleet.onStandby) return;
   while (stirred.size > 0 || shrunk.size > 0) {
-    // First, so that nothing is granted that should be retired.
-    for (const type of stirred.has(undefined) ? fleet.typeNames() : stirred) {
-      const dynamicType = fleet.dynamicTypes.get(type ?? "");
-      if (dynamicType) reconcile(tx, dynamicType);
+    const changed: (string | undefined)[] = [];
+    // First, so that nothing is granted that should be retired. A type that is stirred again, as
+    // when a retired resource gives back its parts, comes round again.
+    for (const type of stirred) {
+      stirred.delete(type);
+      changed.push(type);
+      for (const name of type === undefined ? fleet.typeNames() : [type]) {
+        const dynamicType = fleet.dynamicTypes.get(name);
+        if (dynamicType) reconcile(tx, dynamicType);
+      }
     }
     if (shrunk.size > 0) dropHopeless(tx);
-    const ready = fleet.queue.size > 0 ? readyWaiters(fleet, stirred) : [];
-    stirred.clear();
+    const ready = fleet.queue.size > 0 ? readyWaiters(fleet, changed) : [];
     for (const { lease, resources } of ready) grant(tx, lease, resources, { cause: lease });
   }
 }
@@ -29,7 +35,12 @@ export function settle(tx: Transaction): void {
 function dropHopeless(tx: Transaction): void {
   for (const { clauses, waiters } of tx.fleet.queue.linesFor(tx.shrunk)) {
     if (!whyNever(tx.fleet, clauses)) continue;
-    for (const waiter of Array.from(waiters)) endWait(tx, waiter, "unsatisfiable");
+    for (const waiter of Array.from(waiters)) {
+      endWait(tx, waiter, "unsatisfiable");
+      // Its set-up is due again, and will record why it cannot have its parts.
+      const { source } = waiter;
+      if (source.kind === "needs") writeResource(tx, tx.fleet.resource(source.parent), {});
+    }
   }
   tx.shrunk.clear();
 }

@@ -1,7 +1,6 @@
 // What the end of a cleaning, set-up or tear-down leads to.
 import type { LifeCycle, StepConfig, StepName } from "./config.ts";
-import { discard } from "./dynamic.ts";
-import { endHold } from "./ending.ts";
+import { discard, endHold } from "./ending.ts";
 import { mergeUserData } from "./holding.ts";
 import type { HeldLease } from "./lease.ts";
 import { isRefused } from "./refusals.ts";

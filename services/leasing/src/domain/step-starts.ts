@@ -2,7 +2,8 @@
 import { merge } from "@paddock/store/memory";
 import { acquire } from "./acquiring.ts";
 import type { StepConfig, StepName } from "./config.ts";
-import { releaseMasonParts, retireResource } from "./dynamic.ts";
+import { retireResource } from "./dynamic.ts";
+import { releaseMasonParts } from "./ending.ts";
 import type { Fleet } from "./fleet.ts";
 import { grantByName } from "./granting.ts";
 import { PADDOCK } from "./lease.ts";

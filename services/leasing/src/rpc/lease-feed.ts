@@ -35,11 +35,14 @@ export class LeaseFeed {
   readonly #followers = new Groups<Follower>();
   /** Followers of waiting leases, the one whose position is stalest first. */
   readonly #queued = new Set<Follower>();
+  /** A waiter may have left its line or come back, which moves others and has no event. */
+  #presenceChanged = false;
 
   constructor(store: FleetStore, clock: Clock) {
     this.#store = store;
     this.#clock = clock;
-    store.store.onChange(store.fleet.leases, (id) => {
+    store.store.onChange(store.fleet.leases, (id, lease) => {
+      if (lease?.phase === "waiting") this.#presenceChanged = true;
       for (const follower of this.#followers.get(id)) this.#look(follower);
     });
   }
@@ -70,7 +73,8 @@ export class LeaseFeed {
     let { sequence } = store.position;
     let stale = 0;
     const unsubscribe = store.onCommit(() => {
-      if (store.position.sequence === sequence) return;
+      if (store.position.sequence === sequence && !this.#presenceChanged) return;
+      this.#presenceChanged = false;
       ({ sequence } = store.position);
       stale = this.#queued.size;
       if (stale > 0) committed.ring();

@@ -3,8 +3,8 @@ import { type Duration, durationToMs } from "@paddock/api/common";
 import type * as api from "@paddock/api/leasing";
 import { formatSelector, parseSelector, SelectorError } from "@paddock/resources";
 import type { LifeCycle } from "../domain/config.ts";
+import type { ImportedResource } from "../domain/importing.ts";
 import type { Clause } from "../domain/lease.ts";
-import type { ImportedResource } from "../domain/migration.ts";
 import { STATE } from "../domain/states.ts";
 
 /** Proto3 has only the empty string for a text that was not given. */
