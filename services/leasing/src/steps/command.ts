@@ -72,8 +72,10 @@ async function run(
   for (const stream of [stdout, stderr]) {
     stream?.setEncoding("utf8").on("data", (text: string) => {
       printed += text;
-      // Long enough to hold any user data whole, so that it can still be found and masked.
-      if (printed.length > 2 * LARGEST_OUTPUT_BYTES) printed = printed.slice(-LARGEST_OUTPUT_BYTES);
+      // A cut can split user data, which then escapes masking, so it is far from both shown ends.
+      if (printed.length > 3 * LARGEST_OUTPUT_BYTES) {
+        printed = printed.slice(0, LARGEST_OUTPUT_BYTES) + printed.slice(-LARGEST_OUTPUT_BYTES);
+      }
     });
   }
   // A command need not read its input.
