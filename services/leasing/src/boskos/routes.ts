@@ -73,9 +73,13 @@ export function boskosRoutes(store: FleetStore, metrics: BoskosMetrics): Map<str
     missing: ({ type, state, dest, owner }) =>
       `Bad request: Type: ${type}, state: ${state}, dest: ${dest}, owner: ${owner}, ${ALL_REQUIRED}`,
     async answer({ type, state, dest: heldState, owner, request_id: id }, cause) {
+      let firstNewToken = 0;
       const outcome = await store.decideAndRead(
         cause,
-        (tx) => poll(tx, { type, state, heldState, owner, requestId: id || undefined }),
+        (tx) => {
+          firstNewToken = tx.nextNumber();
+          return poll(tx, { type, state, heldState, owner, requestId: id || undefined });
+        },
         (lease, fleet) => {
           if (lease.phase === "waiting") return undefined;
           const [held] = lease.resources;
@@ -83,7 +87,8 @@ export function boskosRoutes(store: FleetStore, metrics: BoskosMetrics): Map<str
         },
       );
       if (outcome && !isRefused(outcome)) {
-        metrics.granted(type, outcome.lease);
+        // A repeated request gets its earlier grant, which was counted then.
+        if (outcome.lease.token >= firstNewToken) metrics.granted(type, outcome.lease);
         return { status: 200, body: resourceJson(outcome.resource) };
       }
       const unknown = outcome?.reason === "TYPE_NOT_FOUND";
