@@ -1,0 +1,57 @@
+import { Memory } from "@paddock/store/memory";
+import { parseConfig } from "../config/index.ts";
+import { syncConfig } from "../domain/config-sync.ts";
+import { meetDeadlines } from "../domain/deadlines.ts";
+import { Fleet } from "../domain/fleet.ts";
+import { type Clause, type LeaseRequest, PADDOCK } from "../domain/lease.ts";
+import { isRefused } from "../domain/refusals.ts";
+import { settle } from "../domain/settling.ts";
+import type { FleetEvent, Transaction } from "../domain/transaction.ts";
+
+export function grpcRequest(clauses: readonly Clause[], priority = 0): LeaseRequest {
+  const source = { kind: "grpc" } as const;
+  return { source, owner: "ann", clauses, state: "free", heldState: "busy", priority };
+}
+
+/** The domain alone: a fleet in memory, with counters for its ids and no store. */
+export class World {
+  readonly memory = new Memory();
+  readonly fleet = new Fleet(this.memory);
+  nowMs = 1_000_000;
+  /** Hears each event at the moment that it is emitted. */
+  onEvent: (event: FleetEvent) => void = () => {};
+  #serial = 0;
+
+  /** Runs a decision and what follows from it, as the store does, but commits nothing. */
+  decide<T>(decision: (tx: Transaction) => T): T {
+    const tx: Transaction = {
+      fleet: this.fleet,
+      nowMs: this.nowMs,
+      timing: { requestTtlMs: 30_000, graceMs: 60_000 },
+      cause: PADDOCK,
+      stirred: new Set(),
+      shrunk: new Set(),
+      nextNumber: () => ++this.#serial,
+      newLeaseId: () => `lease-${++this.#serial}`,
+      newResourceName: () => `made-${++this.#serial}`,
+      emit: (event) => this.onEvent(event),
+      archive: () => {},
+    };
+    const mark = this.memory.mark();
+    const result = decision(tx);
+    if (isRefused(result)) this.memory.undo(mark);
+    else settle(tx);
+    return result;
+  }
+
+  configure(text: string): void {
+    const { config, errors } = parseConfig(Buffer.from(text), "config.yaml");
+    if (!config) throw new Error(JSON.stringify(errors));
+    this.decide((tx) => syncConfig(tx, config));
+  }
+
+  advance(ms: number): void {
+    this.nowMs += ms;
+    this.decide(meetDeadlines);
+  }
+}
