@@ -19,6 +19,7 @@ test("has defaults for a process", () => {
     logFormat: "auto",
     eventRetention: 86_400_000,
     eventLimit: 1_000_000,
+    heartbeat: 1000,
     shutdownTimeout: 10_000,
   });
 });

@@ -120,6 +120,7 @@ export interface ProcessSettings {
   readonly logFormat: "auto" | "text" | "json";
   readonly eventRetention: number;
   readonly eventLimit: number;
+  readonly heartbeat: number;
   readonly shutdownTimeout: number;
 }
 
@@ -149,6 +150,9 @@ export const processSettings: Settings<ProcessSettings> = {
   eventLimit: setting.integer("the most events that a service keeps", {
     default: 1_000_000,
     min: 1,
+  }),
+  heartbeat: setting.duration("how often a replica shows the others that it is alive", {
+    default: "1s",
   }),
   shutdownTimeout: setting.duration("how long work in flight gets to finish at shutdown", {
     default: "10s",

@@ -39,7 +39,8 @@ export interface ServiceStoreOptions extends Pick<StoreOptions, "memory" | "befo
 export async function startStore(runtime: Runtime, options: ServiceStoreOptions): Promise<Store> {
   const { service, settings, clock, log } = runtime;
   const location = { service, dataDir: settings.dataDir, databaseUrl: settings.databaseUrl };
-  const store = await openStore(location, options.schemas, { ...options, clock, log });
+  const heartbeatMs = settings.heartbeat;
+  const store = await openStore(location, options.schemas, { ...options, clock, log, heartbeatMs });
   runtime.onStop(() => store.close());
   runtime.readyWhen(() => store.problem);
   runtime.run("retention", (stop) =>

@@ -69,7 +69,15 @@ export class TestLeasing {
     this.clock = clock;
     this.address = `127.0.0.1:${portBase}`;
     this.boskos = new BoskosClient(`http://127.0.0.1:${portBase + 1}`);
-    this.#flags = { ...flags, portBase: String(portBase), logLevel: "debug", logFormat: "json" };
+    // A stall on a busy machine must not pass for an outage, which would move every deadline.
+    const heartbeat = flags.databaseUrl === undefined ? "1m" : "3s";
+    this.#flags = {
+      heartbeat,
+      ...flags,
+      portBase: String(portBase),
+      logLevel: "debug",
+      logFormat: "json",
+    };
   }
 
   get rpc(): LeasingServiceClient {
