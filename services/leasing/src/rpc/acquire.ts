@@ -16,7 +16,7 @@ import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { clauseOf, given, millisOf } from "../wire/requests.ts";
 import { accepted, causeOf } from "./calls.ts";
-import type { Follower, LeaseFeed } from "./lease-feed.ts";
+import { type Follower, type LeaseFeed, messageOf } from "./lease-feed.ts";
 import { endedError, endedLease, viewOf } from "./lease-views.ts";
 
 const WAIT_REASONS: Partial<Record<EndedLease["endReason"], string>> = {
@@ -96,10 +96,10 @@ export class Acquisitions {
       while (!signal.aborted) {
         const { latest } = follower;
         if (!latest) throw waitError(await endedLease(this.#store, id), told);
-        if (latest.lease.phase === "held" || !sameJson(latest.message.queue, told)) {
-          yield { lease: latest.message };
-          if (latest.lease.phase === "held") return;
-          told = latest.message.queue;
+        if (!("queue" in latest) || !sameJson(latest.queue, told)) {
+          yield { lease: messageOf(latest) };
+          if (!("queue" in latest)) return;
+          told = latest.queue;
         } else if (clock.now() >= deadlineMs) {
           await change((tx) => timeOut(tx, id));
         } else if (memberOf(follower) === undefined) {

@@ -1,18 +1,23 @@
 import type { Lease as LeaseMessage } from "@paddock/api/leasing";
 import { type Clock, sleep, systemClock, Wakeup } from "@paddock/runtime";
 import { Groups } from "@paddock/store/memory";
-import type { LiveLease } from "../domain/lease.ts";
-import { QueueReport } from "../domain/status.ts";
+import type { HeldLease, WaitingLease } from "../domain/lease.ts";
+import { QueueReport, type QueueStatus } from "../domain/status.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
+import { leaseMessage } from "../wire/messages.ts";
 import { viewOf } from "./lease-views.ts";
 
 // Every grant moves every waiter behind it, so positions go out in turns, at a bounded rate.
 const POSITIONS_EVERY_MS = 200;
 const POSITIONS_PER_TURN = 100;
 
-export interface Sighting {
-  readonly lease: LiveLease;
-  readonly message: LeaseMessage;
+/** A lease at one commit. A waiter's message is not kept, since there can be very many. */
+export type Sighting =
+  | { readonly lease: WaitingLease; readonly queue: QueueStatus }
+  | { readonly lease: HeldLease; readonly message: LeaseMessage };
+
+export function messageOf(sighting: Sighting): LeaseMessage {
+  return "queue" in sighting ? leaseMessage(sighting.lease, [], sighting.queue) : sighting.message;
 }
 
 /** One stream's interest in one lease. Only the latest sighting is kept. */
@@ -104,9 +109,13 @@ export class LeaseFeed {
   #look(follower: Follower, report?: QueueReport): void {
     const { fleet } = this.#store;
     const lease = fleet.leases.get(follower.id);
-    follower.latest = lease && { lease, message: viewOf(fleet, lease, { report }) };
     this.#queued.delete(follower);
-    if (lease?.phase === "waiting") this.#queued.add(follower);
+    if (lease?.phase === "waiting") {
+      follower.latest = { lease, queue: (report ?? new QueueReport(fleet)).of(lease) };
+      this.#queued.add(follower);
+    } else {
+      follower.latest = lease && { lease, message: viewOf(fleet, lease) };
+    }
     follower.changed.ring();
   }
 }

@@ -12,7 +12,7 @@ import type { FleetStore } from "../store/fleet-store.ts";
 import { PHASES } from "../wire/messages.ts";
 import { given, millisOf } from "../wire/requests.ts";
 import { accepted, causeOf, type Handlers } from "./calls.ts";
-import type { LeaseFeed } from "./lease-feed.ts";
+import { type LeaseFeed, messageOf } from "./lease-feed.ts";
 import { acceptedOnLease, endedLease, viewOf } from "./lease-views.ts";
 
 type Method =
@@ -98,7 +98,7 @@ export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock):
           }
           const news = newsOf(follower.latest.lease);
           if (news === told) await follower.changed.wait(signal);
-          else yield { lease: follower.latest.message };
+          else yield { lease: messageOf(follower.latest) };
           told = news;
         }
       } finally {
