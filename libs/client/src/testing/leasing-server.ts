@@ -19,10 +19,10 @@ interface ServerOptions {
 /** The real leasing server, with one board and three GPUs, for this test alone. */
 export async function leasingServer({ config = FLEET, flags = [], env }: ServerOptions = {}) {
   const [port, dir] = [await freePortBase(), tempDir()];
-  const configFile = join(dir, "leasing.yaml");
+  const [configFile, dataDir] = [join(dir, "leasing.yaml"), join(dir, "data")];
   writeFileSync(configFile, config);
   const args = ["serve", "leasing", "--port-base", String(port), "--leasing-config", configFile];
-  if (!flags.includes("--database-url")) args.push("--data-dir", join(dir, "data"));
+  if (!flags.includes("--database-url")) args.push("--data-dir", dataDir);
   const { leasing } = testClient(port);
 
   const server = await testServer(
@@ -35,6 +35,7 @@ export async function leasingServer({ config = FLEET, flags = [], env }: ServerO
     port,
     address: `127.0.0.1:${port}`,
     configFile,
+    dataDir,
     leasing,
     ...server,
     async stateOf(name: string): Promise<string | undefined> {

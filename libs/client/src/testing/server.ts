@@ -14,8 +14,8 @@ export async function testServer(
   probe: (options: CallOptions) => Promise<unknown>,
   env?: NodeJS.ProcessEnv,
 ) {
-  const launch = async () => {
-    const running = await startPaddock(args, { env });
+  const launch = async (fileLimitBytes?: number) => {
+    const running = await startPaddock(args, { env, fileLimitBytes });
     const exited = new AbortController();
     void running.exited.then(() =>
       exited.abort(new Error(`the server exited: ${running.stderr()}`)),
@@ -26,13 +26,15 @@ export async function testServer(
   let running = await launch();
 
   return {
+    /** What the latest process has logged. */
+    log: () => running.stderr(),
     signal: (name: NodeJS.Signals) => running.signal(name),
     async stop(this: void, signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
       running.signal(signal);
       await running.exited;
     },
-    async start(this: void): Promise<void> {
-      running = await launch();
+    async start(this: void, { fileLimitBytes }: { fileLimitBytes?: number } = {}): Promise<void> {
+      running = await launch(fileLimitBytes);
     },
   };
 }

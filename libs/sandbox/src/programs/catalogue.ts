@@ -43,6 +43,14 @@ export const CATALOGUE = {
     systemDirs: [],
     packages: [["conda", "kubernetes-client=1.34"]],
   },
+  grpcurl: {
+    executables: ["grpcurl"],
+    systemDirs: [],
+    packages: [
+      ["conda", "grpcurl"],
+      ["brew", "grpcurl"],
+    ],
+  },
 } as const satisfies Record<string, ProgramEntry>;
 
 export type ProgramName = keyof typeof CATALOGUE;
