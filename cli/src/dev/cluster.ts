@@ -31,6 +31,7 @@ export async function clusterIfPossible(options: Options): Promise<DevCluster | 
   try {
     cluster = await startCluster({ dir, port, signal, onFetch: note, onProblem: note });
     const { url, kubeconfigPath: kubeconfig, kubectlPath, stop } = cluster;
+    void cluster.ended.then((how) => note(`${how}. Start the sandbox again to have it back.`));
     const canRunPods = withSample && (await provideSampleNodes(kubeconfig, dir, signal));
     const app = canRunPods ? sampleApp(dataDir) : undefined;
     return {

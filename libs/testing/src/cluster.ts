@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Cluster } from "@paddock/sandbox";
 import { cleanUp } from "./clean-up.ts";
@@ -38,6 +39,7 @@ export async function testCluster(options: TestClusterOptions = {}): Promise<Tes
     onProblem: (message) => console.error(message),
   });
   cleanUp(stop);
+  void cluster.ended.then((how) => console.error(how));
 
   const own = {
     KUBECONFIG: cluster.kubeconfigPath,
@@ -55,6 +57,21 @@ export async function testCluster(options: TestClusterOptions = {}): Promise<Tes
   };
   if (nodes > 0) await kubectl(["create", "--validate=false", "-f", "-"], { input: fleet(nodes) });
   return { ...cluster, kubectl };
+}
+
+/** The path of a kubeconfig whose server is down, for a test that must name a cluster but uses none. */
+export async function absentCluster(): Promise<string> {
+  const path = join(tempDir(), "kubeconfig");
+  const config = {
+    clusters: [
+      { name: "absent", cluster: { server: `https://127.0.0.1:${await freePortBase()}` } },
+    ],
+    users: [{ name: "absent", user: { token: "unused" } }],
+    contexts: [{ name: "absent", context: { cluster: "absent", user: "absent" } }],
+    "current-context": "absent",
+  };
+  writeFileSync(path, JSON.stringify({ apiVersion: "v1", kind: "Config", ...config }));
+  return path;
 }
 
 function fleet(length: number): string {

@@ -1,6 +1,6 @@
 export { cleanUp } from "./clean-up.ts";
 export { ManualClock } from "./clock.ts";
-export { testCluster } from "./cluster.ts";
+export { absentCluster, testCluster } from "./cluster.ts";
 export type { TestCluster, TestClusterOptions } from "./cluster.ts";
 export { eventually } from "./eventually.ts";
 export { sharedFile, tempDir } from "./files.ts";

@@ -7,7 +7,7 @@ import { provided } from "./provided.ts";
 const SCRUBBED = /^(PADDOCK_|OTEL_|KUBE|NATS_URL$|BOSKOS_URL$|INIT_CWD$)/;
 
 export interface RunOptions {
-  /** Added to our own environment, less its `PADDOCK_*`, `OTEL_*` and `KUBE*`. Undefined removes one. */
+  /** Added to our environment, less its `PADDOCK_*`, `OTEL_*` and `KUBE*`. Undefined removes one. */
   readonly env?: NodeJS.ProcessEnv;
   /** All of its standard input. */
   readonly input?: string | Uint8Array;

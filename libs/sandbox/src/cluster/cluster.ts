@@ -34,7 +34,7 @@ export interface ClusterOptions extends ObtainOptions {
   readonly kubelets?: boolean;
   /** False skips fsync: right for tests, and wrong for a benchmark. */
   readonly durable?: boolean;
-  /** Told when one of its programs ends unasked, or a write of the simulator's is refused. */
+  /** Told when a write of the simulator's is refused. */
   readonly onProblem?: (message: string) => void;
 }
 
@@ -46,6 +46,8 @@ export interface Cluster {
   /** The authority that signed the server's certificate, as PEM. */
   readonly ca: string;
   readonly kubectlPath: string;
+  /** Resolves, if one of its programs ends unasked, to a line that says how. */
+  readonly ended: Promise<string>;
   /** A client certificate. Its user may do nothing until RBAC says so. */
   certificateFor(this: void, user: string, groups?: readonly string[]): Promise<KeyPair>;
   /** The path of a new kubeconfig that holds such a certificate. */
@@ -74,10 +76,12 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   await writeKubeconfig(ownKubeconfig, endpoint, { token });
 
   const running = new Set<Server>();
+  let crashed: (how: string) => void;
+  const ended = new Promise<string>((settle) => (crashed = settle));
   const start = async (component: (site: Site) => Promise<Server>): Promise<Server> => {
     const server = await component(site);
     running.add(server);
-    void server.ended.then((how) => running.delete(server) && onProblem(how));
+    void server.ended.then((how) => running.delete(server) && crashed(how));
     return server;
   };
   const stopOne = (server: Server): Promise<void> => {
@@ -121,6 +125,7 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
     kubeconfigPath,
     token,
     kubectlPath: join((await obtainProgram("kubectl", options)).binDir, "kubectl"),
+    ended,
     certificateFor,
     async kubeconfigFor(user, groups) {
       const path = join(dir, `user-${++users}.kubeconfig`);
