@@ -3,8 +3,16 @@ import { clientCommand, examples } from "../shared/options.ts";
 import type { DoctorOptions } from "./doctor.ts";
 
 export function addDoctorCommand(program: Command): void {
-  clientCommand(program, "doctor", "check this machine and the server, and say what to fix")
+  clientCommand(
+    program,
+    "doctor",
+    "check this machine, the server and the cluster, and say what to fix",
+  )
     .option("--nats-url <url>", "also check this NATS (default: $PADDOCK_NATS_URL, or $NATS_URL)")
+    .option(
+      "--kubeconfig <file>",
+      "also check this cluster (default: $PADDOCK_KUBECONFIG, or $KUBECONFIG)",
+    )
     .addHelpText("after", "\nExits with 1 if a check fails. A warning leaves it at 0.")
     .addHelpText(
       "after",

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
+  absentCluster,
   eventually,
   freePortBase,
   runPaddock,
@@ -41,6 +42,34 @@ test("passes a healthy server and NATS, then finds a refused config", async () =
   await eventually(async () => {
     expect(await doctor(env)).toMatchObject({ code: 1, ok: false, leasing });
   });
+});
+
+test("passes a server that runs only graph, and fails its cluster, which is down", async () => {
+  const [cwd, port] = [tempDir(), await freePortBase()];
+  const env = { PADDOCK_SERVER: `127.0.0.1:${port}`, KUBECONFIG: await absentCluster() };
+  await startPaddock(["serve", "graph", "--port-base", String(port)], { cwd, env });
+  await eventually(async () =>
+    expect((await fetch(`http://127.0.0.1:${port + 2}/readyz`)).ok).toBe(true),
+  );
+  const report = await doctor(env);
+  expect(report).toMatchObject({
+    code: 1,
+    server: fine,
+    graph: fine,
+    cluster: { status: "failed" },
+  });
+  expect(report).not.toHaveProperty("leasing");
+});
+
+test("warns of each missing program, with the command that installs it", async () => {
+  const server = `127.0.0.1:${await freePortBase()}`;
+  const report = await doctor({ PATH: "", XDG_CACHE_HOME: tempDir(), PADDOCK_SERVER: server });
+  for (const name of ["etcd", "kubernetes-server", "kubectl"]) {
+    expect(report[name]).toMatchObject({
+      status: "warning",
+      fix: expect.stringContaining("conda-forge"),
+    });
+  }
 });
 
 test("warns of a standby", async () => {

@@ -1,5 +1,6 @@
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { print, printable, table } from "../shared/output.ts";
+import { checkCluster } from "./cluster.ts";
 import type { Finding } from "./finding.ts";
 import { checkNode, checkPrograms } from "./machine.ts";
 import { checkNats } from "./nats.ts";
@@ -7,14 +8,17 @@ import { checkServers } from "./server.ts";
 
 export interface DoctorOptions extends OutputOptions, ServerOptions {
   readonly natsUrl?: string;
+  readonly kubeconfig?: string;
 }
 
-export async function doctor({ output, server, natsUrl }: DoctorOptions): Promise<void> {
+export async function doctor(options: DoctorOptions): Promise<void> {
+  const { output, server, natsUrl, kubeconfig } = options;
   const { env } = process;
   const groups = await Promise.all([
     checkPrograms(),
-    checkServers(server || env.PADDOCK_LEASING_SERVER || env.PADDOCK_SERVER),
+    checkServers(server, env),
     checkNats(natsUrl || env.PADDOCK_NATS_URL || env.NATS_URL),
+    checkCluster(kubeconfig || env.PADDOCK_KUBECONFIG || env.KUBECONFIG),
   ]);
   const checks = [checkNode(process.versions.node), ...groups.flat()];
   const ok = checks.every(({ status }) => status !== "failed");

@@ -1,4 +1,4 @@
-import { findProgram, installCommand, type ProgramName } from "@paddock/sandbox";
+import { CLUSTER_PROGRAMS, findProgram, installCommand, type ProgramName } from "@paddock/sandbox";
 import manifest from "../../../package.json" with { type: "json" };
 import type { Finding } from "./finding.ts";
 
@@ -6,6 +6,7 @@ const OLDEST_NODE = manifest.engines.node.replace(">=", "");
 
 const NEEDED_BY: readonly (readonly [ProgramName, string])[] = [
   ["nats-server", "paddock dev"],
+  ...CLUSTER_PROGRAMS.map((name) => [name, "paddock dev"] as const),
   ["postgresql", "npm test"],
 ];
 

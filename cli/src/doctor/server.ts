@@ -1,4 +1,4 @@
-import { connect, PaddockError } from "@paddock/client";
+import { connect, type Paddock, PaddockError } from "@paddock/client";
 import { messageOf, UsageError } from "@paddock/runtime/errors";
 import { processSettings } from "@paddock/runtime/settings";
 import { createChannel, createClient } from "nice-grpc";
@@ -8,34 +8,71 @@ import type { Finding } from "./finding.ts";
 const TIMEOUT_MS = 5000;
 const SERVING = 1;
 
-/** Asks each replica on its own, since each reads the config file for itself. */
-export async function checkServers(configured: string | undefined): Promise<Finding[]> {
-  const addresses = (configured || `127.0.0.1:${processSettings.portBase.default}`).split(",");
-  // Having no server yet is no fault, unless one was named.
-  const ifAbsent = configured ? "failed" : "warning";
-  const given = addresses.map((address) => address.trim()).filter(Boolean);
-  return (await Promise.all(given.map((address) => checkServer(address, ifAbsent)))).flat();
+type Probe = (paddock: Paddock, server: string) => Promise<Finding>;
+
+const PROBES: Readonly<Record<string, Probe>> = {
+  leasing: async ({ leasing }, server) =>
+    judgeLeasing(server, await leasing.listTypeStatuses({ pageSize: 1 })),
+  async graph({ graph }, server) {
+    await graph.listSets({ pageSize: 1 });
+    return { check: "graph", status: "ok", detail: `${server} answers` };
+  },
+};
+
+/** What is expected at one address. */
+interface Target {
+  readonly probes: [service: string, probe: Probe][];
+  /** Having no server yet is no fault, unless one was named. */
+  named: boolean;
 }
 
-async function checkServer(server: string, ifAbsent: "failed" | "warning"): Promise<Finding[]> {
-  let paddock;
-  try {
-    paddock = connect({ server, retryForMs: 0, attemptTimeoutMs: TIMEOUT_MS });
-    const status = await paddock.leasing.listTypeStatuses({ pageSize: 1 });
-    return [await checkHealth(server), judgeLeasing(server, status)];
-  } catch (error) {
-    if (!(error instanceof PaddockError)) throw error;
-    if (error.reason === "INVALID_ADDRESS") throw new UsageError(error.message);
-    const detail = error.message;
-    if (error.reason === "UNREACHABLE") {
-      const fix = "start it with `paddock dev`, or give its address in --server or PADDOCK_SERVER";
-      return [{ check: "server", status: ifAbsent, detail, fix }];
+/** Asks each replica on its own, since each reads the config file for itself. */
+export async function checkServers(
+  given: string | undefined,
+  env: NodeJS.ProcessEnv,
+): Promise<Finding[]> {
+  const targets = new Map<string, Target>();
+  for (const [service, probe] of Object.entries(PROBES)) {
+    const named = given || env[`PADDOCK_${service.toUpperCase()}_SERVER`] || env.PADDOCK_SERVER;
+    const addresses = (named || `127.0.0.1:${processSettings.portBase.default}`).split(",");
+    for (const address of addresses.map((each) => each.trim()).filter(Boolean)) {
+      const target = targets.get(address) ?? { probes: [], named: false };
+      target.probes.push([service, probe]);
+      target.named ||= Boolean(named);
+      targets.set(address, target);
     }
-    const fix = `check that ${server} serves leasing, and read its log`;
-    return [await checkHealth(server), { check: "leasing", status: "failed", detail, fix }];
-  } finally {
-    await paddock?.close();
   }
+  const all = [...targets];
+  const chosen = all.some(([, { named }]) => named) ? all.filter(([, { named }]) => named) : all;
+  return (await Promise.all(chosen.map((entry) => checkServer(...entry)))).flat();
+}
+
+async function checkServer(server: string, { probes, named }: Target): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const absent: Finding[] = [];
+  for (const [check, probe] of probes) {
+    let paddock;
+    try {
+      paddock = connect({ server, retryForMs: 0, attemptTimeoutMs: TIMEOUT_MS });
+      findings.push(await probe(paddock, server));
+    } catch (error) {
+      if (!(error instanceof PaddockError)) throw error;
+      if (error.reason === "INVALID_ADDRESS") throw new UsageError(error.message);
+      const detail = error.message;
+      if (error.reason === "UNREACHABLE") {
+        const fix =
+          "start it with `paddock dev`, or give its address in --server or PADDOCK_SERVER";
+        return [{ check: "server", status: named ? "failed" : "warning", detail, fix }];
+      }
+      const fix = `check that ${server} serves ${check}, and read its log`;
+      const finding = { check, status: "failed", detail, fix } as const;
+      (error.code === "UNIMPLEMENTED" ? absent : findings).push(finding);
+    } finally {
+      await paddock?.close();
+    }
+  }
+  // Any service may run alone, so only a server with none of them is at fault.
+  return [await checkHealth(server), ...(findings.length > 0 ? findings : absent)];
 }
 
 async function checkHealth(server: string): Promise<Finding> {
