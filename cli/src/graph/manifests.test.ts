@@ -117,6 +117,18 @@ test("refuses files that are too large together, before it reads any", async () 
   await expect(read(dir)).rejects.toThrow("a set holds at most 64 MiB of files");
 });
 
+test("refuses too many objects before it parses them, and also where it must parse to count", async () => {
+  const list = { kind: "List", items: ["a", "b", "c"].map(object) };
+  const dir = folderOf({
+    "broken.yaml": "---\nkind: [\n".repeat(3),
+    "list.json": JSON.stringify(list),
+  });
+  const limits = { fileBytes: 1000, jsonBytes: 1000, objects: 2 };
+  for (const file of ["broken.yaml", "list.json"]) {
+    await expect(read(dir, [file], "x", limits)).rejects.toThrow("at most 2 objects");
+  }
+});
+
 test("takes a set that is at its limits, and none that is past one", async () => {
   const dir = folderOf({ "a.yaml": `${yaml("a")}---\n${yaml("b")}` });
   const limits = { fileBytes: 1000, jsonBytes: 2 * JSON.stringify(object("a")).length, objects: 2 };

@@ -5,6 +5,7 @@ import { type Findings, findFiles, readFile } from "./files.ts";
 import { identify } from "./object.ts";
 
 const MIB = 2 ** 20;
+const KIND_LINE = Buffer.from("\nkind: ");
 
 export interface Limits {
   /** Of all the files together, which is known before any is parsed. */
@@ -31,6 +32,7 @@ export async function readBundle(
   const fileBytes = allowance(limits.fileBytes, `${limits.fileBytes / MIB} MiB of files`);
   const jsonBytes = allowance(limits.jsonBytes, `${limits.jsonBytes / MIB} MiB of JSON`);
   const objects = allowance(limits.objects, `${limits.objects} objects`);
+  const evidentObjects = allowance(limits.objects, `${limits.objects} objects`);
   for (const { size = 0 } of files) fileBytes(size);
 
   const places = new Map<string, string>();
@@ -39,6 +41,7 @@ export async function readBundle(
     if (!input) continue;
     const { file, bytes } = input;
     if (found.size === undefined) fileBytes(bytes.length);
+    evidentObjects(countKinds(bytes));
     const problems = new Problems(file);
     const countBefore = bundle.manifests.length;
     for (const object of readObjects(bytes, problems)) {
@@ -61,6 +64,14 @@ export async function readBundle(
     bundle.warnings.push(...problems.warnings.map(formatProblem));
   }
   return bundle;
+}
+
+/** Counts the usual kind of YAML document without parsing any, so that a refusal is quick. */
+function countKinds({ buffer, byteOffset, byteLength }: Uint8Array): number {
+  const text = Buffer.from(buffer, byteOffset, byteLength);
+  let count = 0;
+  for (let at = text.indexOf(KIND_LINE); at !== -1; at = text.indexOf(KIND_LINE, at + 1)) count++;
+  return count;
 }
 
 /** Gives the function that spends it, which throws as soon as it is overdrawn. */
