@@ -60,7 +60,9 @@ test("the packed file gives the command, the typed libraries and the protos", as
   const port = await freePortBase();
   const paddock = join(dir, "node_modules/.bin/paddock");
   const dev = await startCommand([paddock, "dev", "--port-base", String(port)], { cwd: dir });
-  await eventually(() => expect(dev.stdout(), dev.stderr()).toContain("Paddock is ready"));
+  await eventually(() => expect(dev.stdout(), dev.stderr()).toContain("Paddock is ready"), {
+    timeoutMs: 90_000,
+  });
   expect(await run(dir, process.execPath, "program.js", `127.0.0.1:${port}`)).toBe(
     "packed true Namespace/shop\n",
   );

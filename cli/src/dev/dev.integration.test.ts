@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import {
+  absentCluster,
   cleanUp,
   eventually,
   freePortBase,
@@ -16,11 +17,13 @@ import {
 import { connect } from "nats";
 import { expect, test } from "vitest";
 
-async function sandbox() {
+/** A cluster takes seconds to start, so only the tests that use one have one. */
+async function sandbox({ withCluster = false } = {}) {
   // A name that breaks any careless quoting.
   const dir = join(tempDir(), "it's $HOME `here`");
   const [port, envFile] = [await freePortBase(), join(dir, "env")];
   const args = ["dev", "--data-dir", dir, "--port-base", String(port)];
+  if (!withCluster) args.push("--kubeconfig", await absentCluster());
   const start = async (flags = [], options = {}) => {
     const dev = await startPaddock([...args, ...flags], options);
     const isReady = () => dev.stdout().includes("Ctrl-C");
@@ -37,6 +40,10 @@ async function sandbox() {
     return stdout;
   };
   return { dir, port, envFile, args, start, shell };
+}
+
+function suggestionsOf(dev) {
+  return /try:\n\n(.*?)\n\n/s.exec(dev.stdout())![1].split("\n");
 }
 
 async function listenOn(port) {
@@ -58,12 +65,15 @@ test("what it suggests works: a lease, its event on NATS, and its trace", async 
   const grants = nats.subscribe("paddock.leasing.v1.lease.granted");
   await nats.flush();
 
-  const suggested = /try:\n\n(.*?)\n\n/s.exec(dev.stdout())![1].split("\n");
-  const [source, acquire, trace, events] = suggested;
+  const [source, acquire, graphs, trace] = suggestionsOf(dev);
+  // Nothing is suggested that would write to the user's own cluster.
+  expect(graphs).toBe("  paddock graph list");
+  await shell(graphs);
   expect((await runCommand(["sh", "-c", `${source} && ${acquire}`])).stdout).toContain("gpu-");
   const { value: grant } = await grants[Symbol.asyncIterator]().next();
   expect(grant.string()).toContain("gpu-");
-  expect(await shell(`${events} --type lease.granted --limit 1`)).toContain("lease.granted");
+  const events = "paddock events --from-start --type lease.granted --limit 1";
+  expect(await shell(events)).toContain("lease.granted");
 
   // As the reader's shell would run it, but with no need for curl.
   const latest = /http:\S+/.exec(trace)![0];
@@ -130,7 +140,7 @@ test("a second one on the same directory is refused, and harms nothing", async (
   expect(second.stderr).toMatch(/^paddock: another paddock dev is running[^\n]*\n$/);
   expect(second.code).toBe(1);
   expect(readFileSync(envFile, "utf8")).toBe(before);
-  await shell("paddock doctor");
+  await shell("paddock lease status");
 });
 
 test.each([0, 1, 4, 5])("with port N+%d taken it says so, and leaves nothing", async (offset) => {
@@ -169,3 +179,81 @@ test.skipIf(existsSync("/usr/sbin/nats-server"))(
     expect(await shell('test -z "$NATS_URL" && paddock lease acquire test-rig')).toContain("rig-1");
   },
 );
+
+const KUBECTL = 'kubectl --cache-dir "$(dirname "$KUBECONFIG")/cache"';
+
+test("its cluster runs the suggested graph, and is back as it was after SIGKILL", async () => {
+  const { dir, port, start, shell } = await sandbox({ withCluster: true });
+  const nodes = async () => JSON.parse(await shell(`${KUBECTL} get nodes -o json`)).items;
+  const unreadable = join(tempDir(), "production");
+  writeFileSync(unreadable, "{ not a kubeconfig");
+  const dev = await start([], { env: { KUBECONFIG: unreadable, PADDOCK_KUBECONFIG: unreadable } });
+
+  const places = (await nodes()).map(({ metadata: { labels } }) =>
+    [labels["karpenter.sh/nodepool"], labels["topology.kubernetes.io/zone"]].join(),
+  );
+  expect(new Set(places).size).toBe(2 * 3);
+  const apply = suggestionsOf(dev)[2];
+  expect(apply).toContain("paddock graph apply");
+  await shell(apply);
+  const replicas = `${KUBECTL} get -n shop deployment/web -o 'jsonpath={.status.readyReplicas}'`;
+  expect(await shell(replicas)).toBe("3");
+  expect(await shell("paddock doctor")).toMatch(/cluster +ok .* 9 of 9 nodes ready/);
+  await shell(`${KUBECTL} delete node gpu-a1`);
+  const kubeconfig = await shell('cat "$KUBECONFIG"');
+
+  dev.signal("SIGKILL");
+  await eventually(() => expectPortsFree(port));
+  // From a shell that had sourced the first one's env.
+  await start([], { env: { PATH: [join(dir, "bin"), process.env.PATH].join(delimiter) } });
+  expect(await shell('cat "$KUBECONFIG"')).toBe(kubeconfig);
+  expect(await nodes()).toHaveLength(8);
+  expect(await shell(replicas)).toBe("3");
+  expect(await shell("paddock graph list")).toContain("shop");
+});
+
+test("with --empty its cluster has no nodes, and SIGTERM stops it", async () => {
+  const { port, start, shell } = await sandbox({ withCluster: true });
+  const dev = await start(["--empty"]);
+  expect(await shell(`${KUBECTL} get nodes -o name`)).toBe("");
+  expect(dev.stdout()).not.toContain("graph apply");
+  dev.signal("SIGTERM");
+  expect(await dev.exited).toEqual({ code: 0, signal: null });
+  await expectPortsFree(port);
+});
+
+test("given a kubeconfig, it starts no cluster and names that one in env", async () => {
+  const { dir, start, shell } = await sandbox({ withCluster: true });
+  const own = await absentCluster();
+  await start(["--kubeconfig", basename(own)], { cwd: dirname(own) });
+  expect(await shell('printf %s "$KUBECONFIG"')).toBe(own);
+  expect(existsSync(join(dir, "cluster"))).toBe(false);
+});
+
+test("refuses a kubeconfig that is not there", async () => {
+  const { args, port } = await sandbox({ withCluster: true });
+  const missing = join(tempDir(), "missing");
+  const { code, stderr } = await runPaddock([...args, "--kubeconfig", missing]);
+  expect(stderr).toMatch(/paddock: .*missing/);
+  expect(code).not.toBe(0);
+  await expectPortsFree(port);
+});
+
+const BROKEN = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"];
+
+test.each([
+  ["are missing", [], "etcd is missing"],
+  ["fail to start", BROKEN, "etcd exited with code 3: out of order"],
+])("leases when Kubernetes' programs %s, and says how to get them", async (_, names, cause) => {
+  const { start, shell } = await sandbox({ withCluster: true });
+  const bin = tempDir();
+  writeFileSync(join(bin, "broken"), "#!/bin/sh\necho out of order >&2; exit 3", { mode: 0o755 });
+  for (const name of names) symlinkSync("broken", join(bin, name));
+  const dev = await start([], { env: { PATH: bin, XDG_CACHE_HOME: tempDir() } });
+
+  expect(dev.stderr()).toContain(`Running without Kubernetes, and so without graph: ${cause}`);
+  expect(dev.stderr()).toMatch(/conda-forge etcd kubernetes-server\S* kubernetes-client\S*\n/);
+  const [, acquire, , events] = suggestionsOf(dev);
+  await shell(acquire);
+  expect(await shell(`${events} --type lease.granted --limit 1`)).toContain("lease.granted");
+});
