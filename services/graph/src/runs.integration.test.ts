@@ -192,6 +192,9 @@ test("a run has events and metrics, a span for each vertex, and leaves no input 
   expect(types.toSorted((a, b) => a.localeCompare(b)).join()).toBe(
     "run.queued,run.started,run.succeeded,vertex.succeeded,vertex.succeeded,vertex.waiting",
   );
+  const file = new Libsql(join(app.service.dataDir, "graph.db"));
+  await eventually(() => expect(file.prepare("select * from inputs").all()).toEqual([]));
+  file.close();
   const metrics = await (await fetch(`${app.service.admin}/metrics`)).text();
   expect(metrics).toMatch(/^paddock_graph_inventory_objects.* 2$/m);
   expect(metrics).toMatch(/^paddock_graph_run_duration_seconds_count.*succeeded.* 1$/m);
@@ -204,9 +207,6 @@ test("a run has events and metrics, a span for each vertex, and leaves no input 
     whole.spanId,
     whole.spanId,
   ]);
-  const file = new Libsql(join(app.service.dataDir, "graph.db"));
-  expect(file.prepare("select * from inputs").all()).toEqual([]);
-  file.close();
 });
 
 test("a run acts as its caller, after a restart too, even one who may not list or watch", async () => {

@@ -54,7 +54,7 @@ export class Execution {
       store,
       session,
       candidates,
-      onApplied: (id, applied) => journal.applied(id, applied),
+      onApplied: (step, applied) => journal.applied(step, applied),
       onWritten: (node) => this.#schedule.written(node),
     };
   }

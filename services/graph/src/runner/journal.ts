@@ -49,8 +49,10 @@ export class Journal {
     this.#ended.push(vertex);
   }
 
-  applied(id: string, applied: Applied): void {
+  /** Its vertex is stored with it, or a resumed run would take this write for an earlier run's. */
+  applied({ id, index }: Step, applied: Applied): void {
     this.#applied.push([id, applied]);
+    this.hasten(index);
   }
 
   /** Has the vertex stored with the next reports, however short-lived its state. */

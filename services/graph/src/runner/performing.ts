@@ -13,7 +13,7 @@ export interface Surroundings {
   readonly store: RunStore;
   readonly session: Session;
   readonly candidates: Candidates;
-  onApplied(id: string, applied: Applied): void;
+  onApplied(step: Step, applied: Applied): void;
   onWritten(node: Node): void;
 }
 
@@ -56,14 +56,15 @@ function remember(around: Surroundings, step: ApplyStep, { object }: Written): b
   // Only this version is known to match the manifest: a later one may hold someone's edit.
   const { uid = "", resourceVersion = "" } = object.metadata;
   const ready = healthIn(around.session, step, object, true).state === "ready";
-  around.onApplied(step.id, { uid, resourceVersion, digest, ready });
+  around.onApplied(step, { uid, resourceVersion, digest, ready });
   return ready;
 }
 
 function hasReadiness(step: Step, { outcome, uid, object }: Written): boolean {
   if (step.type !== "action") return step.type === "apply";
   if (outcome === "NOT_FOUND") return false;
-  if (step.readyWhen) return true;
+  // "true" holds for whatever was written, even if it has gone since.
+  if (step.readyWhen) return step.readyWhen !== "true" || step.action === "NOOP";
   // A status is the writer's own verdict, and a change to a terminating object only helps it go.
   return uid !== undefined && step.action !== "STATUS" && !object?.metadata.deletionTimestamp;
 }
