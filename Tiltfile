@@ -11,3 +11,4 @@ env = sandbox(port_base)
 
 # Each service has 20 ports from its own base.
 service("leasing", port_base, env, flags=["--leasing-config", "tilt/leasing.yaml"])
+service("graph", port_base + 20, env, needs=["cluster"])

@@ -2,7 +2,7 @@
 
 load("./sandbox.star", "FROM_SOURCE")
 
-def service(name, port_base, env, flags=[]):
+def service(name, port_base, env, flags=[], needs=[]):
     """Runs `paddock serve NAME` from source, and restarts it when its code changes."""
     admin_port = port_base + 2
     sources = ["services/%s/src" % name, "libs", "cli/src"]
@@ -17,7 +17,7 @@ def service(name, port_base, env, flags=[]):
             period_secs=1,
             http_get=http_get_action(admin_port, host="127.0.0.1", path="/readyz"),
         ),
-        resource_deps=["nats", "traces"],
+        resource_deps=["nats", "traces"] + needs,
         links=[link("http://127.0.0.1:%d/%s" % (admin_port, page), page) for page in ["readyz", "metrics"]],
         labels=["services"],
     )
