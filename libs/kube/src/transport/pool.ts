@@ -79,11 +79,11 @@ async function agentMaker({ server, proxy }: Cluster): Promise<MakeAgent> {
   const secure = server.protocol === "https:";
   if (!proxy) return (options) => (secure ? new https.Agent(options) : new http.Agent(options));
   if (proxy.protocol === "socks5:") {
-    const { SocksProxyAgent } = await import("socks-proxy-agent");
+    const { SocksProxyAgent } = await import("./proxy-agents.ts");
     // As with kubectl, the proxy resolves the name: it may be the only one that can.
     const url = proxy.href.replace("socks5:", "socks5h:");
     return (options) => new SocksProxyAgent(url, options);
   }
-  const { HttpProxyAgent, HttpsProxyAgent } = await import("hpagent");
+  const { HttpProxyAgent, HttpsProxyAgent } = await import("./proxy-agents.ts");
   return (options) => new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy });
 }
