@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { codeOf, messageOf, OperatorError, UsageError } from "@paddock/runtime/errors";
-import Libsql from "libsql";
+import { messageOf, OperatorError, UsageError } from "@paddock/runtime/errors";
+import { type FileLock, tryLockFile } from "@paddock/store/file-lock";
 import { shellWord } from "./shell.ts";
 
 export interface DataDir {
@@ -31,7 +31,7 @@ export function claimDataDir(dir: string): DataDir {
       writeAtomically(envFile, `${lines.join("\n")}\n`, 0o600);
     },
     withdraw,
-    release: () => void lock.close(),
+    release: lock.release,
   };
 }
 
@@ -40,22 +40,17 @@ export function writeAtomically(path: string, text: string, mode: number): void 
   renameSync(`${path}.new`, path);
 }
 
-/** Node has no flock, but SQLite takes a lock that ends with the process, however that ends. */
-function lockOut(dir: string): Libsql.Database {
-  let lock: Libsql.Database | undefined;
+function lockOut(dir: string): FileLock {
   try {
     mkdirSync(dir, { recursive: true, mode: 0o700 });
-    lock = new Libsql(join(dir, "dev.lock"));
-    lock.exec("pragma busy_timeout = 0; pragma journal_mode = off; begin exclusive");
-    return lock;
+    const lock = tryLockFile(join(dir, "dev.lock"));
+    if (lock) return lock;
   } catch (error) {
-    lock?.close();
-    throw new OperatorError(
-      codeOf(error) === "SQLITE_BUSY"
-        ? `another paddock dev is running on ${dir}: stop it, or use another --data-dir`
-        : `cannot use ${dir} as the data directory: ${messageOf(error)}`,
-    );
+    throw new OperatorError(`cannot use ${dir} as the data directory: ${messageOf(error)}`);
   }
+  throw new OperatorError(
+    `another paddock dev is running on ${dir}: stop it, or use another --data-dir`,
+  );
 }
 
 /** A `paddock` that runs this very build with this very Node, however it was installed. */

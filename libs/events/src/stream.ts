@@ -1,10 +1,8 @@
 import type { ProcessSettings } from "@paddock/runtime";
 import type { Position } from "@paddock/store";
-import { type JetStreamManager, nanos, NatsError, StorageType, type StreamInfo } from "nats";
-import { metadataOf, streamName, streamSubjects } from "./wire.ts";
-
-const STREAM_NOT_FOUND = 10059;
-const MESSAGE_NOT_FOUND = 10037;
+import { type JetStreamManager, nanos, StorageType } from "nats";
+import { eventUpTo, orMissing } from "./look-up.ts";
+import { streamName, streamSubjects } from "./wire.ts";
 
 /** Where a service's JetStream stream ends. */
 export interface StreamTail {
@@ -21,8 +19,8 @@ export async function findTail(
   { eventRetention, eventLimit }: ProcessSettings,
 ): Promise<StreamTail> {
   const name = streamName(service);
-  const { state }: StreamInfo =
-    (await orMissing(manager.streams.info(name), STREAM_NOT_FOUND)) ??
+  const stream =
+    (await orMissing(manager.streams.info(name))) ??
     (await manager.streams.add({
       name,
       subjects: [streamSubjects(service)],
@@ -31,18 +29,6 @@ export async function findTail(
       max_age: nanos(Math.max(eventRetention, 1000)),
       max_msgs: eventLimit,
     }));
-  // Anyone may publish on the stream's subjects, so the last message need not be ours.
-  for (let seq = state.last_seq; state.messages > 0 && seq >= state.first_seq; seq--) {
-    const message = await orMissing(manager.streams.getMessage(name, { seq }), MESSAGE_NOT_FOUND);
-    const lastEvent = metadataOf(message?.header);
-    if (lastEvent) return { lastSequence: state.last_seq, lastEvent };
-  }
-  return { lastSequence: state.last_seq, lastEvent: undefined };
-}
-
-function orMissing<T>(request: Promise<T>, code: number): Promise<T | undefined> {
-  return request.catch((error: unknown) => {
-    if (error instanceof NatsError && error.api_error?.err_code === code) return undefined;
-    throw error;
-  });
+  const lastSequence = stream.state.last_seq;
+  return { lastSequence, lastEvent: await eventUpTo(manager, stream, lastSequence) };
 }

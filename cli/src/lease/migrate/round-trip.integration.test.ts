@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { leasingServer } from "@paddock/client/testing";
+import { toYaml } from "@paddock/documents";
 import { parseLeasingConfig } from "@paddock/leasing";
 import { runPaddock, sharedFile } from "@paddock/testing";
 import { expect, test } from "vitest";
-import { stringify } from "yaml";
 
 const OPENSHIFT = sharedFile("leasing/data/openshift-release.yaml");
 
@@ -50,7 +50,7 @@ test.skipIf(!OPENSHIFT)(
     const config = readFileSync(OPENSHIFT, "utf8");
     const { lifeCycles, resources } = partLeased(config);
     const items = [...lifeCycles, ...resources];
-    const fromKubectl = stringify({ apiVersion: "v1", kind: "List", items }, { version: "1.1" });
+    const fromKubectl = toYaml({ apiVersion: "v1", kind: "List", items });
     const leased = resources.filter(({ status }) => status.owner);
 
     const server = await leasingServer({ config, flags: ["--leasing-standby"] });

@@ -7,16 +7,13 @@ import {
   type JetStreamManager,
   type JsMsg,
   nanos,
-  NatsError,
 } from "nats";
-import { metadataOf } from "../wire.ts";
+import { eventUpTo, orMissing } from "../look-up.ts";
 import type { Gap, SubscribeOptions } from "./types.ts";
 
 /** How long an event stays with a subscriber that died while handling it. */
 export const ACK_WAIT_MS = 5000;
 const EPHEMERAL_LINGER_MS = 60_000;
-/** JetStream's codes for a consumer, a message and a stream that do not exist. */
-const NOT_FOUND = new Set([10014, 10037, 10059]);
 
 export type Verdict = "duplicate" | "next" | Gap["reason"];
 
@@ -95,25 +92,12 @@ export class Reader {
     if (!this.#lastEvent || isAfter(event, this.#lastEvent)) this.#lastEvent = event;
   }
 
-  /** The last event at or before a message, passing over what strangers published. */
   async #eventUpTo(messageNumber: number): Promise<EventMetadata | undefined> {
-    for (let seq = messageNumber; seq > 0; seq--) {
-      const message = await orMissing(this.#manager.streams.getMessage(this.#stream, { seq }));
-      const event = metadataOf(message?.header);
-      if (event || !message) return event;
-    }
-    return undefined;
+    const stream = await orMissing(this.#manager.streams.info(this.#stream));
+    return stream && eventUpTo(this.#manager, stream, messageNumber);
   }
 }
 
 function isAfter(event: EventMetadata, other: EventMetadata): boolean {
   return event.epoch === other.epoch ? event.sequence > other.sequence : event.epoch > other.epoch;
-}
-
-function orMissing<Found>(request: Promise<Found>): Promise<Found | undefined> {
-  return request.catch((error: unknown) => {
-    if (error instanceof NatsError && NOT_FOUND.has(error.api_error?.err_code ?? 0))
-      return undefined;
-    throw error;
-  });
 }

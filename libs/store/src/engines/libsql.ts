@@ -1,9 +1,10 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, OperatorError } from "@paddock/runtime/errors";
+import { OperatorError } from "@paddock/runtime/errors";
 import { Kysely, sql, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
 import Libsql from "libsql";
 import type { Database, Engine, Location } from "./engine.ts";
+import { type FileLock, tryLockFile } from "./file-lock.ts";
 import { inTransaction } from "./transaction.ts";
 
 const CACHED_STATEMENTS = 1000;
@@ -44,20 +45,13 @@ function checked(parameters: readonly unknown[]): readonly unknown[] {
   return parameters;
 }
 
-/** Takes an operating-system lock, which ends with the process however that ends. */
-function lockOut(path: string, { service, dataDir }: Location): Libsql.Database {
-  const lock = new Libsql(path);
-  try {
-    lock.exec("pragma busy_timeout = 0; pragma journal_mode = off; begin exclusive");
-    return lock;
-  } catch (error) {
-    lock.close();
-    if (codeOf(error) !== "SQLITE_BUSY") throw error;
-    throw new OperatorError(
-      `another process is serving ${service} from ${dataDir}: stop it, use another --data-dir, ` +
-        "or use --database-url for replicas",
-    );
-  }
+function lockOut({ service, dataDir }: Location): FileLock {
+  const lock = tryLockFile(join(dataDir, `${service}.lock`));
+  if (lock) return lock;
+  throw new OperatorError(
+    `another process is serving ${service} from ${dataDir}: stop it, use another --data-dir, ` +
+      "or use --database-url for replicas",
+  );
 }
 
 function connect(path: string): Libsql.Database {
@@ -80,12 +74,12 @@ export function libsqlPath({ dataDir, service }: Location): string {
 /** A reader takes no lock, so it can run beside the process that serves. */
 export function openLibsql(location: Location, role: "writer" | "reader"): Engine {
   const path = libsqlPath(location);
-  let lock: Libsql.Database | undefined;
+  let lock: FileLock | undefined;
   let file: Libsql.Database;
   try {
     if (role === "writer") {
       mkdirSync(location.dataDir, { recursive: true, mode: 0o700 });
-      lock = lockOut(join(location.dataDir, `${location.service}.lock`), location);
+      lock = lockOut(location);
       // Users store credentials here. SQLite gives its other files this one's mode.
       if (!existsSync(path)) closeSync(openSync(path, "wx", 0o600));
     } else if (!existsSync(path)) {
@@ -93,7 +87,7 @@ export function openLibsql(location: Location, role: "writer" | "reader"): Engin
     }
     file = connect(path);
   } catch (error) {
-    lock?.close();
+    lock?.release();
     throw error;
   }
   const db: Database = new Kysely({ dialect: new SqliteDialect({ database: adapt(file) }) });
@@ -122,7 +116,7 @@ export function openLibsql(location: Location, role: "writer" | "reader"): Engin
           .execute(db)
           .catch(() => undefined);
       await db.destroy();
-      lock?.close();
+      lock?.release();
     },
   };
 }
