@@ -1,3 +1,4 @@
+export { canonicalText } from "./canonical-text.ts";
 export * from "./duration.ts";
 export * from "./errors.ts";
 export type { RequestSchemas } from "./grpc/validation.ts";

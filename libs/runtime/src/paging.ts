@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { canonicalText } from "./canonical-text.ts";
 import { invalidField } from "./errors.ts";
 
 const DEFAULT_PAGE_SIZE = 100;
@@ -18,7 +19,7 @@ export function readPage(
   filter: unknown,
 ): Page {
   if (request.pageSize < 0) throw invalidField("page_size", "must not be negative");
-  const filterDigest = digest(canonicalJson(filter));
+  const filterDigest = digest(canonicalText(filter));
   return {
     size: Math.min(request.pageSize || DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE),
     after: request.pageToken === "" ? undefined : readToken(request.pageToken, filterDigest),
@@ -63,13 +64,4 @@ function readToken(token: string, filterDigest: Buffer): string {
 
 function digest(data: string | Buffer): Buffer {
   return createHash("sha256").update(data).digest().subarray(0, DIGEST_BYTES);
-}
-
-/** Sorts keys, since a protobuf map arrives in any order. */
-function canonicalJson(filter: unknown): string {
-  return JSON.stringify([filter], (_key, value: unknown) => {
-    if (typeof value === "bigint") return value.toString();
-    if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-    return Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)));
-  });
 }

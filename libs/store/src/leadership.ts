@@ -10,12 +10,13 @@ export interface Term {
 
 /** Starts and stops loops as this process gains and loses the lead. */
 export class Leadership {
-  readonly #ttlMs: number;
+  readonly #ttlMs: number | undefined;
   readonly #waiting = new Set<Wakeup>();
   #current: { term: number; ended: AbortController } | undefined;
   #doubt: NodeJS.Timeout | undefined;
 
-  constructor(ttlMs: number) {
+  /** With no `ttlMs`, nobody else could take over, so the lead never lapses. */
+  constructor(ttlMs: number | undefined) {
     this.#ttlMs = ttlMs;
   }
 
@@ -26,7 +27,8 @@ export class Leadership {
       clearTimeout(this.#doubt);
       this.#current = term === undefined ? undefined : { term, ended: new AbortController() };
       // A leader cut off from the database must stop at about the time that another starts.
-      this.#doubt = this.#current && setTimeout(() => this.observe(undefined), this.#ttlMs);
+      const lapses = this.#current && this.#ttlMs !== undefined;
+      this.#doubt = lapses ? setTimeout(() => this.observe(undefined), this.#ttlMs) : undefined;
       for (const wakeup of this.#waiting) wakeup.ring();
     }
     this.#doubt?.refresh();

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { canonicalText } from "@paddock/runtime";
 import type { Log } from "./statements.ts";
 
 /** Marks a write that takes effect once, however often it is sent. */
@@ -27,20 +28,6 @@ export function replayOf(
   if (request.requestId === "") return undefined;
   return {
     key: JSON.stringify([caller, method, request.requestId]),
-    fingerprint: hash("sha256", canonical(request), "base64").slice(0, 16),
+    fingerprint: hash("sha256", canonicalText(request), "base64").slice(0, 16),
   };
-}
-
-/** Ignores the order of a map's entries, which a client may change between attempts. */
-function canonical(value: unknown): string {
-  if (typeof value !== "object" || value === null || value instanceof Date) {
-    return JSON.stringify(value);
-  }
-  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
-  let text = "";
-  for (const key of Object.keys(value).toSorted()) {
-    const field = (value as Record<string, unknown>)[key];
-    if (field !== undefined) text += `${key}:${canonical(field)},`;
-  }
-  return `{${text}}`;
 }

@@ -70,7 +70,9 @@ export class Store {
     this.#options = options;
     this.#heartbeatMs = heartbeatMs;
     this.#replica = new Replica({ engine, memory, clock, format, heartbeatMs, onCommit });
-    this.#leadership = new Leadership(HEARTBEATS_TO_LIVE * heartbeatMs);
+    this.#leadership = new Leadership(
+      engine.exclusive ? undefined : HEARTBEATS_TO_LIVE * heartbeatMs,
+    );
   }
 
   /** Loads memory, outside the lock since that can take long, and joins the other replicas. */

@@ -54,10 +54,17 @@ export class ConfigKeeper {
   async #apply(store: FleetStore, config: FleetConfig): Promise<void> {
     // Set first: on standby it is the import that applies it.
     this.current = config;
-    const skipped = await store.maintain((tx) =>
-      tx.fleet.onStandby ? [] : syncConfig(tx, config),
+    const report = await store.maintain((tx) =>
+      tx.fleet.onStandby ? undefined : syncConfig(tx, config),
     );
     this.error = undefined;
+    const { added = 0, removed = 0, skipped = [] } = report ?? {};
+    if (added + removed > 0) {
+      const level = removed > 0 ? "warn" : "info";
+      this.#runtime.log[level](
+        `the config added ${added} named resource(s) and removed ${removed}`,
+      );
+    }
     for (const name of skipped) {
       this.#runtime.log.warn(`the config's "${name}" is ignored, since the API created one first`);
     }

@@ -29,7 +29,11 @@ export const leasing: Service<LeasingSettings> = {
     reportMetrics(runtime.meter, fleetStore.fleet, config);
 
     const steps = new StepRunner(runtime, fleetStore);
-    runtime.run("steps", (stop) => store.whileLeading(stop, (term) => steps.run(term)));
+    runtime.run("steps", (stop) =>
+      store.whileLeading(stop, (term) =>
+        config.current ? steps.run(term) : steps.standDown(term),
+      ),
+    );
     runtime.run("deadlines", (stop) =>
       store.whileLeading(stop, (term) => watchDeadlines(runtime.clock, fleetStore, term)),
     );

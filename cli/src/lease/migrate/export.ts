@@ -22,7 +22,8 @@ export async function exportFleet(options: ExportOptions): Promise<void> {
   // Nothing is printed until all has arrived: part of a fleet would pass for the whole.
   const parts: Fleet[] = [];
   await withPaddock(options, async (paddock) => {
-    for await (const part of paddock.leasing.exportFleet({ standby })) parts.push(part);
+    if (standby) await paddock.leasing.pauseFleet({});
+    for await (const part of paddock.leasing.exportFleet({})) parts.push(part);
   });
   const fleet = {
     resources: parts.flatMap((part) => part.resources),

@@ -30,10 +30,10 @@ function describe(result: ImportFleetResponse, dryRun: boolean): string {
   const names = removed.slice(0, MOST_NAMES_SHOWN).join(", ");
   const more = removed.length > MOST_NAMES_SHOWN ? ", and more: -o json lists all" : "";
   const lines = fields({
-    "Resources read": result.resources,
-    "Of those, leased": result.leases,
-    "Dynamic types read": result.dynamicTypes,
-    "Added by the config": result.added,
+    "Resources read": result.resourceCount,
+    "Of those, leased": result.leaseCount,
+    "Dynamic types read": result.dynamicTypeCount,
+    "Added by the config": result.addedCount,
     "Not in the config":
       removed.length && `${removed.length}, removed once unheld: ${names}${more}`,
   });

@@ -70,7 +70,12 @@ test.skipIf(!OPENSHIFT)(
       return (await fetch(url, { method: "POST" })).status;
     };
 
-    const report = { resources: 603 + 1115, leases: leased.length, added: 0, removed: [] };
+    const report = {
+      resourceCount: 603 + 1115,
+      leaseCount: leased.length,
+      addedCount: 0,
+      removed: [],
+    };
     const rehearsal = await lease("import - --dry-run -o json", fromKubectl);
     expect(JSON.parse(rehearsal)).toMatchObject(report);
     expect(await heartbeat(leased[0])).toBe(503);

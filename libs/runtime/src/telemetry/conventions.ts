@@ -1,8 +1,5 @@
 /** Attribute names from OpenTelemetry's semantic conventions 1.45. */
 export const ATTRIBUTE = {
-  cloudEventsId: "cloudevents.event_id",
-  cloudEventsSource: "cloudevents.event_source",
-  cloudEventsType: "cloudevents.event_type",
   errorType: "error.type",
   httpMethod: "http.request.method",
   httpRoute: "http.route",
@@ -16,8 +13,6 @@ export const ATTRIBUTE = {
   rpcMethod: "rpc.method",
   rpcStatus: "rpc.response.status_code",
   rpcSystem: "rpc.system.name",
-  serverAddress: "server.address",
-  serverPort: "server.port",
   serviceInstanceId: "service.instance.id",
   serviceName: "service.name",
   urlScheme: "url.scheme",

@@ -1,4 +1,4 @@
-import { matches } from "./clause.ts";
+import { suits } from "./clause.ts";
 import { grow } from "./dynamic.ts";
 import { endWait } from "./ending.ts";
 import { whyNever } from "./feasibility.ts";
@@ -126,9 +126,6 @@ function resolve(fleet: Fleet, clauses: readonly Clause[]): Clause[] | Refused {
 function growFor(tx: Transaction, clause: Clause): void {
   let lacking = clause.count;
   for (const dynamicType of tx.fleet.dynamicTypes.values()) {
-    const { name: type, lifeCycle } = dynamicType;
-    if (matches(clause, { name: "", type, labels: lifeCycle.labels })) {
-      lacking -= grow(tx, dynamicType, lacking);
-    }
+    if (suits(dynamicType, clause)) lacking -= grow(tx, dynamicType, lacking);
   }
 }

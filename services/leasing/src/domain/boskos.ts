@@ -2,12 +2,13 @@
 import { acquire, away, setPresence, takeTurn } from "./acquiring.ts";
 import { releaseOne } from "./ending.ts";
 import { grantByName } from "./granting.ts";
-import { heartbeat, isOverdue, patchUserData } from "./holding.ts";
+import { heartbeat, isOverdue } from "./holding.ts";
 import { type HeldLease, isOwnLease, type LiveLease } from "./lease.ts";
 import { isRefused, refuse, type Refused, resourceNotFound } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
 import { oldestFirst } from "./stock.ts";
 import type { Transaction } from "./transaction.ts";
+import { patchUserData } from "./user-data.ts";
 
 const source = { kind: "boskos" } as const;
 

@@ -1,6 +1,6 @@
 import { matchesSelector, parseSelector, type Selector, SelectorError } from "@paddock/resources";
 import type { Clause } from "./lease.ts";
-import type { Resource } from "./resource.ts";
+import type { DynamicType, Resource } from "./resource.ts";
 
 /** All that a clause asks of a resource. */
 export type Candidate = Pick<Resource, "name" | "type" | "labels">;
@@ -26,15 +26,14 @@ export function matches(clause: Clause, { name, type, labels }: Candidate): bool
   );
 }
 
+/** Whether a new resource of the type would match. */
+export function suits({ name: type, lifeCycle }: DynamicType, clause: Clause): boolean {
+  return matches(clause, { name: "", type, labels: lifeCycle.labels });
+}
+
 /** Equal for clauses that match the same resources. */
 export function clauseKey({ type = "", selector = "", name = "" }: Clause): string {
   return `${type}\n${selector}\n${name}`;
-}
-
-/** False only where no resource could suit both. Selectors are taken to overlap. */
-export function mayCompete(a: Clause, b: Clause): boolean {
-  const differ = (x?: string, y?: string): boolean => x !== undefined && y !== undefined && x !== y;
-  return !differ(a.type, b.type) && !differ(a.name, b.name);
 }
 
 export function describeClause({ type, selector, name, count }: Clause): string {

@@ -9,17 +9,33 @@ import { addResource, changeResource } from "./stocking.ts";
 import { termsOf } from "./terms.ts";
 import type { Transaction } from "./transaction.ts";
 
-/**
- * Makes the fleet match a config. Running it again changes nothing. Returns the names in the config
- * that it passed over, because the API created something of that name.
- */
-export function syncConfig(tx: Transaction, config: FleetConfig): string[] {
+export interface SyncReport {
+  /** Counts of the config's named resources. One that is held is removed once it is released. */
+  readonly added: number;
+  readonly removed: number;
+  /** Names in the config that were passed over, because the API created something of that name. */
+  readonly skipped: readonly string[];
+}
+
+/** Makes the fleet match a config. Running it again changes nothing. */
+export function syncConfig(tx: Transaction, config: FleetConfig): SyncReport {
+  const before = configured(tx.fleet);
   const skipped = [...syncDynamicTypes(tx, config), ...syncResources(tx, config)];
   if (syncPolicies(tx, config)) {
     applyTerms(tx);
     tx.stirred.add(undefined);
   }
-  return skipped;
+  const after = configured(tx.fleet);
+  const added = [...after].filter((name) => !before.has(name)).length;
+  return { added, removed: before.size + added - after.size, skipped };
+}
+
+function configured({ resources }: Fleet): Set<string> {
+  const names = new Set<string>();
+  for (const { name, origin, leaving } of resources.values()) {
+    if (origin === "config" && !leaving) names.add(name);
+  }
+  return names;
 }
 
 function* syncDynamicTypes(tx: Transaction, { types }: FleetConfig): Generator<string> {

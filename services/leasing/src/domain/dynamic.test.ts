@@ -123,3 +123,10 @@ test("a selector alone grows the type whose labels it matches", async () => {
   const server = await startLeasing(vms("max-count: 1, paddock: {labels: {os: bsd}}"));
   expect((await server.acquire({ selector: "os=bsd" })).resources).toMatchObject([{ type: "vm" }]);
 });
+
+test("a selector that suits several types grows them by what it lacks in all", async () => {
+  const entry = (type) => `{type: ${type}, state: dirty, max-count: 9, paddock: {labels: {g: x}}}`;
+  const server = await startLeasing(`resources: [${["a", "b", "c"].map(entry).join()}]`);
+  await server.queue({ selector: "g=x", count: 4 });
+  expect(await server.resources()).toHaveLength(4);
+});

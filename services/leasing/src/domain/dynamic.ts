@@ -1,4 +1,4 @@
-import { matches } from "./clause.ts";
+import { suits } from "./clause.ts";
 import { discard } from "./ending.ts";
 import { LIMITS } from "./limits.ts";
 import { type DynamicType, isRetiring, type Resource } from "./resource.ts";
@@ -62,11 +62,18 @@ function retireExcess(tx: Transaction, type: string, maxCount: number): void {
 }
 
 /** How many resources the queue wants that a new one of this type would suit. */
-function demandOn(tx: Transaction, { name: type, lifeCycle }: DynamicType): number {
-  const fresh = { name: "", type, labels: lifeCycle.labels };
+function demandOn({ fleet }: Transaction, dynamicType: DynamicType): number {
   let demand = 0;
-  for (const { clauses, waiters } of tx.fleet.queue.linesFor([type])) {
-    for (const clause of clauses) if (matches(clause, fresh)) demand += clause.count * waiters.size;
+  for (const { clauses, waiters } of fleet.queue.openLinesFor(dynamicType.name)) {
+    for (const clause of clauses.filter((each) => suits(dynamicType, each))) {
+      let wanted = clause.count * waiters.size;
+      // A selector alone can suit several types, which must not each grow for the whole of it.
+      for (const other of clause.type === undefined ? fleet.dynamicTypes.values() : []) {
+        if (other !== dynamicType && suits(other, clause))
+          wanted -= fleet.stock(other.name).dynamic.spare;
+      }
+      demand += Math.max(0, wanted);
+    }
   }
   return demand;
 }

@@ -32,7 +32,7 @@ export interface Ending {
 
 export function endHold(tx: Transaction, held: HeldLease, ending: Ending): EndedLease {
   const lease = ended(tx, held, ending.reason);
-  const resources = held.resources.map(({ name }) => vacate(tx, name, ending));
+  const resources = held.resources.map(({ name }) => vacate(tx, held, name, ending));
   tx.fleet.leases.delete(held.id);
   tx.archive(lease);
   tx.emit({ entity: "lease", verb: VERBS[ending.reason], lease, resources }, ending.cause);
@@ -47,7 +47,7 @@ export function releaseOne(tx: Transaction, held: HeldLease, name: string, state
     endHold(tx, held, { reason: "released", state });
     return;
   }
-  const resource = vacate(tx, name, { reason: "released", state });
+  const resource = vacate(tx, held, name, { reason: "released", state });
   const lease = { ...held, resources: kept };
   tx.fleet.leases.put(lease);
   tx.archive(ended(tx, held, "released"), [resource]);
@@ -94,16 +94,22 @@ function ended(tx: Transaction, held: HeldLease, endReason: HoldEnd): EndedLease
   return { endedAtMs: tx.nowMs, endReason, ...held, phase: "ended" };
 }
 
-function vacate(tx: Transaction, name: string, { reason, state, change }: Ending): Resource {
+function vacate(
+  tx: Transaction,
+  { source, returnState }: HeldLease,
+  name: string,
+  { reason, state, change }: Ending,
+): Resource {
   const resource = tx.fleet.resource(name);
-  const next = state ?? returnStateOf(tx.fleet, resource);
+  const next = state ?? returnState ?? returnStateOf(tx.fleet, resource);
   const dynamicType = resource.origin === "dynamic" && tx.fleet.dynamicTypes.get(resource.type);
   const lifespanMs = dynamicType ? dynamicType.lifeCycle.lifespanMs : undefined;
   const idleUntilMs = lifespanMs === undefined ? undefined : tx.nowMs + lifespanMs;
   return writeResource(tx, resource, {
     holder: undefined,
     state: next,
-    expiresAtMs: reason === "reset" ? resource.expiresAtMs : idleUntilMs,
+    // Only use starts a lifespan: a spare that was set up and never leased does not age.
+    expiresAtMs: reason === "reset" || source.kind === "step" ? resource.expiresAtMs : idleUntilMs,
     // Whoever moved it to another state has dealt with what was wrong.
     failure: next === resource.holder?.takenFrom ? resource.failure : undefined,
     ...change,

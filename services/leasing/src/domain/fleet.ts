@@ -3,7 +3,7 @@ import { matches } from "./clause.ts";
 import type { Policy } from "./config.ts";
 import { type Clause, deadlineOf, type HeldLease, type LiveLease } from "./lease.ts";
 import { Queue } from "./queue.ts";
-import { type DynamicType, type Resource, retirementOf } from "./resource.ts";
+import { type DynamicType, isOutOfService, type Resource, retirementOf } from "./resource.ts";
 import { byText, oldestFirst, Stock } from "./stock.ts";
 
 /** The key of the policy for types that the config does not list. */
@@ -26,7 +26,13 @@ export class Fleet {
   readonly policies: Table<{ readonly type: string; readonly policy: Policy }>;
   readonly migrationTable: Table<Migration>;
 
-  readonly queue = new Queue();
+  readonly queue = new Queue((name, state) => {
+    const resource = this.resources.get(name);
+    return resource?.state === state && !resource.holder;
+  });
+  readonly outOfService = new Set<string>();
+  /** Rises whenever the resources that are in service, or their labels, may have changed. */
+  makeUp = 0;
   readonly resourceNames = new SortedList(byText);
   readonly leaseIds = new SortedList(byText);
   readonly leaseDeadlines = new SortedList<LiveLease>(
@@ -46,14 +52,21 @@ export class Fleet {
     this.resources = memory.table(
       "resources",
       ({ name }) => name,
-      (before, after) => this.#indexResource(before, after),
+      (before, after) => {
+        this.#indexResource(before, after);
+        this.#indexService(before, after);
+      },
     );
     this.leases = memory.table(
       "leases",
       ({ id }) => id,
       (before, after) => this.#indexLease(before, after),
     );
-    this.dynamicTypes = memory.table("dynamic_types", ({ name }) => name);
+    this.dynamicTypes = memory.table(
+      "dynamic_types",
+      ({ name }) => name,
+      () => (this.makeUp += 1),
+    );
     this.policies = memory.table("policies", ({ type }) => type);
     this.migrationTable = memory.table("migration", () => "state");
   }
@@ -116,8 +129,11 @@ export class Fleet {
     if (clause.name !== undefined) {
       return [...this.matching(clause)].filter((named) => !named.holder && named.state === state);
     }
-    if (clause.type !== undefined) return this.stock(clause.type).idle(state, clause);
-    const pools = Array.from(this.#stocks.values(), (stock) => stock.idle(state, clause));
+    const { selectors } = this.queue;
+    if (clause.type !== undefined) return this.stock(clause.type).idle(state, clause, selectors);
+    const pools = Array.from(this.#stocks.values(), (stock) =>
+      stock.idle(state, clause, selectors),
+    );
     return merge(pools, oldestFirst);
   }
 
@@ -149,6 +165,15 @@ export class Fleet {
       if (!before) this.resourceNames.add(after.name);
       if (retirementOf(after) !== undefined) this.retirements.add(after);
     }
+  }
+
+  #indexService(before: Resource | undefined, after: Resource | undefined): void {
+    const { name = "" } = after ?? before ?? {};
+    this.queue.resourceChanged(name);
+    const out = after !== undefined && isOutOfService(after);
+    const relabelled = before?.labels !== after?.labels || before?.leaving !== after?.leaving;
+    if (relabelled || out !== this.outOfService.has(name)) this.makeUp++;
+    this.outOfService[out ? "add" : "delete"](name);
   }
 
   #indexLease(before: LiveLease | undefined, after: LiveLease | undefined): void {

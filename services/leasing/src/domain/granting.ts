@@ -15,7 +15,13 @@ export function grant(
   idle: readonly Resource[],
   { cause = tx.cause, atMs = tx.nowMs }: { cause?: Cause; atMs?: number } = {},
 ): HeldLease {
-  const holder = { leaseId: request.id, owner: request.owner, takenFrom: request.state };
+  const { id: leaseId, owner, state: takenFrom, source } = request;
+  const holder = {
+    leaseId,
+    owner,
+    takenFrom,
+    partOf: source.kind === "needs" ? source.parent : undefined,
+  };
   const resources = idle.map((resource) => {
     if (resource.holder || tx.fleet.resources.get(resource.name) !== resource) {
       throw new Error(`resource ${resource.name} was about to be granted twice`);

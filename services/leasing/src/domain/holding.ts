@@ -9,12 +9,12 @@ import {
   type LiveLease,
   reasonAtDeadline,
 } from "./lease.ts";
-import { LIMITS } from "./limits.ts";
 import { badField, isRefused, leaseNotFound, refuse, type Refused } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
-import { changeResource, writeResource } from "./stocking.ts";
+import { writeResource } from "./stocking.ts";
 import { checkTtl, termsOf } from "./terms.ts";
 import type { Transaction } from "./transaction.ts";
+import { patchUserData } from "./user-data.ts";
 
 const ENDINGS: Record<EndedLease["endReason"], string> = {
   released: "was released",
@@ -98,28 +98,6 @@ export function updateLease(
   return patchUserData(tx, tx.fleet.resource(only.name), patch) ?? heartbeat(tx, lease);
 }
 
-/** An empty value deletes its key. */
-export function mergeUserData(
-  old: UserData,
-  patch: UserData,
-  field = "user_data",
-): UserData | Refused {
-  const entries = Object.entries({ ...old, ...patch }).filter(([, value]) => value !== "");
-  const size = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key + value), 0);
-  if (size <= LIMITS.userDataBytes) return Object.fromEntries(entries);
-  return badField(field, `would take ${size} bytes, and the limit is ${LIMITS.userDataBytes}`);
-}
-
-export function patchUserData(tx: Transaction, of: Resource, patch: UserData): Refused | undefined {
-  const current = (key: string): unknown =>
-    Object.hasOwn(of.userData, key) ? of.userData[key] : "";
-  if (Object.entries(patch).every(([key, value]) => current(key) === value)) return undefined;
-  const userData = mergeUserData(of.userData, patch);
-  if (isRefused(userData)) return userData;
-  changeResource(tx, of, { userData });
-  return undefined;
-}
-
 export function release(tx: Transaction, id: string, state?: string): EndedLease | Refused {
   const lease = liveLease(tx, id);
   if (isRefused(lease)) return lease;
@@ -143,7 +121,7 @@ export function revoke(
   if (noticeMs === 0) return endHold(tx, lease, { reason: "revoked" });
   tx.fleet.leases.put(lease);
   const resources = lease.resources.map(({ name }) => tx.fleet.resource(name));
-  tx.emit({ entity: "lease", verb: "noticed", lease, resources });
+  tx.emit({ entity: "lease", verb: "revoking", lease, resources });
   return lease;
 }
 

@@ -73,13 +73,17 @@ export function usageKey({ type, owner }: Usage): string {
   return `${type}\n${owner}`;
 }
 
-export function sumUsage(parts: Iterable<Usage>): Usage[] {
-  const sums = new Map<string, Usage>();
-  for (const part of parts) {
-    const sum = sums.get(usageKey(part));
-    sums.set(usageKey(part), sum ? add(sum, part) : part);
+export class UsageSums {
+  readonly #sums = new Map<string, Usage>();
+
+  add(part: Usage): void {
+    const sum = this.#sums.get(usageKey(part));
+    this.#sums.set(usageKey(part), sum ? add(sum, part) : part);
   }
-  return [...sums.values()].toSorted((a, b) => byText(usageKey(a), usageKey(b)));
+
+  sorted(): Usage[] {
+    return [...this.#sums.values()].toSorted((a, b) => byText(usageKey(a), usageKey(b)));
+  }
 }
 
 function add(a: Usage, b: Usage): Usage {

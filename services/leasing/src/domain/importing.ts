@@ -5,7 +5,6 @@ import { defineType } from "./dynamic-types.ts";
 import { endHold, releaseNeeds } from "./ending.ts";
 import type { Fleet } from "./fleet.ts";
 import { grantByName } from "./granting.ts";
-import { mergeUserData } from "./holding.ts";
 import type { HeldLease } from "./lease.ts";
 import { exported, resume } from "./migration.ts";
 import { isRefused, refuse, type Refused } from "./refusals.ts";
@@ -15,6 +14,7 @@ import { STATE } from "./states.ts";
 import { abandonSteps } from "./step-results.ts";
 import { addResource, changeResource, removeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
+import { mergeUserData } from "./user-data.ts";
 
 export interface ImportedResource {
   readonly name: string;
@@ -49,7 +49,12 @@ export function importFleet(
   abandonSteps(tx);
   const theirs = new Map(incoming.resources.map((resource) => [resource.name, resource]));
   const ours = new Map(Array.from(fleet.resources.values(), (each) => [each.name, each]));
-  const stale = [...ours.values()].filter((each) => !agrees(fleet, each, theirs.get(each.name)));
+  // Once the fleet is in service here, what the file lacks was made here since.
+  const inService = fleet.migration.imported && !fleet.onStandby;
+  const stale = [...ours.values()].filter((each) => {
+    const other = theirs.get(each.name);
+    return other ? !agrees(fleet, each, other) : !inService && each.origin !== "api";
+  });
   const lost = new Set(stale.flatMap((resource) => fleet.leaseOn(resource) ?? []));
   const refusal =
     fleet.migration.standby === "exported" ? undefined : conflict(fleet, lost, theirs);
@@ -79,8 +84,7 @@ export function importFleet(
   };
 }
 
-function agrees(fleet: Fleet, ours: Resource, theirs: ImportedResource | undefined): boolean {
-  if (!theirs) return ours.origin === "api";
+function agrees(fleet: Fleet, ours: Resource, theirs: ImportedResource): boolean {
   const { type, state, holder } = exported(fleet, ours);
   return theirs.type === type && theirs.state === state && theirs.owner === (holder?.owner ?? "");
 }
@@ -97,10 +101,10 @@ function conflict(fleet: Fleet, lost: Set<HeldLease>, theirs: ByName): Refused |
   if (!fleet.migration.imported) return undefined;
   for (const other of theirs.values()) {
     const ours = fleet.resources.get(other.name);
-    if (!ours || ours.updatedAtMs <= (other.updatedAtMs ?? Infinity)) continue;
-    if (agrees(fleet, ours, other) && sameJson(ours.userData, other.userData)) continue;
-    const message = `the import would undo a later change here to "${ours.name}": ${allow}`;
-    return refuse("IMPORT_CONFLICT", message, { resource: ours.name });
+    if (ours && ours.updatedAtMs <= (other.updatedAtMs ?? Infinity)) continue;
+    if (ours && agrees(fleet, ours, other) && sameJson(ours.userData, other.userData)) continue;
+    const message = `the import would undo a later change here to "${other.name}": ${allow}`;
+    return refuse("IMPORT_CONFLICT", message, { resource: other.name });
   }
   return undefined;
 }

@@ -2,7 +2,6 @@
 import type { Labels } from "./config.ts";
 import { retireResource } from "./dynamic.ts";
 import { discard } from "./ending.ts";
-import { mergeUserData } from "./holding.ts";
 import { LIMITS } from "./limits.ts";
 import { isRefused, refuse, type Refused, resourceNotFound } from "./refusals.ts";
 import {
@@ -17,6 +16,7 @@ import { sameJson } from "./same-json.ts";
 import { STATE } from "./states.ts";
 import { addResource, changeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
+import { mergeUserData } from "./user-data.ts";
 
 /** An empty etag matches anything. */
 export function checkEtag(current: Resource | DynamicType, etag: string): Refused | undefined {
@@ -91,7 +91,7 @@ export function deleteResource(tx: Transaction, name: string, etag: string): Ref
 export function liftQuarantine(tx: Transaction, name: string): Resource | Refused {
   const resource = findResource(tx, name, "");
   if (isRefused(resource)) return resource;
-  if (resource.state !== STATE.quarantined) {
+  if (resource.state !== STATE.quarantined && !resource.failure) {
     return refuse("NOT_QUARANTINED", `"${name}" is ${resource.state}, so there is nothing to lift`);
   }
   const state = isRetiring(resource) ? STATE.toBeDeleted : STATE.dirty;

@@ -37,6 +37,8 @@ export interface LeaseRequest {
   readonly heldState: string;
   readonly priority: number;
   readonly askedTtlMs?: number;
+  /** Overrides its resources' own return states. */
+  readonly returnState?: string;
   /** Finds the lease again, for as long as it lives, when its caller repeats the request. */
   readonly requestKey?: string;
 }
@@ -101,7 +103,7 @@ export type Lease = LiveLease | EndedLease;
 /** A lease's request alone. Spelt out, so that every lease has one shape and no stale field. */
 export function requestOf(lease: Request): Request {
   const { id, source, owner, caller, clauses, state, heldState, priority } = lease;
-  const { askedTtlMs, requestKey, createdAtMs } = lease;
+  const { askedTtlMs, returnState, requestKey, createdAtMs } = lease;
   return {
     id,
     source,
@@ -112,6 +114,7 @@ export function requestOf(lease: Request): Request {
     heldState,
     priority,
     askedTtlMs,
+    returnState,
     requestKey,
     createdAtMs,
   };

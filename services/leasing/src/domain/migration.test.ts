@@ -19,7 +19,8 @@ const BOSKOS = {
 };
 
 async function exportFleet(server, standby = false) {
-  const parts = await collect(server.rpc.exportFleet({ standby }));
+  if (standby) await server.rpc.pauseFleet({});
+  const parts = await collect(server.rpc.exportFleet({}));
   return {
     resources: parts.flatMap(({ resources }) => resources),
     dynamicTypes: parts.flatMap(({ dynamicTypes }) => dynamicTypes),
@@ -98,10 +99,10 @@ test("a dry run reports all that the config would drop, and changes nothing", as
   const before = await server.rpc.listTypeStatuses({});
   const report = await server.rpc.importFleet({ ...BOSKOS, validateOnly: true, requestId: "r" });
   expect(report).toEqual({
-    resources: 3,
-    leases: 1,
-    dynamicTypes: 1,
-    added: 1,
+    resourceCount: 3,
+    leaseCount: 1,
+    dynamicTypeCount: 1,
+    addedCount: 1,
     removed: ["b1", "v1"],
   });
   expect(await server.rpc.listTypeStatuses({})).toEqual(before);
@@ -242,4 +243,18 @@ test("a resource in mid-step is exported as still to be done, and --standby stop
   await cleaning.closed;
   await server.rpc.importFleet(fleet);
   expect((await hook.next()).attempt).toBe(1);
+});
+
+test("a repeated import keeps what was made since, and brings back nothing that has gone", async () => {
+  const server = await imported();
+  const made = (await server.acquire({ type: "vm", count: 2 })).resources.map(({ name }) => name);
+  const theirs = BOSKOS.resources.filter(({ type }) => type !== "vm");
+  await server.rpc.importFleet({ ...BOSKOS, resources: theirs });
+  expect(namesOf({ resources: await server.resources("vm") })).toEqual(
+    expect.arrayContaining(made),
+  );
+
+  const gone = { name: "torn-down", type: "vm", state: "busy", owner: "ann" };
+  const again = server.rpc.importFleet({ ...BOSKOS, resources: [...theirs, gone] });
+  expect((await refusal(again)).reason).toBe("IMPORT_CONFLICT");
 });

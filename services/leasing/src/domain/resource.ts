@@ -37,6 +37,8 @@ export interface Holder {
   readonly owner: string;
   /** The state that the resource was granted from. */
   readonly takenFrom: string;
+  /** The resource that this one went into, if it is held for its `needs`. */
+  readonly partOf?: string;
 }
 
 export interface StepFailure {
@@ -65,6 +67,11 @@ export function isRetiring({ holder, state, failure }: Resource): boolean {
   return isFinalState(holder?.takenFrom ?? state) || failure?.step === "teardown";
 }
 
+/** No release will bring it back: that takes an operator, or the end of another resource. */
+export function isOutOfService({ state, holder }: Resource): boolean {
+  return holder ? holder.partOf !== undefined : state === STATE.quarantined;
+}
+
 /** It is free, or should be once someone has cleaned it. */
 export function isSpare(resource: Resource): boolean {
   if (isRetiring(resource)) return false;
@@ -74,5 +81,6 @@ export function isSpare(resource: Resource): boolean {
 /** When an idle dynamic resource is due to be retired. */
 export function retirementOf(resource: Resource): number | undefined {
   const idle = resource.origin === "dynamic" && !resource.holder && isSpare(resource);
-  return idle ? resource.expiresAtMs : undefined;
+  // Replacing one that keeps failing would start its count of attempts afresh.
+  return idle && !resource.failure ? resource.expiresAtMs : undefined;
 }

@@ -1,6 +1,7 @@
 import { merge } from "@paddock/store/memory";
+import { isStalled } from "./feasibility.ts";
 import type { Fleet } from "./fleet.ts";
-import { queueOrder, type WaitingLease } from "./lease.ts";
+import { type Clause, queueOrder, type WaitingLease } from "./lease.ts";
 import { Matching, type Seat, seated } from "./matching.ts";
 import type { Line } from "./queue.ts";
 import type { Resource } from "./resource.ts";
@@ -17,7 +18,7 @@ export interface Allotment {
 
 /** The waiters that can be granted now, after a change to resources or waiters of these types. */
 export function readyWaiters(fleet: Fleet, types: Iterable<string | undefined>): Allotment[] {
-  const lines = [...fleet.queue.linesAround(types)];
+  const lines = linesWithCall(fleet, types);
   const ready: Allotment[] = [];
   for (const state of new Set(lines.map((line) => line.state))) {
     const matching = matchingFor(fleet, state);
@@ -33,15 +34,29 @@ export function readyWaiters(fleet: Fleet, types: Iterable<string | undefined>):
 
 /** What one request, queued or not, can have once all those ahead of it have had their call. */
 export function shareOf(fleet: Fleet, request: WaitingLease): Resource[][] {
-  const lines = fleet.queue.linesAround(request.clauses.map(({ type }) => type));
+  const lines = linesWithCall(
+    fleet,
+    request.clauses.map(({ type }) => type),
+  );
   const matching = matchingFor(fleet, request.state);
-  if (lines.size > 0) {
-    for (const waiter of contenders([...lines], request.state, matching)) {
+  if (lines.length > 0) {
+    for (const waiter of contenders(lines, request.state, matching)) {
       if (queueOrder(waiter, request) >= 0) break;
       seatAll(matching, waiter);
     }
   }
   return request.clauses.map((clause) => matching.seat(clause)).map((seats) => seats.map(seated));
+}
+
+/** A request that waits for a quarantined resource would otherwise keep the rest idle for as long. */
+function linesWithCall(fleet: Fleet, types: Iterable<string | undefined>): Line[] {
+  return [...fleet.queue.linesAround(types)].filter(
+    (line) => sizeOf(line.clauses) === 1 || !isStalled(fleet, line),
+  );
+}
+
+function sizeOf(clauses: readonly Clause[]): number {
+  return clauses.reduce((sum, { count }) => sum + count, 0);
 }
 
 function matchingFor(fleet: Fleet, state: string): Matching<Resource> {
@@ -54,7 +69,7 @@ function seatAll(
   { clauses }: WaitingLease,
 ): Seat<Resource>[] | undefined {
   const seats = clauses.flatMap((clause) => matching.seat(clause));
-  return seats.length === clauses.reduce((sum, { count }) => sum + count, 0) ? seats : undefined;
+  return seats.length === sizeOf(clauses) ? seats : undefined;
 }
 
 /** Waiters in queue order. A line drops out once nothing is left for it, however long it is. */

@@ -1,8 +1,11 @@
-import { clauseKey, describeClause, mayCompete } from "./clause.ts";
+import { clauseKey, describeClause, matches } from "./clause.ts";
+import { isStalled } from "./feasibility.ts";
 import type { Fleet } from "./fleet.ts";
 import { type Clause, queueOrder, type WaitingLease } from "./lease.ts";
 import { ON_STANDBY } from "./refusals.ts";
 import type { Resource } from "./resource.ts";
+import { STATE } from "./states.ts";
+import { mayNeedStep } from "./step-starts.ts";
 import { tally } from "./stock.ts";
 
 export interface TypeStatus {
@@ -50,9 +53,8 @@ export class QueueReport {
   of(waiter: WaitingLease): QueueStatus {
     let position = 1;
     let front: WaitingLease | undefined;
-    for (const line of this.#fleet.queue.linesFor(waiter.clauses.map(({ type }) => type))) {
-      const rivals = line.clauses.some((a) => waiter.clauses.some((b) => mayCompete(a, b)));
-      if (line.state !== waiter.state || !rivals) continue;
+    for (const line of this.#fleet.queue.rivalsOf(waiter.clauses)) {
+      if (line.state !== waiter.state) continue;
       position += line.waiters.rank(waiter);
       const first = line.waiters.first();
       if (first && queueOrder(first, front ?? waiter) < 0) front = first;
@@ -63,6 +65,13 @@ export class QueueReport {
 
   #blocker(waiter: WaitingLease, ahead: number, front: WaitingLease | undefined): Blocker {
     if (this.#fleet.onStandby) return { reason: "STANDBY", message: ON_STANDBY.message, ref: "" };
+    if (isStalled(this.#fleet, waiter)) {
+      const message = "it needs a resource that is quarantined, or is a part of another";
+      const [name] = [...this.#fleet.outOfService].filter((each) =>
+        waiter.clauses.some((clause) => matches(clause, this.#fleet.resource(each))),
+      );
+      return { reason: "RESOURCE_OUT_OF_SERVICE", message, ref: name ? `resource/${name}` : "" };
+    }
     if (front) {
       const message = `${ahead} ${ahead === 1 ? "request is" : "requests are"} ahead`;
       return { reason: "QUEUED_BEHIND", message, ref: `lease/${front.id}` };
@@ -73,7 +82,9 @@ export class QueueReport {
       waiter.state,
     );
     const wanted = waiter.clauses.map(describeClause).join(" and ");
-    const message = `waiting for ${wanted} to be ${waiter.state}`;
+    const uncleaned = obstacle?.state === STATE.dirty && !mayNeedStep(this.#fleet, obstacle);
+    const hint = uncleaned ? "; the config has no clean step for it, so that takes a janitor" : "";
+    const message = `waiting for ${wanted} to be ${waiter.state}${hint}`;
     if (obstacle?.holder) {
       return { reason: "RESOURCE_HELD", message, ref: `lease/${obstacle.holder.leaseId}` };
     }

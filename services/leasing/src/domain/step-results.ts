@@ -1,12 +1,12 @@
 // What the end of a cleaning, set-up or tear-down leads to.
 import type { LifeCycle, StepConfig, StepName } from "./config.ts";
 import { discard, endHold } from "./ending.ts";
-import { mergeUserData } from "./holding.ts";
 import type { HeldLease } from "./lease.ts";
 import { isRefused } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
 import { STATE } from "./states.ts";
 import type { Transaction } from "./transaction.ts";
+import { mergeUserData } from "./user-data.ts";
 
 const LONGEST_BACKOFF_MS = 3_600_000;
 /** Mason's user data key for the names of a resource's parts, as a YAML list. */

@@ -4,7 +4,8 @@ import { selectorOf } from "./clause.ts";
 import type { Clause } from "./lease.ts";
 import { isRetiring, isSpare, type Resource } from "./resource.ts";
 
-const VIEWS_PER_POOL = 64;
+/** Beyond those that waiters use. */
+const SPARE_VIEWS = 64;
 const NOTHING: readonly Resource[] = [];
 
 export function byText(a: string, b: string): number {
@@ -33,15 +34,17 @@ class Pool {
     for (const { members } of this.#views.values()) members.delete(resource);
   }
 
-  matching(text: string, selector: Selector): Iterable<Resource> {
+  matching(text: string, selector: Selector, mostViews: number): Iterable<Resource> {
     let view = this.#views.get(text);
     if (!view) {
       view = { selector, members: new SortedList(oldestFirst) };
       for (const resource of this.all) {
         if (matchesSelector(selector, resource.labels)) view.members.add(resource);
       }
-      const [oldest] = this.#views.keys();
-      if (oldest !== undefined && this.#views.size >= VIEWS_PER_POOL) this.#views.delete(oldest);
+      for (const oldest of this.#views.keys()) {
+        if (this.#views.size < mostViews) break;
+        this.#views.delete(oldest);
+      }
       this.#views.set(text, view);
     }
     return view.members;
@@ -58,12 +61,12 @@ export class Stock {
   readonly #pools = new Map<string, Pool>();
 
   /** Those in a state that nobody holds, oldest first. Copy it before changing any of them. */
-  idle(state: string, clause?: Clause): Iterable<Resource> {
+  idle(state: string, clause?: Clause, waitingSelectors = 0): Iterable<Resource> {
     const pool = this.#pools.get(state);
     if (!pool) return NOTHING;
     return clause?.selector === undefined
       ? pool.all
-      : pool.matching(clause.selector, selectorOf(clause));
+      : pool.matching(clause.selector, selectorOf(clause), waitingSelectors + SPARE_VIEWS);
   }
 
   allIdle(): Resource[] {

@@ -149,3 +149,42 @@ test("a repeat collects the same grant, and after release is told that it has en
   expect((await refusal(server.acquire("gpu", { requestId: "r" }))).reason).toBe("LEASE_ENDED");
   expect(await server.states("gpu")).toEqual({ free: 3 });
 });
+
+test("a request that needs a quarantined resource holds up nobody, and keeps its place", async () => {
+  const server = await startLeasing("resources: [{type: rig, names: [r1, r2, r3]}]");
+  await server.rpc.updateResource({ resource: { name: "r3", state: "quarantined" } });
+  const large = await server.queue({ type: "rig", count: 3 });
+  expect((await large.opened).queue.blocker).toMatchObject({
+    reason: "RESOURCE_OUT_OF_SERVICE",
+    ref: "resource/r3",
+  });
+  const small = await server.acquire("rig");
+  await server.rpc.updateResource({ resource: { name: "r3", state: "free" } });
+  await server.queue("rig");
+  await server.release(small);
+  expect((await large.outcome).resources).toHaveLength(3);
+});
+
+test("a watcher does not keep alive a request whose caller has gone", async () => {
+  const server = await startLeasing("resources: [{type: rig, names: [r1]}]");
+  await server.acquire("rig");
+  const stream = await server.queue("rig", { requestId: "r" });
+  const waiter = await stream.opened;
+  await server.watchLease(waiter.id);
+  await server.drop(stream);
+  await server.advance(30_000);
+  expect((await server.lease(waiter)).endReason).toBe("END_REASON_ABANDONED");
+});
+
+test("a lost lease returns in the state that its request named", async () => {
+  const server = await startLeasing("resources: [{type: rig, names: [r1]}]");
+  const { id } = await server.acquire("rig", { returnState: "dirty" });
+  await server.rpc.updateLease({ id, userData: { key: "secret" } });
+  const { lease } = await server.rpc.revokeLease({ id, notice: { seconds: 5 } });
+  expect(lease.resources).toMatchObject([{ name: "r1" }]);
+  expect(lease.resources[0].userData).toEqual({});
+  await server.advance(5000);
+  expect(await server.states("rig")).toEqual({ dirty: 1 });
+  const { queue } = await (await server.queue("rig")).opened;
+  expect(queue.blocker.message).toContain("no clean step");
+});

@@ -6,6 +6,7 @@ import type {
 } from "@paddock/api/leasing";
 import { ApiError, type Call, type Runtime } from "@paddock/runtime";
 import { replayOf, requestIdReused } from "@paddock/store";
+import { Groups } from "@paddock/store/memory";
 import { acquire, attach, detach, timeOut } from "../domain/acquiring.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import type { Cause, EndedLease, LeaseRequest, LiveLease } from "../domain/lease.ts";
@@ -34,6 +35,8 @@ export class Acquisitions {
   readonly #runtime: Runtime;
   readonly #store: FleetStore;
   readonly #feed: LeaseFeed;
+  /** The streams that wait here, by lease. A mere watcher does not keep a request alive. */
+  readonly #waiting = new Groups<Follower>();
   /** A write failed, so the store may list a waiter as attached here that has no stream. */
   #mayHaveStrays = false;
 
@@ -87,6 +90,7 @@ export class Acquisitions {
     const { member } = this.#store.store;
     const deadlineMs = clock.now() + (timeoutMs ?? Infinity);
     const follower = await this.#feed.follow(id).catch(this.#failed);
+    this.#waiting.add(id, follower);
     const change = (decision: (tx: Transaction) => void): Promise<unknown> =>
       this.#store.decide(cause, decision, { onStandby: "allow" });
     let told: QueueStatus | undefined;
@@ -110,6 +114,7 @@ export class Acquisitions {
       }
     } finally {
       this.#feed.unfollow(follower);
+      this.#waiting.delete(id, follower);
       if (follower.latest?.lease.phase === "waiting") this.#detach(() => [id]);
     }
   }
@@ -119,7 +124,8 @@ export class Acquisitions {
     const { member } = this.#store.store;
     this.#store
       .maintain((tx) => {
-        for (const id of idsOf(tx.fleet)) if (!this.#feed.isFollowed(id)) detach(tx, id, member);
+        for (const id of idsOf(tx.fleet))
+          if (this.#waiting.get(id).size === 0) detach(tx, id, member);
       })
       .catch(() => (this.#mayHaveStrays = true));
   }
@@ -148,6 +154,7 @@ function leaseRequestOf(
     heldState: given(request.heldState) ?? STATE.busy,
     priority: request.priority,
     askedTtlMs: millisOf(request.ttl),
+    returnState: given(request.returnState),
     requestKey,
   };
 }

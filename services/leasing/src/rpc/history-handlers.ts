@@ -4,7 +4,6 @@ import {
   type HoldKey,
   latestFirst,
   presentHolds,
-  sumUsage,
   usageKey,
   usageOf,
 } from "../domain/holds.ts";
@@ -25,7 +24,7 @@ export function historyHandlers(
       const after = page.after === undefined ? undefined : parseHoldKey(page.after);
       // Memory first: a hold that ends between the two reads is then found twice, not missed.
       const present = await store.read((fleet) => presentHolds(fleet, filter));
-      const ended = await store.store.query((db) => endedHolds(db, filter, after, page.size + 1));
+      const ended = await endedHolds(store.store, filter, after, page.size + 1);
       const later = present.filter((hold) => !after || latestFirst(after, hold) < 0);
       const holds = new Map([...later, ...ended].map((hold) => [holdKey(hold), hold]));
       const sorted = [...holds.values()].toSorted(latestFirst);
@@ -36,10 +35,10 @@ export function historyHandlers(
     async listUsage(request) {
       const filter = filterOf(request);
       const page = readPage(request, filter);
-      const ended = await store.store.query((db) => endedUsage(db, filter));
+      const sums = await endedUsage(store.store, filter);
       const present = await store.read((fleet) => presentHolds(fleet, filter));
-      const sums = sumUsage([...ended, ...present.map((hold) => usageOf(hold, clock.now()))]);
-      const rest = sums.filter((usage) => usageKey(usage) > (page.after ?? ""));
+      for (const hold of present) sums.add(usageOf(hold, clock.now()));
+      const rest = sums.sorted().filter((usage) => usageKey(usage) > (page.after ?? ""));
       const { items, nextPageToken } = takePage(page, rest, usageKey);
       return { usage: items.map(usageMessage), nextPageToken };
     },

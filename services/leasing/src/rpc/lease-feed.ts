@@ -52,10 +52,6 @@ export class LeaseFeed {
     });
   }
 
-  isFollowed(id: string): boolean {
-    return this.#followers.get(id).size > 0;
-  }
-
   /** Resolves with a follower that has had its first look. End it with {@link unfollow}. */
   follow(id: string): Promise<Follower> {
     return this.#store.read(() => {

@@ -13,7 +13,7 @@ import { PHASES } from "../wire/messages.ts";
 import { given, millisOf } from "../wire/requests.ts";
 import { accepted, causeOf, type Handlers } from "./calls.ts";
 import { type LeaseFeed, messageOf } from "./lease-feed.ts";
-import { acceptedOnLease, endedLease, viewOf } from "./lease-views.ts";
+import { acceptedOnLease, endedLease, viewOf, type ViewOptions } from "./lease-views.ts";
 
 type Method =
   | "renewLease"
@@ -31,9 +31,10 @@ export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock):
     request: { requestId: string },
     call: Call,
     decision: (tx: Transaction) => Lease | Refused,
+    view?: ViewOptions,
   ): Promise<{ lease: LeaseMessage }> {
     const replay = replayOf(call.caller.name, method, request);
-    const answer = (lease: Lease, fleet: Fleet): LeaseMessage => viewOf(fleet, lease);
+    const answer = (lease: Lease, fleet: Fleet): LeaseMessage => viewOf(fleet, lease, view);
     const outcome = await store.decideAndRead(causeOf(call), decision, answer, { replay });
     return { lease: await acceptedOnLease(store, outcome) };
   }
@@ -54,8 +55,12 @@ export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock):
       change("ReleaseLease", request, call, (tx) => release(tx, request.id, given(request.state))),
 
     revokeLease: (request, call) =>
-      change("RevokeLease", request, call, (tx) =>
-        revoke(tx, request.id, millisOf(request.notice) ?? 0, request.reason),
+      change(
+        "RevokeLease",
+        request,
+        call,
+        (tx) => revoke(tx, request.id, millisOf(request.notice) ?? 0, request.reason),
+        { withoutUserData: true },
       ),
 
     async getLease({ id }) {
@@ -106,13 +111,20 @@ export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock):
       }
     },
 
-    async checkToken({ resource: name, fencingToken }) {
-      const current = await store.read((fleet) => {
+    async checkToken({ resource: name, fencingToken }, call) {
+      const check = (fleet: Fleet, nowMs: number): boolean | Refused => {
         const resource = fleet.resources.get(name);
-        if (!resource) return resourceNotFound(name);
-        return isCurrentToken(fleet, resource, fencingToken, clock.now());
+        return resource
+          ? isCurrentToken(fleet, resource, fencingToken, nowMs)
+          : resourceNotFound(name);
+      };
+      if (accepted(await store.read((fleet) => check(fleet, clock.now()))))
+        return { current: true };
+      // "No" must be final, and only a batch knows whether an outage has earned the holder more time.
+      const settled = await store.decide(causeOf(call), (tx) => check(tx.fleet, tx.nowMs), {
+        onStandby: "allow",
       });
-      return { current: accepted(current) };
+      return { current: accepted(settled) };
     },
   };
 }

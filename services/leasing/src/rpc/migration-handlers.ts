@@ -1,6 +1,5 @@
 import type { ExportFleetResponse } from "@paddock/api/leasing";
 import { invalidField } from "@paddock/runtime";
-import { replayOf } from "@paddock/store";
 import type { ConfigKeeper } from "../config-keeper.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { importFleet } from "../domain/importing.ts";
@@ -9,7 +8,7 @@ import type { DynamicType, Resource } from "../domain/resource.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { dynamicTypeMessage, resourceWithUserData } from "../wire/messages.ts";
 import { importedResourceOf, lifeCycleOf } from "../wire/requests.ts";
-import { accepted, causeOf, type Handlers, mutate } from "./calls.ts";
+import { type Handlers, mutate } from "./calls.ts";
 
 /** Under the 4 MiB that gRPC clients accept by default. */
 const MESSAGE_BYTES = 1024 * 1024;
@@ -22,7 +21,7 @@ interface Snapshot {
 export function migrationHandlers(
   store: FleetStore,
   config: ConfigKeeper,
-): Handlers<"importFleet" | "exportFleet"> {
+): Handlers<"importFleet" | "pauseFleet" | "exportFleet"> {
   return {
     async importFleet(request, call) {
       const resources = request.resources.map(importedResourceOf);
@@ -43,23 +42,23 @@ export function migrationHandlers(
         { dryRun: request.validateOnly, onStandby: "allow" },
       );
       return {
-        ...report,
-        resources: resources.length,
-        leases: resources.filter(({ owner }) => owner !== "").length,
-        dynamicTypes: dynamicTypes.length,
+        addedCount: report.added,
+        removed: report.removed,
+        resourceCount: resources.length,
+        leaseCount: resources.filter(({ owner }) => owner !== "").length,
+        dynamicTypeCount: dynamicTypes.length,
       };
     },
 
-    async *exportFleet(request, call) {
-      const snapshot = request.standby
-        ? await store.decideAndRead(
-            causeOf(call),
-            (tx) => pause(tx, "exported"),
-            (_, fleet) => snapshotOf(fleet),
-            { replay: replayOf(call.caller.name, "ExportFleet", request), onStandby: "allow" },
-          )
-        : await store.read(snapshotOf);
-      yield* messagesOf(accepted<Snapshot>(snapshot));
+    async pauseFleet(request, call) {
+      await mutate(store, { method: "PauseFleet", request, call }, (tx) => pause(tx, "exported"), {
+        onStandby: "allow",
+      });
+      return {};
+    },
+
+    async *exportFleet() {
+      yield* messagesOf(await store.read(snapshotOf));
     },
   };
 }

@@ -125,6 +125,7 @@ export const requestSchemas: RequestSchemas<LeasingServiceDefinition> = {
     owner: text,
     state: text,
     heldState: text,
+    returnState: text,
     ttl,
     priority: between(-LIMITS.priority, LIMITS.priority),
     waitTimeout: duration,
@@ -169,6 +170,7 @@ export const requestSchemas: RequestSchemas<LeasingServiceDefinition> = {
     resources: distinct(resource.extend({ owner: text, updateTime: time, expireTime: time })),
     dynamicTypes: distinct(dynamicType),
   }),
-  exportFleet: mutation,
+  pauseFleet: mutation,
+  exportFleet: anything,
   watch: anything,
 };

@@ -170,3 +170,50 @@ test("a set-up whose needs can no longer be met fails, and says so", async () =>
     expect((await server.resources("cluster"))[0].failure?.message).toMatch(/^its needs: /),
   );
 });
+
+test("a spare that was set up and never leased has no lifespan running", async () => {
+  const { server, reaches, finish } = await clusters({ keys: `${ONE}, lifespan: 1m` });
+  await finish("setup");
+  await reaches("cluster", { free: 1 });
+  await server.advance(HOUR);
+  expect(await server.resources("cluster")).toMatchObject([
+    { state: "free", expireTime: undefined },
+  ]);
+});
+
+test("a lifespan shorter than the back-off does not save a resource from quarantine", async () => {
+  const hook = await testHook();
+  const clean = `clean: {url: "${hook.url}", attempts: 2, backoff: 1h}`;
+  const server = await startLeasing(
+    `resources: [{type: vm, min-count: 1, max-count: 1, lifespan: 1m, paddock: {${clean}}}]`,
+  );
+  const lease = await server.acquire("vm");
+  const [{ name }] = lease.resources;
+  await server.release(lease);
+  for (const attempts of [1, 2]) {
+    (await hook.next()).answer(500);
+    await eventually(async () =>
+      expect(await server.resource(name)).toMatchObject({ failure: { attempts } }),
+    );
+    await server.advance(HOUR);
+  }
+  expect(await server.states("vm")).toEqual({ quarantined: 1 });
+});
+
+test("a request that needs another resource's parts keeps nobody from the rest", async () => {
+  const { server, reaches, finish } = await clusters({ keys: ONE });
+  await finish("setup");
+  await reaches("project", { free: 2, leased: 2 });
+  await server.queue({ type: "project", count: 3 });
+  expect((await server.acquire({ type: "project", count: 2 })).resources).toHaveLength(2);
+});
+
+test("a process with no config file runs none of the steps that its store knows", async () => {
+  const { server, hook } = await clusters({ keys: "min-count: 1, max-count: 1" });
+  await hook.next();
+  await server.stop();
+  await server.start({ leasingConfig: undefined });
+  await eventually(async () => expect(await server.states("cluster")).toEqual({ dirty: 1 }));
+  await server.advance(HOUR);
+  expect(await server.states("cluster")).toEqual({ dirty: 1 });
+});

@@ -12,7 +12,7 @@ import {
 import type { Term } from "@paddock/store";
 import type { StepAction } from "../domain/config.ts";
 import { PADDOCK } from "../domain/lease.ts";
-import { finishStep, type StepResult, type StepRun } from "../domain/step-results.ts";
+import { abandonSteps, finishStep, type StepResult, type StepRun } from "../domain/step-results.ts";
 import { mayNeedStep, startSteps } from "../domain/step-starts.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { type Action, inputOf, type StepContext } from "./action.ts";
@@ -71,6 +71,11 @@ export class StepRunner {
     await Promise.all(underWay);
   }
 
+  /** For a process with no config file: a copy of a store must not run the original's commands. */
+  async standDown({ term }: Term): Promise<void> {
+    await this.#store.maintain(abandonSteps, { term });
+  }
+
   /** Sees one run through to its recorded result. One that is stopped records none, and runs again. */
   async #see(run: StepRun, term: AbortSignal): Promise<void> {
     const { step, resource, lease } = run;
@@ -90,7 +95,10 @@ export class StepRunner {
     const result = await this.#attempt(run, { signal: stop.signal, trace: cause.trace });
     if (result.kind === "failed" && !stop.signal.aborted) {
       span.setStatus({ code: SpanStatusCode.ERROR });
-      log.warn({ resource: resource.name }, `${step} failed: ${result.message}`);
+      const { attempt } = inputOf(run);
+      const { attempts } = run.config;
+      const outcome = `attempt ${attempt} of ${attempts}${attempt < attempts ? "" : ", so it is quarantined"}`;
+      log.warn({ resource: resource.name }, `${step} failed (${outcome}): ${result.message}`);
     }
     span.end();
 

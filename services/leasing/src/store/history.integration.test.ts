@@ -26,6 +26,20 @@ describe.each(ENGINES)("on %s", (engine) => {
     return { server, bob, minute: (count) => new Date(startMs + count * MINUTE) };
   }
 
+  test("a history longer than one slice is listed and summed whole", async () => {
+    const names = Array.from({ length: 900 }, (_, index) => `n${index}`);
+    const server = await startLeasing(`resources: [{type: many, names: [${names.join()}]}]`, {
+      engine,
+    });
+    for (const owner of ["first", "b", "c", "d", "e"]) {
+      await server.release(await server.acquire({ type: "many", count: 900 }, { owner }));
+    }
+    const { holds } = await server.rpc.listHolds({ owner: "first", pageSize: 1000 });
+    expect(holds).toHaveLength(900);
+    const { usage } = await server.rpc.listUsage({});
+    expect(usage.map((each) => each.holds)).toEqual([900, 900, 900, 900, 900]);
+  });
+
   test("holds say who had what and when, latest first, by any filter and in pages", async () => {
     const { server, bob, minute } = await withHistory();
     const brief = ({ holds }) => holds.map(({ owner, resource }) => `${owner} ${resource}`);

@@ -1,8 +1,9 @@
 // One row for each resource of each ended lease. A request that was never granted has one row,
 // with no resource. The history stays on disk.
-import type { Database, Log, Retention, Transaction } from "@paddock/store";
+import { setImmediate } from "node:timers/promises";
+import type { Database, Log, Retention, Store, Transaction } from "@paddock/store";
 import { type SelectQueryBuilder, sql } from "kysely";
-import type { Hold, HoldFilter, HoldKey, Usage } from "../domain/holds.ts";
+import { type Hold, type HoldFilter, type HoldKey, UsageSums } from "../domain/holds.ts";
 import type { EndedLease, Grant } from "../domain/lease.ts";
 
 interface HistoryRow {
@@ -66,6 +67,9 @@ export function archive(
 const NO_RESOURCE = { name: "", type: "" };
 
 type History = SelectQueryBuilder<{ history: HistoryRow }, "history", object>;
+type Slice = (db: Database) => History;
+
+const ROWS_PER_SLICE = 2000;
 
 function history(db: Database): History {
   return db.withTables<{ history: HistoryRow }>().selectFrom("history");
@@ -87,50 +91,88 @@ function holdsMatching(db: Database, filter: HoldFilter): History {
   return holds;
 }
 
+/**
+ * The history in slices of tokens, latest first. libsql runs a query on the event loop, so a scan
+ * must be cut up to let calls through.
+ */
+async function* slicesOf(store: Store, filter: HoldFilter, upTo: number): AsyncGenerator<Slice> {
+  for (let top: number | undefined = upTo; top !== undefined;) {
+    const highest: number = top;
+    const below: { token: number } | undefined = await store.query((db) => {
+      const rows = history(db).select("token").where("token", "<", highest);
+      // One resource's rows have an index of their own.
+      const own =
+        filter.resource === undefined ? rows : rows.where("resource", "=", filter.resource);
+      return own.orderBy("token", "desc").limit(1).offset(ROWS_PER_SLICE).executeTakeFirst();
+    });
+    yield (db) =>
+      holdsMatching(db, filter)
+        .where("token", "<=", highest)
+        .where("token", ">", below?.token ?? 0);
+    top = below?.token;
+    await setImmediate();
+  }
+}
+
 /** Latest grant first. */
 export async function endedHolds(
-  db: Database,
+  store: Store,
   filter: HoldFilter,
   after: HoldKey | undefined,
   limit: number,
 ): Promise<Hold[]> {
-  let holds = holdsMatching(db, filter);
-  if (after)
-    holds = holds.where(sql<boolean>`(token, resource) < (${after.token}, ${after.resource})`);
-  const rows = await holds
-    .selectAll()
-    .orderBy("token", "desc")
-    .orderBy("resource", "desc")
-    .limit(limit)
-    .execute();
-  return rows.map((row) => {
-    const { caller, endReason } = JSON.parse(row.details) as Details;
-    return {
-      token: row.token,
-      resource: row.resource,
-      type: row.type,
-      leaseId: row.lease_id,
-      owner: row.owner,
-      caller,
-      createdAtMs: row.created_at,
-      grantedAtMs: row.granted_at ?? row.ended_at,
-      endedAtMs: row.ended_at,
-      endReason,
-    };
-  });
+  const { token, resource } = after ?? { token: Number.MAX_SAFE_INTEGER, resource: "" };
+  const holds: Hold[] = [];
+  for await (const slice of slicesOf(store, filter, token)) {
+    const rows = await store.query((db) =>
+      slice(db)
+        .selectAll()
+        .where(sql<boolean>`(token, resource) < (${token}, ${resource})`)
+        .orderBy("token", "desc")
+        .orderBy("resource", "desc")
+        .limit(limit - holds.length)
+        .execute(),
+    );
+    holds.push(...rows.map(holdOf));
+    if (holds.length === limit) break;
+  }
+  return holds;
 }
 
-export function endedUsage(db: Database, filter: HoldFilter): Promise<Usage[]> {
-  return holdsMatching(db, filter)
-    .select([
-      "type",
-      "owner",
-      sql<number>`count(*)`.as("holds"),
-      sql<number>`sum(ended_at - granted_at)`.as("totalHoldMs"),
-      sql<number>`max(ended_at - granted_at)`.as("longestHoldMs"),
-      sql<number>`sum(granted_at - created_at)`.as("totalWaitMs"),
-      sql<number>`max(granted_at - created_at)`.as("longestWaitMs"),
-    ])
-    .groupBy(["type", "owner"])
-    .execute();
+function holdOf(row: HistoryRow): Hold {
+  const { caller, endReason } = JSON.parse(row.details) as Details;
+  return {
+    token: row.token,
+    resource: row.resource,
+    type: row.type,
+    leaseId: row.lease_id,
+    owner: row.owner,
+    caller,
+    createdAtMs: row.created_at,
+    grantedAtMs: row.granted_at ?? row.ended_at,
+    endedAtMs: row.ended_at,
+    endReason,
+  };
+}
+
+export async function endedUsage(store: Store, filter: HoldFilter): Promise<UsageSums> {
+  const sums = new UsageSums();
+  for await (const slice of slicesOf(store, filter, Number.MAX_SAFE_INTEGER)) {
+    const parts = await store.query((db) =>
+      slice(db)
+        .select([
+          "type",
+          "owner",
+          sql<number>`count(*)`.as("holds"),
+          sql<number>`sum(ended_at - granted_at)`.as("totalHoldMs"),
+          sql<number>`max(ended_at - granted_at)`.as("longestHoldMs"),
+          sql<number>`sum(granted_at - created_at)`.as("totalWaitMs"),
+          sql<number>`max(granted_at - created_at)`.as("longestWaitMs"),
+        ])
+        .groupBy(["type", "owner"])
+        .execute(),
+    );
+    for (const part of parts) sums.add(part);
+  }
+  return sums;
 }

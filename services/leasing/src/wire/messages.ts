@@ -114,6 +114,7 @@ export function leaseMessage(
     })),
     state: lease.state,
     heldState: lease.heldState,
+    returnState: lease.returnState ?? "",
     priority: lease.priority,
     source: SOURCES[lease.source.kind],
     caller: lease.caller,

@@ -351,7 +351,11 @@ export interface Lease {
   endTime: Date | undefined;
   endReason: EndReason;
   /** Set while it waits. Events leave it out. */
-  queue: QueueStatus | undefined;
+  queue:
+    | QueueStatus
+    | undefined;
+  /** As the request gave it. */
+  returnState: string;
 }
 
 export interface Revocation {
@@ -542,6 +546,7 @@ function createBaseLease(): Lease {
     endTime: undefined,
     endReason: EndReason.END_REASON_UNSPECIFIED,
     queue: undefined,
+    returnState: "",
   };
 }
 
@@ -606,6 +611,9 @@ export const Lease: MessageFns<Lease> = {
     }
     if (message.queue !== undefined) {
       QueueStatus.encode(message.queue, writer.uint32(162).fork()).join();
+    }
+    if (message.returnState !== "") {
+      writer.uint32(170).string(message.returnState);
     }
     return writer;
   },
@@ -783,6 +791,14 @@ export const Lease: MessageFns<Lease> = {
             message.queue = QueueStatus.decode(reader, reader.uint32());
             continue;
           }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.returnState = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -853,6 +869,11 @@ export const Lease: MessageFns<Lease> = {
         ? endReasonFromJSON(object.end_reason)
         : EndReason.END_REASON_UNSPECIFIED,
       queue: isSet(object.queue) ? QueueStatus.fromJSON(object.queue) : undefined,
+      returnState: isSet(object.returnState)
+        ? globalThis.String(object.returnState)
+        : isSet(object.return_state)
+        ? globalThis.String(object.return_state)
+        : "",
     };
   },
 
@@ -918,6 +939,9 @@ export const Lease: MessageFns<Lease> = {
     if (message.queue !== undefined) {
       obj.queue = QueueStatus.toJSON(message.queue);
     }
+    if (message.returnState !== "") {
+      obj.returnState = message.returnState;
+    }
     return obj;
   },
 
@@ -952,6 +976,7 @@ export const Lease: MessageFns<Lease> = {
     message.queue = (object.queue !== undefined && object.queue !== null)
       ? QueueStatus.fromPartial(object.queue)
       : undefined;
+    message.returnState = object.returnState ?? "";
     return message;
   },
 };

@@ -41,7 +41,14 @@ export interface AcquireLeaseRequest {
    * How long this call may wait before the request is withdrawn with WAIT_TIMED_OUT. Zero tries
    * once; unset waits for ever. It may differ between calls with one request_id.
    */
-  waitTimeout: Duration | undefined;
+  waitTimeout:
+    | Duration
+    | undefined;
+  /**
+   * The state to leave the resources in if the lease expires, is revoked, or is released with none.
+   * Default: each one's return state, which its type decides.
+   */
+  returnState: string;
 }
 
 export interface AcquireLeaseResponse {
@@ -350,19 +357,23 @@ export interface ImportFleetRequest {
 
 export interface ImportFleetResponse {
   /** How many of each were read. */
-  resources: number;
-  leases: number;
-  dynamicTypes: number;
+  resourceCount: number;
+  leaseCount: number;
+  dynamicTypeCount: number;
   /** How many resources config sync then added. */
-  added: number;
+  addedCount: number;
   /** The imported resources that the config does not list. Each goes once nobody holds it. */
   removed: string[];
 }
 
-export interface ExportFleetRequest {
+export interface PauseFleetRequest {
   requestId: string;
-  /** Go on standby in the same write, so that the export stays true. An import ends the standby. */
-  standby: boolean;
+}
+
+export interface PauseFleetResponse {
+}
+
+export interface ExportFleetRequest {
 }
 
 export interface ExportFleetResponse {
@@ -395,6 +406,7 @@ function createBaseAcquireLeaseRequest(): AcquireLeaseRequest {
     ttl: undefined,
     priority: 0,
     waitTimeout: undefined,
+    returnState: "",
   };
 }
 
@@ -423,6 +435,9 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
     }
     if (message.waitTimeout !== undefined) {
       Duration.encode(message.waitTimeout, writer.uint32(66).fork()).join();
+    }
+    if (message.returnState !== "") {
+      writer.uint32(74).string(message.returnState);
     }
     return writer;
   },
@@ -504,6 +519,14 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
             message.waitTimeout = Duration.decode(reader, reader.uint32());
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.returnState = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -538,6 +561,11 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
         : isSet(object.wait_timeout)
         ? Duration.fromJSON(object.wait_timeout)
         : undefined,
+      returnState: isSet(object.returnState)
+        ? globalThis.String(object.returnState)
+        : isSet(object.return_state)
+        ? globalThis.String(object.return_state)
+        : "",
     };
   },
 
@@ -567,6 +595,9 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
     if (message.waitTimeout !== undefined) {
       obj.waitTimeout = Duration.toJSON(message.waitTimeout);
     }
+    if (message.returnState !== "") {
+      obj.returnState = message.returnState;
+    }
     return obj;
   },
 
@@ -585,6 +616,7 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
     message.waitTimeout = (object.waitTimeout !== undefined && object.waitTimeout !== null)
       ? Duration.fromPartial(object.waitTimeout)
       : undefined;
+    message.returnState = object.returnState ?? "";
     return message;
   },
 };
@@ -5451,22 +5483,22 @@ export const ImportFleetRequest: MessageFns<ImportFleetRequest> = {
 };
 
 function createBaseImportFleetResponse(): ImportFleetResponse {
-  return { resources: 0, leases: 0, dynamicTypes: 0, added: 0, removed: [] };
+  return { resourceCount: 0, leaseCount: 0, dynamicTypeCount: 0, addedCount: 0, removed: [] };
 }
 
 export const ImportFleetResponse: MessageFns<ImportFleetResponse> = {
   encode(message: ImportFleetResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.resources !== 0) {
-      writer.uint32(8).int32(message.resources);
+    if (message.resourceCount !== 0) {
+      writer.uint32(8).int32(message.resourceCount);
     }
-    if (message.leases !== 0) {
-      writer.uint32(16).int32(message.leases);
+    if (message.leaseCount !== 0) {
+      writer.uint32(16).int32(message.leaseCount);
     }
-    if (message.dynamicTypes !== 0) {
-      writer.uint32(24).int32(message.dynamicTypes);
+    if (message.dynamicTypeCount !== 0) {
+      writer.uint32(24).int32(message.dynamicTypeCount);
     }
-    if (message.added !== 0) {
-      writer.uint32(32).int32(message.added);
+    if (message.addedCount !== 0) {
+      writer.uint32(32).int32(message.addedCount);
     }
     for (const v of message.removed) {
       writer.uint32(42).string(v!);
@@ -5492,7 +5524,7 @@ export const ImportFleetResponse: MessageFns<ImportFleetResponse> = {
               break;
             }
 
-            message.resources = reader.int32();
+            message.resourceCount = reader.int32();
             continue;
           }
           case 2: {
@@ -5500,7 +5532,7 @@ export const ImportFleetResponse: MessageFns<ImportFleetResponse> = {
               break;
             }
 
-            message.leases = reader.int32();
+            message.leaseCount = reader.int32();
             continue;
           }
           case 3: {
@@ -5508,7 +5540,7 @@ export const ImportFleetResponse: MessageFns<ImportFleetResponse> = {
               break;
             }
 
-            message.dynamicTypes = reader.int32();
+            message.dynamicTypeCount = reader.int32();
             continue;
           }
           case 4: {
@@ -5516,7 +5548,7 @@ export const ImportFleetResponse: MessageFns<ImportFleetResponse> = {
               break;
             }
 
-            message.added = reader.int32();
+            message.addedCount = reader.int32();
             continue;
           }
           case 5: {
@@ -5541,31 +5573,45 @@ export const ImportFleetResponse: MessageFns<ImportFleetResponse> = {
 
   fromJSON(object: any): ImportFleetResponse {
     return {
-      resources: isSet(object.resources) ? globalThis.Number(object.resources) : 0,
-      leases: isSet(object.leases) ? globalThis.Number(object.leases) : 0,
-      dynamicTypes: isSet(object.dynamicTypes)
-        ? globalThis.Number(object.dynamicTypes)
-        : isSet(object.dynamic_types)
-        ? globalThis.Number(object.dynamic_types)
+      resourceCount: isSet(object.resourceCount)
+        ? globalThis.Number(object.resourceCount)
+        : isSet(object.resource_count)
+        ? globalThis.Number(object.resource_count)
         : 0,
-      added: isSet(object.added) ? globalThis.Number(object.added) : 0,
-      removed: globalThis.Array.isArray(object?.removed) ? object.removed.map((e: any) => globalThis.String(e)) : [],
+      leaseCount: isSet(object.leaseCount)
+        ? globalThis.Number(object.leaseCount)
+        : isSet(object.lease_count)
+        ? globalThis.Number(object.lease_count)
+        : 0,
+      dynamicTypeCount: isSet(object.dynamicTypeCount)
+        ? globalThis.Number(object.dynamicTypeCount)
+        : isSet(object.dynamic_type_count)
+        ? globalThis.Number(object.dynamic_type_count)
+        : 0,
+      addedCount: isSet(object.addedCount)
+        ? globalThis.Number(object.addedCount)
+        : isSet(object.added_count)
+        ? globalThis.Number(object.added_count)
+        : 0,
+      removed: globalThis.Array.isArray(object?.removed)
+        ? object.removed.map((e: any) => globalThis.String(e))
+        : [],
     };
   },
 
   toJSON(message: ImportFleetResponse): unknown {
     const obj: any = {};
-    if (message.resources !== 0) {
-      obj.resources = Math.round(message.resources);
+    if (message.resourceCount !== 0) {
+      obj.resourceCount = Math.round(message.resourceCount);
     }
-    if (message.leases !== 0) {
-      obj.leases = Math.round(message.leases);
+    if (message.leaseCount !== 0) {
+      obj.leaseCount = Math.round(message.leaseCount);
     }
-    if (message.dynamicTypes !== 0) {
-      obj.dynamicTypes = Math.round(message.dynamicTypes);
+    if (message.dynamicTypeCount !== 0) {
+      obj.dynamicTypeCount = Math.round(message.dynamicTypeCount);
     }
-    if (message.added !== 0) {
-      obj.added = Math.round(message.added);
+    if (message.addedCount !== 0) {
+      obj.addedCount = Math.round(message.addedCount);
     }
     if (message.removed?.length) {
       obj.removed = message.removed;
@@ -5578,27 +5624,146 @@ export const ImportFleetResponse: MessageFns<ImportFleetResponse> = {
   },
   fromPartial(object: DeepPartial<ImportFleetResponse>): ImportFleetResponse {
     const message = createBaseImportFleetResponse();
-    message.resources = object.resources ?? 0;
-    message.leases = object.leases ?? 0;
-    message.dynamicTypes = object.dynamicTypes ?? 0;
-    message.added = object.added ?? 0;
+    message.resourceCount = object.resourceCount ?? 0;
+    message.leaseCount = object.leaseCount ?? 0;
+    message.dynamicTypeCount = object.dynamicTypeCount ?? 0;
+    message.addedCount = object.addedCount ?? 0;
     message.removed = object.removed?.map((e) => e) || [];
     return message;
   },
 };
 
-function createBaseExportFleetRequest(): ExportFleetRequest {
-  return { requestId: "", standby: false };
+function createBasePauseFleetRequest(): PauseFleetRequest {
+  return { requestId: "" };
 }
 
-export const ExportFleetRequest: MessageFns<ExportFleetRequest> = {
-  encode(message: ExportFleetRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const PauseFleetRequest: MessageFns<PauseFleetRequest> = {
+  encode(message: PauseFleetRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.requestId !== "") {
       writer.uint32(10).string(message.requestId);
     }
-    if (message.standby !== false) {
-      writer.uint32(16).bool(message.standby);
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PauseFleetRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
     }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePauseFleetRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): PauseFleetRequest {
+    return {
+      requestId: isSet(object.requestId)
+        ? globalThis.String(object.requestId)
+        : isSet(object.request_id)
+        ? globalThis.String(object.request_id)
+        : "",
+    };
+  },
+
+  toJSON(message: PauseFleetRequest): unknown {
+    const obj: any = {};
+    if (message.requestId !== "") {
+      obj.requestId = message.requestId;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<PauseFleetRequest>): PauseFleetRequest {
+    return PauseFleetRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PauseFleetRequest>): PauseFleetRequest {
+    const message = createBasePauseFleetRequest();
+    message.requestId = object.requestId ?? "";
+    return message;
+  },
+};
+
+function createBasePauseFleetResponse(): PauseFleetResponse {
+  return {};
+}
+
+export const PauseFleetResponse: MessageFns<PauseFleetResponse> = {
+  encode(_: PauseFleetResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PauseFleetResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePauseFleetResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(_: any): PauseFleetResponse {
+    return {};
+  },
+
+  toJSON(_: PauseFleetResponse): unknown {
+    const obj: any = {};
+    return obj;
+  },
+
+  create(base?: DeepPartial<PauseFleetResponse>): PauseFleetResponse {
+    return PauseFleetResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<PauseFleetResponse>): PauseFleetResponse {
+    const message = createBasePauseFleetResponse();
+    return message;
+  },
+};
+
+function createBaseExportFleetRequest(): ExportFleetRequest {
+  return {};
+}
+
+export const ExportFleetRequest: MessageFns<ExportFleetRequest> = {
+  encode(_: ExportFleetRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     return writer;
   },
 
@@ -5615,22 +5780,6 @@ export const ExportFleetRequest: MessageFns<ExportFleetRequest> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.requestId = reader.string();
-            continue;
-          }
-          case 2: {
-            if (tag !== 16) {
-              break;
-            }
-
-            message.standby = reader.bool();
-            continue;
-          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5643,35 +5792,20 @@ export const ExportFleetRequest: MessageFns<ExportFleetRequest> = {
     }
   },
 
-  fromJSON(object: any): ExportFleetRequest {
-    return {
-      requestId: isSet(object.requestId)
-        ? globalThis.String(object.requestId)
-        : isSet(object.request_id)
-        ? globalThis.String(object.request_id)
-        : "",
-      standby: isSet(object.standby) ? globalThis.Boolean(object.standby) : false,
-    };
+  fromJSON(_: any): ExportFleetRequest {
+    return {};
   },
 
-  toJSON(message: ExportFleetRequest): unknown {
+  toJSON(_: ExportFleetRequest): unknown {
     const obj: any = {};
-    if (message.requestId !== "") {
-      obj.requestId = message.requestId;
-    }
-    if (message.standby !== false) {
-      obj.standby = message.standby;
-    }
     return obj;
   },
 
   create(base?: DeepPartial<ExportFleetRequest>): ExportFleetRequest {
     return ExportFleetRequest.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<ExportFleetRequest>): ExportFleetRequest {
+  fromPartial(_: DeepPartial<ExportFleetRequest>): ExportFleetRequest {
     const message = createBaseExportFleetRequest();
-    message.requestId = object.requestId ?? "";
-    message.standby = object.standby ?? false;
     return message;
   },
 };
@@ -6106,7 +6240,7 @@ export const LeasingServiceDefinition = {
       options: {
         idempotencyLevel: "NO_SIDE_EFFECTS",
         _unknownFields: {
-          409602: [new Uint8Array([13, 10, 6, 108, 101, 97, 115, 101, 115, 18, 3, 103, 101, 116]) as Uint8Array],
+          409602: [new Uint8Array([13, 10, 6, 116, 111, 107, 101, 110, 115, 18, 3, 103, 101, 116]) as Uint8Array],
         },
       },
     },
@@ -6332,7 +6466,7 @@ export const LeasingServiceDefinition = {
         },
       },
     },
-    /** Returns a quarantined resource to the step that kept failing. */
+    /** Returns a resource that is quarantined, or backing off, to its failed step at once. */
     liftQuarantine: {
       name: "LiftQuarantine",
       requestType: LiftQuarantineRequest as typeof LiftQuarantineRequest,
@@ -6484,6 +6618,19 @@ export const LeasingServiceDefinition = {
         },
       },
     },
+    /** Goes on standby, so that an export stays true. It lasts until an import, through restarts. */
+    pauseFleet: {
+      name: "PauseFleet",
+      requestType: PauseFleetRequest as typeof PauseFleetRequest,
+      requestStream: false,
+      responseType: PauseFleetResponse as typeof PauseFleetResponse,
+      responseStream: false,
+      options: {
+        _unknownFields: {
+          409602: [new Uint8Array([14, 10, 5, 102, 108, 101, 101, 116, 18, 5, 112, 97, 117, 115, 101]) as Uint8Array],
+        },
+      },
+    },
     /**
      * Returns the state as Boskos would hold it, user data included, from one moment. Concatenate
      * the messages.
@@ -6495,6 +6642,7 @@ export const LeasingServiceDefinition = {
       responseType: ExportFleetResponse as typeof ExportFleetResponse,
       responseStream: true,
       options: {
+        idempotencyLevel: "NO_SIDE_EFFECTS",
         _unknownFields: {
           409602: [
             new Uint8Array([15, 10, 5, 102, 108, 101, 101, 116, 18, 6, 101, 120, 112, 111, 114, 116]) as Uint8Array,
@@ -6608,7 +6756,7 @@ export interface LeasingServiceImplementation<CallContextExt = {}> {
     request: ResetResourcesRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<ResetResourcesResponse>>;
-  /** Returns a quarantined resource to the step that kept failing. */
+  /** Returns a resource that is quarantined, or backing off, to its failed step at once. */
   liftQuarantine(
     request: LiftQuarantineRequest,
     context: CallContext & CallContextExt,
@@ -6653,6 +6801,11 @@ export interface LeasingServiceImplementation<CallContextExt = {}> {
     request: ImportFleetRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<ImportFleetResponse>>;
+  /** Goes on standby, so that an export stays true. It lasts until an import, through restarts. */
+  pauseFleet(
+    request: PauseFleetRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<PauseFleetResponse>>;
   /**
    * Returns the state as Boskos would hold it, user data included, from one moment. Concatenate
    * the messages.
@@ -6755,7 +6908,7 @@ export interface LeasingServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<ResetResourcesRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<ResetResourcesResponse>;
-  /** Returns a quarantined resource to the step that kept failing. */
+  /** Returns a resource that is quarantined, or backing off, to its failed step at once. */
   liftQuarantine(
     request: DeepPartial<LiftQuarantineRequest>,
     options?: CallOptions & CallOptionsExt,
@@ -6800,6 +6953,11 @@ export interface LeasingServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<ImportFleetRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<ImportFleetResponse>;
+  /** Goes on standby, so that an export stays true. It lasts until an import, through restarts. */
+  pauseFleet(
+    request: DeepPartial<PauseFleetRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<PauseFleetResponse>;
   /**
    * Returns the state as Boskos would hold it, user data included, from one moment. Concatenate
    * the messages.
