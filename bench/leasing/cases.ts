@@ -14,17 +14,13 @@ const WAITERS = 10_000;
 const LARGE_FLEET = 100_000;
 const HAND_OVERS = 1000;
 
-/** A Boskos config with this many resources to cycle through, and one more of a type of its own. */
+/** A Boskos config with this many resources. */
 export function configOf(resources: number): string {
   const names = Array.from(
     { length: resources },
     (_, at) => `${TYPE}-${String(at).padStart(6, "0")}`,
   );
-  const entries = [
-    { type: TYPE, state: "free", names },
-    { type: "scarce", state: "free", names: ["scarce-0"] },
-  ];
-  return JSON.stringify({ resources: entries });
+  return JSON.stringify({ resources: [{ type: TYPE, state: "free", names }] });
 }
 
 async function startPaddock(
@@ -105,16 +101,22 @@ export function onPostgres(replicas: number, resources: number, seconds: number)
   });
 }
 
-/** The clients cycle through a large fleet while the waiters queue for a type that is all held. */
+/** The clients cycle through a large fleet, while each waiter queues for a held part of it by name. */
 export function besideWaiters(seconds: number): Promise<Rate> {
   return Stage.run(async (stage) => {
     const server = await startPaddock(stage, LARGE_FLEET);
     const waiters = new GrpcClient(stage, server.port);
-    await waiters.acquire("holder", { type: "scarce" });
+    const names: string[] = [];
+    while (names.length < WAITERS) {
+      const { resources } = await waiters.acquire("holder", { count: 1000 });
+      names.push(...resources.map(({ name }) => name));
+    }
     for (let first = 0; first < WAITERS; first += 100) {
       const queued = Array.from({ length: 100 }, (_, offset) => {
         return new Promise<void>((onQueued, reject) => {
-          waiters.acquire(`waiter-${first + offset}`, { type: "scarce", onQueued }).catch(reject);
+          waiters
+            .acquire(`waiter-${first + offset}`, { name: names[first + offset], onQueued })
+            .catch(reject);
         });
       });
       await Promise.all(queued);
@@ -175,6 +177,6 @@ export function handOver(): Promise<{ plainMs: number; handOverMs: number }> {
 
 export function boskos(url: string, seconds: number): Promise<Rate> {
   return Stage.run((stage) =>
-    measure({ clients: spread([httpCycle(stage, url)], CLIENTS), servers: [], seconds }),
+    measure({ clients: spread([httpCycle(stage, url, 20)], CLIENTS), servers: [], seconds }),
   );
 }

@@ -13,7 +13,8 @@ export const TYPE = "bench";
 /** One acquire and one release. It resolves with whether both went through. */
 export type Cycle = (owner: string) => Promise<boolean>;
 
-export function httpCycle(stage: Stage, url: string): Cycle {
+/** Boskos sometimes refuses a prompt release, so it alone gets more than one attempt. */
+export function httpCycle(stage: Stage, url: string, releaseAttempts = 1): Cycle {
   const { hostname, port } = new URL(url);
   const agent = new Agent({ keepAlive: true });
   stage.defer(() => agent.destroy());
@@ -31,8 +32,7 @@ export function httpCycle(stage: Stage, url: string): Cycle {
     const granted = await post(`/acquire?type=${TYPE}&state=free&dest=busy&owner=${owner}`);
     if (granted === undefined) return false;
     const { name } = JSON.parse(granted) as { name: string };
-    // Boskos sometimes refuses a prompt release, and its clients try again.
-    for (let attempt = 0; attempt < 20; attempt++) {
+    for (let attempt = 0; attempt < releaseAttempts; attempt++) {
       if ((await post(`/release?name=${name}&dest=free&owner=${owner}`)) !== undefined) return true;
     }
     return false;
@@ -54,10 +54,14 @@ export class GrpcClient {
 
   async acquire(
     owner: string,
-    options: { type?: string; count?: number; onQueued?: () => void } = {},
+    options: { type?: string; name?: string; count?: number; onQueued?: () => void } = {},
   ): Promise<Lease> {
-    const { type = TYPE, count = 1, onQueued } = options;
-    const request = { requestId: timeOrderedId(Date.now()), owner, clauses: [{ type, count }] };
+    const { type = TYPE, name, count = 1, onQueued } = options;
+    const request = {
+      requestId: timeOrderedId(Date.now()),
+      owner,
+      clauses: [{ type, name, count }],
+    };
     let last: Lease | undefined;
     for await (const { lease } of this.#client.acquireLease(request)) {
       if (!last && lease?.phase === "LEASE_PHASE_WAITING") onQueued?.();

@@ -1,9 +1,14 @@
 // The limit for each protocol: a server that decides nothing and stores nothing, but whose answers
 // are the size of real ones.
 import { createServer } from "node:http";
-import { parseArgs } from "node:util";
+import { parseArgs, promisify } from "node:util";
+import {
+  type sendUnaryData,
+  Server,
+  ServerCredentials,
+  type ServerWritableStream,
+} from "@grpc/grpc-js";
 import { Lease, LeasingServiceDefinition } from "@paddock/api/leasing";
-import { createServer as createGrpcServer } from "nice-grpc";
 
 const { values } = parseArgs({ options: { "port-base": { type: "string" } } });
 const port = Number(values["port-base"]);
@@ -28,18 +33,29 @@ const lease = Lease.fromPartial({
   grantTime: now,
 });
 
-const { acquireLease, releaseLease } = LeasingServiceDefinition.methods;
-const grpc = createGrpcServer();
-grpc.add(
-  { ...LeasingServiceDefinition, methods: { acquireLease, releaseLease } },
-  {
-    async *acquireLease() {
-      yield await Promise.resolve({ lease });
-    },
-    releaseLease: () => Promise.resolve({ lease }),
+// Bare grpc-js, as under Paddock's own middleware.
+const { fullName, methods } = LeasingServiceDefinition;
+const grpc = new Server();
+const encode = (message: { lease: Lease }): Buffer =>
+  Buffer.from(methods.acquireLease.responseType.encode(message).finish());
+grpc.register(
+  `/${fullName}/AcquireLease`,
+  (call: ServerWritableStream<unknown, { lease: Lease }>) => {
+    call.write({ lease });
+    call.end();
   },
+  encode,
+  (bytes) => methods.acquireLease.requestType.decode(bytes),
+  "serverStream",
 );
-await grpc.listen(`127.0.0.1:${port}`);
+grpc.register(
+  `/${fullName}/ReleaseLease`,
+  (_: unknown, reply: sendUnaryData<{ lease: Lease }>) => reply(null, { lease }),
+  encode,
+  (bytes) => methods.releaseLease.requestType.decode(bytes),
+  "unary",
+);
+await promisify(grpc.bindAsync.bind(grpc))(`127.0.0.1:${port}`, ServerCredentials.createInsecure());
 
 const granted = JSON.stringify({ ...resource, lastupdate: now.toISOString(), userdata: {} });
 createServer((request, response) => {
