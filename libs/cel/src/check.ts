@@ -2,7 +2,7 @@ import type { CelEnv, parse } from "@bufbuild/cel";
 
 type Expr = ReturnType<typeof parse>["expr"];
 
-/** Each level multiplies the work by a list's length, and an evaluation cannot be interrupted. */
+/** Each level multiplies the work by a list's length. */
 const DEEPEST_LOOPS = 2;
 
 const TYPE_NAMES = "bool bytes double int list map null_type string type uint google".split(" ");

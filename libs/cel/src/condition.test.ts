@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CelError, compileCondition } from "./index.ts";
+import { CelError, CelTimeout, compileCondition } from "./index.ts";
 
 const self = {
   spec: { replicas: 3, ratio: 0.5, constructor: "x", $typeName: "y" },
@@ -40,6 +40,7 @@ test.each([
   ["an unknown function", "self.a.beginsWith('b')", /no function "beginsWith"/],
   ["three nested loops", "self.all(a, self.all(b, self.all(c, true)))", /nest only 2/],
   ["a long expression", "true && ".repeat(300) + "true", /longer than 2048/],
+  ["unclosed brackets", "[".repeat(400) + "1 +", /nested too deeply|^at /],
   ["deep brackets", "(".repeat(2000), /nested too deeply|^at /],
 ])("%s does not compile", (_, text, want) => {
   expect(compileCondition(text, ["self"])).toEqual({ message: expect.stringMatching(want) });
@@ -48,4 +49,11 @@ test.each([
 test("data that is too deep for the stack is an error, and not a throw", () => {
   const deep = JSON.parse("[".repeat(50_000) + "]".repeat(50_000));
   expect(compileCondition("true", ["self"])({ self: deep })).toBeInstanceOf(CelError);
+});
+
+test("an evaluation that would not end is cut off, and the next one works", () => {
+  const condition = compileCondition("self.all(a, self.all(b, a + b >= 0))", ["self"]);
+  const numbers = (length) => ({ self: Array.from({ length }, (_, n) => n) });
+  expect(condition(numbers(100_000))).toBeInstanceOf(CelTimeout);
+  expect(condition(numbers(3))).toBe(true);
 });

@@ -1,8 +1,11 @@
 import { celEnv, type CelInput, celType, isCelError, parse, plan } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
 import { staticProblem } from "./check.ts";
+import { within } from "./deadline.ts";
 
 const LONGEST_EXPRESSION = 2048;
+/** By the wall clock, so it leaves room for a busy machine. */
+const LONGEST_WORK_MS = 1000;
 
 /** Why an expression does not compile, or has no value. It may quote the data. */
 export class CelError {
@@ -12,6 +15,9 @@ export class CelError {
     this.message = message;
   }
 }
+
+/** The evaluation was cut off. It held up the process meanwhile, so do not try it again. */
+export class CelTimeout extends CelError {}
 
 /** Takes JSON for each variable. Reading a field that is absent is an error: guard with `has()`. */
 export type Condition<Variable extends string> = (
@@ -30,14 +36,19 @@ export function compileCondition<const Variable extends string>(
     return new CelError(`it is longer than ${LONGEST_EXPRESSION} characters`);
   }
   try {
-    const parsed = parse(text);
+    // The parser backtracks over unclosed brackets.
+    const parsed = within(LONGEST_WORK_MS, () => parse(text));
+    if (!parsed) return new CelError("it is nested too deeply");
     const problem = staticProblem(parsed.expr, env, variables);
     if (problem !== undefined) return new CelError(problem);
     const evaluate = plan(env, parsed);
     return (values) => {
       const bindings = bind(variables, values);
       if (!bindings) return new CelError("the data is nested too deeply");
-      const result = evaluate(bindings);
+      const result = within(LONGEST_WORK_MS, () => evaluate(bindings));
+      if (result === undefined) {
+        return new CelTimeout(`it takes longer than ${LONGEST_WORK_MS} ms`);
+      }
       if (isCelError(result)) return new CelError(result.message);
       if (typeof result === "boolean") return result;
       return new CelError(`it gives a value of type ${celType(result).name}, not true or false`);

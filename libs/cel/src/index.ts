@@ -1,1 +1,1 @@
-export { CelError, compileCondition, type Condition } from "./condition.ts";
+export { CelError, CelTimeout, compileCondition, type Condition } from "./condition.ts";

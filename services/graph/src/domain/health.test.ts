@@ -148,3 +148,14 @@ test("a condition on a Secret quotes nothing", () => {
   const { message } = health("Secret", { data: { pin: "OTg3NjU0" } }, { conditions });
   expect(message).toBe("its condition is not true");
 });
+
+test("a condition that runs out of time fails, and is not tried again", () => {
+  const conditions = { readyWhen: "self.items.all(a, self.items.all(b, a == b))" };
+  const expressions = new Expressions();
+  const judge = (length) => {
+    const object = { apiVersion: "v1", kind: "Widget", metadata: {}, items: Array(length).fill(0) };
+    return healthOf(object, conditions, expressions, { nowMs: 0, gates: true });
+  };
+  const cutOff = { state: "failed", message: expect.stringContaining("takes longer than") };
+  expect([judge(1), judge(100_000), judge(1)]).toMatchObject([{ state: "ready" }, cutOff, cutOff]);
+});

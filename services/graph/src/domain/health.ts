@@ -1,4 +1,4 @@
-import { CelError } from "@paddock/cel";
+import { CelTimeout } from "@paddock/cel";
 import type { KubeObject } from "@paddock/kube/objects";
 import { listAt } from "./json.ts";
 import { failed, type Health, kstatus, READY, type Viewpoint, waiting } from "./kstatus.ts";
@@ -13,18 +13,21 @@ export function healthOf(
   expressions: Expressions,
   viewpoint: Viewpoint,
 ): Health {
-  const evaluate = (text: string): boolean | CelError => {
-    const condition = expressions.get(text);
-    return condition instanceof CelError ? condition : condition({ self: object });
-  };
   // An expression on a Secret may spell out a value, and its error may quote one.
   const discreet = isSecret(object);
   const quote = (text: string): string => (discreet ? "its condition" : `\`${text}\``);
-  if (failedWhen && evaluate(failedWhen) === true) return failed(`${quote(failedWhen)} is true`);
+  const tooSlow = (text: string, { message }: CelTimeout): Health =>
+    failed(`${quote(text)} cannot be evaluated: ${message}`);
+  if (failedWhen) {
+    const broken = expressions.evaluate(failedWhen, object);
+    if (broken === true) return failed(`${quote(failedWhen)} is true`);
+    if (broken instanceof CelTimeout) return tooSlow(failedWhen, broken);
+  }
   if (!readyWhen) return kstatus(object, viewpoint);
-  const ready = evaluate(readyWhen);
+  const ready = expressions.evaluate(readyWhen, object);
   if (ready === true) return READY;
   const why = ready === false || discreet ? "" : `: ${ready.message.slice(0, 200)}`;
+  if (ready instanceof CelTimeout) return tooSlow(readyWhen, ready);
   return waiting(`${quote(readyWhen)} is not true${why}`);
 }
 

@@ -1,5 +1,5 @@
 // Checks what the two kinds of request share: an object's text, identity and conditions.
-import { CelError, compileCondition, type Condition } from "@paddock/cel";
+import { CelError, CelTimeout, compileCondition, type Condition } from "@paddock/cel";
 import { isRecord, type ObjectType } from "@paddock/kube/objects";
 import type { Faults, Placed } from "./faults.ts";
 import { dig, type JsonObject, textAt } from "./json.ts";
@@ -122,16 +122,24 @@ export function placeInScope<T extends ReadObject>(
 export class Expressions {
   readonly #compiled = new Map<string, Condition<"self"> | CelError>();
 
-  get(text: string): Condition<"self"> | CelError {
+  #get(text: string): Condition<"self"> | CelError {
     const compiled = this.#compiled.get(text) ?? compileCondition(text, ["self"]);
     this.#compiled.set(text, compiled);
     return compiled;
   }
 
+  /** One that runs out of time does so once, and not for each object and version. */
+  evaluate(text: string, self: unknown): boolean | CelError {
+    const condition = this.#get(text);
+    const result = condition instanceof CelError ? condition : condition({ self });
+    if (result instanceof CelTimeout) this.#compiled.set(text, result);
+    return result;
+  }
+
   /** Gives the text back, or undefined if there is none. */
   check(field: string, text: string, at: Placed, faults: Faults): string | undefined {
     if (text === "") return undefined;
-    const compiled = this.get(text);
+    const compiled = this.#get(text);
     if (compiled instanceof CelError) {
       faults.add("INVALID_OBJECT", at, `${field} is not a CEL condition: ${compiled.message}`);
     }
