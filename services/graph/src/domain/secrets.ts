@@ -4,8 +4,11 @@ import { kindOf, SECRET } from "./ref.ts";
 
 const VALUE_FIELDS = ["data", "stringData"];
 
-/** In these, other tools keep a copy of the whole object. */
-const COPIES = ["kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original"];
+/** Any other field may be a misspelt `data`, which a plan can show before the server has seen it. */
+const PLAIN_FIELDS = ["apiVersion", "kind", "metadata", "type", "immutable"];
+
+/** The annotations in which kubectl, kapp, Rancher, OpenShift and others keep a copy. */
+const COPIES = /last-applied|\/(original|applied|token-secret\.value)$/;
 
 export function isSecret(type: ObjectType): boolean {
   return kindOf(type) === SECRET;
@@ -45,9 +48,11 @@ export function masked(secret: JsonObject, other: unknown, side: "before" | "aft
     return Object.fromEntries(entries) as JsonObject;
   };
   const result = { ...secret };
-  for (const field of VALUE_FIELDS) if (field in secret) result[field] = mask([field], () => true);
+  for (const field of Object.keys(without(secret, ...PLAIN_FIELDS))) {
+    result[field] = VALUE_FIELDS.includes(field) ? mask([field], () => true) : "***";
+  }
   if (dig(secret, "metadata", "annotations") !== undefined) {
-    const annotations = mask(["metadata", "annotations"], (key) => COPIES.includes(key));
+    const annotations = mask(["metadata", "annotations"], (key) => COPIES.test(key));
     result.metadata = { ...objectAt(secret, "metadata"), annotations };
   }
   return result;

@@ -27,6 +27,17 @@ test("a Secret's diff shows which keys change, and no value", () => {
   ]);
 });
 
+test("a Secret's misspelt fields, and other tools' copies of it, are masked too", () => {
+  const annotations = {
+    "banzaicloud.com/last-applied": "s1",
+    "objectset.rio.cattle.io/applied": "s2",
+  };
+  const after = { type: "Opaque", stringdata: { pin: "s3" }, pin: "s4", metadata: { annotations } };
+  const diff = diffOf(ref("Secret"), { after });
+  expect(diff).not.toMatch(/s\d/);
+  expect(diff).toContain('+stringdata: "***"\n+type: Opaque');
+});
+
 test("bookkeeping and the order of keys make no difference", () => {
   const before = { a: 1, b: 2, metadata: { resourceVersion: "1", managedFields: [] } };
   expect(diffOf(ref("ConfigMap"), { before, after: { metadata: {}, b: 2, a: 1 } })).toBe("");
