@@ -251,6 +251,44 @@ describe("applying again", () => {
     expect(await uid()).not.toBe(first);
   });
 
+  test("recreation spares what is marked to keep, another's object, and a definition", async () => {
+    const app = await setUp(cluster);
+    const keep = { "helm.sh/resource-policy": "keep" };
+    const set = (key, scope) => {
+      const frozen = (name) => ({ ...configMap(name, { key }), immutable: true });
+      const forced = { ...keep, "kustomize.toolkit.fluxcd.io/force": "enabled" };
+      return [
+        annotated(frozen("marked"), keep),
+        annotated(frozen("forced"), forced),
+        frozen("taken"),
+        make.definition("recreate.example.com", "Widget", scope),
+      ];
+    };
+    await app.apply(set("a", "Namespaced"));
+    const annotations = { "meta.helm.sh/release-name": "theirs" };
+    await app.patch(configMap("taken"), { metadata: { annotations } });
+    const { results, vertices } = await app.apply(set("b", "Cluster"), { recreate: true });
+    expect(results).toEqual({
+      marked: "FAILED IMMUTABLE",
+      forced: "RECREATED",
+      taken: "FAILED IMMUTABLE",
+      "widgets.recreate.example.com": "FAILED IMMUTABLE",
+    });
+    expect(vertices.marked.failure.message).toContain("helm.sh/resource-policy");
+  });
+
+  test("a manifest with a stale version fails at once", async () => {
+    const app = await setUp(cluster);
+    await app.apply([configMap("a")]);
+    const { vertices } = await app.apply([
+      make.withMetadata(configMap("a"), { resourceVersion: "1" }),
+    ]);
+    expect(vertices.a).toMatchObject({
+      attempts: 1,
+      failure: { reason: "CONFLICT", message: expect.stringContaining("metadata.resourceVersion") },
+    });
+  });
+
   test("a terminating object is waited out and made again", async () => {
     const app = await setUp(cluster);
     const map = configMap("a");
@@ -322,6 +360,40 @@ describe("pruning and deleting", () => {
     for (const { object, outcome } of planned) expect(outcome).toBe(vertices[object.name].outcome);
     expect((await other.delete()).results).toEqual({ shared: "DELETED" });
     expect(await app.find(marked)).toBeDefined();
+  });
+
+  test("a namespace or definition is kept for contents that are in no set", async () => {
+    const app = await setUp(cluster);
+    const [used, unused] = ["Used", "Unused"].map((kind) =>
+      make.definition("in.example.com", kind),
+    );
+    const [full, bare] = ["full", "bare"].map((name) => make.namespace(name));
+    const within = (namespace, base) => make.withMetadata(base, { namespace });
+    const marked = annotated(configMap("marked"), { "helm.sh/resource-policy": "keep" });
+    const rest = [
+      used,
+      unused,
+      full,
+      bare,
+      within("bare", object("in.example.com/v1", "Unused", "own")),
+    ];
+    await app.apply([...rest, within("full", marked)]);
+    expect((await app.apply(rest)).results.marked).toBe("KEPT");
+    await app.create(object("in.example.com/v1", "Used", "theirs"));
+    const maps = { apiVersion: "v1", kind: "ConfigMap", namespace: "bare" };
+    await app.kube.create(maps, configMap("root-ca"), { fieldManager: "a-controller" });
+
+    const planned = await app.plan({ deleteSet: { name: app.name } });
+    const { results, vertices } = await app.delete({ noWait: true });
+    expect(results).toEqual({
+      "useds.in.example.com": "KEPT",
+      "unuseds.in.example.com": "DELETED",
+      full: "KEPT",
+      bare: "DELETED",
+      own: "DELETED",
+    });
+    expect(vertices.full.note).toContain("ConfigMap/full/marked");
+    for (const { object, outcome } of planned) expect(outcome).toBe(vertices[object.name].outcome);
   });
 
   test("someone else's object, which the set failed to take, is not pruned", async () => {

@@ -1,12 +1,13 @@
 import { type Applied as Reply, isKubeError, type KubeObject } from "@paddock/kube";
+import { keepMark, ownerMarks } from "../domain/annotations.ts";
 import type { Applied } from "../domain/inventory.ts";
-import { objectAt, without } from "../domain/json.ts";
+import { objectAt, textAt, without } from "../domain/json.ts";
 import { parseObject } from "../domain/objects.ts";
 import { sameContent } from "../domain/preview.ts";
 import type { ApplyStep } from "../domain/step.ts";
 import { untilGone } from "./awaiting.ts";
 import { remove } from "./deleting.ts";
-import { conflictsOf, isImmutable, TryAgain } from "./failures.ts";
+import { conflictsOf, isImmutable, StepFailed, TryAgain } from "./failures.ts";
 import { type Session, type Task, written, type Written } from "./session.ts";
 import type { Versions } from "./versions.ts";
 
@@ -33,15 +34,47 @@ export async function serverSideApply(
   } catch (error) {
     // What this name once wrote with POST or PUT counts as another manager's.
     const conflicts = isKubeError(error) ? conflictsOf(error) : [];
+    if (conflicts.length === 0) throw isKubeError(error, "Conflict") ? pinned(json, error) : error;
     const own = `conflict with "${call.fieldManager}"`;
-    if (conflicts.length === 0 || !conflicts.every((c) => c.message.startsWith(own))) throw error;
+    if (!conflicts.every((c) => c.message.startsWith(own))) throw error;
     return client.apply(ref, json, { ...call, trace, dryRun, force: true });
   }
 }
 
-/** Throws unless recreation is allowed, would mend this fault, and would not lose the object. */
-export async function checkRecreation(session: Session, step: ApplyStep, error: unknown) {
+/** A manifest that was saved from a live object conflicts with it for good. */
+function pinned(json: string, conflict: Error): Error {
+  const manifest = parseObject(json);
+  const fields = ["resourceVersion", "uid"].filter((each) => textAt(manifest, "metadata", each));
+  if (fields.length === 0) return conflict;
+  const named = fields.map((field) => `metadata.${field}`).join(" and ");
+  return new StepFailed("CONFLICT", `it has changed since it was saved: remove ${named}`);
+}
+
+function reasonNotToRecreate(step: ApplyStep, live: KubeObject): string | undefined {
+  if (step.facts.defines) return "its instances would be lost";
+  const owner = ownerMarks(live).find((each) => !step.facts.owners?.includes(each));
+  if (owner) return `it has another owner: ${owner}`;
+  // The manifest's own annotation is about this very object, where the flag is about all.
+  const mark = step.recreate ? undefined : keepMark(live);
+  return mark && `it is marked ${mark}`;
+}
+
+/**
+ * Gives the object to delete. Throws unless recreation is allowed, would mend this fault, and would
+ * not lose the object.
+ */
+export async function checkRecreation(
+  session: Session,
+  step: ApplyStep,
+  error: unknown,
+): Promise<KubeObject> {
   if (!isImmutable(error) || !(session.options.recreate || step.recreate)) throw error;
+  const live = await session.client.find(step.ref, session.call);
+  if (!live) throw new TryAgain("it was deleted meanwhile");
+  const reason = reasonNotToRecreate(step, live);
+  if (reason !== undefined) {
+    throw new StepFailed("IMMUTABLE", `a field cannot change, and it is not recreated: ${reason}`);
+  }
   const manifest = parseObject(step.json) ?? {};
   const metadata = without(objectAt(manifest, "metadata"), "resourceVersion", "uid");
   try {
@@ -54,6 +87,7 @@ export async function checkRecreation(session: Session, step: ApplyStep, error: 
     // The server looks for the name only once the object has passed validation.
     if (!isKubeError(refusal, "AlreadyExists")) throw refusal;
   }
+  return live;
 }
 
 /** Writes nothing if the object is already as the manifest says. */
@@ -83,9 +117,7 @@ export async function apply(
       } catch (error) {
         // Something else keeps putting it back.
         if (recreated) throw error;
-        await checkRecreation(session, step, error);
-        const live = await session.client.find(step.ref, session.call);
-        if (!live) throw new TryAgain("it was deleted meanwhile");
+        const live = await checkRecreation(session, step, error);
         const deleted = await remove(session, task, step.ref, live);
         recreated = true;
         return { ...deleted, outcome: "DELETED" as const };

@@ -1,6 +1,8 @@
 import { groupOf, isKubeError, type KubeObject } from "@paddock/kube";
 import type { Ref } from "../domain/ref.ts";
+import type { Found } from "../domain/sparing.ts";
 import type { Propagation, PruneStep } from "../domain/step.ts";
+import { withContents } from "./contents.ts";
 import { type Session, type Task, written, type Written } from "./session.ts";
 
 export const NOT_FOUND: Written = { outcome: "NOT_FOUND" };
@@ -46,12 +48,12 @@ export function prune(
   session: Session,
   task: Task,
   step: PruneStep,
-  reasonToSpare: (live: KubeObject) => Promise<string | undefined>,
+  reasonToSpare: (live: Found) => Promise<string | undefined>,
 ): Promise<Written> {
   return session.attempt(task, step.ref, async () => {
     const found = await findRecorded(session, step, true);
     if (!found) return NOT_FOUND;
-    const note = await reasonToSpare(found.live);
+    const note = await reasonToSpare(await withContents(session, step, found.live));
     if (note !== undefined) return { outcome: "KEPT", note, uid: found.live.metadata.uid };
     return remove(session, task, found.ref, found.live);
   });

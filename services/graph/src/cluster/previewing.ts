@@ -12,6 +12,7 @@ import type { Sparing } from "../domain/sparing.ts";
 import { type ActionStep, actionOf, type PruneStep, type Step } from "../domain/step.ts";
 import { Action } from "./actions.ts";
 import { type Candidate, checkRecreation, sameAsApplied, serverSideApply } from "./applying.ts";
+import { withContents } from "./contents.ts";
 import { findRecorded } from "./deleting.ts";
 import { failureOf } from "./failures.ts";
 import { clusterUnavailable } from "./scopes.ts";
@@ -46,13 +47,16 @@ export class Previewer {
       pruning.map((step) =>
         // The preview proper meets the same fault, and reports it.
         this.#session.gate
-          .pass(() => findRecorded(this.#session, step, true))
+          .pass(async () => {
+            const recorded = await findRecorded(this.#session, step, true);
+            return recorded && withContents(this.#session, step, recorded.live);
+          })
           .catch(() => undefined),
       ),
     );
     await read((inventory) => {
       for (const [at, step] of pruning.entries()) {
-        const live = found[at]?.live;
+        const live = found[at];
         const reason = live && sparing.reason(step, live, inventory);
         if (reason === undefined) continue;
         this.#spared.set(step, reason);

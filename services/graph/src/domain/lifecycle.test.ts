@@ -4,7 +4,7 @@ import * as make from "../../test/objects.ts";
 import { Ledger } from "./ledger.ts";
 import { cancelRun, finishRun, queueRun, recordProgress, startRun } from "./lifecycle.ts";
 import { LIMITS } from "./limits.ts";
-import { Sparing } from "./sparing.ts";
+import { isClaimed, Sparing } from "./sparing.ts";
 
 const { annotated, configMap, stepsFor, valid, withMetadata } = make;
 const cause = { caller: { name: "local", groups: [] }, trace: {} };
@@ -135,4 +135,47 @@ test("what another set holds or lives in is spared, unless that set is letting g
   ]);
   apply("b", []);
   expect(pruning.map((step) => reason(step))).toEqual([undefined, undefined]);
+});
+
+test("an object is spared once another set has written it, before that is recorded", () => {
+  const { tx, queue, apply } = world();
+  apply("a", [configMap("x")]).finish();
+  const work = { kind: "APPLY", steps: valid(stepsFor([configMap("x")])) };
+  startRun(tx, queue("b", work), work);
+  const { pruning, reason } = apply("a", []);
+  expect(reason(pruning[0])).toBeUndefined();
+  expect(reason(pruning[0], { managedFields: [{ manager: "paddock/b" }] })).toMatch(/the set b/);
+});
+
+test("the cluster's own namespaces are spared", () => {
+  const { apply } = world();
+  apply("a", [make.namespace("default")]).finish();
+  const { pruning, reason } = apply("a", []);
+  expect(reason(pruning[0])).toBe("it belongs to the cluster");
+});
+
+const by = (manager, operation = "Update") => ({ managedFields: [{ manager, operation }] });
+
+test.each([
+  ["made by a controller", by("kube-controller-manager"), false, true],
+  ["made with kubectl", by("kubectl-create"), true, true],
+  ["applied by any tool", by("terraform", "Apply"), true, true],
+  ["labelled by another tool", { labels: { "kapp.k14s.io/app": "1" } }, true, true],
+  ["with an owner", { ...by("kubectl"), ownerReferences: [{}] }, false, false],
+  ["that is terminating", { ...by("kubectl"), deletionTimestamp: "now" }, false, false],
+])("whether an object %s keeps its namespace and definition", (_, metadata, ...want) => {
+  const content = withMetadata(configMap("x"), metadata);
+  expect([isClaimed(content, "namespace"), isClaimed(content, "definition")]).toEqual(want);
+});
+
+test("an object is spared once another manager has applied it and the set has no field left", () => {
+  const { apply } = world();
+  apply("a", [configMap("x")]).finish();
+  const { pruning, reason } = apply("a", []);
+  const appliedBy = (...managers) =>
+    reason(pruning[0], {
+      managedFields: managers.map((manager) => ({ manager, operation: "Apply" })),
+    });
+  expect(appliedBy("paddock/a", "kubectl")).toBeUndefined();
+  expect(appliedBy("kubectl")).toMatch(/the field manager kubectl/);
 });

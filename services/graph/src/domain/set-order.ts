@@ -51,7 +51,10 @@ export function orderDeletion(steps: readonly PruneStep[]): Plan {
   if (isRefused(forward)) {
     // What is left over from several versions of a set can disagree about the order.
     return orderDeletion(
-      steps.map((step) => ({ ...step, facts: { defines: step.facts.defines } })),
+      steps.map(({ facts: { defines, owners }, ...step }) => ({
+        ...step,
+        facts: { defines, owners },
+      })),
     );
   }
   const edges = forward.map((node) => [node, dependenciesOf(node)] as const);

@@ -1,9 +1,48 @@
-import type { ObjectMeta } from "@paddock/kube/objects";
+import type { KubeObject, ObjectMeta } from "@paddock/kube/objects";
 import { keepMark, ownerMarks } from "./annotations.ts";
 import type { Inventory } from "./inventory.ts";
 import { kindOf, namespaceId } from "./ref.ts";
 import { fieldManager } from "./run.ts";
 import type { ApplyStep, PruneStep } from "./step.ts";
+
+/** The cluster makes these itself, and refuses to delete most of them. */
+const SYSTEM_NAMESPACE = /^Namespace\/(default|kube-system|kube-public|kube-node-lease)$/;
+const DEPLOYING_MANAGER = /^(kubectl|helm|paddock)\b/;
+
+/** An object that has left its set, as the cluster has it. */
+export interface Found {
+  readonly metadata: ObjectMeta;
+  /** For a namespace or a definition: the ids of its contents for which {@link isClaimed} holds. */
+  readonly claimed?: readonly string[] | undefined;
+}
+
+/**
+ * Whether somebody would miss an object that went along with its holder. Controllers fill every
+ * namespace with things of their own, so there it takes a sign that a person or a tool put it in.
+ */
+export function isClaimed(object: KubeObject, holder: "namespace" | "definition"): boolean {
+  const { deletionTimestamp, ownerReferences, managedFields = [] } = object.metadata;
+  // Endpoints carry their Service's labels, but do not name it as their owner.
+  if (deletionTimestamp || ownerReferences?.length || kindOf(object) === "Endpoints") return false;
+  if (holder === "definition" || keepMark(object) || ownerMarks(object).length > 0) return true;
+  return managedFields.some(
+    ({ manager = "", operation }) => operation === "Apply" || DEPLOYING_MANAGER.test(manager),
+  );
+}
+
+function isWrittenBy(set: string, { metadata }: Found): boolean {
+  return metadata.managedFields?.some(({ manager }) => manager === fieldManager(set)) ?? false;
+}
+
+/** The manager that has applied the object in the set's place, leaving the set no field. */
+function usurper(set: string, live: Found): string | undefined {
+  if (isWrittenBy(set, live)) return undefined;
+  return live.metadata.managedFields?.find(
+    // The inventories speak for other sets, whose entries outlast their interest.
+    ({ manager = "", operation, subresource }) =>
+      operation === "Apply" && !subresource && !manager.startsWith("paddock/"),
+  )?.manager;
+}
 
 /** Decides which of the objects that left a set must not be deleted. */
 export class Sparing {
@@ -30,15 +69,11 @@ export class Sparing {
   }
 
   /** Undefined if it may be deleted. */
-  reason(
-    step: PruneStep,
-    live: { metadata: ObjectMeta },
-    inventory: Inventory,
-  ): string | undefined {
-    const { uid = "", managedFields = [] } = live.metadata;
+  reason(step: PruneStep, live: Found, inventory: Inventory): string | undefined {
+    const { uid = "" } = live.metadata;
+    if (SYSTEM_NAMESPACE.test(step.id)) return "it belongs to the cluster";
     if (step.uid === undefined) {
-      const ours = managedFields.some(({ manager }) => manager === fieldManager(this.#set));
-      if (!ours) return "the set never wrote it";
+      if (!isWrittenBy(this.#set, live)) return "the set never wrote it";
     } else if (step.uid !== uid) {
       return "someone else has replaced it";
     }
@@ -48,18 +83,23 @@ export class Sparing {
     if (mark) return `it is marked ${mark}`;
     const owner = ownerMarks(live).find((each) => !step.facts.owners?.includes(each));
     if (owner) return `it has another owner: ${owner}`;
+    const manager = usurper(this.#set, live);
+    if (manager) return `it has another owner: the field manager ${manager}`;
     const { defines = step.id } = step.facts;
     const user = this.#neededBy.get(step.id) ?? this.#neededBy.get(defines);
-    return user ? `${user} still needs it` : this.#otherSet(step, inventory);
+    return user ? `${user} still needs it` : this.#others(step, live, inventory);
   }
 
-  #otherSet(step: PruneStep, inventory: Inventory): string | undefined {
+  #others(step: PruneStep, live: Found, inventory: Inventory): string | undefined {
     for (const { set, leaving, applied } of inventory.holders(step.id)) {
-      if (set !== this.#set && !leaving && applied) return `it is also in the set ${set}`;
+      if (set === this.#set || leaving) continue;
+      // A write reaches the inventory a moment after it reaches the cluster.
+      if (applied || isWrittenBy(set, live)) return `it is also in the set ${set}`;
     }
     for (const { set, id, leaving } of inventory.contents(step)) {
       if (set !== this.#set && !leaving) return `${id}, in the set ${set}, still needs it`;
     }
-    return undefined;
+    const stranger = live.claimed?.find((id) => inventory.holders(id).length === 0);
+    return stranger && `${stranger}, which is in no set, would go with it`;
   }
 }
