@@ -3,6 +3,7 @@ import type { Connection } from "../rpc/connection.ts";
 import type { Methods } from "../rpc/methods.ts";
 import { Scope } from "../scope.ts";
 import { acquire } from "./acquire.ts";
+import { checkRequestShape } from "./request-shape.ts";
 import type { AcquireOptions, HeldLease, LeaseRequest, WithLeaseOptions } from "./types.ts";
 
 export type LeasingConnection = Connection<LeasingServiceDefinition>;
@@ -30,8 +31,14 @@ export function leasingClient(connection: LeasingConnection): LeasingClient {
     ...connection.methods,
     acquire: (request, options = {}) =>
       connection.finishBeforeClose(acquire(connection, request, options)),
-    withLease: async (request, work, options = {}) =>
-      runThenRelease(await client.acquire(request, options), work, options),
+    async withLease(request, work, options = {}) {
+      // A copy of what is no object would hide the mistake.
+      checkRequestShape(request);
+      const releaseAs = options.releaseAs ?? request.returnState ?? "dirty";
+      const returnState = request.returnState ?? releaseAs;
+      const lease = await client.acquire({ ...request, returnState }, options);
+      return runThenRelease(lease, work, { signal: options.signal, releaseAs });
+    },
   };
   return client;
 }
@@ -39,7 +46,7 @@ export function leasingClient(connection: LeasingConnection): LeasingClient {
 async function runThenRelease<Result>(
   lease: HeldLease,
   work: Work<Result>,
-  { signal, releaseAs = "dirty" }: WithLeaseOptions,
+  { signal, releaseAs }: WithLeaseOptions,
 ): Promise<Result> {
   const scope = new Scope(lease.signal, signal);
   let result: Result;

@@ -123,3 +123,20 @@ test("withLease rejects with the loss, even if the work takes no notice", async 
   const work = ({ id }: HeldLease) => leasing.revokeLease({ id });
   await expect(leasing.withLease(board, work)).rejects.toMatchObject({ reason: "LEASE_ENDED" });
 });
+
+test("a lost lease leaves its resources as its release would have, or in its returnState", async () => {
+  const server = await leasingServer();
+  const { acquire, withLease, revokeLease } = server.leasing;
+  const revoke = ({ id }: HeldLease) => revokeLease({ id });
+  const stateAfter = async (name, request, options?) => {
+    const lost = withLease({ names: [name], ...request }, revoke, options);
+    await expect(lost).rejects.toMatchObject({ reason: "LEASE_ENDED" });
+    return server.stateOf(name);
+  };
+  expect(await stateAfter("gpu-1", {})).toBe("dirty");
+  expect(await stateAfter("gpu-2", {}, { releaseAs: "used" })).toBe("used");
+  expect(await stateAfter("gpu-3", { returnState: "lost" }, { releaseAs: "used" })).toBe("lost");
+
+  await revoke(await acquire({ ...board, returnState: "lost" }));
+  expect(await server.stateOf("board-1")).toBe("lost");
+});

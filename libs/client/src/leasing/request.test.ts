@@ -26,6 +26,18 @@ test.for([
   ["ttlMs", { type: "gpu", ttlMs: NaN }],
   ["ttlMs", { type: "gpu", ttlMs: 0 }],
   ["timeoutMs", { type: "gpu", timeoutMs: -1 }],
+  ["request", "gpu"],
+  ["request", null],
+  ["ttl", { type: "gpu", ttl: "5s" }],
+  ["constructor", { type: "gpu", constructor: 1 }],
+  ["ttlMs", { type: "gpu", ttlMs: "5000" }],
+  ["names", { names: "rig-1" }],
+  ["names[1]", { names: ["rig-1", undefined] }],
+  ["selector", { selector: { zone: "a" } }],
+  ["clauses", { clauses: { type: "gpu" } }],
+  ["clauses[0]", { clauses: ["gpu"] }],
+  ["clauses[0].labels", { clauses: [{ type: "gpu", labels: "zone=a" }] }],
+  ["clauses[0].selector", { clauses: [{ selector: { zone: "a" } }] }],
 ] as const)("names %s in refusing %j", ([field, request]) => {
   expect(() => toAcquireRequest(request)).toThrow(
     expect.objectContaining({ reason: "INVALID_FIELD", details: { field } }),

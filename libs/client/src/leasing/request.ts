@@ -2,6 +2,7 @@ import { durationFromMs } from "@paddock/api/common";
 import { AcquireLeaseRequest } from "@paddock/api/leasing";
 import { LONGEST_DURATION_MS } from "@paddock/runtime/duration";
 import { invalidField } from "../error.ts";
+import { checkRequestShape } from "./request-shape.ts";
 import type { LeaseRequest } from "./types.ts";
 
 const INT32_MAX = 2 ** 31 - 1;
@@ -11,6 +12,7 @@ const INT32_MAX = 2 ** 31 - 1;
  * distort is checked here, such as a count of 0, which would arrive as "unset" and lease one.
  */
 export function toAcquireRequest(request: LeaseRequest): AcquireLeaseRequest {
+  checkRequestShape(request);
   const { type, selector, count, names = [], ttlMs, timeoutMs, priority } = request;
   checkInteger("count", count, 1);
   checkInteger("priority", priority, -INT32_MAX);
@@ -32,6 +34,7 @@ export function toAcquireRequest(request: LeaseRequest): AcquireLeaseRequest {
     owner: request.owner,
     state: request.state,
     heldState: request.heldState,
+    returnState: request.returnState,
     priority,
     ttl: ttlMs === undefined ? undefined : durationFromMs(ttlMs),
   });

@@ -23,6 +23,11 @@ export interface LeaseRequest {
   state?: string;
   /** The state that they are in while held. Default: `busy`. */
   heldState?: string;
+  /**
+   * The state that they go to if the lease is lost, or is released with none. Default: their type's
+   * return state or, in `withLease`, `releaseAs`.
+   */
+  returnState?: string;
   /** Higher goes first. Default: 0. */
   priority?: number;
 }
@@ -47,7 +52,7 @@ export interface AcquireOptions {
 export interface WithLeaseOptions extends AcquireOptions {
   /** Withdraws the request or, once it is granted, aborts the signal that the work was given. */
   signal?: AbortSignal;
-  /** The state to leave the resources in. Default: `dirty`. */
+  /** The state to leave the resources in. Default: the request's `returnState`, or `dirty`. */
   releaseAs?: string;
 }
 
@@ -73,7 +78,7 @@ export interface HeldLease {
   update(userData: Readonly<Record<string, string>>, resource?: string): Promise<void>;
 
   /**
-   * Stops renewing and gives the resources back, in `state` or else in their type's return state.
+   * Stops renewing and gives the resources back, in `state` or else in their return state.
    * It does nothing more if the lease has been released or has ended.
    */
   release(state?: string): Promise<void>;
