@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { labelKeyProblem, labelValueProblem, subdomainProblem } from "./index.ts";
+import { dnsLabelProblem, labelKeyProblem, labelValueProblem, subdomainProblem } from "./index.ts";
 
 test("a subdomain is dot-separated parts that start and end with a letter or digit", () => {
   const isPart = (part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part);
@@ -32,4 +32,11 @@ test.each(["", "/a", "a/", "a/b/c", "Example.com/a", "-a", "a b", "__proto__"])(
 test("a label value may be empty, and has no prefix", () => {
   expect(labelValueProblem("")).toBeUndefined();
   expect(labelValueProblem("a/b")).toMatch("must hold only");
+});
+
+test("a DNS label is one part of a subdomain, of up to 63 characters", () => {
+  for (const name of ["a", "7-b", "a".repeat(63)]) expect(dnsLabelProblem(name)).toBeUndefined();
+  for (const name of ["", "a.b", "A", "-a", "a-", "a\n", "a".repeat(64)]) {
+    expect(dnsLabelProblem(name)).toMatch("must");
+  }
 });

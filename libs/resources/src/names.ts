@@ -1,5 +1,6 @@
 const SUBDOMAIN_CHARACTERS = /^[a-z0-9.-]+$/;
 const EMPTY_OR_DASHED_PART = /^[.-]|[.-]$|\.[.-]|-\./;
+const DNS_LABEL = /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/;
 const LABEL_TEXT = /^[A-Za-z0-9](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?$/;
 
 // A problem is worded to follow the name of what was checked, and never repeats the text.
@@ -13,6 +14,16 @@ export function subdomainProblem(name: string): string | undefined {
   }
   if (EMPTY_OR_DASHED_PART.test(name)) {
     return 'must have a letter or digit at its start, at its end and on both sides of each "."';
+  }
+  return undefined;
+}
+
+/** Why `name` is not a DNS-1123 label, the form of a namespace's name. */
+export function dnsLabelProblem(name: string): string | undefined {
+  if (name === "") return "must not be empty";
+  if (name.length > 63) return "must be at most 63 characters long";
+  if (!DNS_LABEL.test(name)) {
+    return 'must hold only lower-case letters, digits and "-", and start and end with a letter or digit';
   }
   return undefined;
 }

@@ -110,6 +110,19 @@ test.each([
   expect(fleet).toBeUndefined();
 });
 
+test.each([
+  ["kubectl's output", () => KUBECTL_OUTPUT, "kind: List"],
+  ["an export", () => toYaml(toBoskos(read(KUBECTL_OUTPUT).fleet)), "kind: List"],
+  ["an export as JSON", () => JSON.stringify(toBoskos(read(KUBECTL_OUTPUT).fleet)), '"List"}'],
+])("no cut of %s passes for a smaller fleet", (_, write, end) => {
+  const text = write();
+  const wholeAt = text.indexOf(end) + end.length;
+  for (let length = 0; length < wholeAt; length++) {
+    expect(read(text.slice(0, length)).fleet, `the first ${length} bytes`).toBeUndefined();
+  }
+  expect(read(text.slice(0, wholeAt)).fleet.resources).toHaveLength(3);
+});
+
 test("a time may have a space in place of its T", () => {
   expect(read(edited("01T10:00", "01 10:00"))).toEqual(read(KUBECTL_OUTPUT));
 });

@@ -1,5 +1,5 @@
 import { quote } from "@paddock/documents";
-import { subdomainProblem } from "@paddock/resources";
+import { dnsLabelProblem, subdomainProblem } from "@paddock/resources";
 import { UsageError } from "@paddock/runtime/errors";
 import { withPaddock } from "../../shared/connect.ts";
 import type { ServerOptions } from "../../shared/options.ts";
@@ -15,8 +15,9 @@ export interface ExportOptions extends ServerOptions {
 
 export async function exportFleet(options: ExportOptions): Promise<void> {
   const { namespace, standby = false } = options;
-  if (namespace !== undefined && !/^[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?$/.test(namespace)) {
-    throw new UsageError(`--namespace: ${quote(namespace)} is not the name of a namespace`);
+  if (namespace !== undefined) {
+    const problem = dnsLabelProblem(namespace);
+    if (problem) throw new UsageError(`--namespace: ${quote(namespace)} ${problem}`);
   }
 
   // Nothing is printed until all has arrived: part of a fleet would pass for the whole.

@@ -56,7 +56,7 @@ function readKind(object: Field): typeof RESOURCE_KIND | typeof LIFE_CYCLE_KIND 
   const kind = object.get("kind").scalar?.value;
   if (typeof kind !== "string") {
     return object.error(
-      "has no kind: give the whole output of kubectl get with -o yaml or -o json",
+      "has no kind, so it may be cut short: give the whole of an export, or of kubectl get -o yaml",
     );
   }
   if (kind !== RESOURCE_KIND && kind !== LIFE_CYCLE_KIND) {

@@ -12,7 +12,6 @@ export function toBoskos({ resources, dynamicTypes }: Fleet, namespace?: string)
   });
   return {
     apiVersion: "v1",
-    kind: "List",
     items: [
       ...dynamicTypes.map((type) => ({ ...head(LIFE_CYCLE_KIND, type.name), spec: specOf(type) })),
       ...resources.map((resource) => ({
@@ -21,6 +20,8 @@ export function toBoskos({ resources, dynamicTypes }: Fleet, namespace?: string)
         status: statusOf(resource),
       })),
     ],
+    // Last, as kubectl writes it: a file that is cut short then has no kind, and is refused.
+    kind: "List",
   };
 }
 
