@@ -1,11 +1,13 @@
-import { runPaddock } from "@paddock/testing";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { runPaddock, tempDir } from "@paddock/testing";
 import { expect, test } from "vitest";
 
 const check = (input, ...flags) => runPaddock(["check", "leasing", "-", ...flags], { input });
 
 const GOOD = `paddock: {ttl: 10m}
 resources:
-- {type: project, names: [a, b], stat: dirty, paddock: {clean: {command: [wipe]}}}
+- {type: project, names: [a, b], stat: dirty, paddock: {clean: {command: [sh]}}}
 - {type: cluster, max-count: 3}
 `;
 const BAD = "resources:\n- {names: [a]}\n- {type: t, max-count: -1}\n";
@@ -52,4 +54,45 @@ test("a missing file exits 2", async () => {
   const { code, stderr } = await runPaddock(["check", "leasing", "absent.yaml"]);
   expect(stderr).toMatch("absent.yaml: no such file");
   expect(code).toBe(2);
+});
+
+test("warns of programs and token files that this machine lacks, and still passes", async () => {
+  const dir = tempDir();
+  writeFileSync(join(dir, "good.sh"), "", { mode: 0o755 });
+  writeFileSync(join(dir, "plain"), "", { mode: 0o644 });
+  const steps = [
+    "command: [./good.sh]",
+    "url: 'http://127.0.0.1/', token-file: plain",
+    "command: [./absent.sh]",
+    "command: [./plain]",
+    "command: [no-such-program]",
+    "command: [./good.sh now]",
+    "url: 'http://127.0.0.1/', token-file: absent",
+  ];
+  const entries = steps.map(
+    (step, n) => `- {type: t${n}, names: [r${n}], paddock: {clean: {${step}}}}`,
+  );
+  const file = join(dir, "leasing.yaml");
+  writeFileSync(file, ["resources:", ...entries].join("\n"));
+  const { code, stderr } = await runPaddock(["check", "leasing", file]);
+  expect(stderr.trim().split("\n")).toEqual([
+    expect.stringMatching(/:4: .*command: warning: ".*absent.sh" is missing/),
+    expect.stringMatching(/:5: .*command: warning: ".*plain" is not executable/),
+    expect.stringMatching(/:6: .*command: warning: "no-such-program" is not on .* PATH/),
+    expect.stringMatching(/:7: .*command: warning: is one word/),
+    expect.stringMatching(/:8: .*token-file: warning: ".*absent" is missing/),
+  ]);
+  expect(code).toBe(0);
+});
+
+test("says which types would stay dirty without a janitor", async () => {
+  const { stdout } = await check(`resources:
+- {type: static, state: dirty, names: [a]}
+- {type: dynamic, state: dirty, max-count: 1}
+- {type: cleaned, state: dirty, names: [b], paddock: {clean: {command: [sh]}}}
+- {type: built, state: dirty, max-count: 1, paddock: {setup: {command: [sh]}}}
+- {type: ready, names: [c]}
+`);
+  expect(stdout).toMatch(/Outside janitor: +needed for static, dynamic, whose/);
+  expect((await check(GOOD)).stdout).not.toContain("janitor");
 });

@@ -9,7 +9,7 @@ const MOST_TYPES_NAMED = 4;
 
 export async function checkLeasing(path: string, { output }: OutputOptions): Promise<void> {
   const { file, bytes } = await readInput(path);
-  const { config, errors, warnings } = parseConfig(bytes, file);
+  const { config, errors, warnings } = parseConfig(bytes, file, { checkFiles: true });
   const summary = config && summarize(config);
 
   if (output === "table") {
@@ -31,7 +31,7 @@ function asWarning(problem: Problem): Problem {
 }
 
 function describe(file: string, summary: Summary): string {
-  const { helpers, dynamicTypes, maxDynamicResources } = summary;
+  const { helpers, dynamicTypes, maxDynamicResources, needJanitor } = summary;
   const forDynamic = (types: readonly string[]) => (dynamicTypes > 0 ? onFor(types) : undefined);
   const lines = fields({
     Types: summary.types,
@@ -43,11 +43,18 @@ function describe(file: string, summary: Summary): string {
     "Set-up": forDynamic(helpers.setup),
     "Tear-down": forDynamic(helpers.teardown),
     Retiring: forDynamic(helpers.retire),
+    "Outside janitor":
+      needJanitor.length === 0
+        ? undefined
+        : `needed for ${named(needJanitor)}, whose resources start dirty and have no clean step`,
   });
   return `${printable(file)} is valid.\n${lines}`;
 }
 
 function onFor(types: readonly string[]): string {
-  if (types.length === 0) return "off";
-  return `on for ${types.length > MOST_TYPES_NAMED ? `${types.length} types` : types.join(", ")}`;
+  return types.length === 0 ? "off" : `on for ${named(types)}`;
+}
+
+function named(types: readonly string[]): string {
+  return types.length > MOST_TYPES_NAMED ? `${types.length} types` : types.join(", ");
 }

@@ -8,6 +8,8 @@ export interface Summary {
   readonly maxDynamicResources: number;
   /** The types that each helper is on for. */
   readonly helpers: Readonly<Record<"reap" | "clean" | "setup" | "teardown" | "retire", string[]>>;
+  /** The types with resources that start dirty, and that no step would ever make free. */
+  readonly needJanitor: string[];
 }
 
 export function summarize({ types }: FleetConfig): Summary {
@@ -25,5 +27,12 @@ export function summarize({ types }: FleetConfig): Summary {
       teardown: names(dynamic.filter(({ policy }) => policy.teardown)),
       retire: names(dynamic.filter(({ policy }) => policy.retire !== false)),
     },
+    needJanitor: names(types.filter(staysDirty)),
   };
+}
+
+function staysDirty({ policy, resources, lifeCycle }: TypeConfig): boolean {
+  if (policy.clean) return false;
+  if (lifeCycle?.initialState === "dirty" && !policy.setup) return true;
+  return resources.some(({ state }) => state === "dirty");
 }

@@ -3,6 +3,7 @@ import type { Labels, LifeCycle, StaticResource } from "../domain/config.ts";
 import { STATE } from "../domain/states.ts";
 import { countsOf, type Need, readNeeds } from "./needs.ts";
 import { POLICY_KEYS, readSettings, type Settings } from "./policy.ts";
+import type { Paths } from "./step.ts";
 import {
   readCount,
   readLifespanMs,
@@ -25,7 +26,7 @@ export interface Entry {
 }
 
 export interface FileState {
-  readonly folder: string;
+  readonly paths: Paths;
   /** The line of each name read so far. */
   readonly nameLines: Map<string, number>;
 }
@@ -54,7 +55,7 @@ export function readEntry(field: Field, file: FileState): Entry | undefined {
   const key = field.keys(KEYS, warnOfKey);
   const type = readWord(required(key("type")));
   const state = readState(key("state")) ?? STATE.free;
-  const scope = { type: type ?? field.path, folder: file.folder };
+  const scope = { type: type ?? field.path, ...file.paths };
   const { settings, labels } = readSettings(key("paddock"), scope);
 
   const names = key("names");

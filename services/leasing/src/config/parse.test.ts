@@ -154,6 +154,8 @@ test.each([
   [entries("type: t, names: [a], type: u"), "repeats the key"],
   [entries('type: "t ", names: [a]'), "holds a space"],
   [entries("type: t, state: Dirty, names: [a]"), 'state of its own: did you mean "dirty"?'],
+  [entries("type: t, names: [a], paddock: {return-state: drity}"), 'did you mean "dirty"?'],
+  [entries("type: t, names: [a], paddock: {clean: {command: [sh clean.sh]}}"), "is one word"],
   [entries("type: t, max-count: 010"), "is read as 8"],
   [entries("type: t, max-count: 1, lifespan: 3600"), "a bare number counts nanoseconds"],
   [entries("type: p, names: [a]", "type: t, max-count: 1, needs: {p: 1}"), "nothing will take"],

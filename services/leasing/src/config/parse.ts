@@ -5,6 +5,7 @@ import { LIMITS } from "../domain/limits.ts";
 import { type Entry, type FileState, readEntry, warnOfKey } from "./entry.ts";
 import { checkNeeds } from "./needs.ts";
 import { defaultPolicy, mergeSettings, readSettings, type Settings, typePolicy } from "./policy.ts";
+import type { Paths } from "./step.ts";
 
 export interface ParsedConfig {
   /** Set when there are no errors. */
@@ -17,20 +18,26 @@ const KEYS = ["resources", "paddock"] as const;
 
 /**
  * Reads a Boskos config, bare or in its ConfigMap. `file` names it in problems, and relative paths
- * in it start from that file's folder.
+ * in it start from that file's folder. `checkFiles` also warns of programs and token files that this
+ * machine lacks.
  */
-export function parseConfig(bytes: Uint8Array, file: string): ParsedConfig {
+export function parseConfig(
+  bytes: Uint8Array,
+  file: string,
+  { checkFiles = false } = {},
+): ParsedConfig {
   const problems = new Problems(file);
   const root = readConfig(bytes, problems, ["resources"]);
-  const config = root?.expectMap() ? readFleet(root, dirname(resolve(file))) : undefined;
+  const paths = { folder: dirname(resolve(file)), checkFiles };
+  const config = root?.expectMap() ? readFleet(root, paths) : undefined;
   const { errors, warnings } = problems;
   return problems.failed ? { errors, warnings } : { config, errors, warnings };
 }
 
-function readFleet(root: Field, folder: string): FleetConfig {
+function readFleet(root: Field, paths: Paths): FleetConfig {
   const key = root.keys(KEYS, warnOfKey);
-  const top = readSettings(key("paddock"), { type: "", folder }).settings;
-  const entriesByType = readEntries(key("resources"), { folder, nameLines: new Map() });
+  const top = readSettings(key("paddock"), { type: "", ...paths }).settings;
+  const entriesByType = readEntries(key("resources"), { paths, nameLines: new Map() });
   const types = [...entriesByType].map(([name, entries]) => toType(name, entries, top));
   checkNeeds(entriesByType);
   return { defaults: defaultPolicy(top), types };

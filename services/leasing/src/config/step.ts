@@ -1,14 +1,21 @@
 import { resolve } from "node:path";
 import type { Field } from "@paddock/documents";
 import type { CommandAction, HookAction, StepConfig } from "../domain/config.ts";
+import { programProblem, tokenFileProblem } from "./local-files.ts";
 import { readDurationMs } from "./values.ts";
 
-/** Where a `paddock:` key stands. */
-export interface Scope {
-  /** The entry's type, or "" at the top of the file. */
-  readonly type: string;
+/** How to treat the files that steps name. */
+export interface Paths {
   /** What relative paths start from. */
   readonly folder: string;
+  /** Warns of those that this machine lacks. */
+  readonly checkFiles: boolean;
+}
+
+/** Where a `paddock:` key stands. */
+export interface Scope extends Paths {
+  /** The entry's type, or "" at the top of the file. */
+  readonly type: string;
 }
 
 const KEYS = [
@@ -47,7 +54,7 @@ export function readStep(field: Field, scope: Scope): StepConfig | false | undef
   return action && { action, definedBy: scope.type, ...limits };
 }
 
-function readCommand(key: Keys, { folder }: Scope): CommandAction | undefined {
+function readCommand(key: Keys, { folder, checkFiles }: Scope): CommandAction | undefined {
   if (key("token-file").present) key("token-file").error("goes with url, not with command");
   const janitorArgs = key("janitor-args").boolean() ?? false;
   const field = key("command");
@@ -59,11 +66,11 @@ function readCommand(key: Keys, { folder }: Scope): CommandAction | undefined {
     return field.error("must start with a program");
   }
   if (program === undefined) return undefined;
-  if (args.length === 0 && /\s-/.test(program)) {
-    field.warn("is one word, since no shell splits it: give each argument an item of its own");
-  }
   // A bare name is looked for on PATH.
   const path = program.includes("/") ? resolve(folder, program) : program;
+  if (args.length === 0 && /\s/.test(program)) {
+    field.warn("is one word, since no shell splits it: give each argument an item of its own");
+  } else if (checkFiles) warnOfFile(field, path, programProblem(path));
   return { kind: "command", command: [path, ...args.map((arg) => arg ?? "")], janitorArgs };
 }
 
@@ -74,10 +81,13 @@ function readArgument(field: Field): string | undefined {
 }
 
 /** No message repeats the URL, which may hold a secret. */
-function readHook(key: Keys, { folder }: Scope): HookAction | undefined {
+function readHook(key: Keys, { folder, checkFiles }: Scope): HookAction | undefined {
   if (key("janitor-args").present) key("janitor-args").error("goes with command, not with url");
   const tokenFile = key("token-file").present ? readArgument(key("token-file")) : undefined;
   if (tokenFile === "") key("token-file").error("must not be empty");
+  const tokenPath = tokenFile && resolve(folder, tokenFile);
+  if (tokenPath && checkFiles)
+    warnOfFile(key("token-file"), tokenPath, tokenFileProblem(tokenPath));
 
   const field = key("url");
   const text = field.written();
@@ -89,9 +99,10 @@ function readHook(key: Keys, { folder }: Scope): HookAction | undefined {
   if (url.username !== "" || url.password !== "") {
     return field.error("must not hold credentials: use token-file");
   }
-  return {
-    kind: "hook",
-    url: url.href,
-    ...(tokenFile && { tokenFile: resolve(folder, tokenFile) }),
-  };
+  return { kind: "hook", url: url.href, ...(tokenPath && { tokenFile: tokenPath }) };
+}
+
+/** The path is shown whole, since its end is what the reader wrote. */
+function warnOfFile(field: Field, path: string, problem: string | undefined): void {
+  if (problem) field.warn(`${JSON.stringify(path)} ${problem}`);
 }

@@ -3,7 +3,7 @@ import { labelKeyProblem, labelValueProblem, subdomainProblem } from "@paddock/r
 import { LONGEST_DURATION_MS, notADuration, parseDuration } from "@paddock/runtime/duration";
 import type { Labels } from "../domain/config.ts";
 import { LIMITS } from "../domain/limits.ts";
-import { STATE } from "../domain/states.ts";
+import { stateWarning } from "./near-miss.ts";
 
 // As with a Field's own readers, undefined means absent, or wrong and reported.
 
@@ -29,12 +29,10 @@ export function readWord(field: Field): string | undefined {
   return word;
 }
 
-/** Any word is a state, but nothing would ever clean a resource that is `Dirty`. */
 export function readState(field: Field): string | undefined {
   const state = readWord(field);
-  const letters = state?.normalize("NFKC").replace(/\p{P}/gu, "").toLowerCase();
-  const usual = Object.values(STATE).find((candidate) => candidate.toLowerCase() === letters);
-  if (usual && usual !== state) field.warn(`is a state of its own: did you mean "${usual}"?`);
+  const warning = state && stateWarning(state);
+  if (warning) field.warn(warning);
   return state;
 }
 
