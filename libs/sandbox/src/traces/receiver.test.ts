@@ -4,8 +4,8 @@ import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import { SimpleSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
-import { otlpReceiver } from "@paddock/testing";
-import { expect, test } from "vitest";
+import { cleanUp, eventually, ManualClock, otlpReceiver } from "@paddock/testing";
+import { expect, test, vi } from "vitest";
 import { SpanBuffer } from "./buffer.ts";
 import { startTraceReceiver } from "./receiver.ts";
 
@@ -125,4 +125,18 @@ test("the buffer drops its oldest spans to stay within its size", () => {
       .join("").length,
   ).toBeLessThanOrEqual(1000);
   expect(buffer.spans().length).toBeGreaterThan(30);
+});
+
+test("the latest trace includes spans that arrive just after it is asked for", async () => {
+  const clock = new ManualClock(START_MS);
+  const timers = vi.spyOn(clock, "after");
+  const receiver = await startTraceReceiver(0, clock);
+  cleanUp(() => receiver.stop());
+  await post(`${receiver.url}/v1/traces`, request(span(1, 0, "call", 0, 9)));
+
+  const tree = text(`${receiver.url}/traces/latest`);
+  await eventually(() => expect(timers).toHaveBeenCalled());
+  await post(`${receiver.url}/v1/traces`, request(span(2, 1, "served", 1, 8)));
+  clock.advance(500);
+  expect(await tree).toMatch(/call\n.*served\n/);
 });

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import { gunzipSync } from "node:zlib";
 import { codeOf, messageOf, OperatorError } from "@paddock/runtime/errors";
+import { type Clock, systemClock } from "@paddock/runtime/time";
 import { LOOPBACK, portTaken } from "../server.ts";
 import { SpanBuffer } from "./buffer.ts";
 import { decodeExportRequest } from "./protobuf.ts";
@@ -10,6 +11,8 @@ import { drawTrace, groupTraces, listTraces } from "./text.ts";
 
 const LARGEST_BODY_BYTES = 16 * 2 ** 20;
 const BUFFER_BYTES = 32 * 2 ** 20;
+/** The sandbox's services export every 200 ms, and an event's span may miss its call's batch. */
+const LATE_SPANS_MS = 500;
 const PROTOBUF = "application/x-protobuf";
 const JSON_TYPE = "application/json";
 
@@ -24,10 +27,13 @@ export interface TraceReceiver {
 type Reply = readonly [status: number, body: string, contentType?: string];
 
 /** Receives OTLP over HTTP into memory, and shows it. Port 0 takes any free one. */
-export async function startTraceReceiver(port: number): Promise<TraceReceiver> {
+export async function startTraceReceiver(
+  port: number,
+  clock: Clock = systemClock,
+): Promise<TraceReceiver> {
   const buffer = new SpanBuffer(BUFFER_BYTES);
   const server = createServer((request, response) => {
-    void answer(request, buffer)
+    void answer(request, buffer, clock)
       .catch((error: unknown): Reply => [400, `Not OTLP: ${messageOf(error)}\n`])
       .then(([status, body, contentType = "text/plain; charset=utf-8"]) => {
         response.writeHead(status, {
@@ -54,9 +60,9 @@ export async function startTraceReceiver(port: number): Promise<TraceReceiver> {
   };
 }
 
-async function answer(request: IncomingMessage, buffer: SpanBuffer): Promise<Reply> {
+async function answer(request: IncomingMessage, buffer: SpanBuffer, clock: Clock): Promise<Reply> {
   const [path = ""] = (request.url ?? "").split("?");
-  if (request.method === "GET") return show(path, buffer);
+  if (request.method === "GET") return show(path, buffer, clock);
   if (request.method !== "POST" || !/^\/v1\/(traces|metrics|logs)$/.test(path)) {
     return [404, "Send OTLP with POST /v1/traces.\n"];
   }
@@ -75,12 +81,14 @@ async function answer(request: IncomingMessage, buffer: SpanBuffer): Promise<Rep
   return [200, contentType === PROTOBUF ? "" : "{}", contentType];
 }
 
-function show(path: string, buffer: SpanBuffer): Reply {
+async function show(path: string, buffer: SpanBuffer, clock: Clock): Promise<Reply> {
   if (["/", "/traces", "/traces/"].includes(path)) {
     return [200, listTraces(groupTraces(buffer.spans()))];
   }
   const [, asJson, id] = /^(\/v1)?\/traces\/(latest|[0-9a-f]{32})$/.exec(path.toLowerCase()) ?? [];
   if (!id) return [404, "Try /traces, /traces/latest or /traces/ID.\n"];
+  // It is asked for straight after a call, whose spans are still on their way.
+  if (id === "latest") await new Promise<void>((resolve) => clock.after(LATE_SPANS_MS, resolve));
   const spans = buffer.spans().filter((span) => id === "latest" || span.traceId === id);
   const trace = groupTraces(spans).at(-1);
   if (!trace)
