@@ -61,7 +61,11 @@ test("a refusal exits with 1 and bad input with 2, each with one line", async ()
     ["acquire nothing", 1, "nothing"],
     ["acquire board --count 2", 1, "board"],
     ["acquire board --state dirty --timeout 0", 1, "paddock: "],
-    ["release unknown", 1, "unknown"],
+    ["release unknown", 1, 'no lease "unknown"'],
+    ["release board-1", 1, "is a resource, not a lease: nobody holds it"],
+    ["resources nothing", 1, 'no resource type "nothing"'],
+    ["list --type nothing", 1, 'no resource type "nothing"'],
+    ["set-state nothing free", 1, 'no resource "nothing"'],
     ["lift-quarantine board-1", 1, "board-1"],
     ["acquire", 2, "give a type"],
     ["acquire board --ttl 5", 2, "is not a duration"],
@@ -73,7 +77,7 @@ test("a refusal exits with 1 and bad input with 2, each with one line", async ()
   for (const [line, code, text] of cases) {
     const result = await lease(line);
     expect(result, line).toMatchObject({ code, stdout: "", stderr: expect.stringContaining(text) });
-    expect(result.stderr, line).toMatch(/^paddock: .*\n$/m);
+    expect(result.stderr, line).toMatch(/^paddock: .*\n$/);
     expect(result.stderr, line).not.toContain("    at ");
   }
 });
@@ -115,4 +119,44 @@ test("the command's span joins TRACEPARENT's trace, as the parent of the server'
     expect(client).toMatchObject({ traceId, parentSpanId: spanId, error: undefined });
     expect(spans).toContainEqual(expect.objectContaining({ parentSpanId: client?.spanId }));
   });
+});
+
+test("every -l counts, and --since takes days", async () => {
+  const { json } = await setUp();
+  const gpu3 = [{ name: "gpu-3" }];
+  expect(await json("resources -l zone!=a -l zone")).toMatchObject(gpu3);
+  expect(await json("acquire -l zone!=a -l zone")).toMatchObject({ resources: gpu3 });
+  expect(await json("history --since 7d")).toHaveLength(1);
+  expect(await json("usage --since 7d --until 1d12h")).toEqual([]);
+});
+
+test("a slip in a state gets a warning, and set-state mends it", async () => {
+  const { server, lease, json } = await setUp();
+  const granted = await lease("acquire board --return-state Drity -o json");
+  expect(granted.stderr).toBe(
+    'warning: --return-state: "Drity" is a state of its own: did you mean "dirty"?\n',
+  );
+  expect((await lease("set-state board-1 free")).code).toBe(1);
+  await json(`revoke ${JSON.parse(granted.stdout).id}`);
+  expect(await server.stateOf("board-1")).toBe("Drity");
+
+  for (const line of [
+    "resources --state Free",
+    "acquire gpu --state Free --timeout 0",
+    "release unknown --state Free",
+    "run gpu --release-as Free -- true",
+    "set-state board-1 Free",
+  ]) {
+    expect((await lease(line)).stderr, line).toContain('did you mean "free"?');
+  }
+  const mended = { code: 0, stdout: "board-1 is now free\n", stderr: "" };
+  expect(await lease("set-state board-1 free")).toMatchObject(mended);
+});
+
+test("a resource's name leads to its lease, whose notice is an end still to come", async () => {
+  const { server, lease } = await setUp();
+  const { id } = await server.leasing.acquire({ type: "board", owner: "ci" });
+  expect((await lease("release board-1")).stderr).toContain(`ci holds it under the lease ${id}`);
+  expect((await lease(`revoke ${id} --notice 5m`)).stdout).toMatch(/^Will be revoked: +in \d/m);
+  expect((await lease(`release ${id}`)).stdout).not.toMatch(/revoked/i);
 });

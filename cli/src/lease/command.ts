@@ -11,7 +11,7 @@ import {
   count,
 } from "../shared/options.ts";
 import { addMigrateCommands } from "./migrate/command.ts";
-import { addRequestOptions } from "./request-options.ts";
+import { addRequestOptions, selectorOption } from "./request-options.ts";
 
 export function addLeaseCommand(program: Command): void {
   const lease = program
@@ -21,8 +21,8 @@ export function addLeaseCommand(program: Command): void {
       "after",
       examples(
         "paddock lease status",
-        "paddock lease acquire gpu --ttl 1h",
-        "paddock lease run gpu --count 2 -- ./train.sh",
+        "paddock lease acquire gpu-node --ttl 1h",
+        "paddock lease run gpu-node --count 2 -- printenv PADDOCK_RESOURCES",
       ),
     );
   addHolderCommands(lease.commandsGroup("Holding resources:"));
@@ -46,13 +46,18 @@ function lazy<Name extends keyof Actions>(name: Name) {
 function addHolderCommands(lease: Command): void {
   addRequestOptions(clientCommand(lease, "acquire", "wait for resources, and print the lease"))
     .argument("[type]", "the type of resource", nonEmpty)
+    .option(
+      "--return-state <state>",
+      "the state that they go to if the lease is lost, or released with none (default: the type's)",
+      nonEmpty,
+    )
     .addHelpText(
       "after",
       examples(
-        "paddock lease acquire gpu --ttl 1h --timeout 5m",
-        "# Two GPUs in zone a and a switch, all together or not at all",
-        "paddock lease acquire gpu --count 2 -l zone=a --also switch",
-        "id=$(paddock lease acquire --name board-7 -o json | jq -r .id)",
+        "paddock lease acquire gpu-node --ttl 1h --timeout 5m",
+        "# Two GPUs in the east and a project, all together or not at all",
+        "paddock lease acquire gpu-node --count 2 -l zone=east --also cloud-project",
+        "id=$(paddock lease acquire --name rig-1 -o json | jq -r .id)",
       ),
     )
     .action(lazy("acquire"));
@@ -60,7 +65,12 @@ function addHolderCommands(lease: Command): void {
   addRequestOptions(lease.command("run").description("hold a lease for as long as a command runs"))
     .usage("[type] [options] -- command [args...]")
     .argument("[words...]")
-    .option("--release-as <state>", "the state to leave the resources in", nonEmpty, "dirty")
+    .option(
+      "--release-as <state>",
+      "the state to leave the resources in, even if the lease is lost",
+      nonEmpty,
+      "dirty",
+    )
     .option("--ride-out-outages", "keep the command running while Paddock is out of reach")
     .addOption(
       new Option(
@@ -80,14 +90,15 @@ The command's environment:
   PADDOCK_RESOURCES       all their names, separated by commas
   PADDOCK_USER_DATA       the first resource's user data, as a JSON object
   PADDOCK_RESOURCES_JSON  the name, type, labels and userData of each
+  TRACEPARENT             the span of this run, when tracing is on
 
 Exits as the command does, or with 1 if the lease is refused or lost.`,
     )
     .addHelpText(
       "after",
       examples(
-        "paddock lease run gpu --count 2 --timeout 30m -- ./train.sh --epochs 3",
-        `paddock lease run board --release-as free -- sh -c 'flash "$PADDOCK_RESOURCE"'`,
+        "paddock lease run gpu-node --count 2 --timeout 30m -- printenv PADDOCK_RESOURCES",
+        `paddock lease run test-rig --release-as free -- sh -c 'echo "$PADDOCK_RESOURCE"'`,
       ),
     )
     .action(lazy("run"));
@@ -120,7 +131,7 @@ Exits as the command does, or with 1 if the lease is refused or lost.`,
 function addReportCommands(lease: Command): void {
   clientCommand(lease, "status", "count each type's resources by state")
     .argument("[type]", "only this type", nonEmpty)
-    .addHelpText("after", examples("paddock lease status", "paddock lease status gpu -o json"))
+    .addHelpText("after", examples("paddock lease status", "paddock lease status gpu-node -o json"))
     .action(lazy("status"));
 
   clientCommand(lease, "list", "list holders, and waiters with their rank")
@@ -129,7 +140,7 @@ function addReportCommands(lease: Command): void {
     .addOption(new Option("--phase <phase>", "only one kind").choices(["held", "waiting"]))
     .addHelpText(
       "after",
-      examples("paddock lease list", "paddock lease list --type gpu --phase waiting"),
+      examples("paddock lease list", "paddock lease list --type gpu-node --phase waiting"),
     )
     .action(lazy("list"));
 
@@ -140,13 +151,13 @@ function addReportCommands(lease: Command): void {
 
   clientCommand(lease, "resources", "list resources")
     .argument("[type]", "only this type", nonEmpty)
-    .option("-l, --selector <selector>", "only those with these labels", nonEmpty)
+    .addOption(selectorOption("only those with these labels"))
     .option("--state <state>", "only those in this state", nonEmpty)
     .option("--owner <owner>", "only those that this owner holds", nonEmpty)
     .addHelpText(
       "after",
       examples(
-        "paddock lease resources gpu -l zone=a",
+        "paddock lease resources gpu-node -l zone=east",
         "paddock lease resources --state quarantined",
       ),
     )
@@ -158,14 +169,14 @@ function addReportCommands(lease: Command): void {
     .addHelpText(
       "after",
       examples(
-        "paddock lease history board-7 --since 24h",
-        "paddock lease history --type gpu --since 2030-01-31T09:00:00Z --until 2030-01-31T10:00:00Z",
+        "paddock lease history rig-1 --since 24h",
+        "paddock lease history --type gpu-node --since 2030-01-31T09:00:00Z --until 2030-01-31T10:00:00Z",
       ),
     )
     .action(lazy("history"));
 
   addHoldFilters(clientCommand(lease, "usage", "sum hold and wait times by type and owner"))
-    .addHelpText("after", examples("paddock lease usage --type gpu --since 168h"))
+    .addHelpText("after", examples("paddock lease usage --type gpu-node --since 7d"))
     .action(lazy("usage"));
 }
 
@@ -173,8 +184,13 @@ function addHoldFilters(command: Command): Command {
   return command
     .option("--type <type>", "only this type", nonEmpty)
     .option("--owner <owner>", "only this owner", nonEmpty)
-    .option("--since <time>", "only holds since this time, or this long ago", pastTime)
-    .option("--until <time>", "only holds until this time, or this long ago", pastTime);
+    .option("--since <time>", "only holds since this time, or this long ago", pastTimeOrDays)
+    .option("--until <time>", "only holds until this time, or this long ago", pastTimeOrDays);
+}
+
+/** Go's durations have no days, but history is asked for in them. */
+function pastTimeOrDays(text: string): Date {
+  return pastTime(text.replace(/^(\d+(?:\.\d+)?)d/, (_, days) => `${Number(days) * 24}h`));
 }
 
 function addOperatorCommands(lease: Command): void {
@@ -188,8 +204,21 @@ function addOperatorCommands(lease: Command): void {
     )
     .action(lazy("revoke"));
 
-  clientCommand(lease, "lift-quarantine", "try again the step that kept failing on a resource")
+  clientCommand(
+    lease,
+    "lift-quarantine",
+    "run a failed step again now, ending its quarantine or back-off",
+  )
     .argument("<name>", "the resource's name", nonEmpty)
-    .addHelpText("after", examples("paddock lease lift-quarantine board-7"))
+    .addHelpText("after", examples("paddock lease lift-quarantine rig-1"))
     .action(lazy("liftQuarantine"));
+
+  clientCommand(lease, "set-state", "put a resource that nobody holds in another state")
+    .argument("<name>", "the resource's name", nonEmpty)
+    .argument("<state>", "its new state", nonEmpty)
+    .addHelpText(
+      "after",
+      examples("# Skip the step that put it in quarantine", "paddock lease set-state rig-1 free"),
+    )
+    .action(lazy("setState"));
 }

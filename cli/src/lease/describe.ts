@@ -1,12 +1,20 @@
 import { type Duration, durationToMs } from "@paddock/api/common";
-import { type Clause, type EndReason, Lease, type QueueStatus } from "@paddock/api/leasing";
+import {
+  type Clause,
+  type EndReason,
+  Lease,
+  type QueueStatus,
+  type Revocation,
+} from "@paddock/api/leasing";
 import type { OutputFormat } from "../shared/options.ts";
 import { fields, print, roughly, timestamp } from "../shared/output.ts";
 
 /** Only JSON and YAML show user data, which may hold credentials. */
 export function printLease(format: OutputFormat, lease: Lease): void {
   const held = lease.phase === "LEASE_PHASE_HELD";
-  const { revocation } = lease;
+  const notice = held ? lease.revocation : undefined;
+  // A holder that leaves within its notice was never revoked.
+  const revoked = lease.endReason === "END_REASON_REVOKED" ? lease.revocation : undefined;
   print(format, Lease.toJSON(lease), () =>
     fields({
       Lease: lease.id,
@@ -16,13 +24,21 @@ export function printLease(format: OutputFormat, lease: Lease): void {
       Queue: lease.queue && describeQueue(lease.queue),
       Token: lease.fencingToken || undefined,
       TTL: describeDuration(lease.ttl),
+      "Return state": lease.endTime ? undefined : lease.returnState,
       Granted: timestamp(lease.grantTime),
       Expires: held ? timestamp(lease.expireTime) : undefined,
       "Held until at most": held ? timestamp(lease.maxHoldTime) : undefined,
-      Revoked: revocation && [timestamp(revocation.deadline), revocation.reason].join("  "),
+      "Will be revoked": notice && describeNotice(notice),
+      Revoked: revoked && [timestamp(revoked.deadline), revoked.reason].join("  "),
       Ended: timestamp(lease.endTime),
     }),
   );
+}
+
+/** Such as `in 5m, at 2030-01-31T09:00:00Z: firmware`. */
+export function describeNotice({ deadline = new Date(), reason }: Revocation): string {
+  const when = `in ${roughly(deadline.getTime() - Date.now())}, at ${timestamp(deadline)}`;
+  return reason ? `${when}: ${reason}` : when;
 }
 
 export function describePhase({ phase }: Lease): string {

@@ -1,26 +1,30 @@
 import { durationFromMs } from "@paddock/api/common";
 import { Lease } from "@paddock/api/leasing";
-import { type LeasingClient, pages } from "@paddock/client";
+import { type LeasingClient, PaddockError, pages } from "@paddock/client";
 import { OperatorError } from "@paddock/runtime/errors";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { type Cell, print, printable, roughly, table } from "../shared/output.ts";
 import { ageOf, describePhase, describeResources, printLease } from "./describe.ts";
+import { warnOfStates } from "./states.ts";
 
 type Options = OutputOptions & ServerOptions;
 
 const PHASES = { held: "LEASE_PHASE_HELD", waiting: "LEASE_PHASE_WAITING" } as const;
 
 export function get(id: string, options: Options): Promise<void> {
-  return showLease(options, (leasing) => leasing.getLease({ id }));
+  return showLease(id, options, (leasing) => leasing.getLease({ id }));
 }
 
 export function renew(id: string, options: Options & { ttl?: number }): Promise<void> {
-  return showLease(options, (leasing) => leasing.renewLease({ id, ttl: optional(options.ttl) }));
+  return showLease(id, options, (leasing) =>
+    leasing.renewLease({ id, ttl: optional(options.ttl) }),
+  );
 }
 
 export function release(id: string, options: Options & { state?: string }): Promise<void> {
-  return showLease(options, (leasing) => leasing.releaseLease({ id, state: options.state }));
+  warnOfStates({ "--state": options.state });
+  return showLease(id, options, (leasing) => leasing.releaseLease({ id, state: options.state }));
 }
 
 export function revoke(
@@ -28,7 +32,7 @@ export function revoke(
   options: Options & { notice?: number; reason?: string },
 ): Promise<void> {
   const request = { id, notice: optional(options.notice || undefined), reason: options.reason };
-  return showLease(options, (leasing) => leasing.revokeLease(request));
+  return showLease(id, options, (leasing) => leasing.revokeLease(request));
 }
 
 export async function checkToken(resource: string, token: number, options: Options): Promise<void> {
@@ -48,6 +52,8 @@ export async function list(
   const leases: Lease[] = [];
   await withPaddock(options, async ({ leasing }) => {
     for await (const page of pages(leasing.listLeases, request)) leases.push(...page.leases);
+    // An unknown type is refused here, where a list just has nothing in it.
+    if (type && leases.length === 0) await leasing.getTypeStatus({ type });
   });
   print(
     options.output,
@@ -81,12 +87,32 @@ function rowOf(lease: Lease): Cell[] {
 }
 
 async function showLease(
+  id: string,
   options: Options,
   call: (leasing: LeasingClient) => Promise<{ lease: Lease | undefined }>,
 ): Promise<void> {
-  const { lease } = await withPaddock(options, ({ leasing }) => call(leasing));
+  const { lease } = await withPaddock(options, async ({ leasing }) => {
+    try {
+      return await call(leasing);
+    } catch (error) {
+      const unknown = error instanceof PaddockError && error.reason === "LEASE_NOT_FOUND";
+      if (unknown) await refuseResourceName(leasing, id);
+      throw error;
+    }
+  });
   if (!lease) throw new OperatorError("the server's answer holds no lease");
   printLease(options.output, lease);
+}
+
+/** Boskos releases by a resource's name, so people try that here. */
+async function refuseResourceName(leasing: LeasingClient, name: string): Promise<void> {
+  const found = await leasing.getResource({ name }).catch(() => undefined);
+  if (!found?.resource) return;
+  const { leaseId, owner } = found.resource;
+  const advice = leaseId
+    ? `${owner} holds it under the lease ${leaseId}`
+    : "nobody holds it, and `paddock lease set-state` changes its state";
+  throw new OperatorError(printable(`"${name}" is a resource, not a lease: ${advice}`));
 }
 
 function optional(ms: number | undefined) {

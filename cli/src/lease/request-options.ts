@@ -1,5 +1,5 @@
 import type { Clause } from "@paddock/client";
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import {
   count,
   durationMs,
@@ -28,7 +28,7 @@ export interface RequestOptions {
 export function addRequestOptions(command: Command): Command {
   return command
     .option("--count <n>", "how many resources of the type (default: 1)", count)
-    .option("-l, --selector <selector>", "labels that they must have, such as zone=a", nonEmpty)
+    .addOption(selectorOption("labels that they must have, such as zone=east"))
     .option("--name <resource>", "this very resource; may be repeated", repeated(nonEmpty))
     .option(
       "--also <type[:count[:selector]]>",
@@ -59,11 +59,18 @@ export function addRequestOptions(command: Command): Command {
     );
 }
 
+/** Every use of `-l` must match. */
+export function selectorOption(description: string): Option {
+  return new Option("-l, --selector <selector>", `${description}; may be repeated`).argParser(
+    (text, earlier: string | undefined) => (earlier ? `${earlier},` : "") + nonEmpty(text),
+  );
+}
+
 function clause(text: string): Partial<Clause> {
   const [type = "", amount, ...rest] = text.split(":");
   const selector = rest.join(":");
   if (!type && !selector) {
-    throw new InvalidArgumentError("Write it like gpu, gpu:2 or gpu:2:zone=a.");
+    throw new InvalidArgumentError("Write it like gpu-node, gpu-node:2 or gpu-node:2:zone=east.");
   }
   return { type, count: amount === undefined ? 1 : count(amount), selector };
 }

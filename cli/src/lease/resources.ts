@@ -4,6 +4,7 @@ import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { type Cell, note, print, printable, table } from "../shared/output.ts";
 import { ageOf, describeCounts } from "./describe.ts";
+import { warnOfStates } from "./states.ts";
 
 type Options = OutputOptions & ServerOptions;
 
@@ -49,9 +50,12 @@ export async function resources(
 ): Promise<void> {
   const { selector, state, owner } = options;
   const request = { type, selector, state, owner, pageSize: 1000 };
+  warnOfStates({ "--state": state });
   const found: Resource[] = [];
   await withPaddock(options, async ({ leasing }) => {
     for await (const page of pages(leasing.listResources, request)) found.push(...page.resources);
+    // An unknown type is refused here, where a list just has nothing in it.
+    if (type && found.length === 0) await leasing.getTypeStatus({ type });
   });
   const json = found.map((resource) => Resource.toJSON(resource));
   const header = ["NAME", "TYPE", "STATE", "OWNER", "UPDATED", "LABELS", "NOTE"];
@@ -83,6 +87,16 @@ export async function liftQuarantine(name: string, options: Options): Promise<vo
     leasing.liftQuarantine({ name }),
   );
   print(options.output, resource && Resource.toJSON(resource), () =>
-    printable(`${name} is out of quarantine, and now ${resource?.state}`),
+    printable(`${name} is now ${resource?.state}, and its step will run again`),
+  );
+}
+
+export async function setState(name: string, state: string, options: Options): Promise<void> {
+  warnOfStates({ STATE: state });
+  const { resource } = await withPaddock(options, ({ leasing }) =>
+    leasing.updateResource({ resource: { name, state }, updateMask: ["state"] }),
+  );
+  print(options.output, resource && Resource.toJSON(resource), () =>
+    printable(`${name} is now ${resource?.state}`),
   );
 }

@@ -1,7 +1,15 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { leasingServer } from "@paddock/client/testing";
-import { eventually, isRunning, startPaddock, tcpProxy, tempDir } from "@paddock/testing";
+import {
+  eventually,
+  isRunning,
+  otlpReceiver,
+  runPaddock,
+  startPaddock,
+  tcpProxy,
+  tempDir,
+} from "@paddock/testing";
 import { expect, test } from "vitest";
 
 const FOR_EVER = 'echo "$PADDOCK_LEASE_ID $$"; while :; do sleep 0.1; done';
@@ -88,6 +96,7 @@ test("tells of notice, and at the end stops even a command that ignores SIGTERM"
   await server.leasing.revokeLease({ id: job.id });
   expect((await job.exited).code).toBe(1);
   expect(job.stderr()).toMatch(/was revoked.*; stopping the command\n$/);
+  expect(await server.stateOf("board-1")).toBe("dirty");
   expect(isRunning(job.commandPid)).toBe(false);
 });
 
@@ -121,4 +130,38 @@ test("keeps the command's exit code when the release fails", async () => {
   job.signal("SIGTERM");
   expect((await job.exited).code).toBe(0);
   expect(job.stderr()).toContain("was not released, and will expire");
+});
+
+test("a run that is killed leaves its resources in the --release-as state", async () => {
+  const { server, hold } = await setUp();
+  const job = await hold("board --ttl 2s --release-as used");
+  job.signal("SIGKILL");
+  await eventually(async () => expect(await server.stateOf("board-1")).toBe("used"));
+});
+
+test("its calls and its command share one span, if tracing is on", async () => {
+  const [server, receiver] = [await leasingServer(), await otlpReceiver()];
+  const run = async (env) => {
+    const args = [
+      "lease",
+      "run",
+      "gpu",
+      "--server",
+      server.address,
+      "--",
+      "printenv",
+      "TRACEPARENT",
+    ];
+    return (await runPaddock(args, { env })).stdout;
+  };
+  const traceparent = await run({ OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url });
+  const [root, ...otherRoots] = receiver.spans().filter((span) => !span.parentSpanId);
+  expect(otherRoots).toEqual([]);
+  expect(root).toMatchObject({ name: "paddock lease run", error: undefined });
+  expect(traceparent).toBe(`00-${root.traceId}-${root.spanId}-01\n`);
+  const calls = receiver.spans().filter((span) => span.parentSpanId === root.spanId);
+  expect(calls.map(({ name }) => name).join()).toMatch(/AcquireLease.*ReleaseLease/);
+
+  expect(await run({})).toBe("");
+  expect(await run({ TRACEPARENT: traceparent.trim() })).toBe(traceparent);
 });

@@ -1,13 +1,16 @@
 import { isatty } from "node:tty";
-import type { HeldLease, Revocation } from "@paddock/client";
+import type { HeldLease } from "@paddock/client";
 import { type Exit, type Program, ProgramStartError, startProgram } from "@paddock/process";
 import { messageOf, UsageError } from "@paddock/runtime/errors";
 import { withPaddock } from "../shared/connect.ts";
 import { exitCodeOf, interruptible } from "../shared/interrupt.ts";
 import type { ServerOptions } from "../shared/options.ts";
-import { note, roughly, timestamp } from "../shared/output.ts";
+import { note } from "../shared/output.ts";
+import { describeNotice } from "./describe.ts";
 import { leaseEnvironment } from "./environment.ts";
 import type { RequestOptions } from "./request-options.ts";
+import { inRunSpan, traceEnvironment } from "./run-span.ts";
+import { warnOfStates } from "./states.ts";
 import { toRequest, waitForLease } from "./waiting.ts";
 
 const FORWARDED = ["SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"] as const;
@@ -20,16 +23,27 @@ interface Options extends RequestOptions, ServerOptions {
   readonly killAfter: number;
 }
 
+interface Job {
+  readonly command: string[];
+  /** What the command inherits, besides the lease's variables. */
+  readonly env: NodeJS.ProcessEnv;
+}
+
 export async function run(words: string[], options: Options): Promise<void> {
   const { type, command } = splitAtDashes(words, process.argv);
-  const request = toRequest(type, options);
-  await interruptible((signal) =>
-    withPaddock(options, async (paddock) => {
-      const { rideOutOutages } = options;
-      const lease = await waitForLease(paddock, request, { signal, rideOutOutages });
-      process.exitCode = await runUnder(lease, command, options);
-    }),
-  );
+  const { releaseAs, rideOutOutages, server } = options;
+  const request = { ...toRequest(type, options), returnState: releaseAs };
+  warnOfStates({ "--release-as": releaseAs });
+  await interruptible(async (signal) => {
+    process.exitCode = await inRunSpan((context) =>
+      withPaddock(options, async (paddock) => {
+        const lease = await waitForLease(paddock, request, { signal, context, rideOutOutages });
+        const env = { ...process.env, ...traceEnvironment(context) };
+        if (server) env.PADDOCK_LEASING_SERVER = server;
+        return runUnder(lease, { command, env }, options);
+      }),
+    );
+  });
 }
 
 /** Commander drops the `--`, and only that tells a type from the first word of a command. */
@@ -38,7 +52,9 @@ function splitAtDashes(words: readonly string[], argv: readonly string[]) {
   const command = dashes < 0 ? [] : argv.slice(dashes + 1);
   const before = words.length - command.length;
   if (command.length === 0 || before < 0) {
-    throw new UsageError("put the command after --, as in: paddock lease run gpu -- ./train.sh");
+    throw new UsageError(
+      "put the command after --, as in: paddock lease run gpu-node -- ./train.sh",
+    );
   }
   if (before > 1) throw new UsageError("give one type before --, and any others with --also");
   if (before === 1 && words[0] === "") throw new UsageError("the type cannot be empty");
@@ -46,10 +62,10 @@ function splitAtDashes(words: readonly string[], argv: readonly string[]) {
 }
 
 /** Runs the command, gives the lease back, and returns the code to exit with. */
-async function runUnder(lease: HeldLease, command: string[], options: Options): Promise<number> {
+async function runUnder(lease: HeldLease, job: Job, options: Options): Promise<number> {
   let exit: Exit;
   try {
-    exit = await supervise(lease, command, options);
+    exit = await supervise(lease, job, options);
   } catch (error) {
     // The command never ran, so the resources go back in the state they came in.
     await release(lease, lease.latest.state);
@@ -65,9 +81,8 @@ async function runUnder(lease: HeldLease, command: string[], options: Options): 
   return exit.signal ? exitCodeOf(exit.signal) : (exit.code ?? 1);
 }
 
-async function supervise(lease: HeldLease, command: string[], options: Options): Promise<Exit> {
-  const server = options.server ? { PADDOCK_LEASING_SERVER: options.server } : {};
-  const environment = leaseEnvironment(lease, { ...process.env, ...server });
+async function supervise(lease: HeldLease, { command, env }: Job, options: Options): Promise<Exit> {
+  const environment = leaseEnvironment(lease, env);
   for (const name of environment.inFiles) {
     note(`paddock: ${name} is too long for the environment; ${name}_FILE names a file with it`);
   }
@@ -83,7 +98,9 @@ async function supervise(lease: HeldLease, command: string[], options: Options):
   for (const name of signals) process.on(name, forward);
   try {
     program = await startProgram(command, { env: environment.env, stdio: "inherit", ownGroup });
-    lease.onNotice((notice) => note(`paddock: ${describeNotice(lease.id, notice)}`));
+    lease.onNotice((notice) =>
+      note(`paddock: lease ${lease.id} will be revoked ${describeNotice(notice)}`),
+    );
     lease.signal.addEventListener("abort", stop);
     return await program.exited;
   } finally {
@@ -91,11 +108,6 @@ async function supervise(lease: HeldLease, command: string[], options: Options):
     for (const name of signals) process.off(name, forward);
     environment.removeFiles();
   }
-}
-
-function describeNotice(id: string, { deadline = new Date(), reason }: Revocation): string {
-  const when = `in ${roughly(deadline.getTime() - Date.now())}, at ${timestamp(deadline)}`;
-  return `lease ${id} will be revoked ${when}${reason ? `: ${reason}` : ""}`;
 }
 
 /** The command's exit code matters more than a release that the TTL will make good. */

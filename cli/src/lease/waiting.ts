@@ -4,6 +4,7 @@ import { UsageError } from "@paddock/runtime/errors";
 import { StatusLine } from "../shared/status-line.ts";
 import { describeQueue } from "./describe.ts";
 import type { RequestOptions } from "./request-options.ts";
+import { warnOfStates } from "./states.ts";
 
 export function toRequest(type: string | undefined, options: RequestOptions): LeaseRequest {
   const { count, selector, name: names, also: clauses, state, heldState, priority } = options;
@@ -15,6 +16,7 @@ export function toRequest(type: string | undefined, options: RequestOptions): Le
       );
     }
   }
+  warnOfStates({ "--state": state, "--held-state": heldState });
   return {
     type,
     count,
@@ -42,6 +44,7 @@ export async function waitForLease(
     return await paddock.leasing.acquire(request, {
       ...options,
       onQueue(queue) {
+        if (request.timeoutMs === 0) return;
         queued = true;
         line.show(`Waiting at ${describeQueue(queue)}`);
       },
