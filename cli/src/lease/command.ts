@@ -175,13 +175,8 @@ function addHoldFilters(command: Command): Command {
   return command
     .option("--type <type>", "only this type", nonEmpty)
     .option("--owner <owner>", "only this owner", nonEmpty)
-    .option("--since <time>", "only holds since this time, or this long ago", pastTimeOrDays)
-    .option("--until <time>", "only holds until this time, or this long ago", pastTimeOrDays);
-}
-
-/** Go's durations have no days, but history is asked for in them. */
-function pastTimeOrDays(text: string): Date {
-  return pastTime(text.replace(/^(\d+(?:\.\d+)?)d/, (_, days) => `${Number(days) * 24}h`));
+    .option("--since <time>", "only holds since this time, or this long ago", pastTime)
+    .option("--until <time>", "only holds until this time, or this long ago", pastTime);
 }
 
 function addOperatorCommands(lease: Command): void {

@@ -1,14 +1,14 @@
 import { type Context, SpanStatusCode, trace } from "@opentelemetry/api";
-import { startTelemetry } from "@paddock/runtime/telemetry";
-import { traceContext, traceHeaders } from "@paddock/runtime/trace";
+import { traceHeaders } from "@paddock/runtime/trace";
+import type { Tracing } from "../shared/connect.ts";
 
 /** Runs `work`, which gives an exit code, in the span that all of a `lease run` belongs to. */
-export async function inRunSpan(work: (context: Context) => Promise<number>): Promise<number> {
-  const { env } = process;
-  // The client's tracing has the same settings and collector, and reports their problems.
-  const telemetry = await startTelemetry("paddock-cli", env, () => {});
-  const parent = traceContext({ traceparent: env.TRACEPARENT, tracestate: env.TRACESTATE });
-  const span = telemetry.tracer.startSpan("paddock lease run", {}, parent);
+export async function inRunSpan(
+  { tracer, context: parent }: Tracing,
+  work: (context: Context) => Promise<number>,
+): Promise<number> {
+  if (!tracer) return work(parent);
+  const span = tracer.startSpan("paddock lease run", {}, parent);
   let exitCode: number | undefined;
   try {
     exitCode = await work(trace.setSpan(parent, span));
@@ -16,7 +16,6 @@ export async function inRunSpan(work: (context: Context) => Promise<number>): Pr
   } finally {
     if (exitCode !== 0) span.setStatus({ code: SpanStatusCode.ERROR });
     span.end();
-    await telemetry.shutdown();
   }
 }
 

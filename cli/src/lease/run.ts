@@ -35,8 +35,8 @@ export async function run(words: string[], options: Options): Promise<void> {
   const request = { ...toRequest(type, options), returnState: releaseAs };
   warnOfStates({ "--release-as": releaseAs });
   await interruptible(async (signal) => {
-    process.exitCode = await inRunSpan((context) =>
-      withPaddock(options, async (paddock) => {
+    process.exitCode = await withPaddock(options, (paddock, tracing) =>
+      inRunSpan(tracing, async (context) => {
         const lease = await waitForLease(paddock, request, { signal, context, rideOutOutages });
         const env = { ...process.env, ...traceEnvironment(context) };
         if (server) env.PADDOCK_LEASING_SERVER = server;

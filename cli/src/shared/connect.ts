@@ -1,3 +1,4 @@
+import type { Context, Tracer } from "@opentelemetry/api";
 import { connect, type Paddock, PaddockError } from "@paddock/client";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
 import { traceContext } from "@paddock/runtime/trace";
@@ -8,22 +9,28 @@ import { printable } from "./output.ts";
 const RETRY_FOR_MS = 2000;
 const EXPORTER_VARIABLE = /^OTEL_(?:EXPORTER_|TRACES_EXPORTER$)/;
 
+export interface Tracing {
+  /** Undefined unless an exporter is configured. */
+  readonly tracer: Tracer | undefined;
+  /** The trace that the command was started in, if any. */
+  readonly context: Context;
+}
+
 /** Runs `work` with a client, and turns the client's errors into the command's. */
 export async function withPaddock<Result>(
   { server }: ServerOptions,
-  work: (paddock: Paddock) => Promise<Result>,
+  work: (paddock: Paddock, tracing: Tracing) => Promise<Result>,
 ): Promise<Result> {
   const { env } = process;
   const telemetry = await startTracing(env);
+  const tracing = {
+    tracer: telemetry?.tracer,
+    context: traceContext({ traceparent: env.TRACEPARENT, tracestate: env.TRACESTATE }),
+  };
   let paddock: Paddock | undefined;
   try {
-    paddock = connect({
-      server,
-      retryForMs: RETRY_FOR_MS,
-      tracer: telemetry?.tracer,
-      context: traceContext({ traceparent: env.TRACEPARENT, tracestate: env.TRACESTATE }),
-    });
-    return await work(paddock);
+    paddock = connect({ server, retryForMs: RETRY_FOR_MS, ...tracing });
+    return await work(paddock, tracing);
   } catch (error) {
     throw error instanceof PaddockError ? toCommandError(error) : error;
   } finally {

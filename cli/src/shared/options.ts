@@ -70,7 +70,9 @@ export const count = integerBetween(1, INT32_MAX);
 
 /** A time in the past: a duration before now, a date in UTC, or an RFC 3339 time. */
 export function pastTime(text: string): Date {
-  if (parseDuration(text) !== undefined) return new Date(Date.now() - durationMs(text));
+  // Go's durations have no days, but history is asked for in them.
+  const ago = text.replace(/^(\d+(?:\.\d+)?)d/, (_, days) => `${Number(days) * 24}h`);
+  if (parseDuration(ago) !== undefined) return new Date(Date.now() - durationMs(ago));
   const [, day] = /^(\d{4}-\d\d-\d\d)(?:T[\d:.]+(?:Z|[+-]\d\d:\d\d))?$/.exec(text) ?? [];
   // Date would read the 31st of February as a day in March.
   const exists = day && (new Date(day).toJSON() as string | null)?.startsWith(day);
