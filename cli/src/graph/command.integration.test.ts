@@ -105,6 +105,28 @@ test("a write that fails gives 1 with its file and line, and 2 in a diff", async
   });
 });
 
+test("forgetting -n moves nothing, but asking for the default namespace does", async () => {
+  await cluster.kubectl(["create", "namespace", "home"]);
+  const objects = [configMap("settled")];
+  expect((await graph("apply -f - --name settled -n home", objects)).code).toBe(0);
+  for (const verb of ["apply", "diff"]) {
+    expect(await graph(`${verb} -f - --name settled`, objects)).toEqual({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringContaining("pass -n home, or -n default"),
+    });
+  }
+  const moved = await graph("apply -f - --name settled -n default", objects);
+  expect(moved.stdout).toContain("(1 created, 1 deleted)");
+});
+
+test("an object may gain and lose a namesake in another namespace with no -n", async () => {
+  const abroad = { ...configMap(""), metadata: { name: "twin", namespace: "kube-public" } };
+  for (const objects of [[abroad], [abroad, configMap("twin")], [configMap("twin")]]) {
+    expect((await graph("apply -f - --name twins", objects)).code).toBe(0);
+  }
+});
+
 test("an unreachable server gives 2 in a diff, where 1 would mean different", async () => {
   const nowhere = `127.0.0.1:${await freePortBase()}`;
   expect(await graph("diff -f -", [configMap("a")], nowhere)).toMatchObject({

@@ -2,7 +2,7 @@ import type { Manifest } from "@paddock/client";
 import { formatProblem, Problems, readObjects } from "@paddock/documents";
 import { UsageError } from "@paddock/runtime/errors";
 import { type Findings, findFiles, readFile } from "./files.ts";
-import { identify } from "./object.ts";
+import { identify, keyOf } from "./object.ts";
 
 const MIB = 2 ** 20;
 const KIND_LINE = Buffer.from("\nkind: ");
@@ -19,6 +19,10 @@ const LIMITS: Limits = { fileBytes: 64 * MIB, jsonBytes: 60 * MIB, objects: 100_
 
 export interface Bundle extends Findings {
   readonly manifests: Manifest[];
+  /** The file and line of each object, by its key. */
+  readonly places: Map<string, string>;
+  /** The keys of the objects that may take their namespace from `-n`. */
+  readonly defaulted: Set<string>;
 }
 
 /** Reads the objects under some `-f` arguments, and finds all that is wrong with them at once. */
@@ -27,7 +31,9 @@ export async function readBundle(
   namespace = "default",
   limits = LIMITS,
 ): Promise<Bundle> {
-  const bundle: Bundle = { manifests: [], errors: [], warnings: [] };
+  const places = new Map<string, string>();
+  const defaulted = new Set<string>();
+  const bundle: Bundle = { manifests: [], places, defaulted, errors: [], warnings: [] };
   const files = findFiles(paths, bundle);
   const fileBytes = allowance(limits.fileBytes, `${limits.fileBytes / MIB} MiB of files`);
   const jsonBytes = allowance(limits.jsonBytes, `${limits.jsonBytes / MIB} MiB of JSON`);
@@ -35,7 +41,6 @@ export async function readBundle(
   const evidentObjects = allowance(limits.objects, `${limits.objects} objects`);
   for (const { size = 0 } of files) fileBytes(size);
 
-  const places = new Map<string, string>();
   for (const found of files) {
     const input = await readFile(found, bundle);
     if (!input) continue;
@@ -46,12 +51,14 @@ export async function readBundle(
     const countBefore = bundle.manifests.length;
     for (const object of readObjects(bytes, problems)) {
       objects(1);
-      const identity = identify(object, namespace);
+      const identity = identify(object);
       if (!identity) continue;
       const { line } = object;
-      const earlier = places.get(identity);
+      const key = keyOf({ ...identity, namespace: identity.namespace || namespace });
+      if (!identity.namespace && identity.kind !== "Namespace") defaulted.add(key);
+      const earlier = places.get(key);
       if (earlier) object.error(`is the same object as the one at ${earlier}`);
-      else places.set(identity, `${file}:${line}`);
+      else places.set(key, `${file}:${line}`);
       const json = JSON.stringify(object.json());
       jsonBytes(Buffer.byteLength(json));
       bundle.manifests.push({ json, source: { file, line } });

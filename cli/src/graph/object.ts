@@ -1,11 +1,23 @@
 import type { Field } from "@paddock/documents";
 import { groupOf } from "@paddock/kube/objects";
 
+export interface Identity {
+  readonly group: string;
+  readonly kind: string;
+  /** Empty if the manifest names none. */
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export function keyOf({ group, kind, namespace, name }: Identity): string {
+  return `${group}/${kind}/${namespace}/${name}`;
+}
+
 /**
  * Checks what the command can tell about a manifest without a cluster. Gives what tells the object
  * from all others, or undefined if it has reported why it is none.
  */
-export function identify(object: Field, defaultNamespace: string): string | undefined {
+export function identify(object: Field): Identity | undefined {
   if (object.node?.kind !== "map") {
     return object.error("is not a Kubernetes object, which is a map with an apiVersion and a kind");
   }
@@ -18,9 +30,10 @@ export function identify(object: Field, defaultNamespace: string): string | unde
   if (!metadata.expectMap()) return undefined;
   const generated = metadata.get("generateName").present && "a set cannot track a generateName";
   const name = requiredText(metadata.get("name"), generated || undefined);
-  const namespace = optionalText(metadata.get("namespace")) || defaultNamespace;
+  const namespace = optionalText(metadata.get("namespace")) ?? "";
   checkNumbers(object);
-  return apiVersion && kind && name && [groupOf(apiVersion), kind, namespace, name].join("/");
+  if (!apiVersion || !kind || !name) return undefined;
+  return { group: groupOf(apiVersion), kind, namespace, name };
 }
 
 /** A run waits for an unknown kind to be served, so a typo is better caught here. */

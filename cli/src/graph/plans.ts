@@ -12,7 +12,8 @@ import {
   write,
 } from "../shared/output.ts";
 import { describeFailure, inWords } from "./describe.ts";
-import { nameOf, PATIENTLY, type SetFlags, toSetRequest, warn } from "./request.ts";
+import { refuseUnaskedMove } from "./moves.ts";
+import { nameOf, PATIENTLY, readSet, type SetFlags, warn } from "./request.ts";
 
 type DiffOptions = OutputOptions & ServerOptions & SetFlags;
 
@@ -31,10 +32,11 @@ export async function diff(options: DiffOptions): Promise<void> {
 }
 
 async function compare(options: DiffOptions): Promise<void> {
-  const applySet = await toSetRequest(options);
+  const { bundle, request: applySet } = await readSet(options);
   const { output } = options;
   const changes: Change[] = [];
   await withPaddock(options, async ({ graph }) => {
+    await refuseUnaskedMove(graph, options, bundle);
     for await (const reply of graph.plan({ applySet }, PATIENTLY)) {
       warn(reply.warnings);
       const differing = reply.changes.filter(differs);
@@ -85,7 +87,7 @@ export async function show(
   const { filename } = options;
   const name = filename && !argument ? options.name : nameOf(argument, options);
   const subject = filename
-    ? { applySet: await toSetRequest({ ...options, filename, name }) }
+    ? { applySet: (await readSet({ ...options, filename, name })).request }
     : { set: name };
   await withPaddock(options, async ({ graph }) => {
     for await (const reply of graph.draw(

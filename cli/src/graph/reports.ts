@@ -1,16 +1,15 @@
 import { ObjectSet, Run, SetObject, type Vertex } from "@paddock/api/graph";
-import { type GraphClient, PaddockError, pages } from "@paddock/client";
+import { type GraphClient, pages } from "@paddock/client";
 import { OperatorError } from "@paddock/runtime/errors";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputFormat, OutputOptions, ServerOptions } from "../shared/options.ts";
 import { type Cell, fields, print, printable, table, timestamp } from "../shared/output.ts";
+import { collect, PAGE_SIZE, unlessMissing } from "./calls.ts";
 import { describeCounts, durationOf, inWords } from "./describe.ts";
 import { conclude, follow, printResult } from "./follow.ts";
 import { nameOf } from "./request.ts";
 
 type Options = OutputOptions & ServerOptions & { name?: string };
-
-const PAGE_SIZE = 1000;
 
 export function list(options: Options & { runs?: boolean; limit?: number }): Promise<void> {
   const { output, name, limit = Infinity } = options;
@@ -135,25 +134,4 @@ function describeRun(run: Run, vertices: readonly Vertex[]): string {
 
 function stateOf({ state, cancelling, endTime }: Run): string {
   return cancelling && !endTime ? "cancelling" : inWords(state);
-}
-
-async function collect<Page, Item>(
-  all: AsyncIterable<Page>,
-  itemsOf: (page: Page) => Item[],
-  limit = Infinity,
-): Promise<Item[]> {
-  const items: Item[] = [];
-  for await (const page of all) if (items.push(...itemsOf(page)) >= limit) break;
-  return items.slice(0, limit);
-}
-
-/** A word that is not even formed like a name, or like an id, names nothing either. */
-async function unlessMissing<Reply>(call: Promise<Reply>): Promise<Reply | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    const code = error instanceof PaddockError && error.code;
-    if (code === "NOT_FOUND" || code === "INVALID_ARGUMENT") return undefined;
-    throw error;
-  }
 }

@@ -24,9 +24,10 @@ export interface SetFlags extends RunFlags {
 export const PATIENTLY = { attemptTimeoutMs: 300_000 };
 
 /** Reads the files, and prints what is wrong with them. */
-export async function toSetRequest(flags: SetFlags) {
+export async function readSet(flags: SetFlags) {
   const { filename, name, namespace, allowEmpty } = flags;
-  const { manifests, errors, warnings } = await readBundle(filename, namespace);
+  const bundle = await readBundle(filename, namespace);
+  const { manifests, errors, warnings } = bundle;
   warn(warnings);
   noteSome(errors, MOST_PROBLEMS);
   if (errors.length > 0) {
@@ -39,7 +40,8 @@ export async function toSetRequest(flags: SetFlags) {
       "found no objects, and an empty set prunes all that it held: --allow-empty permits that",
     );
   }
-  return { name, namespace, manifests, allowEmpty, options: toRunOptions(flags) };
+  const request = { name, namespace, manifests, allowEmpty, options: toRunOptions(flags) };
+  return { bundle, request };
 }
 
 export function toRunOptions({ wait, timeout, concurrency, forceConflicts, recreate }: RunFlags) {

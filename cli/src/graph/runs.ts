@@ -6,21 +6,25 @@ import { interruptible } from "../shared/interrupt.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { note, print, printable } from "../shared/output.ts";
 import { conclude, follow } from "./follow.ts";
+import { refuseUnaskedMove } from "./moves.ts";
 import { findRun, runTable } from "./reports.ts";
 import {
   nameOf,
   PATIENTLY,
+  readSet,
   type RunFlags,
   type SetFlags,
   toRunOptions,
-  toSetRequest,
 } from "./request.ts";
 
 type Options = OutputOptions & ServerOptions;
 
 export async function apply(options: Options & SetFlags): Promise<void> {
-  const request = await toSetRequest(options);
-  await seeThrough(options, (graph) => graph.applySet(request, PATIENTLY));
+  const { bundle, request } = await readSet(options);
+  await seeThrough(options, async (graph) => {
+    await refuseUnaskedMove(graph, options, bundle);
+    return graph.applySet(request, PATIENTLY);
+  });
 }
 
 export async function deleteSet(
