@@ -1,4 +1,4 @@
-import type { Change, Progress, Run, Vertex } from "@paddock/client";
+import type { Progress, Run } from "@paddock/client";
 import { plural, roughly } from "../shared/output.ts";
 
 const COUNTS = [
@@ -11,12 +11,6 @@ const COUNTS = [
   "skipped",
   "cancelled",
 ] as const;
-
-/** What to do about a failure, where a flag can. */
-const ADVICE: Readonly<Record<string, string>> = {
-  FIELD_CONFLICT: "--force-conflicts takes the fields over",
-  IMMUTABLE: "--recreate deletes the object and creates it again",
-};
 
 /** `OUTCOME_NOT_FOUND` as `not found`, and an unspecified value as nothing. */
 export function inWords(value: string): string {
@@ -40,13 +34,4 @@ export function describeEnd(run: Run): string {
 
 export function durationOf({ startTime, endTime }: Run): string | undefined {
   return startTime && roughly((endTime?.getTime() ?? Date.now()) - startTime.getTime());
-}
-
-/** Such as `web.yaml:12: Deployment.apps/shop/web: …`. */
-export function describeFailure({ id, source, failure }: Vertex | Change): string {
-  const place = source?.file ? `${source.file}:${source.line}: ` : "";
-  const advice = ADVICE[failure?.reason ?? ""];
-  const message = failure?.message ?? "";
-  const flag = advice?.split(" ")[0] ?? "";
-  return `${place}${id}: ${message}${advice && !message.includes(flag) ? ` (${advice})` : ""}`;
 }

@@ -2,12 +2,11 @@ import { Run, Vertex } from "@paddock/api/graph";
 import type { GraphClient, RunResult } from "@paddock/client";
 import { OperatorError } from "@paddock/runtime/errors";
 import type { OutputFormat } from "../shared/options.ts";
-import { noteSome, print, printable } from "../shared/output.ts";
-import { describeEnd, describeFailure } from "./describe.ts";
+import { print, printable } from "../shared/output.ts";
+import { describeEnd } from "./describe.ts";
+import { noteFailures } from "./failures.ts";
 import { ProgressView } from "./progress.ts";
 import { warn } from "./request.ts";
-
-const MOST_FAILURES = 50;
 
 /** Follows a run to its end, with its progress on stderr. */
 export async function follow(
@@ -37,7 +36,7 @@ export async function follow(
 export function conclude(output: OutputFormat, result: RunResult): void {
   const { run, vertices } = result;
   const failed = vertices.filter(({ state }) => state === "VERTEX_STATE_FAILED");
-  noteSome(failed.map(describeFailure), MOST_FAILURES);
+  noteFailures(failed);
   printResult(output, result, () => printable(describeEnd(run)));
   if (run.state === "RUN_STATE_SUCCEEDED") return;
   const verdict = run.state === "RUN_STATE_CANCELLED" ? "was cancelled" : "failed";

@@ -2,22 +2,14 @@ import { Change } from "@paddock/api/graph";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
-import {
-  note,
-  noteSome,
-  plural,
-  print,
-  printable,
-  printableLines,
-  write,
-} from "../shared/output.ts";
-import { describeFailure, inWords } from "./describe.ts";
+import { note, plural, print, printable, printableLines, write } from "../shared/output.ts";
+import { inWords } from "./describe.ts";
+import { noteFailures } from "./failures.ts";
 import { refuseUnaskedMove } from "./moves.ts";
 import { nameOf, PATIENTLY, readSet, type SetFlags, warn } from "./request.ts";
 
 type DiffOptions = OutputOptions & ServerOptions & SetFlags;
 
-const MOST_FAILURES = 50;
 const FORMATS = { dot: "DRAWING_FORMAT_DOT", mermaid: "DRAWING_FORMAT_MERMAID" } as const;
 
 /** Exit code 1 means "different" here, so every error must give 2. */
@@ -54,7 +46,7 @@ async function compare(options: DiffOptions): Promise<void> {
       String,
     );
   const failed = changes.filter(({ failure }) => failure);
-  noteSome(failed.map(describeFailure), MOST_FAILURES);
+  noteFailures(failed);
   if (failed.length > 0) throw new OperatorError(`${plural(failed.length, "object")} would fail`);
   if (output === "table" && changes.length > 0) note(summarize(changes));
 }
