@@ -7,6 +7,7 @@ interface Benchmark {
 
 const BENCHMARKS = new Map<string, () => Promise<Benchmark>>([
   ["leasing", () => import("./leasing/main.ts")],
+  ["graph", () => import("./graph/main.ts")],
 ]);
 
 const [name, ...args] = process.argv.slice(2);

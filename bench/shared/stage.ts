@@ -8,6 +8,12 @@ import { reservePorts } from "@paddock/testing/ports";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const PADDOCK = join(ROOT, "cli/bin/paddock.js");
 
+/** Ours, without the settings that would change what is measured. */
+export function cleanEnv(): NodeJS.ProcessEnv {
+  const kept = Object.entries(process.env).filter(([name]) => !/^(PADDOCK|OTEL)_/.test(name));
+  return Object.fromEntries(kept);
+}
+
 /** A process that serves gRPC on `port`, and `/readyz` and `/metrics` on `port` + 2. */
 export interface Server {
   readonly port: number;
@@ -50,11 +56,8 @@ export class Stage {
   /** Starts a Node program, passing it `--port-base`, and waits until it is ready. */
   async server(args: readonly string[]): Promise<Server> {
     const port = await this.port();
-    const inherited = Object.entries(process.env).filter(
-      ([name]) => !/^(PADDOCK|OTEL)_/.test(name),
-    );
     const program = await startProgram([process.execPath, ...args, "--port-base", String(port)], {
-      env: Object.fromEntries(inherited),
+      env: cleanEnv(),
       stdio: ["ignore", "inherit", "inherit"],
     });
     this.defer(() => program.stop(15_000));

@@ -6,3 +6,10 @@ export function percentile(values: readonly number[], fraction: number): number 
 export function median(values: readonly number[]): number {
   return percentile(values, 0.5);
 }
+
+/** How many milliseconds the work took. */
+export async function timed(work: () => Promise<void>): Promise<number> {
+  const startedMs = performance.now();
+  await work();
+  return performance.now() - startedMs;
+}
