@@ -277,6 +277,20 @@ describe("applying again", () => {
     expect(vertices.marked.failure.message).toContain("helm.sh/resource-policy");
   });
 
+  test("a recreated object is back before the next is deleted", async () => {
+    const app = await setUp(cluster);
+    const set = (key) =>
+      ["a", "b"].map((name) => ({ ...configMap(name, { key }), immutable: true }));
+    await app.apply(set("old"));
+    const [type, namespace] = [{ apiVersion: "v1", kind: "ConfigMap" }, app.name];
+    const { resourceVersion } = await app.kube.list(type, { namespace });
+    await app.apply(set("new"), { recreate: true, concurrency: 1 });
+    const events = [];
+    const options = { namespace, resourceVersion, timeoutSeconds: 1 };
+    await app.kube.watch(type, options, (event) => events.push(event.type));
+    expect(events.filter((each) => each !== "BOOKMARK").join()).toBe("DELETED,ADDED,DELETED,ADDED");
+  });
+
   test("a manifest with a stale version fails at once", async () => {
     const app = await setUp(cluster);
     await app.apply([configMap("a")]);

@@ -103,24 +103,27 @@ export async function apply(
     return { outcome: "UNCHANGED", uid: same.uid, resourceVersion: same.resourceVersion };
   }
   let recreated = false;
+  const write = async (): Promise<Written> => {
+    const { object, created } = await serverSideApply(session, step, { trace: task.trace });
+    if (created || (!applied && session.createdEarlier(task, object))) {
+      return written(recreated ? "RECREATED" : "CREATED", object);
+    }
+    const moved = object.metadata.resourceVersion !== applied?.resourceVersion;
+    return written(moved ? "UPDATED" : "UNCHANGED", object);
+  };
   for (;;) {
     const result = await session.attempt(task, step.ref, async () => {
       try {
         const live = same && !recreated && (await unchanged(session, task, step, same));
-        if (live) return written("UNCHANGED", live);
-        const { object, created } = await serverSideApply(session, step, { trace: task.trace });
-        if (created || (!applied && session.createdEarlier(task, object))) {
-          return written(recreated ? "RECREATED" : "CREATED", object);
-        }
-        const moved = object.metadata.resourceVersion !== applied?.resourceVersion;
-        return written(moved ? "UPDATED" : "UNCHANGED", object);
+        return live ? written("UNCHANGED", live) : await write();
       } catch (error) {
         // Something else keeps putting it back.
         if (recreated) throw error;
         const live = await checkRecreation(session, step, error);
         const deleted = await remove(session, task, step.ref, live);
         recreated = true;
-        return { ...deleted, outcome: "DELETED" as const };
+        // In the same turn, or it would be missing while all the others took theirs.
+        return deleted.object ? deleted : write();
       }
     });
     const { outcome, object } = result;
