@@ -95,15 +95,17 @@ export class Session {
   /** Takes a place among the writes in flight, and repeats the work while its fault may pass. */
   async attempt<T>(task: Task, ref: Ref, work: () => Promise<T>): Promise<T> {
     const { clock } = this.client;
-    const sinceMs = clock.now();
+    // In a large run the first turn can be long in coming, and that is not time spent retrying.
+    let sinceMs: number | undefined;
     for (let failures = 1; ; failures++) {
       try {
         return await this.gate.pass(() => {
           if (this.waits.stopped) throw new Stopped();
+          sinceMs ??= clock.now();
           return work();
         });
       } catch (error) {
-        const waitedMs = clock.now() - sinceMs;
+        const waitedMs = clock.now() - (sinceMs ?? 0);
         const newKind =
           isKubeError(error, "NotServed") &&
           (failures === 1 ||
