@@ -39,6 +39,12 @@ export function findFiles(paths: readonly string[], findings: Findings): InputFi
 
   const walk = (folder: string): void => {
     const entries = readdirSync(folder, { withFileTypes: true });
+    if (entries.some(({ name }) => name === "Chart.yaml")) {
+      findings.errors.push(
+        `${folder}: is a Helm chart: pipe the output of \`helm template\` to -f -`,
+      );
+      return;
+    }
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = join(folder, entry.name);
       attempt(path, () => {

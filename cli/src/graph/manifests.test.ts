@@ -87,6 +87,11 @@ test("reports every problem of every file at once", async () => {
   ]);
 });
 
+test("a Helm chart gets one error, not one for each template", async () => {
+  const dir = folderOf({ "web/Chart.yaml": "name: web", "web/templates/a.yaml": "{{ if .x }}" });
+  expect((await read(dir)).errors).toEqual([expect.stringMatching(/^web: is a Helm chart/)]);
+});
+
 test("questions an empty file, and a kind that looks mistyped", async () => {
   const kinds = ["configmap", "ConfigMap.", "ＣonfigMap"];
   const documents = kinds.map((kind) => yaml("a").replace("ConfigMap", kind));
