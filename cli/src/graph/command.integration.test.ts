@@ -127,6 +127,26 @@ test("an object may gain and lose a namesake in another namespace with no -n", a
   }
 });
 
+test("an object that would only be kept is told of, but is no difference", async () => {
+  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: "stays" } };
+  await graph("apply -f - --name stays -n stays", [namespace, configMap("tenant")]);
+  expect(await graph("diff -f - --name stays -n stays", [configMap("tenant")])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("# Namespace/stays would be kept"),
+  });
+});
+
+test.each([
+  ["apply -f a.yaml b.yaml --name x", "each path needs its own -f"],
+  ["diff -f a.yaml b.yaml", "each path needs its own -f"],
+  ["apply -f - --name x --dry-run=server", "paddock graph diff"],
+  ["apply -f - --name x --dry-run", "paddock graph diff"],
+  ["delete -f a.yaml", "deleted by its name"],
+  ["apply -R -f absent --name x", "absent: no such file"],
+])("kubectl's habit `%s` gets an answer that helps", async (line, words) => {
+  expect(await graph(line)).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
+});
+
 test("an unreachable server gives 2 in a diff, where 1 would mean different", async () => {
   const nowhere = `127.0.0.1:${await freePortBase()}`;
   expect(await graph("diff -f -", [configMap("a")], nowhere)).toMatchObject({

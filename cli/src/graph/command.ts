@@ -1,3 +1,4 @@
+import { UsageError } from "@paddock/runtime/errors";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { lazyActions } from "../shared/lazy.ts";
 import {
@@ -33,6 +34,7 @@ function addWritingCommands(graph: Command): void {
   const apply = clientCommand(graph, "apply", "make the cluster hold a set, and prune what left it")
     .addOption(filenameOption().makeOptionMandatory())
     .requiredOption("--name <name>", "the set's name", nonEmpty);
+  refuse(apply, "--dry-run [mode]", "`paddock graph diff` shows what apply would change");
   addRunOptions(addSetOptions(apply))
     .addHelpText(
       "after",
@@ -44,7 +46,13 @@ function addWritingCommands(graph: Command): void {
     )
     .action(lazy("apply"));
 
-  addRunOptions(named(clientCommand(graph, "delete", "delete a set's objects, in reverse order")))
+  const remove = named(clientCommand(graph, "delete", "delete a set's objects, in reverse order"));
+  refuse(
+    remove,
+    "-f, --filename <path>",
+    "a set is deleted by its name, which `paddock graph list` shows",
+  );
+  addRunOptions(remove)
     .option("--ignore-not-found", "succeed if there is no such set")
     .addHelpText("after", examples("paddock graph delete shop --timeout 10m"))
     .action(lazy("deleteSet"));
@@ -109,6 +117,14 @@ function named(command: Command, alternative?: string): Command {
     .option("--name <name>", "the same, as a flag", nonEmpty);
 }
 
+/** Answers a flag of kubectl's with what to do instead. */
+function refuse(command: Command, flags: string, instead: string): void {
+  const option = new Option(flags).hideHelp();
+  command.addOption(option).on(`option:${option.name()}`, () => {
+    throw new UsageError(`there is no ${option.short ?? option.long} here: ${instead}`);
+  });
+}
+
 function filenameOption(): Option {
   const about = "a file, a folder (read recursively) or - for stdin; may be repeated";
   return new Option("-f, --filename <path>", about).argParser(repeated(nonEmpty));
@@ -124,7 +140,16 @@ function addSetOptions(command: Command): Command {
     .addOption(namespaceOption())
     .option("--force-conflicts", "take over fields that another manager owns")
     .option("--recreate", "delete and create an object whose immutable fields changed")
-    .option("--allow-empty", "accept a set with no objects, which prunes all that it held");
+    .option("--allow-empty", "accept a set with no objects, which prunes all that it held")
+    .addOption(new Option("-R, --recursive", "as for kubectl; always on").hideHelp())
+    .allowExcessArguments()
+    .hook("preAction", ({ args }) => {
+      // A shell has usually made these out of `-f *.yaml`.
+      if (args.length === 0) return;
+      throw new UsageError(
+        `unexpected argument ${JSON.stringify(args[0])}: each path needs its own -f, which also takes a folder`,
+      );
+    });
 }
 
 function addRunOptions(command: Command): Command {

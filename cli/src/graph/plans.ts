@@ -33,7 +33,7 @@ async function compare(options: DiffOptions): Promise<void> {
       warn(reply.warnings);
       const differing = reply.changes.filter(differs);
       // Set first, since a reader that stops early ends the command.
-      if (differing.length > 0) process.exitCode = 1;
+      if (differing.some(writes)) process.exitCode = 1;
       for (const change of differing) changes.push(change);
       if (output === "table") await write(differing.map(asPatch).join(""));
     }
@@ -54,6 +54,11 @@ async function compare(options: DiffOptions): Promise<void> {
 /** Pruning an object that is gone already changes nothing in the cluster. */
 function differs({ outcome }: Change): boolean {
   return outcome !== "OUTCOME_UNCHANGED" && outcome !== "OUTCOME_NOT_FOUND";
+}
+
+/** A kept namespace is reported by every plan for as long as its contents stay, and is no drift. */
+function writes({ outcome }: Change): boolean {
+  return outcome !== "OUTCOME_KEPT";
 }
 
 function asPatch({ id, outcome, diff: hunks, note: remark, failure }: Change): string {
