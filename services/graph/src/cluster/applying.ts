@@ -30,7 +30,7 @@ export async function serverSideApply(
 ): Promise<Reply> {
   const { trace, dryRun, force = options.forceConflicts } = how;
   try {
-    return await client.apply(ref, json, { ...call, trace, dryRun, force });
+    return await client.apply(ref, json, { trace, dryRun, force, ...call });
   } catch (error) {
     // What this name once wrote with POST or PUT counts as another manager's.
     const conflicts = isKubeError(error) ? conflictsOf(error) : [];
@@ -142,7 +142,7 @@ async function unchanged(
   applied: Applied,
 ): Promise<KubeObject | undefined> {
   const live = await session.client
-    .find(step.ref, { ...session.call, trace })
+    .find(step.ref, { trace, ...session.call })
     .catch((error: unknown) => {
       if (!isKubeError(error, "Forbidden")) throw error;
     });

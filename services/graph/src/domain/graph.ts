@@ -42,7 +42,7 @@ export function readVertices(inputs: readonly VertexInput[], root: string): Read
       const missing = `${name} depends on ${JSON.stringify(target)}, which is not in the graph`;
       faults.add("MISSING_DEPENDENCY", at, missing);
     }
-    return found ? { ...found, input } : [];
+    return found ? { input, ...found } : [];
   });
   if (root !== "" && !ids.has(root)) {
     return refuse("MISSING_DEPENDENCY", `the root, ${JSON.stringify(root)}, is not in the graph`);
@@ -71,7 +71,7 @@ function vertexProblem(input: VertexInput, { ref, object }: ReadObject): string 
 }
 
 export function actionSteps(vertices: readonly ReadVertex[]): ActionStep[] {
-  return vertices.map(({ input, index, ref }) => ({ ...input, type: "action", index, ref }));
+  return vertices.map(({ input, index, ref }) => ({ type: "action", index, ref, ...input }));
 }
 
 export function orderGraph(steps: readonly ActionStep[], rootId: string): Plan | Refused {

@@ -39,7 +39,7 @@ export function readManifests(manifests: readonly Manifest[]): ReadManifest[] | 
     const found = readObject(json, { index, source }, faults);
     const problem = found && manifestProblem(found);
     if (found && problem !== undefined) faults.add("INVALID_OBJECT", found, problem);
-    return found ? { ...found, json } : [];
+    return found ? { json, ...found } : [];
   });
   return faults.refusal ?? read;
 }

@@ -171,7 +171,7 @@ export class Execution {
 
   #end({ index }: Step, span: Span, change: Pick<Vertex, "state" | "failure">): void {
     const { journal, runtime } = this.#parts;
-    journal.update(index, { ...change, blocker: undefined, endedAtMs: runtime.clock.now() });
+    journal.update(index, { blocker: undefined, endedAtMs: runtime.clock.now(), ...change });
     const { outcome, failure } = journal.get(index);
     if (outcome) span.setAttribute("paddock.graph.outcome", outcome);
     if (failure) {
