@@ -35,14 +35,18 @@ export class Composer {
     this.#lineEnd = parsed.source.indexOf("\n");
   }
 
-  /** Throws a {@link SyntaxFault} with a line of the file. */
-  documents(): Node[] {
-    const roots: Node[] = [];
-    while (this.#events.next().value?.type === EVENT_ID.DOCUMENT) {
-      this.#anchors.clear();
-      roots.push(...this.#children(0));
+  /** Skips what a fault left of the last document. False if no other follows. */
+  nextDocument(): boolean {
+    for (let event = this.#events.next().value; event; event = this.#events.next().value) {
+      if (event.type === EVENT_ID.DOCUMENT) return true;
     }
-    return roots;
+    return false;
+  }
+
+  /** Throws a {@link SyntaxFault} with a line of the file. */
+  root(): Node | undefined {
+    this.#anchors.clear();
+    return this.#next(0);
   }
 
   #children(depth: number): Node[] {

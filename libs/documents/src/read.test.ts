@@ -224,3 +224,16 @@ describe("toYaml", () => {
     );
   });
 });
+
+test.each([
+  ["a bad value", "a: [*missing, [1]]"],
+  ["bad syntax", "a: b: c"],
+])("%s among many documents costs only its own, and lines stay true", (_, broken) => {
+  const documents = Array.from({ length: 3000 }, (_, at) => `at: ${at}\nb: ${"x".repeat(500)}\n`);
+  documents[2500] = `at: 2500\n${broken}\n`;
+  const { objects, values, errors } = read(documents.join("---\n"));
+  const kept = [...documents.keys()].filter((at) => at !== 2500);
+  expect(values.map(({ at }) => at)).toEqual(kept);
+  expect(objects.map(({ line }) => line)).toEqual(kept.map((at) => 3 * at + 1));
+  expect(errors).toEqual([expect.stringMatching(/^f\.yaml:7502: /)]);
+});

@@ -2,9 +2,9 @@ import { Composer, type Composition } from "./compose.ts";
 import { countLineEnds, decode, normalize } from "./decode.ts";
 import { Field } from "./field.ts";
 import { LIMITS } from "./limits.ts";
-import type { Node, ScalarNode } from "./nodes.ts";
+import type { ScalarNode } from "./nodes.ts";
 import { type Problems, SyntaxFault } from "./problems.ts";
-import { Parser, splitDocuments } from "./syntax.ts";
+import { inBatches, Parser, parseTogether, splitDocuments } from "./syntax.ts";
 
 export interface ReadOptions {
   /** Makes a repeated key an error. Otherwise it is a warning, and the last value wins. */
@@ -42,20 +42,23 @@ export class Reader {
 
   *#documents(text: string, placeLine: (line: number) => number): Generator<Field> {
     let linesBefore = 0;
-    for (const piece of splitDocuments(text)) {
-      const roots = this.#roots(piece, (line) => placeLine(linesBefore + line));
-      for (const root of roots) {
-        const document = new Field(this.#problems, root);
-        if (document.present) yield document;
+    const placeInPiece = (line: number): number => placeLine(linesBefore + line);
+    for (const batch of inBatches(splitDocuments(text))) {
+      const together = parseTogether(batch);
+      for (const piece of together ? [together.source] : batch) {
+        const parsed = together ?? this.#attempt(() => this.#parser.parse(piece), placeInPiece);
+        if (parsed) yield* this.#compose(new Composer(parsed, placeInPiece, this.#shared));
+        linesBefore += countLineEnds(piece);
       }
-      linesBefore += countLineEnds(piece);
     }
   }
 
-  #roots(piece: string, placeLine: (line: number) => number): Node[] {
-    const parsed = this.#attempt(() => this.#parser.parse(piece), placeLine);
-    if (!parsed) return [];
-    return this.#attempt(() => new Composer(parsed, placeLine, this.#shared).documents()) ?? [];
+  *#compose(composer: Composer): Generator<Field> {
+    while (composer.nextDocument()) {
+      const root = this.#attempt(() => composer.root());
+      const document = root && new Field(this.#problems, root);
+      if (document?.present) yield document;
+    }
   }
 
   #attempt<Result>(step: () => Result, placeLine = (line: number) => line): Result | undefined {

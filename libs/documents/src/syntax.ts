@@ -12,7 +12,7 @@ const MARKER = /\n(?=---(?:\s|$))/g;
 const NEXT_JSON_OBJECT = /\}[ \t\n]*\n(?=\{)/g;
 
 /**
- * Cuts a file at each `---`, or between the objects of a JSON stream. Each piece is parsed alone,
+ * Cuts a file at each `---`, or between the objects of a JSON stream. Each piece can be parsed alone,
  * which bounds memory and lets every broken document be reported.
  */
 export function* splitDocuments(text: string): Generator<string> {
@@ -27,6 +27,40 @@ export function* splitDocuments(text: string): Generator<string> {
     start = end;
   }
   yield text.slice(start);
+}
+
+const BATCH_CHARACTERS = Math.min(1024 * 1024, LIMITS.partsPerDocument);
+
+/** Neighbouring pieces, as many as are surely within the bounds of one. */
+export function* inBatches(pieces: Iterable<string>): Generator<string[]> {
+  let batch: string[] = [];
+  let characters = 0;
+  for (const piece of pieces) {
+    if (batch.length > 0 && characters + piece.length > BATCH_CHARACTERS) {
+      yield batch;
+      [batch, characters] = [[], 0];
+    }
+    batch.push(piece);
+    characters += piece.length;
+  }
+  yield batch;
+}
+
+/**
+ * Each call of the parser makes the engine relearn its state's shape, which costs more than a small
+ * document does. Undefined if the pieces must be parsed alone: to mend one, or to say which is broken.
+ */
+export function parseTogether(pieces: readonly string[]): Parsed | undefined {
+  if (pieces.length < 2) return undefined;
+  const source = pieces.join("");
+  // Directives and end markers would reach across the cuts.
+  if (/^(?:%|\.\.\.)/m.test(source)) return undefined;
+  try {
+    return { source, events: parseEvents(source, { maxDepth: LIMITS.depth }) };
+  } catch (error) {
+    if (error instanceof YAMLException) return undefined;
+    throw error;
+  }
 }
 
 const PADDING = " ".repeat(32);
