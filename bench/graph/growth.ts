@@ -24,8 +24,22 @@ function build({ namespaces, configMaps }: Workload) {
   return graph.toRequest();
 }
 
-/** The namespaces do not exist, so the service has nothing to ask the cluster about their contents. */
-async function plan(client: GraphClient, request: Parameters<GraphClient["plan"]>[0]) {
+function setOf({ name, namespaces, configMaps }: Workload) {
+  const manifests = [...namespaces, ...configMaps].map((each) => ({ json: JSON.stringify(each) }));
+  return { name, manifests };
+}
+
+/** Drawing checks and orders a request just as a run does, and asks nothing about its objects. */
+async function plan(client: GraphClient, request: Parameters<GraphClient["draw"]>[0]) {
+  let vertices = 0;
+  for await (const { text } of client.draw(request, PATIENTLY)) {
+    vertices += text.match(/label=/g)?.length ?? 0;
+  }
+  return vertices;
+}
+
+/** This adds a read and a dry run of each object, so the API server sets its pace. */
+async function diff(client: GraphClient, request: Parameters<GraphClient["plan"]>[0]) {
   let created = 0;
   for await (const { changes } of client.plan(request, PATIENTLY)) {
     created += changes.filter(({ outcome }) => outcome === "OUTCOME_CREATED").length;
@@ -39,11 +53,13 @@ export const TASKS = {
     const executeGraph = build(workload);
     return () => plan(client, { executeGraph });
   },
-  "planning a set": (client, { name, namespaces, configMaps }) => {
-    const manifests = [...namespaces, ...configMaps].map((each) => ({
-      json: JSON.stringify(each),
-    }));
-    return () => plan(client, { applySet: { name, manifests } });
+  "planning a set": (client, workload) => {
+    const applySet = setOf(workload);
+    return () => plan(client, { applySet });
+  },
+  "diffing a set": (client, workload) => {
+    const applySet = setOf(workload);
+    return () => diff(client, { applySet });
   },
 } satisfies Record<string, Task>;
 

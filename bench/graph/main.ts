@@ -13,6 +13,7 @@ const CONFIG_MAPS = 2000;
 const WARM_UP_CONFIG_MAPS = 500;
 /** Linear growth would give 1 and quadratic 100. A sort and a larger heap lie within this. */
 const MOST_GROWTH = 2;
+const SLOW = new Set<string>(["kubectl, validating", "diffing a set"]);
 
 /** Each figure of each round, by name. */
 class Samples {
@@ -36,21 +37,22 @@ export async function run(args: string[]): Promise<void> {
       rounds: { type: "string", default: "1" },
       // A regular expression for the contenders and tasks to run, such as "paddock|bare|planning".
       only: { type: "string", default: "" },
-      // Adds kubectl with its default validation, which can take minutes for each round.
-      validating: { type: "boolean", default: false },
+      // Adds the cases that take minutes for each round.
+      slow: { type: "boolean", default: false },
     },
   });
   const rounds = Number(values.rounds);
   if (!(Number.isInteger(rounds) && rounds >= 1)) {
     throw new Error("--rounds takes a positive whole number");
   }
-  const wanted = new RegExp(values.only, "i");
-  const contenders = (Object.keys(CONTENDERS) as ContenderName[]).filter(
-    (name) => wanted.test(name) && (values.validating || name !== "kubectl, validating"),
-  );
-  const tasks = (Object.keys(TASKS) as TaskName[]).filter((name) => wanted.test(name));
+  const only = new RegExp(values.only, "i");
+  const wanted = (name: string): boolean => only.test(name) && (values.slow || !SLOW.has(name));
+  const contenders = (Object.keys(CONTENDERS) as ContenderName[]).filter(wanted);
+  const tasks = (Object.keys(TASKS) as TaskName[]).filter(wanted);
   if (contenders.length + tasks.length === 0) {
-    const names = Object.keys({ ...CONTENDERS, ...TASKS }).join(", ");
+    const names = Object.keys({ ...CONTENDERS, ...TASKS })
+      .map((name) => (SLOW.has(name) ? `${name} (with --slow)` : name))
+      .join("; ");
     throw new Error(`--only matches none of: ${names}`);
   }
 
