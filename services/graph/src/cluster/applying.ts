@@ -9,10 +9,14 @@ import { untilGone } from "./awaiting.ts";
 import { remove } from "./deleting.ts";
 import { conflictsOf, isImmutable, StepFailed, TryAgain } from "./failures.ts";
 import { type Session, type Task, written, type Written } from "./session.ts";
+import { type Contest, isWith, takeOver } from "./takeover.ts";
 import type { Versions } from "./versions.ts";
 
+/** A controller may move the version that was judged, and a plan has no retries of its own. */
+const TAKEOVER_TRIES = 5;
+
 /** A manifest, with what the inventory knows of it. */
-export interface Candidate {
+export interface Candidate extends Pick<Contest, "holders"> {
   readonly step: ApplyStep;
   readonly digest: string;
   readonly applied: Applied | undefined;
@@ -25,20 +29,38 @@ export function sameAsApplied({ applied, digest }: Candidate): Applied | undefin
 
 export async function serverSideApply(
   { client, call, options }: Session,
-  { ref, json }: ApplyStep,
+  { step: { ref, json }, holders }: Candidate,
   how: Pick<Task, "trace"> & { dryRun?: boolean; force?: boolean },
 ): Promise<Reply> {
   const { trace, dryRun, force = options.forceConflicts } = how;
   try {
     return await client.apply(ref, json, { trace, dryRun, force, ...call });
   } catch (error) {
-    // What this name once wrote with POST or PUT counts as another manager's.
     const conflicts = isKubeError(error) ? conflictsOf(error) : [];
     if (conflicts.length === 0) throw isKubeError(error, "Conflict") ? pinned(json, error) : error;
-    const own = `conflict with "${call.fieldManager}"`;
-    if (!conflicts.every((c) => c.message.startsWith(own))) throw error;
-    return client.apply(ref, json, { ...call, trace, dryRun, force: true });
+    const manager = call.fieldManager;
+    const send: Contest["send"] = (body, terms) =>
+      client.apply(ref, body, { ...call, trace, dryRun, ...terms });
+    // What this name once wrote with POST or PUT counts as another manager's.
+    if (conflicts.every((each) => isWith(manager, each))) return send(json, { force: true });
+    const find = () => client.find(ref, { ...call, trace }).catch(unlessForbidden);
+    for (let tries = 1; ; tries++) {
+      try {
+        const taken = await takeOver({ manager, json, holders, find, send }, conflicts);
+        if (taken) return taken;
+        break;
+      } catch (refusal) {
+        if (!isKubeError(refusal, "Conflict")) throw refusal;
+        if (tries === TAKEOVER_TRIES) throw pinned(json, refusal);
+      }
+    }
+    throw error;
   }
+}
+
+function unlessForbidden(error: unknown): undefined {
+  if (!isKubeError(error, "Forbidden")) throw error;
+  return undefined;
 }
 
 /** A manifest that was saved from a live object conflicts with it for good. */
@@ -104,7 +126,7 @@ export async function apply(
   }
   let recreated = false;
   const write = async (): Promise<Written> => {
-    const { object, created } = await serverSideApply(session, step, { trace: task.trace });
+    const { object, created } = await serverSideApply(session, candidate, { trace: task.trace });
     if (created || (!applied && session.createdEarlier(task, object))) {
       return written(recreated ? "RECREATED" : "CREATED", object);
     }
@@ -114,7 +136,7 @@ export async function apply(
   for (;;) {
     const result = await session.attempt(task, step.ref, async () => {
       try {
-        const live = same && !recreated && (await unchanged(session, task, step, same));
+        const live = same && !recreated && (await unchanged(session, task, candidate, same));
         return live ? written("UNCHANGED", live) : await write();
       } catch (error) {
         // Something else keeps putting it back.
@@ -138,17 +160,16 @@ export async function apply(
 async function unchanged(
   session: Session,
   { trace }: Task,
-  step: ApplyStep,
+  candidate: Candidate,
   applied: Applied,
 ): Promise<KubeObject | undefined> {
+  const { step } = candidate;
   const live = await session.client
     .find(step.ref, { trace, ...session.call })
-    .catch((error: unknown) => {
-      if (!isKubeError(error, "Forbidden")) throw error;
-    });
+    .catch(unlessForbidden);
   if (!live || live.metadata.uid !== applied.uid) return undefined;
   if (live.metadata.resourceVersion === applied.resourceVersion) return live;
   // Only the server knows its defaults, and that 1000m is 1.
-  const { object } = await serverSideApply(session, step, { trace, dryRun: true });
+  const { object } = await serverSideApply(session, candidate, { trace, dryRun: true });
   return sameContent(live, object) ? live : undefined;
 }

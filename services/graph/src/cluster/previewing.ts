@@ -77,13 +77,13 @@ export class Previewer {
       }
       const how = { trace: undefined, dryRun: true };
       try {
-        const { object } = await serverSideApply(session, step, how);
+        const { object } = await serverSideApply(session, candidate, how);
         if (!before) return { outcome: "CREATED", after: without(object, "status") };
         return sameContent(before, object) ? { outcome: "UNCHANGED" } : updated(before, object);
       } catch (error) {
         const { reason, message } = failureOf(error, step.ref);
         if (before && reason === "FIELD_CONFLICT") {
-          const { object } = await serverSideApply(session, step, { ...how, force: true });
+          const { object } = await serverSideApply(session, candidate, { ...how, force: true });
           const failure = { reason, message, vertex: step.id };
           return { ...updated(before, object), outcome: undefined, failure };
         }

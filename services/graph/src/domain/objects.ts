@@ -1,8 +1,9 @@
 // Checks what the two kinds of request share: an object's text, identity and conditions.
+import { randomUUID } from "node:crypto";
 import { CelError, CelTimeout, compileCondition, type Condition } from "@paddock/cel";
-import { isRecord, type ObjectType } from "@paddock/kube/objects";
+import { isRecord, type KubeObject, type ObjectType } from "@paddock/kube/objects";
 import type { Faults, Placed } from "./faults.ts";
-import { dig, type JsonObject, textAt } from "./json.ts";
+import { dig, type JsonObject, objectAt, textAt } from "./json.ts";
 import { LIMITS, mebibytes } from "./limits.ts";
 import { CRD, joinKind, kindOf, type Ref } from "./ref.ts";
 import { refuse, type Refused } from "./refusals.ts";
@@ -11,6 +12,7 @@ const API_VERSION = /^(?:[a-z0-9.-]{1,253}\/)?[a-z0-9]{1,63}$/;
 const KIND = /^[A-Za-z][A-Za-z0-9-]{0,62}$/;
 // Each kind has its own rule for names. This one only keeps a name to one segment of a path.
 const SEGMENT = /^(?!\.\.?$)[^/%\p{Cc}\p{Cs}]{1,512}$/u;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 export interface ReadObject extends Placed {
   readonly object: JsonObject;
@@ -42,6 +44,23 @@ export function parseObject(json: string): JsonObject | undefined {
     // The parser's message would quote the text.
     return undefined;
   }
+}
+
+/** The manifest, which the server accepts only for this version of the object, or its own. */
+export function atVersionOf(live: KubeObject, json: string): string {
+  // Long numbers pass as marked strings, since parsing would round them.
+  const mark = randomUUID();
+  const manifest = parseObject(
+    json.replace(STRING_OR_NUMBER, (token) =>
+      /^-?\d{16,}$/.test(token) ? `"${mark}${token}"` : token,
+    ),
+  );
+  const metadata = { ...objectAt(manifest, "metadata") };
+  for (const field of ["uid", "resourceVersion"] as const) metadata[field] ||= live.metadata[field];
+  return JSON.stringify({ ...manifest, metadata }).replace(
+    new RegExp(`"${mark}(-?\\d+)"`, "g"),
+    "$1",
+  );
 }
 
 export function readObject(json: string, at: Placed, faults: Faults): ReadObject | undefined {
