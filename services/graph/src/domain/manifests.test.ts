@@ -5,6 +5,7 @@ import { manifestWarnings, readManifests } from "./manifests.ts";
 
 const { after, annotated, configMap, object, stepsFor, valid, withMetadata } = make;
 const good = configMap("good");
+const secretWith = (fields) => object("v1", "Secret", "a", fields);
 
 test.each([
   ["no name", { apiVersion: "v1", kind: "Service", metadata: {} }, "has no metadata.name"],
@@ -23,6 +24,18 @@ test.each([
   ["half a target", annotated(good, { "config.kubernetes.io/depends-on": "Pod/a" }), "GROUP/KIND"],
   ["bad CEL", annotated(configMap("a"), { "paddock.dev/ready-when": "status.ok" }), "not defined"],
   ["a number in a Secret", make.secret("a", { pin: 987654 }), 'stringData["pin"] must be a string'],
+  ["plain text as data", secretWith({ data: { p: "987654!?" } }), 'data["p"] is not base64'],
+  ["unpadded data", secretWith({ data: { p: "987654" } }), 'data["p"] is not base64'],
+  [
+    "stringdata",
+    secretWith({ stringdata: { p: "987654" } }),
+    "stringdata is unknown: write stringData",
+  ],
+  ["a value in a key", secretWith({ data: { "p:987654": null } }), "data has a key that is not"],
+  ["a value in a field", secretWith({ "p:987654": null }), "has a malformed field"],
+  ["a Secret's lables", withMetadata(secretWith({}), { lables: {} }), "metadata.lables is unknown"],
+  ["a Secret's bare label", withMetadata(secretWith({}), { labels: { v: 1 } }), 'labels["v"] must'],
+  ["a quoted immutable", secretWith({ immutable: "true" }), "immutable must be true or false"],
 ])("an object with %s is refused, with its place", (_, bad, problem) => {
   const refusal = stepsFor([good, bad]);
   expect(refusal).toMatchObject({
@@ -32,6 +45,11 @@ test.each([
   });
   expect(refusal.message).toContain(problem);
   expect(JSON.stringify(refusal)).not.toContain("987654");
+});
+
+test("a Secret's data may be wrapped, empty or null", () => {
+  const data = { wrapped: "YWJj\r\nZA==\n", empty: "", none: null };
+  expect(valid(stepsFor([secretWith({ data, type: "Opaque", immutable: true })]))).toHaveLength(1);
 });
 
 test("a duplicate is found across versions and the default namespace", () => {
