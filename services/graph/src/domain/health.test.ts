@@ -159,3 +159,18 @@ test("a condition that runs out of time fails, and is not tried again", () => {
   const cutOff = { state: "failed", message: expect.stringContaining("takes longer than") };
   expect([judge(1), judge(100_000), judge(1)]).toMatchObject([{ state: "ready" }, cutOff, cutOff]);
 });
+
+test("the cause that an object's conditions give is added, once", () => {
+  const refused = { ...is("ReplicaFailure", "True", "FailedCreate"), message: "no PriorityClass" };
+  const cause = "ReplicaFailure is True: FailedCreate: no PriorityClass";
+  const late = is("Progressing", "False", "ProgressDeadlineExceeded");
+  expect(health("Deployment", has(refused)).message).toBe(`0 of 1 pods are created; ${cause}`);
+  expect(health("Deployment", has(late, refused))).toEqual({
+    state: "failed",
+    message: `Progressing is False: ProgressDeadlineExceeded; ${cause}`,
+  });
+  expect(health("ReplicaSet", has(refused)).message).toBe(cause);
+  expect(health("Deployment", has(is("ReplicaFailure", "False"))).message).toBe(
+    "0 of 1 pods are created",
+  );
+});

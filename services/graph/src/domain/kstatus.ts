@@ -19,6 +19,13 @@ export const failed = (message: string): Health => ({ state: "failed", message }
 const SCHEDULING_GRACE_MS = 15_000;
 const NO_DEADLINE_SECONDS = 2 ** 31 - 1;
 
+/** The conditions that explain a lack of progress, the most telling first. */
+const CAUSES = [
+  ["ReplicaFailure", "True"],
+  ["PodScheduled", "False"],
+  ["Progressing", "False"],
+] as const;
+
 /** Undefined where it has no objection. */
 type Rule = (object: KubeObject, viewpoint: Viewpoint) => Health | undefined;
 
@@ -29,12 +36,23 @@ export function kstatus(object: KubeObject, viewpoint: Viewpoint): Health {
   if (typeof observed === "number" && generation !== undefined && observed !== generation) {
     return waiting("its controller has not seen the latest change");
   }
-  return (
+  const health =
     when(object, "Reconciling", "True", waiting) ??
     when(object, "Stalled", "True", failed) ??
     (RULES.get(kindOf(object)) ?? byReadyCondition)(object, viewpoint) ??
-    READY
-  );
+    READY;
+  return withCause(object, health);
+}
+
+/** A count of pods, or a missed deadline, says what is lacking but not why. */
+function withCause(object: KubeObject, health: Health): Health {
+  if (health.state === "ready") return health;
+  const cause = CAUSES.map(([type, status]) => {
+    const condition = conditionOf(object, type);
+    return condition?.status === status && describe(condition);
+  }).find(Boolean);
+  if (!cause || health.message.includes(cause)) return health;
+  return { ...health, message: `${health.message}; ${cause}` };
 }
 
 function describe({ type, status, reason, message }: Condition): string {
