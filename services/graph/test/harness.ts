@@ -178,7 +178,7 @@ export interface ServeOptions extends Pick<Parameters<typeof startServices>[1], 
 
 /** The service, in this process, until the test ends. */
 export async function serveGraph(
-  cluster: TestCluster,
+  cluster: Pick<TestCluster, "kubeconfigPath">,
   { flags, caller, ...rest }: ServeOptions = {},
 ) {
   const logs: string[] = [];

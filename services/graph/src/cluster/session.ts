@@ -1,6 +1,7 @@
 import type { Context } from "@opentelemetry/api";
 import { isKubeError, type KubeClient, type KubeObject } from "@paddock/kube";
 import { backoffMs } from "@paddock/runtime";
+import type { ClusterId } from "../domain/cluster-id.ts";
 import { Expressions } from "../domain/objects.ts";
 import type { Ref } from "../domain/ref.ts";
 import {
@@ -45,11 +46,15 @@ export function written(outcome: Outcome, object: KubeObject, note?: string): Wr
   return { outcome, object, uid, resourceVersion, note };
 }
 
-export type SessionTerms = Pick<Run, "caller" | "name" | "options" | "resumes" | "startedAtMs">;
+export type SessionTerms = Pick<
+  Run,
+  "caller" | "cluster" | "name" | "options" | "resumes" | "startedAtMs"
+>;
 
 /** One run's, or one plan's, dealings with the cluster. */
 export class Session {
   readonly client: KubeClient;
+  readonly clusterId: ClusterId;
   readonly options: RunOptions;
   readonly waits: Waits;
   readonly watches: Watches;
@@ -65,6 +70,7 @@ export class Session {
     // Only the unauthenticated user of a loopback listener borrows the service's own account.
     this.client =
       caller.name === "local" ? cluster : cluster.as({ user: caller.name, groups: caller.groups });
+    this.clusterId = terms.cluster;
     this.options = options;
     this.waits = new Waits(cluster.clock);
     this.watches = new Watches(this.client);

@@ -1,4 +1,5 @@
 import { Groups, type Memory, SortedList, type Table } from "@paddock/store/memory";
+import type { ClusterId } from "./cluster-id.ts";
 import type { Facts } from "./facts.ts";
 import { kindOf, namespaceId, type Ref } from "./ref.ts";
 import type { Run } from "./run.ts";
@@ -27,6 +28,8 @@ export interface Member {
   readonly ref: Ref;
   readonly facts: Facts;
   readonly applied?: Applied | undefined;
+  /** Where it is to be written. Once it is applied, its UID tells clusters apart. */
+  readonly cluster?: ClusterId | undefined;
   /** It has left the set, and stays here until it is deleted or let go. */
   readonly leaving?: true | undefined;
 }

@@ -8,6 +8,7 @@ import { isClaimed, Sparing } from "./sparing.ts";
 
 const { annotated, configMap, stepsFor, valid, withMetadata } = make;
 const cause = { caller: { name: "local", groups: [] }, trace: {} };
+const cluster = { server: "https://cluster.example" };
 
 function world() {
   const ledger = new Ledger(new Memory());
@@ -23,14 +24,22 @@ function world() {
   };
   const workOf = (objects) => ({ kind: "APPLY", steps: valid(stepsFor(objects)) });
   const queue = (name, work = workOf([]), inputBytes = 1) =>
-    queueRun(tx, { ...cause, id: `${name}${number}`, name, work, inputBytes, warnings: [] });
+    queueRun(tx, {
+      ...cause,
+      cluster,
+      id: `${name}${number}`,
+      name,
+      work,
+      inputBytes,
+      warnings: [],
+    });
   /** Starts a run, in which every object is written with its id for a UID. */
   const apply = (name, objects) => {
     const work = workOf(objects);
     const { run, pruning } = startRun(tx, queue(name, work), work);
     const applied = work.steps.map(({ id }) => [id, { uid: id }]);
     const running = recordProgress(tx, run, { changes: [], applied });
-    const sparing = new Sparing(name, work.steps);
+    const sparing = new Sparing(name, work.steps, cluster);
     return {
       pruning,
       sparing,

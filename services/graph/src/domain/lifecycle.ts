@@ -8,7 +8,7 @@ import { advance, type Cause, type Failure, NO_PROGRESS, type Run } from "./run.
 import type { ApplyStep, PruneStep, Work } from "./step.ts";
 
 export interface Submission
-  extends Cause, Pick<Run, "id" | "name" | "options" | "warnings" | "inputBytes"> {
+  extends Cause, Pick<Run, "id" | "name" | "cluster" | "options" | "warnings" | "inputBytes"> {
   readonly work: Work;
   readonly allowMissing: boolean;
 }
@@ -78,7 +78,7 @@ export function startRun(
   if (work.kind === "APPLY" || (set && work.kind === "DELETE")) {
     inventory.sets.put({ name, createdAtMs: set?.createdAtMs ?? tx.nowMs, lastRun: run });
   }
-  if (work.kind === "APPLY") for (const step of work.steps) enrol(tx, name, step);
+  if (work.kind === "APPLY") for (const step of work.steps) enrol(tx, run, step);
   for (const { id } of pruning) {
     const member = inventory.get(name, id);
     if (member && !member.leaving) inventory.put({ ...member, leaving: true });
@@ -86,10 +86,12 @@ export function startRun(
   return { run, pruning };
 }
 
-function enrol({ ledger }: Transaction, set: string, { id, ref, facts }: ApplyStep): void {
+function enrol({ ledger }: Transaction, run: Run, { id, ref, facts }: ApplyStep): void {
+  const set = run.name;
   const known = ledger.inventory.get(set, id);
-  const member = { set, id, ref, facts, applied: known?.applied };
-  if (known && !known.leaving && sameJson(known.ref, ref)) {
+  const applied = known?.applied;
+  const member = { set, id, ref, facts, applied, cluster: applied ? undefined : run.cluster };
+  if (known && applied && !known.leaving && sameJson(known.ref, ref)) {
     if (JSON.stringify(known.facts) === JSON.stringify(facts)) return;
   }
   ledger.inventory.put(member);
@@ -113,7 +115,9 @@ export function recordProgress(tx: Transaction, before: Run, { changes, applied 
   for (const [at, change] of changes.entries()) tx.record(run, before.changes + at + 1, change);
   for (const [id, now] of applied) {
     const member = inventory.get(run.name, id);
-    if (member && !sameJson(member.applied, now)) inventory.put({ ...member, applied: now });
+    if (member && !sameJson(member.applied, now)) {
+      inventory.put({ ...member, applied: now, cluster: undefined });
+    }
   }
   return run;
 }

@@ -1,3 +1,4 @@
+import type { ClusterId } from "./cluster-id.ts";
 import type { Source } from "./faults.ts";
 import type { Ref } from "./ref.ts";
 import { type Action, actionOf, type Step, type Work } from "./step.ts";
@@ -22,6 +23,7 @@ export interface RunOptions {
 }
 
 export type FailureReason =
+  | "CLUSTER_MISMATCH"
   | "CONFLICT"
   | "DEPENDENCY_FAILED"
   | "FIELD_CONFLICT"
@@ -71,6 +73,8 @@ export interface Run extends Cause {
   /** Empty for a graph that has none. */
   readonly name: string;
   readonly kind: Work["kind"];
+  /** The one that it was sent to, and the only one that it may touch. */
+  readonly cluster: ClusterId;
   readonly state: "QUEUED" | "RUNNING" | "SUCCEEDED" | "FAILED" | "CANCELLED";
   readonly options: RunOptions;
   readonly warnings: string[];

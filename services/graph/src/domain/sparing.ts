@@ -1,5 +1,6 @@
 import type { KubeObject, ObjectMeta } from "@paddock/kube/objects";
 import { keepMark, ownerMarks } from "./annotations.ts";
+import { type ClusterId, sameCluster } from "./cluster-id.ts";
 import type { Inventory } from "./inventory.ts";
 import { kindOf, namespaceId } from "./ref.ts";
 import { fieldManager } from "./run.ts";
@@ -47,12 +48,14 @@ function usurper(set: string, live: Found): string | undefined {
 /** Decides which of the objects that left a set must not be deleted. */
 export class Sparing {
   readonly #set: string;
+  readonly #cluster: ClusterId;
   /** A namespace's id, a kind or an object's id, with an object that stays and needs it. */
   readonly #neededBy = new Map<string, string>();
   readonly #appliedAs = new Map<string, string>();
 
-  constructor(set: string, staying: readonly ApplyStep[]) {
+  constructor(set: string, staying: readonly ApplyStep[], cluster: ClusterId) {
     this.#set = set;
+    this.#cluster = cluster;
     for (const step of staying) this.stays(step);
   }
 
@@ -74,6 +77,9 @@ export class Sparing {
     if (SYSTEM_NAMESPACE.test(step.id)) return "it belongs to the cluster";
     if (step.uid === undefined) {
       if (!isWrittenBy(this.#set, live)) return "the set never wrote it";
+      // A set of the same name, in another store, has the same field manager.
+      const meant = inventory.get(this.#set, step.id)?.cluster;
+      if (meant && !sameCluster(meant, this.#cluster)) return "it was recorded for another cluster";
     } else if (step.uid !== uid) {
       return "someone else has replaced it";
     }

@@ -1,7 +1,9 @@
 // From a request to checked work. Every refusal here comes before any write.
 import type { ApplySetRequest, DeleteSetRequest, ExecuteGraphRequest } from "@paddock/api/graph";
 import type { KubeClient } from "@paddock/kube";
+import { identify } from "../cluster/identity.ts";
 import { scopesOf } from "../cluster/scopes.ts";
+import type { ClusterId } from "../domain/cluster-id.ts";
 import { actionSteps, readVertices } from "../domain/graph.ts";
 import { applySteps, manifestWarnings, readManifests } from "../domain/manifests.ts";
 import { placeInScope, type ReadObject } from "../domain/objects.ts";
@@ -21,6 +23,7 @@ export interface AnyRequest {
 
 export interface Checked {
   readonly name: string;
+  readonly cluster: ClusterId;
   readonly options: RunOptions;
   readonly work: Work;
   readonly warnings: string[];
@@ -28,9 +31,18 @@ export interface Checked {
 
 export async function checkRequest(
   cluster: KubeClient,
-  { applySet, deleteSet, executeGraph }: AnyRequest,
+  request: AnyRequest,
   signal: AbortSignal,
 ): Promise<Checked> {
+  const checked = await checkWork(cluster, request, signal);
+  return { ...checked, cluster: await identify(cluster, signal) };
+}
+
+async function checkWork(
+  cluster: KubeClient,
+  { applySet, deleteSet, executeGraph }: AnyRequest,
+  signal: AbortSignal,
+): Promise<Omit<Checked, "cluster">> {
   const request = applySet ?? executeGraph ?? deleteSet;
   const common = { name: request?.name ?? "", options: runOptions(request?.options) };
   const place = async <T extends ReadObject>(read: T[], namespace: string) => {

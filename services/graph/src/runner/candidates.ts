@@ -21,6 +21,7 @@ export class Candidates {
     this.sparing = new Sparing(
       set,
       all.map(({ step }) => step),
+      session.clusterId,
     );
   }
 

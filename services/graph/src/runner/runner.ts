@@ -2,7 +2,9 @@ import { SpanStatusCode, trace } from "@opentelemetry/api";
 import type { KubeClient } from "@paddock/kube";
 import { ApiError, backoffMs, type Runtime, sleep, traceContext, Wakeup } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
+import { identify } from "../cluster/identity.ts";
 import { Session } from "../cluster/session.ts";
+import { type ClusterId, describeCluster, sameCluster } from "../domain/cluster-id.ts";
 import { finishRun, startRun } from "../domain/lifecycle.ts";
 import { stepsOf } from "../domain/plan.ts";
 import { planOf } from "../domain/planning.ts";
@@ -30,6 +32,11 @@ const KEY_MISMATCH: Failure = {
   message: "its input was encrypted with another key than --graph-key-file holds: send it again",
   vertex: "",
 };
+
+function clusterMismatch(sentTo: ClusterId, current: ClusterId): Failure {
+  const message = `it was sent to the cluster ${describeCluster(sentTo)}, but the service now uses ${describeCluster(current)}: nothing was written there`;
+  return { reason: "CLUSTER_MISMATCH", message, vertex: "" };
+}
 
 /** A run that this process has in hand. */
 interface Claim {
@@ -94,7 +101,7 @@ export class Runner {
       } catch (error) {
         if (signal.aborted) return;
         log.warn({ err: error, run: id }, "a run was interrupted");
-        // An outage of the store passes. A fault of our own would hold the set for ever.
+        // An outage of the store or the cluster passes. A fault of our own would hold the set for ever.
         if (!(error instanceof ApiError)) claim.crashes++;
         await sleep(clock, backoffMs(failures, 250, 10_000), signal);
       }
@@ -115,7 +122,14 @@ export class Runner {
 
     if (claim.crashes >= MOST_CRASHES) return fail(CRASHED);
     const queued = await store.read(({ runs }) => runs.get(id));
-    const work = queued && (await loadInput(store.store, store.key, queued));
+    if (!queued) return undefined;
+    // A cancelled run writes nothing more, so it can end while the cluster is away.
+    if (!queued.cancelledBy) {
+      const current = await identify(this.#cluster, claim.ended.signal);
+      if (!sameCluster(queued.cluster, current))
+        return fail(clusterMismatch(queued.cluster, current));
+    }
+    const work = await loadInput(store.store, store.key, queued);
     if (!work) return fail(KEY_MISMATCH);
     const started = await unlessEnded((tx, run) => startRun(tx, run, work));
     if (!started) return undefined;

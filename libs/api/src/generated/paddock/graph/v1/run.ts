@@ -492,7 +492,8 @@ export interface Failure {
    *   INTERNAL
    *
    * For a skipped vertex: DEPENDENCY_FAILED. A run may also fail with KEY_MISMATCH, when its input
-   * was encrypted with another key.
+   * was encrypted with another key, or with CLUSTER_MISMATCH, when it was sent to another cluster
+   * than the service now uses.
    */
   reason: string;
   message: string;
