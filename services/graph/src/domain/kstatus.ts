@@ -154,10 +154,16 @@ const replicaSet: Rule = (object) =>
     availableReplicas: "available",
   });
 
+/** What has failed for good stays so, however often its manifest is applied. */
+function rerun({ kind, metadata: { name, namespace } }: KubeObject): string {
+  const command = `kubectl delete ${kind.toLowerCase()} ${name} -n ${namespace}`;
+  return `to run it again, delete it (\`${command}\`) and apply again`;
+}
+
 const pod: Rule = (object, { nowMs }) => {
   const phase = textAt(object, "status", "phase");
   if (phase === "Succeeded") return undefined;
-  if (phase === "Failed") return failed("the pod failed");
+  if (phase === "Failed") return failed(`the pod failed; ${rerun(object)}`);
   const crashing = listAt(object, "status", "containerStatuses").find(
     (each) => textAt(each, "state", "waiting", "reason") === "CrashLoopBackOff",
   );
@@ -172,7 +178,7 @@ const pod: Rule = (object, { nowMs }) => {
 
 const job: Rule = (object, { gates }) => {
   if (conditionOf(object, "Complete")?.status === "True") return undefined;
-  const failure = when(object, "Failed", "True", failed);
+  const failure = when(object, "Failed", "True", (why) => failed(`${why}; ${rerun(object)}`));
   if (failure) return failure;
   if (dig(object, "spec", "suspend") !== true) return waiting("the Job has not completed");
   return gates ? waiting("the Job is suspended") : undefined;
