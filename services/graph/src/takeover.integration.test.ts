@@ -1,7 +1,7 @@
 import { testCluster } from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
-import { setUp } from "../test/harness.ts";
-import { configMap, deployment, secret } from "../test/objects.ts";
+import { graphClient, setUp } from "../test/harness.ts";
+import { configMap, deployment, secret, withMetadata } from "../test/objects.ts";
 import { takeOver } from "./cluster/takeover.ts";
 
 let cluster;
@@ -58,4 +58,15 @@ test("an edit between the judgement and the write is not overwritten", async () 
   const contest = { manager: "paddock/a", json: JSON.stringify(map), find: () => app.find(map) };
   await expect(takeOver({ ...contest, send }, [])).rejects.toMatchObject({ reason: "Conflict" });
   expect(await app.find(map)).toMatchObject({ data: { key: "edited" } });
+});
+
+test("another set's fields are taken over only once it has let go", async () => {
+  const app = await setUp(cluster);
+  const old = graphClient(app.service.address, "old");
+  const annotations = { "helm.sh/resource-policy": "keep" };
+  const map = (key) => withMetadata(configMap("a", { key }), { namespace: app.name, annotations });
+  await old.apply([map("old")]);
+  expect(await applied(app, map("new"))).toBe("FAILED FIELD_CONFLICT");
+  expect((await old.delete()).results).toEqual({ a: "KEPT" });
+  expect(await applied(app, map("new"))).toBe("UPDATED");
 });

@@ -31,7 +31,9 @@ export class Candidates {
       steps.map(({ id }) => inventory.get(set, id)?.applied),
     );
     const all = steps.map((step, at) => {
-      return { step, applied: applied[at], digest: store.key.digest([step.json]) };
+      const holders = () =>
+        store.read(({ inventory }) => inventory.holders(step.id).map((member) => member.set));
+      return { step, holders, applied: applied[at], digest: store.key.digest([step.json]) };
     });
     return new Candidates(session, set, all);
   }
