@@ -2,21 +2,14 @@ import { Change } from "@paddock/api/graph";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
-import {
-  note,
-  noteSome,
-  plural,
-  print,
-  printable,
-  printableLines,
-  write,
-} from "../shared/output.ts";
-import { describeFailure, inWords } from "./describe.ts";
-import { nameOf, PATIENTLY, type SetFlags, toSetRequest, warn } from "./request.ts";
+import { note, plural, print, printable, printableLines, write } from "../shared/output.ts";
+import { inWords } from "./describe.ts";
+import { noteFailures } from "./failures.ts";
+import { refuseUnaskedMove } from "./moves.ts";
+import { nameOf, PATIENTLY, readSet, type SetFlags, warn } from "./request.ts";
 
 type DiffOptions = OutputOptions & ServerOptions & SetFlags;
 
-const MOST_FAILURES = 50;
 const FORMATS = { dot: "DRAWING_FORMAT_DOT", mermaid: "DRAWING_FORMAT_MERMAID" } as const;
 
 /** Exit code 1 means "different" here, so every error must give 2. */
@@ -31,15 +24,16 @@ export async function diff(options: DiffOptions): Promise<void> {
 }
 
 async function compare(options: DiffOptions): Promise<void> {
-  const applySet = await toSetRequest(options);
+  const { bundle, request: applySet } = await readSet(options);
   const { output } = options;
   const changes: Change[] = [];
   await withPaddock(options, async ({ graph }) => {
+    await refuseUnaskedMove(graph, options, bundle);
     for await (const reply of graph.plan({ applySet }, PATIENTLY)) {
       warn(reply.warnings);
       const differing = reply.changes.filter(differs);
       // Set first, since a reader that stops early ends the command.
-      if (differing.length > 0) process.exitCode = 1;
+      if (differing.some(writes)) process.exitCode = 1;
       for (const change of differing) changes.push(change);
       if (output === "table") await write(differing.map(asPatch).join(""));
     }
@@ -52,7 +46,7 @@ async function compare(options: DiffOptions): Promise<void> {
       String,
     );
   const failed = changes.filter(({ failure }) => failure);
-  noteSome(failed.map(describeFailure), MOST_FAILURES);
+  noteFailures(failed);
   if (failed.length > 0) throw new OperatorError(`${plural(failed.length, "object")} would fail`);
   if (output === "table" && changes.length > 0) note(summarize(changes));
 }
@@ -60,6 +54,11 @@ async function compare(options: DiffOptions): Promise<void> {
 /** Pruning an object that is gone already changes nothing in the cluster. */
 function differs({ outcome }: Change): boolean {
   return outcome !== "OUTCOME_UNCHANGED" && outcome !== "OUTCOME_NOT_FOUND";
+}
+
+/** A kept namespace is reported by every plan for as long as its contents stay, and is no drift. */
+function writes({ outcome }: Change): boolean {
+  return outcome !== "OUTCOME_KEPT";
 }
 
 function asPatch({ id, outcome, diff: hunks, note: remark, failure }: Change): string {
@@ -85,7 +84,7 @@ export async function show(
   const { filename } = options;
   const name = filename && !argument ? options.name : nameOf(argument, options);
   const subject = filename
-    ? { applySet: await toSetRequest({ ...options, filename, name }) }
+    ? { applySet: (await readSet({ ...options, filename, name })).request }
     : { set: name };
   await withPaddock(options, async ({ graph }) => {
     for await (const reply of graph.draw(
