@@ -1,5 +1,4 @@
 // Checks what the two kinds of request share: an object's text, identity and conditions.
-import { randomUUID } from "node:crypto";
 import { CelError, CelTimeout, compileCondition, type Condition } from "@paddock/cel";
 import { isRecord, type KubeObject, type ObjectType } from "@paddock/kube/objects";
 import type { Faults, Placed } from "./faults.ts";
@@ -49,7 +48,9 @@ export function parseObject(json: string): JsonObject | undefined {
 /** The manifest, which the server accepts only for this version of the object, or its own. */
 export function atVersionOf(live: KubeObject, json: string): string {
   // Long numbers pass as marked strings, since parsing would round them.
-  const mark = randomUUID();
+  const plain = JSON.stringify(parseObject(json) ?? {});
+  let mark = "#";
+  while (plain.includes(mark)) mark += mark;
   const manifest = parseObject(
     json.replace(STRING_OR_NUMBER, (token) =>
       /^-?\d{16,}$/.test(token) ? `"${mark}${token}"` : token,
