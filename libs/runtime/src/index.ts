@@ -1,3 +1,4 @@
+export { causeOf, LOCAL_CALLER } from "./caller.ts";
 export { canonicalText } from "./canonical-text.ts";
 export * from "./duration.ts";
 export * from "./errors.ts";

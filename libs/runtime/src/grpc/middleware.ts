@@ -11,16 +11,14 @@ import {
   type StatusObject,
 } from "@grpc/grpc-js";
 import { trace } from "@opentelemetry/api";
-import type { Caller } from "@paddock/api/common";
 import type { Logger } from "pino";
 import type { ZodType } from "zod";
+import { LOCAL_CALLER } from "../caller.ts";
 import { ApiError } from "../errors.ts";
 import { ActiveCall, type ActiveCalls, type WireCall } from "./call.ts";
 import type { MethodObserver } from "./observer.ts";
 import { toStatus } from "./status.ts";
 import { validate } from "./validation.ts";
-
-const LOCAL_CALLER: Caller = { name: "local", groups: [] };
 
 /** Stands for a request whose bytes were not a message of its type. */
 export const UNDECODABLE = Symbol("undecodable");

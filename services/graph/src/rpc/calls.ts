@@ -1,9 +1,8 @@
 // What every handler shares.
 import type { GraphServiceImplementation } from "@paddock/api/graph";
 import type { KubeClient } from "@paddock/kube";
-import { type Call, type Clock, refusalMapper, traceHeaders } from "@paddock/runtime";
+import { type Call, type Clock, refusalMapper } from "@paddock/runtime";
 import type { Reason } from "../domain/refusals.ts";
-import type { Cause } from "../domain/run.ts";
 import type { RunStore } from "../store/run-store.ts";
 
 export type Handlers<Method extends keyof GraphServiceImplementation> = Pick<
@@ -29,7 +28,3 @@ export const accepted = refusalMapper<Reason>({
   RUN_NOT_FOUND: "NOT_FOUND",
   SET_NOT_FOUND: "NOT_FOUND",
 });
-
-export function causeOf({ caller, trace }: Call): Cause {
-  return { caller, trace: traceHeaders(trace) };
-}

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Run as RunMessage, WatchRunRequest, WatchRunResponse } from "@paddock/api/graph";
 import { eventId } from "@paddock/events";
-import { invalidField, readPage, takePage, Wakeup } from "@paddock/runtime";
+import { causeOf, invalidField, readPage, takePage, Wakeup } from "@paddock/runtime";
 import { cancelRun } from "../domain/lifecycle.ts";
 import type { Blocker, Run } from "../domain/run.ts";
 import { endedRuns } from "../store/history.ts";
@@ -9,7 +9,7 @@ import type { RunStore } from "../store/run-store.ts";
 import { readChanges, readVertices } from "../store/vertices.ts";
 import { runMessage, vertexMessage } from "../wire/messages.ts";
 import { vertexState } from "../wire/requests.ts";
-import { accepted, type Backends, causeOf, type Handlers } from "./calls.ts";
+import { accepted, type Backends, type Handlers } from "./calls.ts";
 
 const CHANGES_PER_MESSAGE = 500;
 

@@ -1,11 +1,11 @@
 import type { Run as RunMessage } from "@paddock/api/graph";
-import { type Call, timeOrderedId } from "@paddock/runtime";
+import { type Call, causeOf, timeOrderedId } from "@paddock/runtime";
 import { replayOf } from "@paddock/store";
 import { queueRun } from "../domain/lifecycle.ts";
 import { planOf } from "../domain/planning.ts";
 import { isRefused } from "../domain/refusals.ts";
 import { sealInput } from "../store/inputs.ts";
-import { accepted, type Backends, causeOf, type Handlers } from "./calls.ts";
+import { accepted, type Backends, type Handlers } from "./calls.ts";
 import { type AnyRequest, checkRequest } from "./checking.ts";
 import { viewRun } from "./run-handlers.ts";
 

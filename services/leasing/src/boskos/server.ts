@@ -1,5 +1,5 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
-import { ApiError, type Runtime, traceHeaders, traceHttp } from "@paddock/runtime";
+import { ApiError, causeOf, LOCAL_CALLER, type Runtime, traceHttp } from "@paddock/runtime";
 import type { Cause } from "../domain/lease.ts";
 import { LIMITS, textProblem } from "../domain/limits.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
@@ -8,7 +8,6 @@ import { boskosRoutes, failure, type Reply, type Route } from "./routes.ts";
 
 /** Room for the most user data, with every character escaped. */
 const LARGEST_BODY_BYTES = 8 * LIMITS.userDataBytes;
-const caller = { name: "local", groups: [] };
 
 /** Boskos' HTTP API. Plain node:http, since a router would not give its odd answers to the byte. */
 export function boskosListener(runtime: Runtime, store: FleetStore): RequestListener {
@@ -28,7 +27,7 @@ export function boskosListener(runtime: Runtime, store: FleetStore): RequestList
     const route = routes.get(url.slice(0, mark));
     const path = route ? url.slice(0, mark) : "unmatched";
     const span = traceHttp(runtime, request, path);
-    const cause = { caller, trace: traceHeaders(span.trace) };
+    const cause = causeOf({ caller: LOCAL_CALLER, trace: span.trace });
     // Boskos answers any other path like this, and probes rely on it.
     const reply = route
       ? await answer(route, request, new URLSearchParams(url.slice(mark)), cause).catch(failed)

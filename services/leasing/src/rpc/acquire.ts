@@ -4,7 +4,7 @@ import type {
   Lease,
   QueueStatus,
 } from "@paddock/api/leasing";
-import { ApiError, type Call, type Runtime } from "@paddock/runtime";
+import { ApiError, type Call, causeOf, type Runtime } from "@paddock/runtime";
 import { replayOf, requestIdReused } from "@paddock/store";
 import { Groups } from "@paddock/store/memory";
 import { acquire, attach, detach, timeOut } from "../domain/acquiring.ts";
@@ -16,7 +16,7 @@ import { STATE } from "../domain/states.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { clauseOf, given, millisOf } from "../wire/requests.ts";
-import { accepted, causeOf } from "./calls.ts";
+import { accepted } from "./calls.ts";
 import { type Follower, type LeaseFeed, messageOf } from "./lease-feed.ts";
 import { endedError, endedLease, viewOf } from "./lease-views.ts";
 

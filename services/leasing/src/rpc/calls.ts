@@ -1,8 +1,7 @@
 // What every handler shares.
 import type { LeasingServiceImplementation } from "@paddock/api/leasing";
-import { type Call, invalidField, refusalMapper, traceHeaders } from "@paddock/runtime";
+import { type Call, causeOf, invalidField, refusalMapper } from "@paddock/runtime";
 import { replayOf } from "@paddock/store";
-import type { Cause } from "../domain/lease.ts";
 import type { Reason, Refused } from "../domain/refusals.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { DecisionOptions, FleetStore } from "../store/fleet-store.ts";
@@ -35,10 +34,6 @@ export const accepted = refusalMapper<Reason>({
   TYPE_NOT_FOUND: "NOT_FOUND",
   UNSATISFIABLE: "FAILED_PRECONDITION",
 });
-
-export function causeOf({ caller, trace }: Call): Cause {
-  return { caller, trace: traceHeaders(trace) };
-}
 
 /** Runs a call's decision, once for each request id, and throws if it is refused. */
 export async function mutate<T>(

@@ -1,6 +1,6 @@
 import type { Lease as LeaseMessage } from "@paddock/api/leasing";
 import { eventId } from "@paddock/events";
-import { type Call, type Clock, readPage, takePage } from "@paddock/runtime";
+import { type Call, causeOf, type Clock, readPage, takePage } from "@paddock/runtime";
 import { replayOf } from "@paddock/store";
 import type { Fleet } from "../domain/fleet.ts";
 import { isCurrentToken, release, renew, revoke, updateLease } from "../domain/holding.ts";
@@ -11,7 +11,7 @@ import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { PHASES } from "../wire/messages.ts";
 import { given, millisOf } from "../wire/requests.ts";
-import { accepted, causeOf, type Handlers } from "./calls.ts";
+import { accepted, type Handlers } from "./calls.ts";
 import { type LeaseFeed, messageOf } from "./lease-feed.ts";
 import { acceptedOnLease, endedLease, viewOf, type ViewOptions } from "./lease-views.ts";
 
