@@ -1,0 +1,136 @@
+import type { Selector } from "@paddock/resources";
+import type { CheckChain } from "./checks/types.ts";
+import type { Schedule } from "./schedules.ts";
+import type { Template } from "./template/types.ts";
+import type { Trigger } from "./triggers/types.ts";
+
+export const STATES = ["operational", "maintenance-required", "in-maintenance"] as const;
+export type State = (typeof STATES)[number];
+
+export const DEFAULT_PROFILE = "default";
+
+/** A config file, with its names resolved and its expressions and templates compiled. */
+export interface MaintenanceConfig {
+  readonly requeueMs: number;
+  /** The labels that `/api/v1/info` shows. */
+  readonly labelFilter: readonly string[];
+  /** Always has {@link DEFAULT_PROFILE}. */
+  readonly profiles: ReadonlyMap<string, Profile>;
+  readonly budgets: readonly BudgetConfig[];
+}
+
+export interface Profile {
+  readonly name: string;
+  readonly states: Readonly<Record<State, StateChains>>;
+  readonly drain: DrainPolicy;
+}
+
+export interface StateChains {
+  readonly enter: readonly Trigger[];
+  readonly notify: readonly Notifier[];
+  readonly transitions: readonly Transition[];
+}
+
+export interface Transition {
+  readonly check: CheckChain;
+  readonly trigger: readonly Trigger[];
+  readonly next: State;
+}
+
+/** An entry of `paddock.budgets`. It has `max`, `maxDomains` or both. */
+export interface BudgetConfig {
+  readonly name: string;
+  /** The nodes that it covers. */
+  readonly selector: Selector;
+  /** The label whose values are the domains. Without it, the covered nodes are one domain. */
+  readonly groupBy?: string | undefined;
+  /** How many nodes of each domain may be unavailable. */
+  readonly max?: { readonly count: number } | { readonly percent: number } | undefined;
+  /** How many domains may have a node in maintenance at once. */
+  readonly maxDomains?: number | undefined;
+}
+
+/**
+ * What follows a drain's deadline: `abort` puts the node back in service, `hold` stops evicting and
+ * leaves it cordoned in its slot, and `force` deletes the pods that are left.
+ */
+export const DEADLINE_OUTCOMES = ["abort", "hold", "force"] as const;
+export type DeadlineOutcome = (typeof DEADLINE_OUTCOMES)[number];
+
+/** `paddock.drain`, overlaid with `paddock.profiles.NAME.drain`. */
+export interface DrainPolicy {
+  readonly preflight: boolean;
+  readonly deadlineMs: number;
+  readonly onDeadline: DeadlineOutcome;
+  /** How long a node waits to be admitted again after an aborted drain. */
+  readonly coolDownMs: number;
+  /** Pods that are left to finish, not evicted. */
+  readonly waitForPods?: Selector | undefined;
+}
+
+export const DEFAULT_DRAIN_POLICY: DrainPolicy = {
+  preflight: false,
+  deadlineMs: 3_600_000,
+  onDeadline: "abort",
+  coolDownMs: 600_000,
+};
+
+export interface Notifier {
+  readonly name: string;
+  readonly schedule: Schedule;
+  readonly delivery: Delivery;
+}
+
+export type Delivery = SlackHook | SlackThread | Mail | Webhook;
+
+export interface SlackHook {
+  readonly type: "slack";
+  readonly hook: Secret;
+  readonly channel: string;
+  readonly message: Template;
+}
+
+export interface SlackThread {
+  readonly type: "slackThread";
+  readonly apiUrl: string;
+  readonly token: Secret;
+  readonly channel: string;
+  readonly title: Template;
+  readonly message: Template;
+  readonly lease: { readonly namespace: string; readonly name: string };
+  readonly periodMs: number;
+}
+
+export interface Mail {
+  readonly type: "mail";
+  readonly host: string;
+  readonly port: number;
+  readonly from: string;
+  readonly to: readonly string[];
+  readonly subject: string;
+  readonly message: Template;
+  readonly login?:
+    { readonly identity: string; readonly user: string; readonly password: Secret } | undefined;
+}
+
+export interface Webhook {
+  readonly type: "webhook";
+  readonly url: Secret;
+  readonly headers: ReadonlyMap<string, Secret>;
+  readonly message?: Template | undefined;
+  /** Sent in place of the standard JSON. */
+  readonly body?: Template | undefined;
+}
+
+/** A credential. Logging or serializing a config cannot show it. */
+export class Secret {
+  readonly #value: string;
+
+  constructor(value: string) {
+    this.#value = value;
+  }
+
+  reveal(): string {
+    return this.#value;
+  }
+}

@@ -1,0 +1,41 @@
+import type { ObjectTarget } from "../checks/types.ts";
+import type { Template } from "../template/types.ts";
+
+export interface Trigger {
+  readonly name: string;
+  readonly type: string;
+  readonly action: Action;
+}
+
+export type Action = NodeEdit | Eviction | ObjectPatch;
+
+/** A change to the Node's metadata. An undefined value removes the key. */
+export type NodeEdit =
+  | {
+      readonly kind: "label" | "annotation";
+      readonly key: string;
+      readonly value: string | undefined;
+    }
+  | { readonly kind: "finalizer"; readonly key: string; readonly remove: boolean };
+
+export type Eviction =
+  | { readonly kind: "cordon" }
+  | { readonly kind: "uncordon" }
+  /** `force` deletes pods that are still terminating after their grace. */
+  | { readonly kind: "drain"; readonly force: boolean };
+
+/** A patch to any object. It may be sent more than once. */
+export interface ObjectPatch {
+  readonly kind: "patch";
+  readonly target: ObjectTarget;
+  readonly subresource?: string | undefined;
+  readonly patchType: "merge" | "strategic" | "json";
+  readonly body: PatchValue;
+}
+
+/** JSON whose texts may be templates. */
+export type PatchValue =
+  | { readonly kind: "literal"; readonly value: string | number | boolean | null }
+  | { readonly kind: "template"; readonly template: Template }
+  | { readonly kind: "list"; readonly items: readonly PatchValue[] }
+  | { readonly kind: "map"; readonly entries: ReadonlyMap<string, PatchValue> };
