@@ -1,0 +1,147 @@
+import { Groups, type Memory, SortedList, type Table } from "@paddock/store/memory";
+import { type Cause, type Hold, type Phase, PHASES, type Request } from "./request.ts";
+
+export type Progress = Readonly<Record<Phase, number>>;
+
+/** The holds of one request, kept so that no decision has to walk them all. */
+class Roster {
+  readonly all = new SortedList<Hold>((a, b) => a.index - b.index);
+  readonly queued = new SortedList<Hold>((a, b) => a.index - b.index);
+  readonly progress = Object.fromEntries(PHASES.map((phase) => [phase, 0])) as Record<
+    Phase,
+    number
+  >;
+  readonly byWave = new Map<number, number>();
+  /** Waiting, with nothing known to be in the way. */
+  unblocked = 0;
+
+  count(hold: Hold, change: 1 | -1): void {
+    for (const list of hold.phase === "queued" ? [this.all, this.queued] : [this.all]) {
+      if (change > 0) list.add(hold);
+      else list.delete(hold);
+    }
+    this.progress[hold.phase] += change;
+    if (hold.phase === "waiting" && !hold.blocker) this.unblocked += change;
+    if (hold.wave) this.byWave.set(hold.wave, (this.byWave.get(hold.wave) ?? 0) + change);
+  }
+}
+
+const NOBODY = new Roster();
+
+const keyOf = (request: string, node: string): string => `${request}/${node}`;
+
+/** The requests that have not ended, and their holds. */
+export class RequestBook {
+  readonly requests: Table<Request>;
+  readonly holds: Table<Hold>;
+  readonly #rosters = new Map<string, Roster>();
+  readonly #byNode = new Groups<Hold>();
+  readonly #assigned = new Set<Hold>();
+
+  constructor(memory: Memory) {
+    this.requests = memory.table("requests", ({ id }) => id);
+    this.holds = memory.table<Hold>(
+      "holds",
+      ({ request, node }) => keyOf(request, node),
+      (before, after) => {
+        if (before) this.#forget(before);
+        if (after) this.#learn(after);
+      },
+    );
+  }
+
+  get(request: string, node: string): Hold | undefined {
+    return this.holds.get(keyOf(request, node));
+  }
+
+  /** In the request's order. */
+  holdsOf(request: string): Hold[] {
+    return [...this.#roster(request).all];
+  }
+
+  /** Oldest request first. Those that have ended stay until their request has. */
+  holdsOn(node: string): Hold[] {
+    return [...this.#byNode.get(node)].toSorted(
+      (a, b) => this.requestOf(a).number - this.requestOf(b).number,
+    );
+  }
+
+  requestOf({ request: id }: Pick<Hold, "request">): Request {
+    const request = this.requests.get(id);
+    if (!request) throw new Error(`a hold has outlived request ${id}`);
+    return request;
+  }
+
+  progress(request: string): Progress {
+    return { ...this.#roster(request).progress };
+  }
+
+  nextQueued(request: string): Hold | undefined {
+    return this.#roster(request).queued.first();
+  }
+
+  unblocked(request: string): number {
+    return this.#roster(request).unblocked;
+  }
+
+  startedInWave({ id, wave }: Request): number {
+    return this.#roster(id).byWave.get(wave.number) ?? 0;
+  }
+
+  /** The holds that name a worker, whether or not its time is up. */
+  assigned(): Hold[] {
+    return [...this.#assigned];
+  }
+
+  remove(request: string): void {
+    for (const { node } of this.holdsOf(request)) this.holds.delete(keyOf(request, node));
+    this.requests.delete(request);
+  }
+
+  #roster(request: string): Roster {
+    return this.#rosters.get(request) ?? NOBODY;
+  }
+
+  #learn(hold: Hold): void {
+    const roster = this.#rosters.get(hold.request) ?? new Roster();
+    this.#rosters.set(hold.request, roster);
+    roster.count(hold, 1);
+    this.#byNode.add(hold.node, hold);
+    if (hold.assignment) this.#assigned.add(hold);
+  }
+
+  #forget(hold: Hold): void {
+    const roster = this.#roster(hold.request);
+    roster.count(hold, -1);
+    if (!roster.all.first()) this.#rosters.delete(hold.request);
+    this.#byNode.delete(hold.node, hold);
+    this.#assigned.delete(hold);
+  }
+}
+
+export type RequestVerb =
+  | "created"
+  | "approved"
+  | "paused"
+  | "resumed"
+  | "soaking"
+  | "advanced"
+  | "cancelling"
+  | "succeeded"
+  | "failed"
+  | "cancelled";
+
+/** News of a request or a hold, as the change left it. */
+export type RequestChange = { readonly cause: Cause; readonly request: Request } & (
+  | { readonly kind: "request"; readonly verb: RequestVerb; readonly progress: Progress }
+  | { readonly kind: "hold"; readonly hold: Hold }
+  /** Follows the last verb. The request and its holds have left the book. */
+  | { readonly kind: "archive"; readonly progress: Progress; readonly holds: readonly Hold[] }
+);
+
+/** What a decision about requests may see and do. */
+export interface RequestTransaction {
+  readonly book: RequestBook;
+  readonly nowMs: number;
+  emit(change: RequestChange): void;
+}
