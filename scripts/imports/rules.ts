@@ -12,13 +12,17 @@ export interface Project {
 }
 
 const PURE = new Set([
+  "@paddock/capacity-model",
   "@paddock/cel",
   "@paddock/dag/order",
+  "@paddock/kube/json",
   "@paddock/kube/objects",
   "@paddock/resources",
   "@paddock/runtime/duration",
   "@paddock/runtime/refusal",
   "@paddock/store/memory",
+  "semver",
+  "temporal-polyfill",
 ]);
 const HARNESS = "libs/testing";
 

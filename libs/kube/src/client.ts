@@ -1,3 +1,4 @@
+import { LOCAL_CALLER } from "@paddock/runtime/caller";
 import type { Clock } from "@paddock/runtime/time";
 import { type Call, calls } from "./calls.ts";
 import { eventDecoder, readPages, typed } from "./collections.ts";
@@ -67,6 +68,11 @@ export class KubeClient {
   /** A client that acts as someone else, over the same connections and discovery. */
   as(identity: Identity): KubeClient {
     return new KubeClient(this.#connection, impersonationHeaders(identity));
+  }
+
+  /** Only the unauthenticated user of a loopback listener borrows the service's own account. */
+  asCaller({ name, groups }: { name: string; groups: readonly string[] }): KubeClient {
+    return name === LOCAL_CALLER.name ? this : this.as({ user: name, groups });
   }
 
   async get<T = KubeObject>(ref: ObjectRef, options: GetOptions = {}): Promise<T> {

@@ -14,3 +14,14 @@ export class Refusal<Reason extends string = string> {
     this.details = details;
   }
 }
+
+/** A service's typed way to refuse, and to tell a refusal from a result. */
+export function refusals<Reason extends string>(): {
+  refuse: (reason: Reason, message: string, details?: Record<string, string>) => Refusal<Reason>;
+  isRefused: (outcome: unknown) => outcome is Refusal<Reason>;
+} {
+  return {
+    refuse: (reason, message, details) => new Refusal(reason, message, details),
+    isRefused: (outcome) => outcome instanceof Refusal,
+  };
+}

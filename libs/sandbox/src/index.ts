@@ -1,6 +1,6 @@
 export { startCluster } from "./cluster/cluster.ts";
 export type { Cluster, ClusterOptions } from "./cluster/cluster.ts";
-export type { KeyPair } from "./cluster/certificates.ts";
+export type { KeyPair } from "@paddock/certificates";
 export { CLUSTER_PROGRAMS } from "./programs/catalogue.ts";
 export { startNats } from "./nats.ts";
 export { startPostgres } from "./postgres.ts";

@@ -9,7 +9,7 @@ import {
   type ObtainOptions,
 } from "../programs/obtain.ts";
 import { PortTakenError, type Server } from "../server.ts";
-import type { KeyPair } from "./certificates.ts";
+import type { KeyPair } from "@paddock/certificates";
 import {
   apiServerUrl,
   COMPONENTS_KUBECONFIG,

@@ -2,10 +2,13 @@ import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { KeyPair, Subject } from "./certificates.ts";
+import type { KeyPair, Subject } from "@paddock/certificates";
+import { LOOPBACK } from "../server.ts";
+
+const HOSTS = [LOOPBACK, "localhost"];
 
 // Loaded on use: a restart issues nothing.
-const certificates = () => import("./certificates.ts");
+const certificates = () => import("@paddock/certificates");
 
 export interface Credentials {
   /** The authority that signed the API server's certificate, as PEM. */
@@ -39,10 +42,10 @@ export async function loadCredentials(dir: string): Promise<Credentials> {
 async function generate(): Promise<Record<string, string>> {
   const { createAuthority, issueCertificate } = await certificates();
   const ca = await createAuthority("paddock-sandbox");
-  const server = await issueCertificate(ca, { name: "kube-apiserver", serves: true });
+  const server = await issueCertificate(ca, { name: "kube-apiserver", hosts: HOSTS });
   // An authority of its own, or any user's certificate would open the whole of etcd.
   const etcdCa = await createAuthority("paddock-sandbox-etcd");
-  const etcd = await issueCertificate(etcdCa, { name: "etcd", serves: true });
+  const etcd = await issueCertificate(etcdCa, { name: "etcd", hosts: HOSTS });
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   return {
     "ca.crt": ca.cert,

@@ -1,5 +1,5 @@
 import { rename, writeFile } from "node:fs/promises";
-import type { KeyPair } from "./certificates.ts";
+import type { KeyPair } from "@paddock/certificates";
 
 const NAME = "paddock-sandbox";
 

@@ -1,6 +1,6 @@
 // The six actions of an explicit graph. Each can be repeated after a crash or a lost answer.
 import { isKubeError, type KubeError, type KubeObject } from "@paddock/kube";
-import { dig, type JsonObject, mergePatch, objectAt, textAt, without } from "../domain/json.ts";
+import { dig, type JsonObject, mergePatch, objectAt, textAt, without } from "@paddock/kube/json";
 import { parseObject } from "../domain/objects.ts";
 import { sameContent } from "../domain/preview.ts";
 import type { ActionStep, GraphAction } from "../domain/step.ts";

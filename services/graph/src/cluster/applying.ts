@@ -1,7 +1,7 @@
 import { type Applied as Reply, isKubeError, type KubeObject } from "@paddock/kube";
+import { objectAt, textAt, without } from "@paddock/kube/json";
 import { keepMark, ownerMarks } from "../domain/annotations.ts";
 import type { Applied } from "../domain/inventory.ts";
-import { objectAt, textAt, without } from "../domain/json.ts";
 import { parseObject } from "../domain/objects.ts";
 import { sameContent } from "../domain/preview.ts";
 import type { ApplyStep } from "../domain/step.ts";

@@ -1,8 +1,8 @@
 // What each step would do, asked of the server with dry runs.
 import { topologicalOrder } from "@paddock/dag/order";
 import { isKubeError } from "@paddock/kube";
+import { type JsonObject, sameJson, without } from "@paddock/kube/json";
 import type { Inventory } from "../domain/inventory.ts";
-import { type JsonObject, sameJson, without } from "../domain/json.ts";
 import { definedKind, parseObject } from "../domain/objects.ts";
 import { dependenciesOf, type Plan, stepsOf } from "../domain/plan.ts";
 import { comparable, type Preview, sameContent } from "../domain/preview.ts";

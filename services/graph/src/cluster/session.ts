@@ -1,6 +1,6 @@
 import type { Context } from "@opentelemetry/api";
 import { isKubeError, type KubeClient, type KubeObject } from "@paddock/kube";
-import { backoffMs, LOCAL_CALLER } from "@paddock/runtime";
+import { backoffMs } from "@paddock/runtime";
 import type { ClusterId } from "../domain/cluster-id.ts";
 import { Expressions } from "../domain/objects.ts";
 import type { Ref } from "../domain/ref.ts";
@@ -67,11 +67,7 @@ export class Session {
 
   constructor(cluster: KubeClient, terms: SessionTerms) {
     const { caller, name, options } = terms;
-    // Only the unauthenticated user of a loopback listener borrows the service's own account.
-    this.client =
-      caller.name === LOCAL_CALLER.name
-        ? cluster
-        : cluster.as({ user: caller.name, groups: caller.groups });
+    this.client = cluster.asCaller(caller);
     this.clusterId = terms.cluster;
     this.options = options;
     this.waits = new Waits(cluster.clock);

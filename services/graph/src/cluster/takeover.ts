@@ -1,6 +1,6 @@
 // Which conflicts are only with an object's past, and how their fields are taken without a race.
 import { type Applied as Reply, isKubeError, type KubeError, type KubeObject } from "@paddock/kube";
-import { annotation, dig, objectAt, textAt } from "../domain/json.ts";
+import { annotation, dig, objectAt, textAt } from "@paddock/kube/json";
 import { atVersionOf, parseObject } from "../domain/objects.ts";
 import { fieldManager } from "../domain/run.ts";
 import { isSecret, withoutStringData } from "../domain/secrets.ts";

@@ -1,5 +1,5 @@
 // The annotations of other tools that Paddock honours, and its own.
-import { annotation, dig, type JsonObject, listAt, objectAt, textAt } from "./json.ts";
+import { annotation, dig, type JsonObject, listAt, objectAt, textAt } from "@paddock/kube/json";
 import { joinId, joinKind } from "./ref.ts";
 
 export const DEPENDS_ON = "config.kubernetes.io/depends-on";

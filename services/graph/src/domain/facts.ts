@@ -1,5 +1,5 @@
+import type { JsonObject } from "@paddock/kube/json";
 import { dependsOn, ownerMarks, syncWave } from "./annotations.ts";
-import type { JsonObject } from "./json.ts";
 import { definedKind } from "./objects.ts";
 import type { Ref } from "./ref.ts";
 import { provides, uses } from "./references.ts";

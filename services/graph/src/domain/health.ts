@@ -1,6 +1,6 @@
 import { CelTimeout } from "@paddock/cel";
+import { listAt } from "@paddock/kube/json";
 import type { KubeObject } from "@paddock/kube/objects";
-import { listAt } from "./json.ts";
 import { failed, type Health, kstatus, READY, type Viewpoint, waiting } from "./kstatus.ts";
 import type { Expressions } from "./objects.ts";
 import { isSecret } from "./secrets.ts";

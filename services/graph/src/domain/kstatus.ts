@@ -1,6 +1,6 @@
 // The kstatus rules, made strict enough to gate on: a Job must complete, and a Pod must not fail.
+import { dig, listAt, textAt } from "@paddock/kube/json";
 import { type Condition, conditionOf, type KubeObject } from "@paddock/kube/objects";
-import { dig, listAt, textAt } from "./json.ts";
 import { CRD, kindOf } from "./ref.ts";
 
 export type Health =

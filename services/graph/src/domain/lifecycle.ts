@@ -1,6 +1,6 @@
 // A run's life, from the queue to the history, and what each stage does to its set.
+import { sameJson } from "@paddock/kube/json";
 import { type Applied, pruneSteps } from "./inventory.ts";
-import { sameJson } from "./json.ts";
 import type { Transaction, VertexChange } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { refuse, type Refused, setNotFound } from "./refusals.ts";

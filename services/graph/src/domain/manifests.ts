@@ -1,4 +1,5 @@
 // Turns a set's manifests into steps, or says all that is wrong with them.
+import { annotation, dig, objectAt } from "@paddock/kube/json";
 import {
   allowsRecreation,
   DEPENDS_ON,
@@ -11,7 +12,6 @@ import {
 } from "./annotations.ts";
 import { factsOf } from "./facts.ts";
 import { Faults, placeOf, type Source } from "./faults.ts";
-import { annotation, dig, objectAt } from "./json.ts";
 import { checkSize, Expressions, readObject, type ReadObject } from "./objects.ts";
 import { idOf } from "./ref.ts";
 import type { Refused } from "./refusals.ts";

@@ -1,8 +1,8 @@
 // Checks what the two kinds of request share: an object's text, identity and conditions.
 import { CelError, CelTimeout, compileCondition, type Condition } from "@paddock/cel";
+import { dig, type JsonObject, objectAt, textAt } from "@paddock/kube/json";
 import { isRecord, type KubeObject, type ObjectType } from "@paddock/kube/objects";
 import type { Faults, Placed } from "./faults.ts";
-import { dig, type JsonObject, objectAt, textAt } from "./json.ts";
 import { LIMITS, mebibytes } from "./limits.ts";
 import { CRD, joinKind, kindOf, type Ref } from "./ref.ts";
 import { refuse, type Refused } from "./refusals.ts";

@@ -1,4 +1,4 @@
-import { type JsonObject, objectAt, sameJson, without } from "./json.ts";
+import { type JsonObject, objectAt, sameJson, without } from "@paddock/kube/json";
 import type { Failure, Outcome } from "./run.ts";
 
 /** What a step would do. Its two sides hold Secrets' values until they are masked. */

@@ -1,5 +1,5 @@
 // Which objects another one reads when it starts. These give soft edges.
-import { dig, type JsonObject, listAt, objectAt, textAt } from "./json.ts";
+import { dig, type JsonObject, listAt, objectAt, textAt } from "@paddock/kube/json";
 import { joinId, kindOf, type Ref, SECRET } from "./ref.ts";
 
 const RBAC = "rbac.authorization.k8s.io";

@@ -1,4 +1,4 @@
-import { Refusal } from "@paddock/runtime/refusal";
+import { type Refusal, refusals } from "@paddock/runtime/refusal";
 
 export type Reason =
   | "DEPENDENCY_CYCLE"
@@ -14,13 +14,7 @@ export type Reason =
 
 export type Refused = Refusal<Reason>;
 
-export function refuse(reason: Reason, message: string, details?: Record<string, string>): Refused {
-  return new Refusal(reason, message, details);
-}
-
-export function isRefused(outcome: unknown): outcome is Refused {
-  return outcome instanceof Refusal;
-}
+export const { refuse, isRefused } = refusals<Reason>();
 
 export function runNotFound(id: string): Refused {
   const message = `there is no run "${id}": it may be older than --graph-history keeps`;

@@ -1,5 +1,5 @@
+import { dig, type JsonObject, objectAt, sameJson, without } from "@paddock/kube/json";
 import { isRecord, type ObjectType } from "@paddock/kube/objects";
-import { dig, type JsonObject, objectAt, sameJson, without } from "./json.ts";
 import { kindOf, SECRET } from "./ref.ts";
 
 const VALUE_FIELDS = ["data", "stringData"];

@@ -1,6 +1,6 @@
 import { toYaml } from "@paddock/documents";
+import type { JsonObject } from "@paddock/kube/json";
 import { structuredPatch } from "diff";
-import type { JsonObject } from "../domain/json.ts";
 import { comparable, type Preview } from "../domain/preview.ts";
 import type { Ref } from "../domain/ref.ts";
 import { isSecret, masked } from "../domain/secrets.ts";

@@ -1,10 +1,10 @@
+import { sameJson } from "@paddock/kube/json";
 import type { FleetConfig, Policy } from "./config.ts";
 import { withGrace } from "./deadlines.ts";
 import { defineType } from "./dynamic-types.ts";
 import { discard } from "./ending.ts";
 import { DEFAULT_POLICY, type Fleet } from "./fleet.ts";
 import type { NewResource, Resource } from "./resource.ts";
-import { sameJson } from "./same-json.ts";
 import { addResource, changeResource } from "./stocking.ts";
 import { termsOf } from "./terms.ts";
 import type { Transaction } from "./transaction.ts";

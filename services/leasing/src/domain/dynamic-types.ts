@@ -1,9 +1,9 @@
+import { sameJson } from "@paddock/kube/json";
 import type { LifeCycle } from "./config.ts";
 import type { Fleet } from "./fleet.ts";
 import { checkEtag, managedByConfig } from "./inventory.ts";
 import { badField, isRefused, refuse, type Refused } from "./refusals.ts";
 import type { DynamicType } from "./resource.ts";
-import { sameJson } from "./same-json.ts";
 import { changeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
 

@@ -1,4 +1,5 @@
 // Taking over Boskos' state, with jobs running.
+import { sameJson } from "@paddock/kube/json";
 import { syncConfig } from "./config-sync.ts";
 import type { FleetConfig, LifeCycle } from "./config.ts";
 import { defineType } from "./dynamic-types.ts";
@@ -9,7 +10,6 @@ import type { HeldLease } from "./lease.ts";
 import { exported, resume } from "./migration.ts";
 import { isRefused, refuse, type Refused } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
-import { sameJson } from "./same-json.ts";
 import { STATE } from "./states.ts";
 import { abandonSteps } from "./step-results.ts";
 import { addResource, changeResource, removeResource } from "./stocking.ts";

@@ -1,4 +1,5 @@
 // Resources as the API creates, changes and deletes them.
+import { sameJson } from "@paddock/kube/json";
 import type { Labels } from "./config.ts";
 import { retireResource } from "./dynamic.ts";
 import { discard } from "./ending.ts";
@@ -12,7 +13,6 @@ import {
   type Resource,
   type UserData,
 } from "./resource.ts";
-import { sameJson } from "./same-json.ts";
 import { STATE } from "./states.ts";
 import { addResource, changeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";

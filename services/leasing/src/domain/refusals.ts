@@ -1,4 +1,4 @@
-import { Refusal } from "@paddock/runtime/refusal";
+import { type Refusal, refusals } from "@paddock/runtime/refusal";
 
 export type Reason =
   | "ALREADY_EXISTS"
@@ -25,13 +25,7 @@ export type Reason =
 
 export type Refused = Refusal<Reason>;
 
-export function refuse(reason: Reason, message: string, details?: Record<string, string>): Refused {
-  return new Refusal(reason, message, details);
-}
-
-export function isRefused(outcome: unknown): outcome is Refused {
-  return outcome instanceof Refusal;
-}
+export const { refuse, isRefused } = refusals<Reason>();
 
 export function badField(field: string, problem: string): Refused {
   return refuse("INVALID_FIELD", `${field}: ${problem}`, { field });

@@ -4,6 +4,7 @@ import type {
   Lease,
   QueueStatus,
 } from "@paddock/api/leasing";
+import { sameJson } from "@paddock/kube/json";
 import { ApiError, type Call, causeOf, type Runtime } from "@paddock/runtime";
 import { replayOf, requestIdReused } from "@paddock/store";
 import { Groups } from "@paddock/store/memory";
@@ -11,7 +12,6 @@ import { acquire, attach, detach, timeOut } from "../domain/acquiring.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import type { Cause, EndedLease, LeaseRequest, LiveLease } from "../domain/lease.ts";
 import { isRefused, type Refused } from "../domain/refusals.ts";
-import { sameJson } from "../domain/same-json.ts";
 import { STATE } from "../domain/states.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";

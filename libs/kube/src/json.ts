@@ -1,5 +1,5 @@
 // Users' objects are unchecked, and the cluster is their judge: a reader here never throws.
-import { isRecord } from "@paddock/kube/objects";
+import { isRecord } from "./objects.ts";
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
@@ -35,15 +35,15 @@ export function without(object: JsonObject, ...keys: string[]): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 }
 
-/** Ignores the order of keys. */
+/** Whether two values would be stored alike: key order and undefined fields do not count. */
 export function sameJson(a: unknown, b: unknown): boolean {
   if (Array.isArray(a) && Array.isArray(b)) {
     return a.length === b.length && a.every((item, index) => sameJson(item, b[index]));
   }
   if (!isRecord(a) || !isRecord(b)) return a === b;
-  const keys = Object.keys(a);
   return (
-    keys.length === Object.keys(b).length && keys.every((key) => sameJson(a[key], dig(b, key)))
+    Object.keys(a).every((key) => sameJson(a[key], dig(b, key))) &&
+    Object.keys(b).every((key) => Object.hasOwn(a, key) || b[key] === undefined)
   );
 }
 

@@ -1,8 +1,8 @@
 // @peculiar/x509 needs this to be loaded first.
 import "reflect-metadata";
 import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
+import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
-import { LOOPBACK } from "../server.ts";
 
 /** A certificate and its private key, as PEM. */
 export interface KeyPair {
@@ -14,8 +14,8 @@ export interface KeyPair {
 export interface Subject {
   readonly name: string;
   readonly groups?: readonly string[] | undefined;
-  /** Whether it may also serve, on loopback. */
-  readonly serves?: boolean;
+  /** The names and addresses under which it may also serve. */
+  readonly hosts?: readonly string[] | undefined;
 }
 
 // An RSA key would take a good part of a second to make.
@@ -44,10 +44,10 @@ export async function issueCertificate(authority: KeyPair, subject: Subject): Pr
   const der = createPrivateKey(authority.key).export({ type: "pkcs8", format: "der" });
   const keys = await generateKeys();
   const { clientAuth, serverAuth } = x509.ExtendedKeyUsage;
-  const hosts = new x509.SubjectAlternativeNameExtension([
-    { type: "ip", value: LOOPBACK },
-    { type: "dns", value: "localhost" },
-  ]);
+  const hosts = subject.hosts?.map((value): x509.JsonGeneralName => ({
+    type: isIP(value) ? "ip" : "dns",
+    value,
+  }));
   const certificate = await x509.X509CertificateGenerator.create({
     ...validity(),
     subject: nameOf(subject),
@@ -57,9 +57,9 @@ export async function issueCertificate(authority: KeyPair, subject: Subject): Pr
     signingAlgorithm: ALGORITHM,
     extensions: [
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-      new x509.ExtendedKeyUsageExtension(subject.serves ? [serverAuth, clientAuth] : [clientAuth]),
+      new x509.ExtendedKeyUsageExtension(hosts ? [serverAuth, clientAuth] : [clientAuth]),
       await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
-      ...(subject.serves ? [hosts] : []),
+      ...(hosts ? [new x509.SubjectAlternativeNameExtension(hosts)] : []),
     ],
   });
   return { cert: `${certificate.toString("pem")}\n`, key: pemOf(keys.privateKey) };
