@@ -13,7 +13,9 @@ export interface TestClusterOptions {
   readonly scheduler?: boolean;
   /** Simulated: every Node turns Ready, and the pods bound to it run. */
   readonly kubelets?: boolean;
-  /** Adds `node-1` and so on, and turns on all of the above, so that workloads become ready. */
+  /** Simulated: a MachineDeployment gets its nodes. Turns on all of the above. */
+  readonly cloud?: boolean;
+  /** Adds `node-1` and so on, and turns on the first three, so that workloads become ready. */
   readonly nodes?: number;
 }
 
@@ -24,8 +26,8 @@ export interface TestCluster extends Omit<Cluster, "stop"> {
 
 /** A real cluster. It takes seconds to start, so call this in `beforeAll` and share it. */
 export async function testCluster(options: TestClusterOptions = {}): Promise<TestCluster> {
-  const { nodes = 0 } = options;
-  const all = nodes > 0;
+  const { nodes = 0, cloud = false } = options;
+  const all = nodes > 0 || cloud;
   const { controllerManager = all, scheduler = all, kubelets = all } = options;
   const { startCluster } = await import("@paddock/sandbox");
   const dir = tempDir();
@@ -35,6 +37,7 @@ export async function testCluster(options: TestClusterOptions = {}): Promise<Tes
     controllerManager,
     scheduler,
     kubelets,
+    cloud,
     durable: false,
     onProblem: (message) => console.error(message),
   });

@@ -32,6 +32,8 @@ export interface ClusterOptions extends ObtainOptions {
   readonly scheduler?: boolean;
   /** The simulator, which stands in for every node's kubelet. */
   readonly kubelets?: boolean;
+  /** The simulator's cloud, which gives a MachineDeployment its nodes. It needs the kubelets. */
+  readonly cloud?: boolean;
   /** False skips fsync: right for tests, and wrong for a benchmark. */
   readonly durable?: boolean;
   /** Told when a write of the simulator's is refused. */
@@ -59,7 +61,7 @@ export interface Cluster {
 
 /** Starts a real control plane on loopback, fetching its programs first if need be. */
 export async function startCluster(options: ClusterOptions): Promise<Cluster> {
-  const { controllerManager = true, scheduler = true, kubelets = true } = options;
+  const { controllerManager = true, scheduler = true, kubelets = true, cloud = true } = options;
   const { durable = true, signal, onProblem = () => {} } = options;
   await obtainPrograms(CLUSTER_PROGRAMS, options);
   const dir = resolve(options.dir);
@@ -91,7 +93,7 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   let stopSimulator: (() => Promise<void>) | undefined;
   const simulate = async (): Promise<void> => {
     const { startSimulator } = await import("../simulator/simulator.ts");
-    stopSimulator = await startSimulator({ kubeconfig: ownKubeconfig, signal, onProblem });
+    stopSimulator = await startSimulator({ kubeconfig: ownKubeconfig, cloud, signal, onProblem });
   };
   const stop = async (): Promise<void> => {
     await stopSimulator?.();

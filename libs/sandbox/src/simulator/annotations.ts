@@ -3,6 +3,7 @@ import { notADuration, parseDuration } from "@paddock/runtime/duration";
 
 const RUN_TIME = "paddock.dev/run-time";
 const EXIT_CODE = "paddock.dev/exit-code";
+const BOOT_TIME = "paddock.dev/boot-time";
 const READY = "paddock.dev/ready";
 
 const JOB_RUN_TIME_MS = 1000;
@@ -18,6 +19,14 @@ export interface Script {
 /** For a node or a pod. */
 export function wantsReady({ annotations }: ObjectMeta): boolean {
   return annotations?.[READY] !== "false";
+}
+
+/** For a machine. */
+export function bootTimeMsOf({ annotations }: ObjectMeta): number {
+  const text = annotations?.[BOOT_TIME] ?? "0s";
+  const bootTimeMs = parseDuration(text);
+  if (bootTimeMs === undefined) throw new Error(`${BOOT_TIME}: ${notADuration(text)}`);
+  return bootTimeMs;
 }
 
 export function scriptOf(metadata: ObjectMeta): Script | { readonly problem: string } {

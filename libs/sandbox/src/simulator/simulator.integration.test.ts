@@ -11,7 +11,7 @@ const containers = [{ name: "main", image: "example.test/app" }];
 let cluster;
 let client;
 beforeAll(async () => {
-  cluster = await testCluster({ nodes: 2 });
+  cluster = await testCluster({ nodes: 2, cloud: true });
   client = await connect({ kubeconfig: cluster.kubeconfigPath });
   cleanUp(() => client.close());
 });
@@ -143,4 +143,28 @@ test("adopts 300 nodes at once", async () => {
 test("goes on after the API server restarts", async () => {
   await cluster.restartApiServer();
   await becomes(await pod("afterwards", { nodeName: "node-1" }), has("Ready"));
+});
+
+test("a MachineDeployment gains nodes as it grows, and loses the one that is marked", async () => {
+  const apiVersion = "cluster.x-k8s.io/v1beta1";
+  const template = { metadata: { labels: { pool: "farm" } }, spec: { taints: [OWN_NODE] } };
+  const farm = await create({
+    apiVersion,
+    kind: "MachineDeployment",
+    metadata: { namespace, name: "farm" },
+    spec: { replicas: 1, template: { spec: { node: template } } },
+  });
+  const scale = (replicas) => client.patch(farm, { spec: { replicas } }, { subresource: "scale" });
+  const nodes = async () => (await client.list(NODE, { labelSelector: "pool=farm" })).items;
+
+  await scale(3);
+  await becomes(farm, { status: { readyReplicas: 3 } });
+  const [first, ...others] = await nodes();
+  const name = first.metadata.annotations["cluster.x-k8s.io/machine"];
+  const metadata = { annotations: { "cluster.x-k8s.io/delete-machine": "yes" } };
+  await client.patch({ apiVersion, kind: "Machine", namespace, name }, { metadata });
+  await scale(2);
+
+  await goes(refOf(first));
+  expect((await nodes()).map(refOf)).toEqual(others.map(refOf));
 });
