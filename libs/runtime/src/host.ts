@@ -63,6 +63,7 @@ export class Host {
 
   async runtimeFor(service: string): Promise<Runtime> {
     const log = this.#log.child({ service });
+    const { portBase } = this.#settings;
     const runtime: Runtime = {
       service,
       settings: this.#settings,
@@ -74,10 +75,12 @@ export class Host {
         this.#grpc.serve(runtime, definition, handlers, schemas);
       },
       listen: (name, portOffset, listener) => {
-        this.#assertStarting("listen");
-        const port = this.#settings.portBase + portOffset;
-        this.#assertUnclaimed(name, port);
-        this.#listeners.set(name, new HttpListener(port, listener, log));
+        this.#add(name, new HttpListener(portBase + portOffset, listener, log));
+      },
+      listenTls: (name, portOffset, listener) => {
+        const secure = new HttpListener(portBase + portOffset, listener, log, "https");
+        this.#add(name, secure);
+        return (pair) => secure.present(pair);
       },
       run: (name, loop) => this.#loops.run(loop, log.child({ loop: name })),
       readyWhen: (check) => this.#readiness.add(service, check),
@@ -121,6 +124,12 @@ export class Host {
     }
     await step("flushing telemetry", () => this.#telemetry.shutdown(), SHORTEST_STEP_MS);
     this.#admin.destroy();
+  }
+
+  #add(name: string, listener: HttpListener): void {
+    this.#assertStarting("listen");
+    this.#assertUnclaimed(name, listener.port);
+    this.#listeners.set(name, listener);
   }
 
   #assertStarting(what: string): void {

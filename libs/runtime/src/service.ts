@@ -4,6 +4,7 @@ import type { Caller } from "@paddock/api/common";
 import type { CompatServiceDefinition, ServiceImplementation } from "nice-grpc";
 import type { Logger } from "pino";
 import type { RequestSchemas } from "./grpc/validation.ts";
+import type { ServingPair } from "./http/listener.ts";
 import type { ProcessSettings, Settings } from "./settings.ts";
 import type { Clock } from "./time.ts";
 
@@ -45,6 +46,13 @@ export interface Runtime {
 
   /** Serves HTTP on the port base plus `portOffset`, from when the process is ready. */
   listen(name: string, portOffset: number, listener: RequestListener): void;
+
+  /** The same over TLS. Handshakes fail until the function that it returns is given a pair. */
+  listenTls(
+    name: string,
+    portOffset: number,
+    listener: RequestListener,
+  ): (pair: ServingPair) => void;
 
   /** Runs a loop until the process stops. One that throws is logged, and restarted after a pause. */
   run(name: string, loop: (signal: AbortSignal) => Promise<void>): void;

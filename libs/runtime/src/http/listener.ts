@@ -1,4 +1,5 @@
 import { createServer, type RequestListener, type Server } from "node:http";
+import { createServer as createTlsServer, Server as TlsServer } from "node:https";
 import type { Socket } from "node:net";
 import type { Logger } from "pino";
 import { bind, LOOPBACK } from "../ports.ts";
@@ -7,6 +8,12 @@ import { bind, LOOPBACK } from "../ports.ts";
 const KEEP_ALIVE_MS = 120_000;
 const DRAIN_SWEEP_MS = 20;
 
+/** A certificate chain and its private key, as PEM. */
+export interface ServingPair {
+  readonly cert: string;
+  readonly key: string;
+}
+
 /** An HTTP port that can be drained. */
 export class HttpListener {
   readonly port: number;
@@ -14,10 +21,17 @@ export class HttpListener {
   readonly #server: Server;
   readonly #sockets = new Set<Socket>();
 
-  constructor(port: number, listener: RequestListener, log: Logger) {
+  constructor(
+    port: number,
+    listener: RequestListener,
+    log: Logger,
+    scheme: "http" | "https" = "http",
+  ) {
     this.port = port;
-    this.url = `http://${LOOPBACK}:${port}`;
-    this.#server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+    this.url = `${scheme}://${LOOPBACK}:${port}`;
+    const options = { keepAliveTimeout: KEEP_ALIVE_MS };
+    this.#server = scheme === "https" ? createTlsServer(options) : createServer(options);
+    this.#server.on("request", (request, response) => {
       try {
         listener(request, response);
       } catch (error) {
@@ -30,6 +44,12 @@ export class HttpListener {
       this.#sockets.add(socket);
       socket.once("close", () => this.#sockets.delete(socket));
     });
+  }
+
+  /** Open connections keep the pair that they began with. */
+  present(pair: ServingPair): void {
+    if (!(this.#server instanceof TlsServer)) throw new Error(`${this.url} does not speak TLS`);
+    this.#server.setSecureContext(pair);
   }
 
   listen(): Promise<void> {
