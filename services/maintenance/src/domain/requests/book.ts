@@ -143,5 +143,7 @@ export type RequestChange = { readonly cause: Cause; readonly request: Request }
 export interface RequestTransaction {
   readonly book: RequestBook;
   readonly nowMs: number;
+  /** Greater than any number given before the last event. */
+  nextNumber(): number;
   emit(change: RequestChange): void;
 }

@@ -65,8 +65,17 @@ export function markReturned(tx: RequestTransaction, ref: HoldRef): void {
   const hold = inPhase(tx, ref, "returning");
   if (!hold) return;
   const unfailed = hold.completion ? "done" : "cancelled";
-  enter(tx, hold, hold.failure ? "failed" : unfailed);
+  const ended = enter(tx, hold, hold.failure ? "failed" : unfailed);
+  if (hold.retry && !tx.book.requestOf(hold).cancellation) tryAgain(tx, ended);
   settle(tx, hold.request);
+}
+
+/** A quarantined node is still drained, so only its work is repeated. */
+export function tryAgain(tx: RequestTransaction, hold: Hold, cause?: Cause): void {
+  const { request, node, index, phase, attempt } = hold;
+  const fresh = { request, node, index, phase, attempt: attempt + 1, enteredAtMs: {} };
+  if (phase === "quarantined") enter(tx, { ...fresh, wave: hold.wave }, "drained", cause);
+  else enter(tx, fresh, "queued", cause);
 }
 
 /** Ends the soaks and the assignments whose time is up. */

@@ -62,7 +62,12 @@ export interface Act {
 }
 
 export interface Pause extends Act {
-  readonly reason: "PAUSED_BY_CALLER" | "CANARY_FAILED" | "TOO_MANY_FAILURES" | "NO_ROOM_LEFT";
+  readonly reason:
+    | "PAUSED_BY_CALLER"
+    | "CANARY_FAILED"
+    | "TOO_MANY_FAILURES"
+    | "NO_ROOM_LEFT"
+    | "ONLY_FAILED_LEFT";
   readonly message: string;
 }
 
@@ -126,6 +131,8 @@ export interface Hold {
   /** Who is working on the drained node. */
   readonly assignment?: { readonly worker: string; readonly expiresAtMs: number } | undefined;
   readonly completion?: Act | undefined;
+  /** It failed, and its request was resumed before the node was back. */
+  readonly retry?: boolean | undefined;
 }
 
 /** The phases in which a hold has a share in its node's slot. */

@@ -1,5 +1,5 @@
 // What follows from any change to a request or to one of its holds.
-import type { RequestTransaction, RequestVerb } from "./book.ts";
+import type { Progress, RequestTransaction, RequestVerb } from "./book.ts";
 import type { Cause, Hold, Outcome, Pause, Phase, Request } from "./request.ts";
 import { notStarted, outOfService, roomIn } from "./rollout.ts";
 
@@ -37,9 +37,11 @@ export function settle(tx: RequestTransaction, id: string): Request {
   const { book } = tx;
   const current = (): Request => book.requestOf({ request: id });
   const progress = book.progress(id);
-  if (notStarted(progress) + outOfService(progress) === 0) return end(tx, current());
+  const before = current();
+  if (notStarted(progress) + outOfService(progress) === 0) return end(tx, before);
+  if (before.cancellation) return before;
+  if (notStarted(progress) + progress.quarantined > 0) pauseIfFailing(tx, before);
   if (notStarted(progress) > 0) {
-    pauseIfFailing(tx, current());
     advanceWave(tx, current());
     promote(tx, current());
   }
@@ -60,15 +62,15 @@ function end(tx: RequestTransaction, before: Request): Request {
 
 function pauseIfFailing(tx: RequestTransaction, request: Request): void {
   if (request.pause) return;
-  const why = whyPause(request, tx.book.progress(request.id).quarantined);
+  const why = whyPause(request, tx.book.progress(request.id));
   if (!why) return;
   const pause = { ...why, caller: ownCause(request).caller, atMs: tx.nowMs };
   updateRequest(tx, "paused", { ...request, pause });
 }
 
-function whyPause(
+export function whyPause(
   { failures, rollout, wave }: Request,
-  quarantined: number,
+  progress: Progress,
 ): Pick<Pause, "reason" | "message"> | undefined {
   if (failures > 0 && rollout.canary > 0 && wave.number === 1) {
     return { reason: "CANARY_FAILED", message: "paused because the canary failed" };
@@ -76,6 +78,10 @@ function whyPause(
   if (failures >= rollout.maxFailures) {
     const message = `paused after ${failures} ${failures === 1 ? "failure" : "failures"}`;
     return { reason: "TOO_MANY_FAILURES", message };
+  }
+  const { quarantined } = progress;
+  if (quarantined > 0 && quarantined === notStarted(progress) + outOfService(progress)) {
+    return { reason: "ONLY_FAILED_LEFT", message: "paused because only failed nodes are left" };
   }
   if (quarantined >= rollout.maxUnavailable) {
     const message = "paused because failed nodes take up all of its max-unavailable";

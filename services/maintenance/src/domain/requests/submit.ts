@@ -1,0 +1,84 @@
+// From what someone asks for to a stored request.
+import { matchesSelector, type Selector } from "@paddock/resources";
+import type { RequestTransaction } from "./book.ts";
+import { nodeNotFound, refuse, type Refused } from "./refusals.ts";
+import type { Cause, DrainOptions, Request, RolloutOptions } from "./request.ts";
+import { settle, updateRequest } from "./settle.ts";
+
+export const LIMITS = { nodesPerRequest: 10_000, requests: 10_000, holds: 50_000 };
+
+export type Amount = { readonly count: number } | { readonly percent: number };
+
+export interface Submission extends Cause {
+  readonly id: string;
+  readonly owner: string;
+  readonly reason: string;
+  readonly selector: string;
+  readonly fingerprint: string;
+  readonly nodes: readonly string[];
+  readonly drain: DrainOptions;
+  readonly rollout: Omit<RolloutOptions, "maxUnavailable"> & { readonly maxUnavailable: Amount };
+  readonly needsApproval: boolean;
+}
+
+type Labels = Readonly<Record<string, string>>;
+
+/** The named nodes in their order, and then the selected ones by name. */
+export function chooseNodes(
+  fleet: ReadonlyMap<string, Labels>,
+  named: readonly string[],
+  selector: { readonly text: string; readonly parsed: Selector } | undefined,
+): string[] | Refused {
+  const missing = named.filter((name) => !fleet.has(name));
+  if (missing.length > 0) return nodeNotFound([...new Set(missing)]);
+  if (!selector) return [...new Set(named)];
+  const selected = [...fleet].filter(([, labels]) => matchesSelector(selector.parsed, labels));
+  if (selected.length === 0) {
+    const message = `no node matches "${selector.text}": \`kubectl get nodes --show-labels\` shows their labels`;
+    return refuse("NO_NODES_SELECTED", message);
+  }
+  return [...new Set([...named, ...selected.map(([name]) => name).sort()])];
+}
+
+/** The oldest unfinished request in which this caller asked for the same. */
+export function findTwin(
+  { book }: RequestTransaction,
+  { caller, fingerprint }: Pick<Submission, "caller" | "fingerprint">,
+): Request | undefined {
+  return [...book.requests.values()]
+    .filter((each) => each.fingerprint === fingerprint && each.caller.name === caller.name)
+    .filter(({ cancellation }) => !cancellation)
+    .sort((a, b) => a.number - b.number)[0];
+}
+
+export function submit(tx: RequestTransaction, submission: Submission): Request | Refused {
+  const { book, nowMs } = tx;
+  const { nodes, rollout, ...given } = submission;
+  if (nodes.length > LIMITS.nodesPerRequest) {
+    const message = `a request takes at most ${LIMITS.nodesPerRequest} nodes, not ${nodes.length}: split it`;
+    return refuse("TOO_MANY_REQUESTS", message);
+  }
+  if (book.requests.size >= LIMITS.requests || book.holds.size + nodes.length > LIMITS.holds) {
+    const message = `${book.requests.size} requests for ${book.holds.size} nodes are unfinished: complete or cancel some`;
+    return refuse("TOO_MANY_REQUESTS", message);
+  }
+  const request: Request = {
+    ...given,
+    number: tx.nextNumber(),
+    rollout: { ...rollout, maxUnavailable: countOf(rollout.maxUnavailable, nodes.length) },
+    wave: { number: 1, size: Math.min(rollout.canary || Infinity, nodes.length) },
+    failures: 0,
+    createdAtMs: nowMs,
+  };
+  const enteredAtMs = { queued: nowMs };
+  for (const [index, node] of nodes.entries()) {
+    book.holds.put({ request: request.id, node, index, phase: "queued", enteredAtMs, attempt: 1 });
+  }
+  updateRequest(tx, "created", request, { caller: request.caller, trace: request.trace });
+  return settle(tx, request.id);
+}
+
+/** Never 0, which would leave a small request waiting for ever. */
+function countOf(amount: Amount, total: number): number {
+  return "count" in amount ? amount.count : Math.max(1, Math.floor((total * amount.percent) / 100));
+}

@@ -1,0 +1,104 @@
+// The requester's part: taking drained nodes in hand, and reporting on them.
+import type { RequestBook, RequestTransaction } from "./book.ts";
+import { recordFailure, unassign } from "./holds.ts";
+import { isRefused, refuse, type Refused } from "./refusals.ts";
+import { type Cause, hasEnded, type Hold } from "./request.ts";
+import { enter, settle } from "./settle.ts";
+
+export interface Assigning {
+  readonly request: string;
+  readonly nodes: readonly string[];
+  readonly worker: string;
+}
+
+/** Returns the holds that are now the worker's. */
+export function assign(tx: RequestTransaction, assigning: Assigning, ttlMs: number): Hold[] {
+  const { worker } = assigning;
+  const assignment = { worker, expiresAtMs: tx.nowMs + ttlMs };
+  const holds = holdsIn(tx.book, assigning)
+    .filter((hold) => hold.phase === "drained" && (hold.assignment?.worker ?? worker) === worker)
+    .map((hold) => ({ ...hold, assignment }));
+  for (const hold of holds) tx.book.holds.put(hold);
+  return holds;
+}
+
+export function giveUp(tx: RequestTransaction, assigning: Assigning): void {
+  for (const hold of holdsIn(tx.book, assigning)) {
+    if (hold.assignment?.worker === assigning.worker) unassign(tx, hold);
+  }
+}
+
+function holdsIn(book: RequestBook, { request, nodes }: Assigning): Hold[] {
+  return [...new Set(nodes)].flatMap((node) => book.get(request, node) ?? []);
+}
+
+export interface Report extends Cause {
+  readonly nodes: readonly string[];
+  /** The request, or else the owner whose request it is. */
+  readonly by: { readonly request: string } | { readonly owner: string };
+  readonly failure?: string | undefined;
+}
+
+export function complete(tx: RequestTransaction, report: Report): Hold[] | Refused {
+  const found: Hold[] = [];
+  for (const node of new Set(report.nodes)) {
+    const hold = findHold(tx.book, node, report);
+    if (isRefused(hold)) return hold;
+    if (!isReportable(hold) && !(hold.completion && report.failure === undefined)) {
+      return notDrained(hold);
+    }
+    found.push(hold);
+  }
+  const holds = found.map((hold) => (isReportable(hold) ? conclude(tx, hold, report) : hold));
+  for (const request of new Set(holds.map((hold) => hold.request))) settle(tx, request);
+  return holds;
+}
+
+function isReportable({ phase }: Hold): boolean {
+  return phase === "drained" || phase === "quarantined";
+}
+
+function conclude(tx: RequestTransaction, hold: Hold, report: Report): Hold {
+  const cause = { caller: report.caller, trace: report.trace };
+  if (report.failure === undefined) {
+    const completion = { caller: cause.caller, atMs: tx.nowMs };
+    return enter(tx, { ...hold, completion, failure: undefined }, "returning", cause);
+  }
+  if (hold.phase === "quarantined") return hold;
+  const { rollout, cancellation } = tx.book.requestOf(hold);
+  const phase = rollout.onFailure === "keep" && !cancellation ? "quarantined" : "returning";
+  const failure = { reason: "WORK_FAILED", message: report.failure };
+  return recordFailure(tx, hold, { failure, phase, cause });
+}
+
+function findHold(book: RequestBook, node: string, { by }: Report): Hold | Refused {
+  if ("request" in by) {
+    const message = `request ${by.request} does not include node ${node}`;
+    return book.get(by.request, node) ?? refuse("HOLD_NOT_FOUND", message, { node });
+  }
+  const holds = book.holdsOn(node).filter((hold) => !hasEnded(hold));
+  const own = holds.filter((hold) => book.requestOf(hold).owner === by.owner);
+  const ready = own.filter(isReportable);
+  if (ready.length > 1) {
+    const message = `${ready.length} requests of ${by.owner} hold node ${node}: name one of ${listed(book, ready)}`;
+    return refuse("AMBIGUOUS_REQUEST", message, { node });
+  }
+  const others = holds.length > 0 ? `; to complete another's, name it: ${listed(book, holds)}` : "";
+  const message = `no request of ${by.owner} holds node ${node}${others}`;
+  return ready[0] ?? own[0] ?? refuse("HOLD_NOT_FOUND", message, { node });
+}
+
+/** An error travels in trailers, so it names only a few. */
+function listed(book: RequestBook, holds: readonly Hold[]): string {
+  const shown = holds.slice(0, 5).map((hold) => {
+    const { id, owner, reason } = book.requestOf(hold);
+    return `${id} (${owner}: ${reason.slice(0, 60)})`;
+  });
+  return [...shown, ...(holds.length > shown.length ? ["and more"] : [])].join(", ");
+}
+
+function notDrained({ node, request, phase }: Hold): Refused {
+  const advice = `\`paddock maintenance explain ${node}\` says more`;
+  const message = `node ${node} is ${phase} in request ${request}, not drained: ${advice}`;
+  return refuse("NODE_NOT_DRAINED", message, { node, request });
+}
