@@ -1,0 +1,37 @@
+import type {
+  Hold,
+  MaintenanceRequest,
+  MaintenanceServiceDefinition,
+  Progress,
+} from "@paddock/api/maintenance";
+import { PaddockError } from "../error.ts";
+import type { Connection } from "../rpc/connection.ts";
+import type { RolloutFollowOptions, RolloutStatus } from "./types.ts";
+
+export type MaintenanceConnection = Connection<MaintenanceServiceDefinition>;
+
+export function countOf({ progress }: MaintenanceRequest, ...phases: (keyof Progress)[]): number {
+  return phases.reduce((sum, phase) => sum + (progress?.[phase] ?? 0), 0);
+}
+
+/** Follows a request, across any restart of the server, until `isOver` or the request's end. */
+export async function track(
+  connection: MaintenanceConnection,
+  id: string,
+  { onProgress, ...call }: RolloutFollowOptions,
+  isOver: (request: MaintenanceRequest) => boolean,
+): Promise<RolloutStatus> {
+  const holds = new Map<string, Hold>();
+  for await (const reply of connection.follow("watchHolds", () => ({ request: id }), call)) {
+    const { request } = reply;
+    // A new connection sends every hold again.
+    const changed = reply.holds.filter(
+      (hold) => JSON.stringify(hold) !== JSON.stringify(holds.get(hold.node)),
+    );
+    for (const hold of changed) holds.set(hold.node, hold);
+    if (!request) continue;
+    onProgress?.(request, changed);
+    if (request.endTime || isOver(request)) return { request, holds: [...holds.values()] };
+  }
+  throw new PaddockError("INTERNAL", "INTERNAL", `the server left request ${id} before its end`);
+}
