@@ -24,7 +24,18 @@ import {
   Problem,
   Taint,
 } from "./node.ts";
-import { LimitCount, Move, NodeFit, NodeRoom, PodShape, Sizing, Unplaced } from "./placement.ts";
+import {
+  Limit,
+  Move,
+  NodeFit,
+  NodeRoom,
+  Note,
+  Sizing,
+  StrandedNode,
+  Unmet,
+  UnplacedPod,
+  UsualPod,
+} from "./placement.ts";
 import { MachineType, Pool, PoolView, poolViewFromJSON, poolViewToJSON, poolViewToNumber, Resize } from "./pool.ts";
 import { Reservation, ReservationUsage, Usage } from "./reservation.ts";
 
@@ -105,7 +116,11 @@ export interface GetSizingRequest {
 }
 
 export interface GetSizingResponse {
-  sizing: Sizing | undefined;
+  sizing:
+    | Sizing
+    | undefined;
+  /** The first 100 pending pods that have no room, and whose constraints rule out every pool. */
+  unclaimed: Unmet[];
   freshness: Freshness | undefined;
 }
 
@@ -148,6 +163,8 @@ export interface GetAllocatableResponse_FreeEntry {
 }
 
 export interface GetStrandedRequest {
+  pageSize: number;
+  pageToken: string;
   pool: string;
 }
 
@@ -157,7 +174,10 @@ export interface GetStrandedResponse {
   /** The part of it that the usual pods cannot use. */
   stranded: { [key: string]: string };
   /** The pool's commonest requests, commonest first. */
-  usualPods: PodShape[];
+  usualPods: UsualPod[];
+  /** The nodes that strand anything, by name. */
+  nodes: StrandedNode[];
+  nextPageToken: string;
   freshness: Freshness | undefined;
 }
 
@@ -264,10 +284,10 @@ export interface FitResponse {
   replicas: number;
   /** One copy's effective request. */
   requests: { [key: string]: string };
-  /** How many nodes each limit stops, commonest first. */
-  limits: LimitCount[];
+  /** How many nodes each obstacle stops, commonest first. */
+  limits: Limit[];
   /** The constraints that the count does not allow for. With any, fewer may fit. */
-  unmodelled: string[];
+  unmodelled: Note[];
   /** By name. */
   nodes: NodeFit[];
   nextPageToken: string;
@@ -293,11 +313,13 @@ export interface SimulateDrainResponse {
   moves: Move[];
   unplacedPods: number;
   /** The first 1,000. */
-  unplaced: Unplaced[];
+  unplaced: UnplacedPod[];
   /** What the unplaced pods request. */
   shortfall: { [key: string]: string };
   /** The constraints that the answer does not allow for. */
-  unmodelled: string[];
+  unmodelled: Note[];
+  /** The first 1,000 displaced pods that no controller would recreate, as "namespace/name". */
+  unownedPods: string[];
   freshness: Freshness | undefined;
 }
 
@@ -1708,7 +1730,7 @@ export const GetSizingRequest: MessageFns<GetSizingRequest> = {
 };
 
 function createBaseGetSizingResponse(): GetSizingResponse {
-  return { sizing: undefined, freshness: undefined };
+  return { sizing: undefined, unclaimed: [], freshness: undefined };
 }
 
 export const GetSizingResponse: MessageFns<GetSizingResponse> = {
@@ -1716,8 +1738,11 @@ export const GetSizingResponse: MessageFns<GetSizingResponse> = {
     if (message.sizing !== undefined) {
       Sizing.encode(message.sizing, writer.uint32(10).fork()).join();
     }
+    for (const v of message.unclaimed) {
+      Unmet.encode(v!, writer.uint32(18).fork()).join();
+    }
     if (message.freshness !== undefined) {
-      Freshness.encode(message.freshness, writer.uint32(18).fork()).join();
+      Freshness.encode(message.freshness, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -1748,6 +1773,14 @@ export const GetSizingResponse: MessageFns<GetSizingResponse> = {
               break;
             }
 
+            message.unclaimed.push(Unmet.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
             message.freshness = Freshness.decode(reader, reader.uint32());
             continue;
           }
@@ -1766,6 +1799,7 @@ export const GetSizingResponse: MessageFns<GetSizingResponse> = {
   fromJSON(object: any): GetSizingResponse {
     return {
       sizing: isSet(object.sizing) ? Sizing.fromJSON(object.sizing) : undefined,
+      unclaimed: globalThis.Array.isArray(object?.unclaimed) ? object.unclaimed.map((e: any) => Unmet.fromJSON(e)) : [],
       freshness: isSet(object.freshness) ? Freshness.fromJSON(object.freshness) : undefined,
     };
   },
@@ -1774,6 +1808,9 @@ export const GetSizingResponse: MessageFns<GetSizingResponse> = {
     const obj: any = {};
     if (message.sizing !== undefined) {
       obj.sizing = Sizing.toJSON(message.sizing);
+    }
+    if (message.unclaimed?.length) {
+      obj.unclaimed = message.unclaimed.map((e) => Unmet.toJSON(e));
     }
     if (message.freshness !== undefined) {
       obj.freshness = Freshness.toJSON(message.freshness);
@@ -1789,6 +1826,7 @@ export const GetSizingResponse: MessageFns<GetSizingResponse> = {
     message.sizing = (object.sizing !== undefined && object.sizing !== null)
       ? Sizing.fromPartial(object.sizing)
       : undefined;
+    message.unclaimed = object.unclaimed?.map((e) => Unmet.fromPartial(e)) || [];
     message.freshness = (object.freshness !== undefined && object.freshness !== null)
       ? Freshness.fromPartial(object.freshness)
       : undefined;
@@ -2442,13 +2480,19 @@ export const GetAllocatableResponse_FreeEntry: MessageFns<GetAllocatableResponse
 };
 
 function createBaseGetStrandedRequest(): GetStrandedRequest {
-  return { pool: "" };
+  return { pageSize: 0, pageToken: "", pool: "" };
 }
 
 export const GetStrandedRequest: MessageFns<GetStrandedRequest> = {
   encode(message: GetStrandedRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.pageSize !== 0) {
+      writer.uint32(8).int32(message.pageSize);
+    }
+    if (message.pageToken !== "") {
+      writer.uint32(18).string(message.pageToken);
+    }
     if (message.pool !== "") {
-      writer.uint32(10).string(message.pool);
+      writer.uint32(26).string(message.pool);
     }
     return writer;
   },
@@ -2467,7 +2511,23 @@ export const GetStrandedRequest: MessageFns<GetStrandedRequest> = {
         const tag = reader.uint32();
         switch (tag >>> 3) {
           case 1: {
-            if (tag !== 10) {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.pageSize = reader.int32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.pageToken = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
               break;
             }
 
@@ -2487,11 +2547,29 @@ export const GetStrandedRequest: MessageFns<GetStrandedRequest> = {
   },
 
   fromJSON(object: any): GetStrandedRequest {
-    return { pool: isSet(object.pool) ? globalThis.String(object.pool) : "" };
+    return {
+      pageSize: isSet(object.pageSize)
+        ? globalThis.Number(object.pageSize)
+        : isSet(object.page_size)
+        ? globalThis.Number(object.page_size)
+        : 0,
+      pageToken: isSet(object.pageToken)
+        ? globalThis.String(object.pageToken)
+        : isSet(object.page_token)
+        ? globalThis.String(object.page_token)
+        : "",
+      pool: isSet(object.pool) ? globalThis.String(object.pool) : "",
+    };
   },
 
   toJSON(message: GetStrandedRequest): unknown {
     const obj: any = {};
+    if (message.pageSize !== 0) {
+      obj.pageSize = Math.round(message.pageSize);
+    }
+    if (message.pageToken !== "") {
+      obj.pageToken = message.pageToken;
+    }
     if (message.pool !== "") {
       obj.pool = message.pool;
     }
@@ -2503,13 +2581,15 @@ export const GetStrandedRequest: MessageFns<GetStrandedRequest> = {
   },
   fromPartial(object: DeepPartial<GetStrandedRequest>): GetStrandedRequest {
     const message = createBaseGetStrandedRequest();
+    message.pageSize = object.pageSize ?? 0;
+    message.pageToken = object.pageToken ?? "";
     message.pool = object.pool ?? "";
     return message;
   },
 };
 
 function createBaseGetStrandedResponse(): GetStrandedResponse {
-  return { free: {}, stranded: {}, usualPods: [], freshness: undefined };
+  return { free: {}, stranded: {}, usualPods: [], nodes: [], nextPageToken: "", freshness: undefined };
 }
 
 export const GetStrandedResponse: MessageFns<GetStrandedResponse> = {
@@ -2521,10 +2601,16 @@ export const GetStrandedResponse: MessageFns<GetStrandedResponse> = {
       GetStrandedResponse_StrandedEntry.encode({ key: key as any, value }, writer.uint32(18).fork()).join();
     });
     for (const v of message.usualPods) {
-      PodShape.encode(v!, writer.uint32(26).fork()).join();
+      UsualPod.encode(v!, writer.uint32(26).fork()).join();
+    }
+    for (const v of message.nodes) {
+      StrandedNode.encode(v!, writer.uint32(34).fork()).join();
+    }
+    if (message.nextPageToken !== "") {
+      writer.uint32(42).string(message.nextPageToken);
     }
     if (message.freshness !== undefined) {
-      Freshness.encode(message.freshness, writer.uint32(34).fork()).join();
+      Freshness.encode(message.freshness, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -2569,11 +2655,27 @@ export const GetStrandedResponse: MessageFns<GetStrandedResponse> = {
               break;
             }
 
-            message.usualPods.push(PodShape.decode(reader, reader.uint32()));
+            message.usualPods.push(UsualPod.decode(reader, reader.uint32()));
             continue;
           }
           case 4: {
             if (tag !== 34) {
+              break;
+            }
+
+            message.nodes.push(StrandedNode.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.nextPageToken = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
               break;
             }
 
@@ -2623,10 +2725,16 @@ export const GetStrandedResponse: MessageFns<GetStrandedResponse> = {
         )
         : {},
       usualPods: globalThis.Array.isArray(object?.usualPods)
-        ? object.usualPods.map((e: any) => PodShape.fromJSON(e))
+        ? object.usualPods.map((e: any) => UsualPod.fromJSON(e))
         : globalThis.Array.isArray(object?.usual_pods)
-        ? object.usual_pods.map((e: any) => PodShape.fromJSON(e))
+        ? object.usual_pods.map((e: any) => UsualPod.fromJSON(e))
         : [],
+      nodes: globalThis.Array.isArray(object?.nodes) ? object.nodes.map((e: any) => StrandedNode.fromJSON(e)) : [],
+      nextPageToken: isSet(object.nextPageToken)
+        ? globalThis.String(object.nextPageToken)
+        : isSet(object.next_page_token)
+        ? globalThis.String(object.next_page_token)
+        : "",
       freshness: isSet(object.freshness) ? Freshness.fromJSON(object.freshness) : undefined,
     };
   },
@@ -2652,7 +2760,13 @@ export const GetStrandedResponse: MessageFns<GetStrandedResponse> = {
       }
     }
     if (message.usualPods?.length) {
-      obj.usualPods = message.usualPods.map((e) => PodShape.toJSON(e));
+      obj.usualPods = message.usualPods.map((e) => UsualPod.toJSON(e));
+    }
+    if (message.nodes?.length) {
+      obj.nodes = message.nodes.map((e) => StrandedNode.toJSON(e));
+    }
+    if (message.nextPageToken !== "") {
+      obj.nextPageToken = message.nextPageToken;
     }
     if (message.freshness !== undefined) {
       obj.freshness = Freshness.toJSON(message.freshness);
@@ -2683,7 +2797,9 @@ export const GetStrandedResponse: MessageFns<GetStrandedResponse> = {
       },
       {},
     );
-    message.usualPods = object.usualPods?.map((e) => PodShape.fromPartial(e)) || [];
+    message.usualPods = object.usualPods?.map((e) => UsualPod.fromPartial(e)) || [];
+    message.nodes = object.nodes?.map((e) => StrandedNode.fromPartial(e)) || [];
+    message.nextPageToken = object.nextPageToken ?? "";
     message.freshness = (object.freshness !== undefined && object.freshness !== null)
       ? Freshness.fromPartial(object.freshness)
       : undefined;
@@ -4193,10 +4309,10 @@ export const FitResponse: MessageFns<FitResponse> = {
       FitResponse_RequestsEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
     });
     for (const v of message.limits) {
-      LimitCount.encode(v!, writer.uint32(42).fork()).join();
+      Limit.encode(v!, writer.uint32(42).fork()).join();
     }
     for (const v of message.unmodelled) {
-      writer.uint32(50).string(v!);
+      Note.encode(v!, writer.uint32(50).fork()).join();
     }
     for (const v of message.nodes) {
       NodeFit.encode(v!, writer.uint32(58).fork()).join();
@@ -4263,7 +4379,7 @@ export const FitResponse: MessageFns<FitResponse> = {
               break;
             }
 
-            message.limits.push(LimitCount.decode(reader, reader.uint32()));
+            message.limits.push(Limit.decode(reader, reader.uint32()));
             continue;
           }
           case 6: {
@@ -4271,7 +4387,7 @@ export const FitResponse: MessageFns<FitResponse> = {
               break;
             }
 
-            message.unmodelled.push(reader.string());
+            message.unmodelled.push(Note.decode(reader, reader.uint32()));
             continue;
           }
           case 7: {
@@ -4329,9 +4445,9 @@ export const FitResponse: MessageFns<FitResponse> = {
           {},
         )
         : {},
-      limits: globalThis.Array.isArray(object?.limits) ? object.limits.map((e: any) => LimitCount.fromJSON(e)) : [],
+      limits: globalThis.Array.isArray(object?.limits) ? object.limits.map((e: any) => Limit.fromJSON(e)) : [],
       unmodelled: globalThis.Array.isArray(object?.unmodelled)
-        ? object.unmodelled.map((e: any) => globalThis.String(e))
+        ? object.unmodelled.map((e: any) => Note.fromJSON(e))
         : [],
       nodes: globalThis.Array.isArray(object?.nodes) ? object.nodes.map((e: any) => NodeFit.fromJSON(e)) : [],
       nextPageToken: isSet(object.nextPageToken)
@@ -4364,10 +4480,10 @@ export const FitResponse: MessageFns<FitResponse> = {
       }
     }
     if (message.limits?.length) {
-      obj.limits = message.limits.map((e) => LimitCount.toJSON(e));
+      obj.limits = message.limits.map((e) => Limit.toJSON(e));
     }
     if (message.unmodelled?.length) {
-      obj.unmodelled = message.unmodelled;
+      obj.unmodelled = message.unmodelled.map((e) => Note.toJSON(e));
     }
     if (message.nodes?.length) {
       obj.nodes = message.nodes.map((e) => NodeFit.toJSON(e));
@@ -4398,8 +4514,8 @@ export const FitResponse: MessageFns<FitResponse> = {
       },
       {},
     );
-    message.limits = object.limits?.map((e) => LimitCount.fromPartial(e)) || [];
-    message.unmodelled = object.unmodelled?.map((e) => e) || [];
+    message.limits = object.limits?.map((e) => Limit.fromPartial(e)) || [];
+    message.unmodelled = object.unmodelled?.map((e) => Note.fromPartial(e)) || [];
     message.nodes = object.nodes?.map((e) => NodeFit.fromPartial(e)) || [];
     message.nextPageToken = object.nextPageToken ?? "";
     message.freshness = (object.freshness !== undefined && object.freshness !== null)
@@ -4592,6 +4708,7 @@ function createBaseSimulateDrainResponse(): SimulateDrainResponse {
     unplaced: [],
     shortfall: {},
     unmodelled: [],
+    unownedPods: [],
     freshness: undefined,
   };
 }
@@ -4611,16 +4728,19 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
       writer.uint32(32).int32(message.unplacedPods);
     }
     for (const v of message.unplaced) {
-      Unplaced.encode(v!, writer.uint32(42).fork()).join();
+      UnplacedPod.encode(v!, writer.uint32(42).fork()).join();
     }
     globalThis.Object.entries(message.shortfall).forEach(([key, value]: [string, string]) => {
       SimulateDrainResponse_ShortfallEntry.encode({ key: key as any, value }, writer.uint32(50).fork()).join();
     });
     for (const v of message.unmodelled) {
-      writer.uint32(58).string(v!);
+      Note.encode(v!, writer.uint32(58).fork()).join();
+    }
+    for (const v of message.unownedPods) {
+      writer.uint32(66).string(v!);
     }
     if (message.freshness !== undefined) {
-      Freshness.encode(message.freshness, writer.uint32(66).fork()).join();
+      Freshness.encode(message.freshness, writer.uint32(74).fork()).join();
     }
     return writer;
   },
@@ -4675,7 +4795,7 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
               break;
             }
 
-            message.unplaced.push(Unplaced.decode(reader, reader.uint32()));
+            message.unplaced.push(UnplacedPod.decode(reader, reader.uint32()));
             continue;
           }
           case 6: {
@@ -4694,11 +4814,19 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
               break;
             }
 
-            message.unmodelled.push(reader.string());
+            message.unmodelled.push(Note.decode(reader, reader.uint32()));
             continue;
           }
           case 8: {
             if (tag !== 66) {
+              break;
+            }
+
+            message.unownedPods.push(reader.string());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
               break;
             }
 
@@ -4731,7 +4859,9 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
         : isSet(object.unplaced_pods)
         ? globalThis.Number(object.unplaced_pods)
         : 0,
-      unplaced: globalThis.Array.isArray(object?.unplaced) ? object.unplaced.map((e: any) => Unplaced.fromJSON(e)) : [],
+      unplaced: globalThis.Array.isArray(object?.unplaced)
+        ? object.unplaced.map((e: any) => UnplacedPod.fromJSON(e))
+        : [],
       shortfall: isObject(object.shortfall)
         ? (globalThis.Object.entries(object.shortfall) as [string, any][]).reduce(
           (acc: { [key: string]: string }, [key, value]: [string, any]) => {
@@ -4747,7 +4877,12 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
         )
         : {},
       unmodelled: globalThis.Array.isArray(object?.unmodelled)
-        ? object.unmodelled.map((e: any) => globalThis.String(e))
+        ? object.unmodelled.map((e: any) => Note.fromJSON(e))
+        : [],
+      unownedPods: globalThis.Array.isArray(object?.unownedPods)
+        ? object.unownedPods.map((e: any) => globalThis.String(e))
+        : globalThis.Array.isArray(object?.unowned_pods)
+        ? object.unowned_pods.map((e: any) => globalThis.String(e))
         : [],
       freshness: isSet(object.freshness) ? Freshness.fromJSON(object.freshness) : undefined,
     };
@@ -4768,7 +4903,7 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
       obj.unplacedPods = Math.round(message.unplacedPods);
     }
     if (message.unplaced?.length) {
-      obj.unplaced = message.unplaced.map((e) => Unplaced.toJSON(e));
+      obj.unplaced = message.unplaced.map((e) => UnplacedPod.toJSON(e));
     }
     if (message.shortfall) {
       const entries = globalThis.Object.entries(message.shortfall) as [string, string][];
@@ -4780,7 +4915,10 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
       }
     }
     if (message.unmodelled?.length) {
-      obj.unmodelled = message.unmodelled;
+      obj.unmodelled = message.unmodelled.map((e) => Note.toJSON(e));
+    }
+    if (message.unownedPods?.length) {
+      obj.unownedPods = message.unownedPods;
     }
     if (message.freshness !== undefined) {
       obj.freshness = Freshness.toJSON(message.freshness);
@@ -4797,7 +4935,7 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
     message.displacedPods = object.displacedPods ?? 0;
     message.moves = object.moves?.map((e) => Move.fromPartial(e)) || [];
     message.unplacedPods = object.unplacedPods ?? 0;
-    message.unplaced = object.unplaced?.map((e) => Unplaced.fromPartial(e)) || [];
+    message.unplaced = object.unplaced?.map((e) => UnplacedPod.fromPartial(e)) || [];
     message.shortfall = (globalThis.Object.entries(object.shortfall ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
         if (value !== undefined) {
@@ -4807,7 +4945,8 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
       },
       {},
     );
-    message.unmodelled = object.unmodelled?.map((e) => e) || [];
+    message.unmodelled = object.unmodelled?.map((e) => Note.fromPartial(e)) || [];
+    message.unownedPods = object.unownedPods?.map((e) => e) || [];
     message.freshness = (object.freshness !== undefined && object.freshness !== null)
       ? Freshness.fromPartial(object.freshness)
       : undefined;

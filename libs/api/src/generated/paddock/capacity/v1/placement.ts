@@ -5,34 +5,45 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Blocker } from "../../common/v1/blocker.ts";
 
-/** What keeps a pod off a node. */
+/** Why a node cannot take a pod: the first of the scheduler's filters that refuses it. */
+export interface Obstacle {
+  /** Stable, such as TAINT or RESOURCES. docs/capacity-fit.md lists them. */
+  reason: string;
+  /** The taint, label, port or topology key at fault; for RESOURCES, their names, comma-separated. */
+  subject: string;
+  /** For people; the wording may change. */
+  message: string;
+  /** For RESOURCES, how much more the node would need. A pod slot is the resource "pods". */
+  short: { [key: string]: string };
+}
+
+export interface Obstacle_ShortEntry {
+  key: string;
+  value: string;
+}
+
+/** How many nodes an obstacle stops. */
 export interface Limit {
+  reason: string;
+  subject: string;
+  message: string;
+  nodes: number;
+}
+
+/** Part of an explanation. */
+export interface Note {
   /** Stable, in UPPER_SNAKE_CASE. */
   reason: string;
   /** For people; the wording may change. */
   message: string;
-  /** Where resources are lacking: how much more of each the pod would need. */
-  short: { [key: string]: string };
-}
-
-export interface Limit_ShortEntry {
-  key: string;
-  value: string;
 }
 
 export interface NodeFit {
   node: string;
   pool: string;
   fits: number;
-  /** Why no more do. */
-  limit: Limit | undefined;
-}
-
-export interface LimitCount {
-  reason: string;
-  /** Where resources are lacking: their names. */
-  resources: string[];
-  nodes: number;
+  /** Why it takes no more. */
+  obstacle: Obstacle | undefined;
 }
 
 export interface NodeRoom {
@@ -45,18 +56,34 @@ export interface NodeRoom_FreeEntry {
   value: string;
 }
 
-/** A request that many pods share. */
-export interface PodShape {
-  requests: { [key: string]: string };
-  pods: number;
+export interface StrandedNode {
+  node: string;
+  free: { [key: string]: string };
+  stranded: { [key: string]: string };
 }
 
-export interface PodShape_RequestsEntry {
+export interface StrandedNode_FreeEntry {
   key: string;
   value: string;
 }
 
-/** Where a displaced pod could go. */
+export interface StrandedNode_StrandedEntry {
+  key: string;
+  value: string;
+}
+
+/** A request that many of a pool's pods share. */
+export interface UsualPod {
+  requests: { [key: string]: string };
+  pods: number;
+}
+
+export interface UsualPod_RequestsEntry {
+  key: string;
+  value: string;
+}
+
+/** Where a displaced pod could go. The scheduler may choose otherwise. */
 export interface Move {
   /** As "namespace/name". */
   pod: string;
@@ -64,38 +91,47 @@ export interface Move {
   toNode: string;
 }
 
-/** Something for which there is no place. */
-export interface Unplaced {
-  /** As "kind/name", such as "pod/ci/build-7". */
-  ref: string;
+/** A displaced pod with nowhere to go. */
+export interface UnplacedPod {
+  /** As "namespace/name". */
+  pod: string;
+  fromNode: string;
   requests: { [key: string]: string };
-  limit: Limit | undefined;
+  /** What stops it on the nodes that remain, commonest first. */
+  limits: Limit[];
+  message: string;
 }
 
-export interface Unplaced_RequestsEntry {
+export interface UnplacedPod_RequestsEntry {
   key: string;
   value: string;
 }
 
-/** How large a pool should be. Sizes are in shapes. */
+/** How large a pool should be. Sizes are in shapes, and each list holds at most 100 entries. */
 export interface Sizing {
   pool: string;
   /** What has been asked for or, if nothing has, what the pool has. */
   currentSize: number;
   /** Within the rules. */
   recommendedSize: number;
-  /** What it would be with no max_size. */
+  /** What that would be with no max_size. */
   neededSize: number;
+  addNodes: number;
+  removeNodes: number;
   /** What the recommendation rests on. */
-  reasons: SizingReason[];
-  /** The idle nodes that a smaller size does without. */
-  surplusNodes: string[];
-  /** How much is waiting that no node of this shape could hold. */
-  unplaceableCount: number;
-  /** The first 100. */
-  unplaceable: Unplaced[];
-  /** The constraints that the answer does not allow for. */
-  unmodelled: string[];
+  reasons: Note[];
+  /** Those that go come first. */
+  idleNodes: IdleNode[];
+  /** What has no room even at the recommended size. */
+  unmet: Unmet[];
+  /** The sum of their counts, listed or not. */
+  unmetCount: number;
+  /** What the answer does not allow for. */
+  unmodelled: Note[];
+  /** Of a new node. */
+  shapesPerNode: number;
+  /** What a new node has left for pods once its DaemonSets run. */
+  usablePerNode: { [key: string]: string };
   /**
    * Why the pool is not being brought to the size that it needs. docs/capacity-scaling.md lists the
    * reasons.
@@ -103,32 +139,59 @@ export interface Sizing {
   blocker: Blocker | undefined;
 }
 
-export interface SizingReason {
-  /** Stable, in UPPER_SNAKE_CASE. */
+export interface Sizing_UsablePerNodeEntry {
+  key: string;
+  value: string;
+}
+
+export interface IdleNode {
+  node: string;
+  /** SURPLUS if it goes. Otherwise why it stays: NEEDED, HELD, COOL_DOWN, MAX_IDLE or MIN_SIZE. */
   reason: string;
-  /** For people; the wording may change. */
   message: string;
 }
 
-function createBaseLimit(): Limit {
-  return { reason: "", message: "", short: {} };
+/** A need that has no room. */
+export interface Unmet {
+  /** PENDING_PODS, DEMAND, RESERVATION, HEADROOM or MIN_IDLE. */
+  kind: string;
+  /** A pod's "namespace/name", a demand's ref, a reservation's name, or empty. */
+  ref: string;
+  count: number;
+  /** Of each. */
+  requests: { [key: string]: string };
+  /** What keeps it off a new node. Absent if only max_size does. */
+  obstacle: Obstacle | undefined;
+  message: string;
 }
 
-export const Limit: MessageFns<Limit> = {
-  encode(message: Limit, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export interface Unmet_RequestsEntry {
+  key: string;
+  value: string;
+}
+
+function createBaseObstacle(): Obstacle {
+  return { reason: "", subject: "", message: "", short: {} };
+}
+
+export const Obstacle: MessageFns<Obstacle> = {
+  encode(message: Obstacle, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.reason !== "") {
       writer.uint32(10).string(message.reason);
     }
+    if (message.subject !== "") {
+      writer.uint32(18).string(message.subject);
+    }
     if (message.message !== "") {
-      writer.uint32(18).string(message.message);
+      writer.uint32(26).string(message.message);
     }
     globalThis.Object.entries(message.short).forEach(([key, value]: [string, string]) => {
-      Limit_ShortEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+      Obstacle_ShortEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
     });
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Limit {
+  decode(input: BinaryReader | Uint8Array, length?: number): Obstacle {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -137,7 +200,7 @@ export const Limit: MessageFns<Limit> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseLimit();
+      const message = createBaseObstacle();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -154,7 +217,7 @@ export const Limit: MessageFns<Limit> = {
               break;
             }
 
-            message.message = reader.string();
+            message.subject = reader.string();
             continue;
           }
           case 3: {
@@ -162,9 +225,17 @@ export const Limit: MessageFns<Limit> = {
               break;
             }
 
-            const entry3 = Limit_ShortEntry.decode(reader, reader.uint32());
-            if (entry3.value !== undefined) {
-              message.short[entry3.key] = entry3.value;
+            message.message = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            const entry4 = Obstacle_ShortEntry.decode(reader, reader.uint32());
+            if (entry4.value !== undefined) {
+              message.short[entry4.key] = entry4.value;
             }
             continue;
           }
@@ -180,9 +251,10 @@ export const Limit: MessageFns<Limit> = {
     }
   },
 
-  fromJSON(object: any): Limit {
+  fromJSON(object: any): Obstacle {
     return {
       reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
+      subject: isSet(object.subject) ? globalThis.String(object.subject) : "",
       message: isSet(object.message) ? globalThis.String(object.message) : "",
       short: isObject(object.short)
         ? (globalThis.Object.entries(object.short) as [string, any][]).reduce(
@@ -201,10 +273,13 @@ export const Limit: MessageFns<Limit> = {
     };
   },
 
-  toJSON(message: Limit): unknown {
+  toJSON(message: Obstacle): unknown {
     const obj: any = {};
     if (message.reason !== "") {
       obj.reason = message.reason;
+    }
+    if (message.subject !== "") {
+      obj.subject = message.subject;
     }
     if (message.message !== "") {
       obj.message = message.message;
@@ -221,12 +296,13 @@ export const Limit: MessageFns<Limit> = {
     return obj;
   },
 
-  create(base?: DeepPartial<Limit>): Limit {
-    return Limit.fromPartial(base ?? {});
+  create(base?: DeepPartial<Obstacle>): Obstacle {
+    return Obstacle.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Limit>): Limit {
-    const message = createBaseLimit();
+  fromPartial(object: DeepPartial<Obstacle>): Obstacle {
+    const message = createBaseObstacle();
     message.reason = object.reason ?? "";
+    message.subject = object.subject ?? "";
     message.message = object.message ?? "";
     message.short = (globalThis.Object.entries(object.short ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
@@ -241,12 +317,12 @@ export const Limit: MessageFns<Limit> = {
   },
 };
 
-function createBaseLimit_ShortEntry(): Limit_ShortEntry {
+function createBaseObstacle_ShortEntry(): Obstacle_ShortEntry {
   return { key: "", value: "" };
 }
 
-export const Limit_ShortEntry: MessageFns<Limit_ShortEntry> = {
-  encode(message: Limit_ShortEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const Obstacle_ShortEntry: MessageFns<Obstacle_ShortEntry> = {
+  encode(message: Obstacle_ShortEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.key !== "") {
       writer.uint32(10).string(message.key);
     }
@@ -256,7 +332,7 @@ export const Limit_ShortEntry: MessageFns<Limit_ShortEntry> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Limit_ShortEntry {
+  decode(input: BinaryReader | Uint8Array, length?: number): Obstacle_ShortEntry {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -265,7 +341,7 @@ export const Limit_ShortEntry: MessageFns<Limit_ShortEntry> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseLimit_ShortEntry();
+      const message = createBaseObstacle_ShortEntry();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -297,14 +373,14 @@ export const Limit_ShortEntry: MessageFns<Limit_ShortEntry> = {
     }
   },
 
-  fromJSON(object: any): Limit_ShortEntry {
+  fromJSON(object: any): Obstacle_ShortEntry {
     return {
       key: isSet(object.key) ? globalThis.String(object.key) : "",
       value: isSet(object.value) ? globalThis.String(object.value) : "",
     };
   },
 
-  toJSON(message: Limit_ShortEntry): unknown {
+  toJSON(message: Obstacle_ShortEntry): unknown {
     const obj: any = {};
     if (message.key !== "") {
       obj.key = message.key;
@@ -315,19 +391,221 @@ export const Limit_ShortEntry: MessageFns<Limit_ShortEntry> = {
     return obj;
   },
 
-  create(base?: DeepPartial<Limit_ShortEntry>): Limit_ShortEntry {
-    return Limit_ShortEntry.fromPartial(base ?? {});
+  create(base?: DeepPartial<Obstacle_ShortEntry>): Obstacle_ShortEntry {
+    return Obstacle_ShortEntry.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Limit_ShortEntry>): Limit_ShortEntry {
-    const message = createBaseLimit_ShortEntry();
+  fromPartial(object: DeepPartial<Obstacle_ShortEntry>): Obstacle_ShortEntry {
+    const message = createBaseObstacle_ShortEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
     return message;
   },
 };
 
+function createBaseLimit(): Limit {
+  return { reason: "", subject: "", message: "", nodes: 0 };
+}
+
+export const Limit: MessageFns<Limit> = {
+  encode(message: Limit, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.reason !== "") {
+      writer.uint32(10).string(message.reason);
+    }
+    if (message.subject !== "") {
+      writer.uint32(18).string(message.subject);
+    }
+    if (message.message !== "") {
+      writer.uint32(26).string(message.message);
+    }
+    if (message.nodes !== 0) {
+      writer.uint32(32).int32(message.nodes);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Limit {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLimit();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.subject = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.nodes = reader.int32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Limit {
+    return {
+      reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
+      subject: isSet(object.subject) ? globalThis.String(object.subject) : "",
+      message: isSet(object.message) ? globalThis.String(object.message) : "",
+      nodes: isSet(object.nodes) ? globalThis.Number(object.nodes) : 0,
+    };
+  },
+
+  toJSON(message: Limit): unknown {
+    const obj: any = {};
+    if (message.reason !== "") {
+      obj.reason = message.reason;
+    }
+    if (message.subject !== "") {
+      obj.subject = message.subject;
+    }
+    if (message.message !== "") {
+      obj.message = message.message;
+    }
+    if (message.nodes !== 0) {
+      obj.nodes = Math.round(message.nodes);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Limit>): Limit {
+    return Limit.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Limit>): Limit {
+    const message = createBaseLimit();
+    message.reason = object.reason ?? "";
+    message.subject = object.subject ?? "";
+    message.message = object.message ?? "";
+    message.nodes = object.nodes ?? 0;
+    return message;
+  },
+};
+
+function createBaseNote(): Note {
+  return { reason: "", message: "" };
+}
+
+export const Note: MessageFns<Note> = {
+  encode(message: Note, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.reason !== "") {
+      writer.uint32(10).string(message.reason);
+    }
+    if (message.message !== "") {
+      writer.uint32(18).string(message.message);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Note {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseNote();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Note {
+    return {
+      reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
+      message: isSet(object.message) ? globalThis.String(object.message) : "",
+    };
+  },
+
+  toJSON(message: Note): unknown {
+    const obj: any = {};
+    if (message.reason !== "") {
+      obj.reason = message.reason;
+    }
+    if (message.message !== "") {
+      obj.message = message.message;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Note>): Note {
+    return Note.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Note>): Note {
+    const message = createBaseNote();
+    message.reason = object.reason ?? "";
+    message.message = object.message ?? "";
+    return message;
+  },
+};
+
 function createBaseNodeFit(): NodeFit {
-  return { node: "", pool: "", fits: 0, limit: undefined };
+  return { node: "", pool: "", fits: 0, obstacle: undefined };
 }
 
 export const NodeFit: MessageFns<NodeFit> = {
@@ -341,8 +619,8 @@ export const NodeFit: MessageFns<NodeFit> = {
     if (message.fits !== 0) {
       writer.uint32(24).int32(message.fits);
     }
-    if (message.limit !== undefined) {
-      Limit.encode(message.limit, writer.uint32(34).fork()).join();
+    if (message.obstacle !== undefined) {
+      Obstacle.encode(message.obstacle, writer.uint32(34).fork()).join();
     }
     return writer;
   },
@@ -389,7 +667,7 @@ export const NodeFit: MessageFns<NodeFit> = {
               break;
             }
 
-            message.limit = Limit.decode(reader, reader.uint32());
+            message.obstacle = Obstacle.decode(reader, reader.uint32());
             continue;
           }
         }
@@ -409,7 +687,7 @@ export const NodeFit: MessageFns<NodeFit> = {
       node: isSet(object.node) ? globalThis.String(object.node) : "",
       pool: isSet(object.pool) ? globalThis.String(object.pool) : "",
       fits: isSet(object.fits) ? globalThis.Number(object.fits) : 0,
-      limit: isSet(object.limit) ? Limit.fromJSON(object.limit) : undefined,
+      obstacle: isSet(object.obstacle) ? Obstacle.fromJSON(object.obstacle) : undefined,
     };
   },
 
@@ -424,8 +702,8 @@ export const NodeFit: MessageFns<NodeFit> = {
     if (message.fits !== 0) {
       obj.fits = Math.round(message.fits);
     }
-    if (message.limit !== undefined) {
-      obj.limit = Limit.toJSON(message.limit);
+    if (message.obstacle !== undefined) {
+      obj.obstacle = Obstacle.toJSON(message.obstacle);
     }
     return obj;
   },
@@ -438,110 +716,9 @@ export const NodeFit: MessageFns<NodeFit> = {
     message.node = object.node ?? "";
     message.pool = object.pool ?? "";
     message.fits = object.fits ?? 0;
-    message.limit = (object.limit !== undefined && object.limit !== null) ? Limit.fromPartial(object.limit) : undefined;
-    return message;
-  },
-};
-
-function createBaseLimitCount(): LimitCount {
-  return { reason: "", resources: [], nodes: 0 };
-}
-
-export const LimitCount: MessageFns<LimitCount> = {
-  encode(message: LimitCount, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.reason !== "") {
-      writer.uint32(10).string(message.reason);
-    }
-    for (const v of message.resources) {
-      writer.uint32(18).string(v!);
-    }
-    if (message.nodes !== 0) {
-      writer.uint32(24).int32(message.nodes);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): LimitCount {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseLimitCount();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.reason = reader.string();
-            continue;
-          }
-          case 2: {
-            if (tag !== 18) {
-              break;
-            }
-
-            message.resources.push(reader.string());
-            continue;
-          }
-          case 3: {
-            if (tag !== 24) {
-              break;
-            }
-
-            message.nodes = reader.int32();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  fromJSON(object: any): LimitCount {
-    return {
-      reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
-      resources: globalThis.Array.isArray(object?.resources)
-        ? object.resources.map((e: any) => globalThis.String(e))
-        : [],
-      nodes: isSet(object.nodes) ? globalThis.Number(object.nodes) : 0,
-    };
-  },
-
-  toJSON(message: LimitCount): unknown {
-    const obj: any = {};
-    if (message.reason !== "") {
-      obj.reason = message.reason;
-    }
-    if (message.resources?.length) {
-      obj.resources = message.resources;
-    }
-    if (message.nodes !== 0) {
-      obj.nodes = Math.round(message.nodes);
-    }
-    return obj;
-  },
-
-  create(base?: DeepPartial<LimitCount>): LimitCount {
-    return LimitCount.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<LimitCount>): LimitCount {
-    const message = createBaseLimitCount();
-    message.reason = object.reason ?? "";
-    message.resources = object.resources?.map((e) => e) || [];
-    message.nodes = object.nodes ?? 0;
+    message.obstacle = (object.obstacle !== undefined && object.obstacle !== null)
+      ? Obstacle.fromPartial(object.obstacle)
+      : undefined;
     return message;
   },
 };
@@ -746,22 +923,25 @@ export const NodeRoom_FreeEntry: MessageFns<NodeRoom_FreeEntry> = {
   },
 };
 
-function createBasePodShape(): PodShape {
-  return { requests: {}, pods: 0 };
+function createBaseStrandedNode(): StrandedNode {
+  return { node: "", free: {}, stranded: {} };
 }
 
-export const PodShape: MessageFns<PodShape> = {
-  encode(message: PodShape, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    globalThis.Object.entries(message.requests).forEach(([key, value]: [string, string]) => {
-      PodShape_RequestsEntry.encode({ key: key as any, value }, writer.uint32(10).fork()).join();
-    });
-    if (message.pods !== 0) {
-      writer.uint32(16).int32(message.pods);
+export const StrandedNode: MessageFns<StrandedNode> = {
+  encode(message: StrandedNode, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.node !== "") {
+      writer.uint32(10).string(message.node);
     }
+    globalThis.Object.entries(message.free).forEach(([key, value]: [string, string]) => {
+      StrandedNode_FreeEntry.encode({ key: key as any, value }, writer.uint32(18).fork()).join();
+    });
+    globalThis.Object.entries(message.stranded).forEach(([key, value]: [string, string]) => {
+      StrandedNode_StrandedEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): PodShape {
+  decode(input: BinaryReader | Uint8Array, length?: number): StrandedNode {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -770,7 +950,7 @@ export const PodShape: MessageFns<PodShape> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBasePodShape();
+      const message = createBaseStrandedNode();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -779,18 +959,29 @@ export const PodShape: MessageFns<PodShape> = {
               break;
             }
 
-            const entry1 = PodShape_RequestsEntry.decode(reader, reader.uint32());
-            if (entry1.value !== undefined) {
-              message.requests[entry1.key] = entry1.value;
-            }
+            message.node = reader.string();
             continue;
           }
           case 2: {
-            if (tag !== 16) {
+            if (tag !== 18) {
               break;
             }
 
-            message.pods = reader.int32();
+            const entry2 = StrandedNode_FreeEntry.decode(reader, reader.uint32());
+            if (entry2.value !== undefined) {
+              message.free[entry2.key] = entry2.value;
+            }
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = StrandedNode_StrandedEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.stranded[entry3.key] = entry3.value;
+            }
             continue;
           }
         }
@@ -805,10 +996,11 @@ export const PodShape: MessageFns<PodShape> = {
     }
   },
 
-  fromJSON(object: any): PodShape {
+  fromJSON(object: any): StrandedNode {
     return {
-      requests: isObject(object.requests)
-        ? (globalThis.Object.entries(object.requests) as [string, any][]).reduce(
+      node: isSet(object.node) ? globalThis.String(object.node) : "",
+      free: isObject(object.free)
+        ? (globalThis.Object.entries(object.free) as [string, any][]).reduce(
           (acc: { [key: string]: string }, [key, value]: [string, any]) => {
             globalThis.Object.defineProperty(acc, key, {
               value: globalThis.String(value),
@@ -821,33 +1013,56 @@ export const PodShape: MessageFns<PodShape> = {
           {},
         )
         : {},
-      pods: isSet(object.pods) ? globalThis.Number(object.pods) : 0,
+      stranded: isObject(object.stranded)
+        ? (globalThis.Object.entries(object.stranded) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : {},
     };
   },
 
-  toJSON(message: PodShape): unknown {
+  toJSON(message: StrandedNode): unknown {
     const obj: any = {};
-    if (message.requests) {
-      const entries = globalThis.Object.entries(message.requests) as [string, string][];
+    if (message.node !== "") {
+      obj.node = message.node;
+    }
+    if (message.free) {
+      const entries = globalThis.Object.entries(message.free) as [string, string][];
       if (entries.length > 0) {
-        obj.requests = {};
+        obj.free = {};
         entries.forEach(([k, v]) => {
-          obj.requests[k] = v;
+          obj.free[k] = v;
         });
       }
     }
-    if (message.pods !== 0) {
-      obj.pods = Math.round(message.pods);
+    if (message.stranded) {
+      const entries = globalThis.Object.entries(message.stranded) as [string, string][];
+      if (entries.length > 0) {
+        obj.stranded = {};
+        entries.forEach(([k, v]) => {
+          obj.stranded[k] = v;
+        });
+      }
     }
     return obj;
   },
 
-  create(base?: DeepPartial<PodShape>): PodShape {
-    return PodShape.fromPartial(base ?? {});
+  create(base?: DeepPartial<StrandedNode>): StrandedNode {
+    return StrandedNode.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<PodShape>): PodShape {
-    const message = createBasePodShape();
-    message.requests = (globalThis.Object.entries(object.requests ?? {}) as [string, string][]).reduce(
+  fromPartial(object: DeepPartial<StrandedNode>): StrandedNode {
+    const message = createBaseStrandedNode();
+    message.node = object.node ?? "";
+    message.free = (globalThis.Object.entries(object.free ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
         if (value !== undefined) {
           acc[key] = globalThis.String(value);
@@ -856,17 +1071,25 @@ export const PodShape: MessageFns<PodShape> = {
       },
       {},
     );
-    message.pods = object.pods ?? 0;
+    message.stranded = (globalThis.Object.entries(object.stranded ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
     return message;
   },
 };
 
-function createBasePodShape_RequestsEntry(): PodShape_RequestsEntry {
+function createBaseStrandedNode_FreeEntry(): StrandedNode_FreeEntry {
   return { key: "", value: "" };
 }
 
-export const PodShape_RequestsEntry: MessageFns<PodShape_RequestsEntry> = {
-  encode(message: PodShape_RequestsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const StrandedNode_FreeEntry: MessageFns<StrandedNode_FreeEntry> = {
+  encode(message: StrandedNode_FreeEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.key !== "") {
       writer.uint32(10).string(message.key);
     }
@@ -876,7 +1099,7 @@ export const PodShape_RequestsEntry: MessageFns<PodShape_RequestsEntry> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): PodShape_RequestsEntry {
+  decode(input: BinaryReader | Uint8Array, length?: number): StrandedNode_FreeEntry {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -885,7 +1108,7 @@ export const PodShape_RequestsEntry: MessageFns<PodShape_RequestsEntry> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBasePodShape_RequestsEntry();
+      const message = createBaseStrandedNode_FreeEntry();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -917,14 +1140,14 @@ export const PodShape_RequestsEntry: MessageFns<PodShape_RequestsEntry> = {
     }
   },
 
-  fromJSON(object: any): PodShape_RequestsEntry {
+  fromJSON(object: any): StrandedNode_FreeEntry {
     return {
       key: isSet(object.key) ? globalThis.String(object.key) : "",
       value: isSet(object.value) ? globalThis.String(object.value) : "",
     };
   },
 
-  toJSON(message: PodShape_RequestsEntry): unknown {
+  toJSON(message: StrandedNode_FreeEntry): unknown {
     const obj: any = {};
     if (message.key !== "") {
       obj.key = message.key;
@@ -935,11 +1158,296 @@ export const PodShape_RequestsEntry: MessageFns<PodShape_RequestsEntry> = {
     return obj;
   },
 
-  create(base?: DeepPartial<PodShape_RequestsEntry>): PodShape_RequestsEntry {
-    return PodShape_RequestsEntry.fromPartial(base ?? {});
+  create(base?: DeepPartial<StrandedNode_FreeEntry>): StrandedNode_FreeEntry {
+    return StrandedNode_FreeEntry.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<PodShape_RequestsEntry>): PodShape_RequestsEntry {
-    const message = createBasePodShape_RequestsEntry();
+  fromPartial(object: DeepPartial<StrandedNode_FreeEntry>): StrandedNode_FreeEntry {
+    const message = createBaseStrandedNode_FreeEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseStrandedNode_StrandedEntry(): StrandedNode_StrandedEntry {
+  return { key: "", value: "" };
+}
+
+export const StrandedNode_StrandedEntry: MessageFns<StrandedNode_StrandedEntry> = {
+  encode(message: StrandedNode_StrandedEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StrandedNode_StrandedEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStrandedNode_StrandedEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): StrandedNode_StrandedEntry {
+    return {
+      key: isSet(object.key) ? globalThis.String(object.key) : "",
+      value: isSet(object.value) ? globalThis.String(object.value) : "",
+    };
+  },
+
+  toJSON(message: StrandedNode_StrandedEntry): unknown {
+    const obj: any = {};
+    if (message.key !== "") {
+      obj.key = message.key;
+    }
+    if (message.value !== "") {
+      obj.value = message.value;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<StrandedNode_StrandedEntry>): StrandedNode_StrandedEntry {
+    return StrandedNode_StrandedEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StrandedNode_StrandedEntry>): StrandedNode_StrandedEntry {
+    const message = createBaseStrandedNode_StrandedEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseUsualPod(): UsualPod {
+  return { requests: {}, pods: 0 };
+}
+
+export const UsualPod: MessageFns<UsualPod> = {
+  encode(message: UsualPod, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    globalThis.Object.entries(message.requests).forEach(([key, value]: [string, string]) => {
+      UsualPod_RequestsEntry.encode({ key: key as any, value }, writer.uint32(10).fork()).join();
+    });
+    if (message.pods !== 0) {
+      writer.uint32(16).int32(message.pods);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UsualPod {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUsualPod();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            const entry1 = UsualPod_RequestsEntry.decode(reader, reader.uint32());
+            if (entry1.value !== undefined) {
+              message.requests[entry1.key] = entry1.value;
+            }
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.pods = reader.int32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): UsualPod {
+    return {
+      requests: isObject(object.requests)
+        ? (globalThis.Object.entries(object.requests) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : {},
+      pods: isSet(object.pods) ? globalThis.Number(object.pods) : 0,
+    };
+  },
+
+  toJSON(message: UsualPod): unknown {
+    const obj: any = {};
+    if (message.requests) {
+      const entries = globalThis.Object.entries(message.requests) as [string, string][];
+      if (entries.length > 0) {
+        obj.requests = {};
+        entries.forEach(([k, v]) => {
+          obj.requests[k] = v;
+        });
+      }
+    }
+    if (message.pods !== 0) {
+      obj.pods = Math.round(message.pods);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<UsualPod>): UsualPod {
+    return UsualPod.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UsualPod>): UsualPod {
+    const message = createBaseUsualPod();
+    message.requests = (globalThis.Object.entries(object.requests ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.pods = object.pods ?? 0;
+    return message;
+  },
+};
+
+function createBaseUsualPod_RequestsEntry(): UsualPod_RequestsEntry {
+  return { key: "", value: "" };
+}
+
+export const UsualPod_RequestsEntry: MessageFns<UsualPod_RequestsEntry> = {
+  encode(message: UsualPod_RequestsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UsualPod_RequestsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUsualPod_RequestsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): UsualPod_RequestsEntry {
+    return {
+      key: isSet(object.key) ? globalThis.String(object.key) : "",
+      value: isSet(object.value) ? globalThis.String(object.value) : "",
+    };
+  },
+
+  toJSON(message: UsualPod_RequestsEntry): unknown {
+    const obj: any = {};
+    if (message.key !== "") {
+      obj.key = message.key;
+    }
+    if (message.value !== "") {
+      obj.value = message.value;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<UsualPod_RequestsEntry>): UsualPod_RequestsEntry {
+    return UsualPod_RequestsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UsualPod_RequestsEntry>): UsualPod_RequestsEntry {
+    const message = createBaseUsualPod_RequestsEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
     return message;
@@ -1055,25 +1563,31 @@ export const Move: MessageFns<Move> = {
   },
 };
 
-function createBaseUnplaced(): Unplaced {
-  return { ref: "", requests: {}, limit: undefined };
+function createBaseUnplacedPod(): UnplacedPod {
+  return { pod: "", fromNode: "", requests: {}, limits: [], message: "" };
 }
 
-export const Unplaced: MessageFns<Unplaced> = {
-  encode(message: Unplaced, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.ref !== "") {
-      writer.uint32(10).string(message.ref);
+export const UnplacedPod: MessageFns<UnplacedPod> = {
+  encode(message: UnplacedPod, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.pod !== "") {
+      writer.uint32(10).string(message.pod);
+    }
+    if (message.fromNode !== "") {
+      writer.uint32(18).string(message.fromNode);
     }
     globalThis.Object.entries(message.requests).forEach(([key, value]: [string, string]) => {
-      Unplaced_RequestsEntry.encode({ key: key as any, value }, writer.uint32(18).fork()).join();
+      UnplacedPod_RequestsEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
     });
-    if (message.limit !== undefined) {
-      Limit.encode(message.limit, writer.uint32(26).fork()).join();
+    for (const v of message.limits) {
+      Limit.encode(v!, writer.uint32(34).fork()).join();
+    }
+    if (message.message !== "") {
+      writer.uint32(42).string(message.message);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Unplaced {
+  decode(input: BinaryReader | Uint8Array, length?: number): UnplacedPod {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1082,7 +1596,7 @@ export const Unplaced: MessageFns<Unplaced> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseUnplaced();
+      const message = createBaseUnplacedPod();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1091,7 +1605,7 @@ export const Unplaced: MessageFns<Unplaced> = {
               break;
             }
 
-            message.ref = reader.string();
+            message.pod = reader.string();
             continue;
           }
           case 2: {
@@ -1099,10 +1613,7 @@ export const Unplaced: MessageFns<Unplaced> = {
               break;
             }
 
-            const entry2 = Unplaced_RequestsEntry.decode(reader, reader.uint32());
-            if (entry2.value !== undefined) {
-              message.requests[entry2.key] = entry2.value;
-            }
+            message.fromNode = reader.string();
             continue;
           }
           case 3: {
@@ -1110,7 +1621,26 @@ export const Unplaced: MessageFns<Unplaced> = {
               break;
             }
 
-            message.limit = Limit.decode(reader, reader.uint32());
+            const entry3 = UnplacedPod_RequestsEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.requests[entry3.key] = entry3.value;
+            }
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.limits.push(Limit.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.message = reader.string();
             continue;
           }
         }
@@ -1125,9 +1655,14 @@ export const Unplaced: MessageFns<Unplaced> = {
     }
   },
 
-  fromJSON(object: any): Unplaced {
+  fromJSON(object: any): UnplacedPod {
     return {
-      ref: isSet(object.ref) ? globalThis.String(object.ref) : "",
+      pod: isSet(object.pod) ? globalThis.String(object.pod) : "",
+      fromNode: isSet(object.fromNode)
+        ? globalThis.String(object.fromNode)
+        : isSet(object.from_node)
+        ? globalThis.String(object.from_node)
+        : "",
       requests: isObject(object.requests)
         ? (globalThis.Object.entries(object.requests) as [string, any][]).reduce(
           (acc: { [key: string]: string }, [key, value]: [string, any]) => {
@@ -1142,14 +1677,18 @@ export const Unplaced: MessageFns<Unplaced> = {
           {},
         )
         : {},
-      limit: isSet(object.limit) ? Limit.fromJSON(object.limit) : undefined,
+      limits: globalThis.Array.isArray(object?.limits) ? object.limits.map((e: any) => Limit.fromJSON(e)) : [],
+      message: isSet(object.message) ? globalThis.String(object.message) : "",
     };
   },
 
-  toJSON(message: Unplaced): unknown {
+  toJSON(message: UnplacedPod): unknown {
     const obj: any = {};
-    if (message.ref !== "") {
-      obj.ref = message.ref;
+    if (message.pod !== "") {
+      obj.pod = message.pod;
+    }
+    if (message.fromNode !== "") {
+      obj.fromNode = message.fromNode;
     }
     if (message.requests) {
       const entries = globalThis.Object.entries(message.requests) as [string, string][];
@@ -1160,18 +1699,22 @@ export const Unplaced: MessageFns<Unplaced> = {
         });
       }
     }
-    if (message.limit !== undefined) {
-      obj.limit = Limit.toJSON(message.limit);
+    if (message.limits?.length) {
+      obj.limits = message.limits.map((e) => Limit.toJSON(e));
+    }
+    if (message.message !== "") {
+      obj.message = message.message;
     }
     return obj;
   },
 
-  create(base?: DeepPartial<Unplaced>): Unplaced {
-    return Unplaced.fromPartial(base ?? {});
+  create(base?: DeepPartial<UnplacedPod>): UnplacedPod {
+    return UnplacedPod.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Unplaced>): Unplaced {
-    const message = createBaseUnplaced();
-    message.ref = object.ref ?? "";
+  fromPartial(object: DeepPartial<UnplacedPod>): UnplacedPod {
+    const message = createBaseUnplacedPod();
+    message.pod = object.pod ?? "";
+    message.fromNode = object.fromNode ?? "";
     message.requests = (globalThis.Object.entries(object.requests ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
         if (value !== undefined) {
@@ -1181,17 +1724,18 @@ export const Unplaced: MessageFns<Unplaced> = {
       },
       {},
     );
-    message.limit = (object.limit !== undefined && object.limit !== null) ? Limit.fromPartial(object.limit) : undefined;
+    message.limits = object.limits?.map((e) => Limit.fromPartial(e)) || [];
+    message.message = object.message ?? "";
     return message;
   },
 };
 
-function createBaseUnplaced_RequestsEntry(): Unplaced_RequestsEntry {
+function createBaseUnplacedPod_RequestsEntry(): UnplacedPod_RequestsEntry {
   return { key: "", value: "" };
 }
 
-export const Unplaced_RequestsEntry: MessageFns<Unplaced_RequestsEntry> = {
-  encode(message: Unplaced_RequestsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const UnplacedPod_RequestsEntry: MessageFns<UnplacedPod_RequestsEntry> = {
+  encode(message: UnplacedPod_RequestsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.key !== "") {
       writer.uint32(10).string(message.key);
     }
@@ -1201,7 +1745,7 @@ export const Unplaced_RequestsEntry: MessageFns<Unplaced_RequestsEntry> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Unplaced_RequestsEntry {
+  decode(input: BinaryReader | Uint8Array, length?: number): UnplacedPod_RequestsEntry {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1210,7 +1754,7 @@ export const Unplaced_RequestsEntry: MessageFns<Unplaced_RequestsEntry> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseUnplaced_RequestsEntry();
+      const message = createBaseUnplacedPod_RequestsEntry();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1242,14 +1786,14 @@ export const Unplaced_RequestsEntry: MessageFns<Unplaced_RequestsEntry> = {
     }
   },
 
-  fromJSON(object: any): Unplaced_RequestsEntry {
+  fromJSON(object: any): UnplacedPod_RequestsEntry {
     return {
       key: isSet(object.key) ? globalThis.String(object.key) : "",
       value: isSet(object.value) ? globalThis.String(object.value) : "",
     };
   },
 
-  toJSON(message: Unplaced_RequestsEntry): unknown {
+  toJSON(message: UnplacedPod_RequestsEntry): unknown {
     const obj: any = {};
     if (message.key !== "") {
       obj.key = message.key;
@@ -1260,11 +1804,11 @@ export const Unplaced_RequestsEntry: MessageFns<Unplaced_RequestsEntry> = {
     return obj;
   },
 
-  create(base?: DeepPartial<Unplaced_RequestsEntry>): Unplaced_RequestsEntry {
-    return Unplaced_RequestsEntry.fromPartial(base ?? {});
+  create(base?: DeepPartial<UnplacedPod_RequestsEntry>): UnplacedPod_RequestsEntry {
+    return UnplacedPod_RequestsEntry.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Unplaced_RequestsEntry>): Unplaced_RequestsEntry {
-    const message = createBaseUnplaced_RequestsEntry();
+  fromPartial(object: DeepPartial<UnplacedPod_RequestsEntry>): UnplacedPod_RequestsEntry {
+    const message = createBaseUnplacedPod_RequestsEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
     return message;
@@ -1277,11 +1821,15 @@ function createBaseSizing(): Sizing {
     currentSize: 0,
     recommendedSize: 0,
     neededSize: 0,
+    addNodes: 0,
+    removeNodes: 0,
     reasons: [],
-    surplusNodes: [],
-    unplaceableCount: 0,
-    unplaceable: [],
+    idleNodes: [],
+    unmet: [],
+    unmetCount: 0,
     unmodelled: [],
+    shapesPerNode: 0,
+    usablePerNode: {},
     blocker: undefined,
   };
 }
@@ -1300,23 +1848,35 @@ export const Sizing: MessageFns<Sizing> = {
     if (message.neededSize !== 0) {
       writer.uint32(32).int32(message.neededSize);
     }
+    if (message.addNodes !== 0) {
+      writer.uint32(40).int32(message.addNodes);
+    }
+    if (message.removeNodes !== 0) {
+      writer.uint32(48).int32(message.removeNodes);
+    }
     for (const v of message.reasons) {
-      SizingReason.encode(v!, writer.uint32(42).fork()).join();
+      Note.encode(v!, writer.uint32(58).fork()).join();
     }
-    for (const v of message.surplusNodes) {
-      writer.uint32(50).string(v!);
+    for (const v of message.idleNodes) {
+      IdleNode.encode(v!, writer.uint32(66).fork()).join();
     }
-    if (message.unplaceableCount !== 0) {
-      writer.uint32(56).int32(message.unplaceableCount);
+    for (const v of message.unmet) {
+      Unmet.encode(v!, writer.uint32(74).fork()).join();
     }
-    for (const v of message.unplaceable) {
-      Unplaced.encode(v!, writer.uint32(66).fork()).join();
+    if (message.unmetCount !== 0) {
+      writer.uint32(80).int32(message.unmetCount);
     }
     for (const v of message.unmodelled) {
-      writer.uint32(74).string(v!);
+      Note.encode(v!, writer.uint32(90).fork()).join();
     }
+    if (message.shapesPerNode !== 0) {
+      writer.uint32(96).int32(message.shapesPerNode);
+    }
+    globalThis.Object.entries(message.usablePerNode).forEach(([key, value]: [string, string]) => {
+      Sizing_UsablePerNodeEntry.encode({ key: key as any, value }, writer.uint32(106).fork()).join();
+    });
     if (message.blocker !== undefined) {
-      Blocker.encode(message.blocker, writer.uint32(82).fork()).join();
+      Blocker.encode(message.blocker, writer.uint32(114).fork()).join();
     }
     return writer;
   },
@@ -1367,27 +1927,27 @@ export const Sizing: MessageFns<Sizing> = {
             continue;
           }
           case 5: {
-            if (tag !== 42) {
+            if (tag !== 40) {
               break;
             }
 
-            message.reasons.push(SizingReason.decode(reader, reader.uint32()));
+            message.addNodes = reader.int32();
             continue;
           }
           case 6: {
-            if (tag !== 50) {
+            if (tag !== 48) {
               break;
             }
 
-            message.surplusNodes.push(reader.string());
+            message.removeNodes = reader.int32();
             continue;
           }
           case 7: {
-            if (tag !== 56) {
+            if (tag !== 58) {
               break;
             }
 
-            message.unplaceableCount = reader.int32();
+            message.reasons.push(Note.decode(reader, reader.uint32()));
             continue;
           }
           case 8: {
@@ -1395,7 +1955,7 @@ export const Sizing: MessageFns<Sizing> = {
               break;
             }
 
-            message.unplaceable.push(Unplaced.decode(reader, reader.uint32()));
+            message.idleNodes.push(IdleNode.decode(reader, reader.uint32()));
             continue;
           }
           case 9: {
@@ -1403,11 +1963,46 @@ export const Sizing: MessageFns<Sizing> = {
               break;
             }
 
-            message.unmodelled.push(reader.string());
+            message.unmet.push(Unmet.decode(reader, reader.uint32()));
             continue;
           }
           case 10: {
-            if (tag !== 82) {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.unmetCount = reader.int32();
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.unmodelled.push(Note.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.shapesPerNode = reader.int32();
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            const entry13 = Sizing_UsablePerNodeEntry.decode(reader, reader.uint32());
+            if (entry13.value !== undefined) {
+              message.usablePerNode[entry13.key] = entry13.value;
+            }
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
               break;
             }
 
@@ -1444,25 +2039,67 @@ export const Sizing: MessageFns<Sizing> = {
         : isSet(object.needed_size)
         ? globalThis.Number(object.needed_size)
         : 0,
-      reasons: globalThis.Array.isArray(object?.reasons)
-        ? object.reasons.map((e: any) => SizingReason.fromJSON(e))
-        : [],
-      surplusNodes: globalThis.Array.isArray(object?.surplusNodes)
-        ? object.surplusNodes.map((e: any) => globalThis.String(e))
-        : globalThis.Array.isArray(object?.surplus_nodes)
-        ? object.surplus_nodes.map((e: any) => globalThis.String(e))
-        : [],
-      unplaceableCount: isSet(object.unplaceableCount)
-        ? globalThis.Number(object.unplaceableCount)
-        : isSet(object.unplaceable_count)
-        ? globalThis.Number(object.unplaceable_count)
+      addNodes: isSet(object.addNodes)
+        ? globalThis.Number(object.addNodes)
+        : isSet(object.add_nodes)
+        ? globalThis.Number(object.add_nodes)
         : 0,
-      unplaceable: globalThis.Array.isArray(object?.unplaceable)
-        ? object.unplaceable.map((e: any) => Unplaced.fromJSON(e))
+      removeNodes: isSet(object.removeNodes)
+        ? globalThis.Number(object.removeNodes)
+        : isSet(object.remove_nodes)
+        ? globalThis.Number(object.remove_nodes)
+        : 0,
+      reasons: globalThis.Array.isArray(object?.reasons)
+        ? object.reasons.map((e: any) => Note.fromJSON(e))
         : [],
+      idleNodes: globalThis.Array.isArray(object?.idleNodes)
+        ? object.idleNodes.map((e: any) => IdleNode.fromJSON(e))
+        : globalThis.Array.isArray(object?.idle_nodes)
+        ? object.idle_nodes.map((e: any) => IdleNode.fromJSON(e))
+        : [],
+      unmet: globalThis.Array.isArray(object?.unmet)
+        ? object.unmet.map((e: any) => Unmet.fromJSON(e))
+        : [],
+      unmetCount: isSet(object.unmetCount)
+        ? globalThis.Number(object.unmetCount)
+        : isSet(object.unmet_count)
+        ? globalThis.Number(object.unmet_count)
+        : 0,
       unmodelled: globalThis.Array.isArray(object?.unmodelled)
-        ? object.unmodelled.map((e: any) => globalThis.String(e))
+        ? object.unmodelled.map((e: any) => Note.fromJSON(e))
         : [],
+      shapesPerNode: isSet(object.shapesPerNode)
+        ? globalThis.Number(object.shapesPerNode)
+        : isSet(object.shapes_per_node)
+        ? globalThis.Number(object.shapes_per_node)
+        : 0,
+      usablePerNode: isObject(object.usablePerNode)
+        ? (globalThis.Object.entries(object.usablePerNode) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : isObject(object.usable_per_node)
+        ? (globalThis.Object.entries(object.usable_per_node) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : {},
       blocker: isSet(object.blocker) ? Blocker.fromJSON(object.blocker) : undefined,
     };
   },
@@ -1481,20 +2118,38 @@ export const Sizing: MessageFns<Sizing> = {
     if (message.neededSize !== 0) {
       obj.neededSize = Math.round(message.neededSize);
     }
+    if (message.addNodes !== 0) {
+      obj.addNodes = Math.round(message.addNodes);
+    }
+    if (message.removeNodes !== 0) {
+      obj.removeNodes = Math.round(message.removeNodes);
+    }
     if (message.reasons?.length) {
-      obj.reasons = message.reasons.map((e) => SizingReason.toJSON(e));
+      obj.reasons = message.reasons.map((e) => Note.toJSON(e));
     }
-    if (message.surplusNodes?.length) {
-      obj.surplusNodes = message.surplusNodes;
+    if (message.idleNodes?.length) {
+      obj.idleNodes = message.idleNodes.map((e) => IdleNode.toJSON(e));
     }
-    if (message.unplaceableCount !== 0) {
-      obj.unplaceableCount = Math.round(message.unplaceableCount);
+    if (message.unmet?.length) {
+      obj.unmet = message.unmet.map((e) => Unmet.toJSON(e));
     }
-    if (message.unplaceable?.length) {
-      obj.unplaceable = message.unplaceable.map((e) => Unplaced.toJSON(e));
+    if (message.unmetCount !== 0) {
+      obj.unmetCount = Math.round(message.unmetCount);
     }
     if (message.unmodelled?.length) {
-      obj.unmodelled = message.unmodelled;
+      obj.unmodelled = message.unmodelled.map((e) => Note.toJSON(e));
+    }
+    if (message.shapesPerNode !== 0) {
+      obj.shapesPerNode = Math.round(message.shapesPerNode);
+    }
+    if (message.usablePerNode) {
+      const entries = globalThis.Object.entries(message.usablePerNode) as [string, string][];
+      if (entries.length > 0) {
+        obj.usablePerNode = {};
+        entries.forEach(([k, v]) => {
+          obj.usablePerNode[k] = v;
+        });
+      }
     }
     if (message.blocker !== undefined) {
       obj.blocker = Blocker.toJSON(message.blocker);
@@ -1511,11 +2166,23 @@ export const Sizing: MessageFns<Sizing> = {
     message.currentSize = object.currentSize ?? 0;
     message.recommendedSize = object.recommendedSize ?? 0;
     message.neededSize = object.neededSize ?? 0;
-    message.reasons = object.reasons?.map((e) => SizingReason.fromPartial(e)) || [];
-    message.surplusNodes = object.surplusNodes?.map((e) => e) || [];
-    message.unplaceableCount = object.unplaceableCount ?? 0;
-    message.unplaceable = object.unplaceable?.map((e) => Unplaced.fromPartial(e)) || [];
-    message.unmodelled = object.unmodelled?.map((e) => e) || [];
+    message.addNodes = object.addNodes ?? 0;
+    message.removeNodes = object.removeNodes ?? 0;
+    message.reasons = object.reasons?.map((e) => Note.fromPartial(e)) || [];
+    message.idleNodes = object.idleNodes?.map((e) => IdleNode.fromPartial(e)) || [];
+    message.unmet = object.unmet?.map((e) => Unmet.fromPartial(e)) || [];
+    message.unmetCount = object.unmetCount ?? 0;
+    message.unmodelled = object.unmodelled?.map((e) => Note.fromPartial(e)) || [];
+    message.shapesPerNode = object.shapesPerNode ?? 0;
+    message.usablePerNode = (globalThis.Object.entries(object.usablePerNode ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
     message.blocker = (object.blocker !== undefined && object.blocker !== null)
       ? Blocker.fromPartial(object.blocker)
       : undefined;
@@ -1523,22 +2190,22 @@ export const Sizing: MessageFns<Sizing> = {
   },
 };
 
-function createBaseSizingReason(): SizingReason {
-  return { reason: "", message: "" };
+function createBaseSizing_UsablePerNodeEntry(): Sizing_UsablePerNodeEntry {
+  return { key: "", value: "" };
 }
 
-export const SizingReason: MessageFns<SizingReason> = {
-  encode(message: SizingReason, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.reason !== "") {
-      writer.uint32(10).string(message.reason);
+export const Sizing_UsablePerNodeEntry: MessageFns<Sizing_UsablePerNodeEntry> = {
+  encode(message: Sizing_UsablePerNodeEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
     }
-    if (message.message !== "") {
-      writer.uint32(18).string(message.message);
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): SizingReason {
+  decode(input: BinaryReader | Uint8Array, length?: number): Sizing_UsablePerNodeEntry {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1547,7 +2214,7 @@ export const SizingReason: MessageFns<SizingReason> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseSizingReason();
+      const message = createBaseSizing_UsablePerNodeEntry();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1556,11 +2223,107 @@ export const SizingReason: MessageFns<SizingReason> = {
               break;
             }
 
-            message.reason = reader.string();
+            message.key = reader.string();
             continue;
           }
           case 2: {
             if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Sizing_UsablePerNodeEntry {
+    return {
+      key: isSet(object.key) ? globalThis.String(object.key) : "",
+      value: isSet(object.value) ? globalThis.String(object.value) : "",
+    };
+  },
+
+  toJSON(message: Sizing_UsablePerNodeEntry): unknown {
+    const obj: any = {};
+    if (message.key !== "") {
+      obj.key = message.key;
+    }
+    if (message.value !== "") {
+      obj.value = message.value;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Sizing_UsablePerNodeEntry>): Sizing_UsablePerNodeEntry {
+    return Sizing_UsablePerNodeEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Sizing_UsablePerNodeEntry>): Sizing_UsablePerNodeEntry {
+    const message = createBaseSizing_UsablePerNodeEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseIdleNode(): IdleNode {
+  return { node: "", reason: "", message: "" };
+}
+
+export const IdleNode: MessageFns<IdleNode> = {
+  encode(message: IdleNode, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.node !== "") {
+      writer.uint32(10).string(message.node);
+    }
+    if (message.reason !== "") {
+      writer.uint32(18).string(message.reason);
+    }
+    if (message.message !== "") {
+      writer.uint32(26).string(message.message);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): IdleNode {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseIdleNode();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.node = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
               break;
             }
 
@@ -1579,15 +2342,19 @@ export const SizingReason: MessageFns<SizingReason> = {
     }
   },
 
-  fromJSON(object: any): SizingReason {
+  fromJSON(object: any): IdleNode {
     return {
+      node: isSet(object.node) ? globalThis.String(object.node) : "",
       reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
       message: isSet(object.message) ? globalThis.String(object.message) : "",
     };
   },
 
-  toJSON(message: SizingReason): unknown {
+  toJSON(message: IdleNode): unknown {
     const obj: any = {};
+    if (message.node !== "") {
+      obj.node = message.node;
+    }
     if (message.reason !== "") {
       obj.reason = message.reason;
     }
@@ -1597,13 +2364,280 @@ export const SizingReason: MessageFns<SizingReason> = {
     return obj;
   },
 
-  create(base?: DeepPartial<SizingReason>): SizingReason {
-    return SizingReason.fromPartial(base ?? {});
+  create(base?: DeepPartial<IdleNode>): IdleNode {
+    return IdleNode.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<SizingReason>): SizingReason {
-    const message = createBaseSizingReason();
+  fromPartial(object: DeepPartial<IdleNode>): IdleNode {
+    const message = createBaseIdleNode();
+    message.node = object.node ?? "";
     message.reason = object.reason ?? "";
     message.message = object.message ?? "";
+    return message;
+  },
+};
+
+function createBaseUnmet(): Unmet {
+  return { kind: "", ref: "", count: 0, requests: {}, obstacle: undefined, message: "" };
+}
+
+export const Unmet: MessageFns<Unmet> = {
+  encode(message: Unmet, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.kind !== "") {
+      writer.uint32(10).string(message.kind);
+    }
+    if (message.ref !== "") {
+      writer.uint32(18).string(message.ref);
+    }
+    if (message.count !== 0) {
+      writer.uint32(24).int32(message.count);
+    }
+    globalThis.Object.entries(message.requests).forEach(([key, value]: [string, string]) => {
+      Unmet_RequestsEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
+    });
+    if (message.obstacle !== undefined) {
+      Obstacle.encode(message.obstacle, writer.uint32(42).fork()).join();
+    }
+    if (message.message !== "") {
+      writer.uint32(50).string(message.message);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Unmet {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUnmet();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.ref = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.count = reader.int32();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            const entry4 = Unmet_RequestsEntry.decode(reader, reader.uint32());
+            if (entry4.value !== undefined) {
+              message.requests[entry4.key] = entry4.value;
+            }
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.obstacle = Obstacle.decode(reader, reader.uint32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Unmet {
+    return {
+      kind: isSet(object.kind) ? globalThis.String(object.kind) : "",
+      ref: isSet(object.ref) ? globalThis.String(object.ref) : "",
+      count: isSet(object.count) ? globalThis.Number(object.count) : 0,
+      requests: isObject(object.requests)
+        ? (globalThis.Object.entries(object.requests) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : {},
+      obstacle: isSet(object.obstacle) ? Obstacle.fromJSON(object.obstacle) : undefined,
+      message: isSet(object.message) ? globalThis.String(object.message) : "",
+    };
+  },
+
+  toJSON(message: Unmet): unknown {
+    const obj: any = {};
+    if (message.kind !== "") {
+      obj.kind = message.kind;
+    }
+    if (message.ref !== "") {
+      obj.ref = message.ref;
+    }
+    if (message.count !== 0) {
+      obj.count = Math.round(message.count);
+    }
+    if (message.requests) {
+      const entries = globalThis.Object.entries(message.requests) as [string, string][];
+      if (entries.length > 0) {
+        obj.requests = {};
+        entries.forEach(([k, v]) => {
+          obj.requests[k] = v;
+        });
+      }
+    }
+    if (message.obstacle !== undefined) {
+      obj.obstacle = Obstacle.toJSON(message.obstacle);
+    }
+    if (message.message !== "") {
+      obj.message = message.message;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Unmet>): Unmet {
+    return Unmet.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Unmet>): Unmet {
+    const message = createBaseUnmet();
+    message.kind = object.kind ?? "";
+    message.ref = object.ref ?? "";
+    message.count = object.count ?? 0;
+    message.requests = (globalThis.Object.entries(object.requests ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.obstacle = (object.obstacle !== undefined && object.obstacle !== null)
+      ? Obstacle.fromPartial(object.obstacle)
+      : undefined;
+    message.message = object.message ?? "";
+    return message;
+  },
+};
+
+function createBaseUnmet_RequestsEntry(): Unmet_RequestsEntry {
+  return { key: "", value: "" };
+}
+
+export const Unmet_RequestsEntry: MessageFns<Unmet_RequestsEntry> = {
+  encode(message: Unmet_RequestsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Unmet_RequestsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUnmet_RequestsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Unmet_RequestsEntry {
+    return {
+      key: isSet(object.key) ? globalThis.String(object.key) : "",
+      value: isSet(object.value) ? globalThis.String(object.value) : "",
+    };
+  },
+
+  toJSON(message: Unmet_RequestsEntry): unknown {
+    const obj: any = {};
+    if (message.key !== "") {
+      obj.key = message.key;
+    }
+    if (message.value !== "") {
+      obj.value = message.value;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Unmet_RequestsEntry>): Unmet_RequestsEntry {
+    return Unmet_RequestsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Unmet_RequestsEntry>): Unmet_RequestsEntry {
+    const message = createBaseUnmet_RequestsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
