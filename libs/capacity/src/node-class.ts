@@ -1,0 +1,103 @@
+import { amountOf, formatTaint, type Taint } from "@paddock/resources";
+import { SURPLUS_TAINT, TITUS } from "./names.ts";
+import type { Pool } from "./pool.ts";
+import type { NodeRecord } from "./records.ts";
+
+export const NODE_CLASSES = [
+  "active",
+  "bootstrapping",
+  "cordoned",
+  "broken",
+  "leaving",
+  "excluded",
+] as const;
+
+/** Only an `active` node's room counts as free. `leaving` is Titus' "on the way out". */
+export type NodeClass = (typeof NODE_CLASSES)[number];
+
+export interface NodeState {
+  readonly class: NodeClass;
+  /** Why, in a few words. Empty for a node that is simply active. */
+  readonly reason: string;
+}
+
+const ACTIVE: NodeState = { class: "active", reason: "" };
+
+const LEAVING_TAINTS = new Set<string>([
+  SURPLUS_TAINT,
+  TITUS.scalingDown,
+  "ToBeDeletedByClusterAutoscaler",
+  "karpenter.sh/disrupted",
+  "karpenter.sh/disruption",
+]);
+const LEAVING_IF_EVICTING = new Set<string>([TITUS.decommissioning, TITUS.evacuate]);
+/** A controller takes these off once it has set the node up. */
+const START_UP_TAINTS = new Set([
+  "node.cloudprovider.kubernetes.io/uninitialized",
+  "node.cluster.x-k8s.io/uninitialized",
+  "karpenter.sh/unregistered",
+]);
+const CORDON_TAINT = "node.kubernetes.io/unschedulable";
+
+/** The first class that applies. Every count and grouping uses this one order. */
+export function classifyNode(node: NodeRecord, pool: Pool, nowMs: number): NodeState {
+  if (node.labels[TITUS.backend] === "kubelet" && !pool.includeKubeletBackend) {
+    return { class: "excluded", reason: `labelled ${TITUS.backend}=kubelet` };
+  }
+  const leaving = whyLeaving(node);
+  if (leaving) return { class: "leaving", reason: leaving };
+
+  const unusable = whyUnusable(node, pool);
+  const young = nowMs - node.createdAtMs <= pool.bootstrapMs;
+  const starting =
+    tainted(node, ({ key }) => key === TITUS.uninitialized) ??
+    (young ? (unusable ?? tainted(node, (taint) => isPassingEviction(taint, pool))) : undefined);
+  if (starting) return { class: "bootstrapping", reason: starting };
+
+  // A node that was cordoned for a reboot is expected back, so it is not broken while it is down.
+  if (node.unschedulable || node.taints.some(({ key }) => key === CORDON_TAINT)) {
+    return { class: "cordoned", reason: unusable ? `cordoned, and ${unusable}` : "cordoned" };
+  }
+  if (unusable) return { class: "broken", reason: unusable };
+  const phasedOut = node.taints.some(({ key }) => key === TITUS.decommissioning);
+  return phasedOut ? { class: "active", reason: "phased out" } : ACTIVE;
+}
+
+/** Whether a taint tells of one node's condition, and so would not be on a new node of its pool. */
+export function isConditionTaint({ key }: Taint): boolean {
+  return (
+    /^node\.(?:kubernetes\.io|titus\.netflix\.com)\/|^DeletionCandidateOf/.test(key) ||
+    [LEAVING_TAINTS, LEAVING_IF_EVICTING, START_UP_TAINTS].some((keys) => keys.has(key))
+  );
+}
+
+function whyLeaving(node: NodeRecord): string | undefined {
+  if (node.deleting) return "being deleted";
+  if (node.labels[TITUS.removable] !== undefined) return `labelled ${TITUS.removable}`;
+  return tainted(
+    node,
+    ({ key, effect }) =>
+      LEAVING_TAINTS.has(key) || (effect === "NoExecute" && LEAVING_IF_EVICTING.has(key)),
+  );
+}
+
+function whyUnusable(node: NodeRecord, pool: Pool): string | undefined {
+  if (!node.ready) return "not ready";
+  if (amountOf(node.allocatable, "cpu") === 0n) return "reports no cpu";
+  // A device appears only once its plugin runs. Titus' network is no device, and is optional.
+  for (const resource of pool.shape.resources.keys()) {
+    const isDevice = resource.includes("/") && resource !== TITUS.network;
+    if (isDevice && amountOf(node.allocatable, resource) === 0n) return `reports no ${resource}`;
+  }
+  return tainted(node, ({ key }) => START_UP_TAINTS.has(key));
+}
+
+/** A taint that the pool's shape declares is there to stay, and says nothing of start-up. */
+function isPassingEviction({ key, effect }: Taint, { shape }: Pool): boolean {
+  return effect === "NoExecute" && !shape.taints.some((taint) => taint.key === key);
+}
+
+function tainted(node: NodeRecord, test: (taint: Taint) => boolean): string | undefined {
+  const taint = node.taints.find(test);
+  return taint && `tainted ${formatTaint(taint)}`;
+}
