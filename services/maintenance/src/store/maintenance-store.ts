@@ -10,7 +10,8 @@ import {
 import { Memory } from "@paddock/store/memory";
 import { Ledger, type Transaction } from "../domain/ledger.ts";
 import { passTime } from "../domain/requests/holds.ts";
-import { recordChange } from "./history.ts";
+import type { MaintenanceSettings } from "../settings.ts";
+import { historyRetention, recordChange } from "./history.ts";
 import { maintenanceSchema } from "./schema.ts";
 
 export const SCHEMAS = [outboxSchema, maintenanceSchema];
@@ -25,13 +26,16 @@ export class MaintenanceStore {
     this.ledger = ledger;
   }
 
-  static async open(runtime: Runtime): Promise<MaintenanceStore> {
+  static async open(runtime: Runtime, settings: MaintenanceSettings): Promise<MaintenanceStore> {
     const memory = new Memory();
     const ledger = new Ledger(memory);
     const store = await startStore(runtime, {
       memory,
       schemas: SCHEMAS,
-      retention: [outboxRetention(runtime.settings)],
+      retention: [
+        outboxRetention(runtime.settings),
+        ...historyRetention(settings.maintenanceHistory),
+      ],
       beforeBatch: (batch) => passTime(transactionOf(batch, ledger)),
     });
     return new MaintenanceStore(store, ledger);

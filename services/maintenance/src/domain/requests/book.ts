@@ -132,11 +132,15 @@ export type RequestVerb =
   | "cancelled";
 
 /** News of a request or a hold, as the change left it. */
-export type RequestChange = { readonly cause: Cause; readonly request: Request } & (
-  | { readonly kind: "request"; readonly verb: RequestVerb; readonly progress: Progress }
+export type RequestChange = {
+  readonly cause: Cause;
+  readonly request: Request;
+  readonly progress: Progress;
+} & (
+  | { readonly kind: "request"; readonly verb: RequestVerb }
   | { readonly kind: "hold"; readonly hold: Hold }
   /** Follows the last verb. The request and its holds have left the book. */
-  | { readonly kind: "archive"; readonly progress: Progress; readonly holds: readonly Hold[] }
+  | { readonly kind: "archive"; readonly holds: readonly Hold[] }
 );
 
 /** What a decision about requests may see and do. */

@@ -1,11 +1,13 @@
 // What follows from any change to a request or to one of its holds.
 import type { Progress, RequestTransaction, RequestVerb } from "./book.ts";
-import type { Cause, Hold, Outcome, Pause, Phase, Request } from "./request.ts";
+import type { Caller, Cause, Hold, Outcome, Pause, Phase, Request } from "./request.ts";
 import { notStarted, outOfService, roomIn } from "./rollout.ts";
+
+export const PADDOCK: Caller = { name: "paddock", groups: [] };
 
 /** What the service does by itself stays in the trace of the request that it serves. */
 export function ownCause({ trace }: Request): Cause {
-  return { caller: { name: "paddock", groups: [] }, trace };
+  return { caller: PADDOCK, trace };
 }
 
 export function updateRequest(
@@ -28,7 +30,8 @@ export function enter(tx: RequestTransaction, before: Hold, phase: Phase, cause?
   };
   tx.book.holds.put(hold);
   const request = tx.book.requestOf(hold);
-  tx.emit({ kind: "hold", request, hold, cause: cause ?? ownCause(request) });
+  const progress = tx.book.progress(request.id);
+  tx.emit({ kind: "hold", request, progress, hold, cause: cause ?? ownCause(request) });
   return hold;
 }
 
@@ -64,7 +67,7 @@ function pauseIfFailing(tx: RequestTransaction, request: Request): void {
   if (request.pause) return;
   const why = whyPause(request, tx.book.progress(request.id));
   if (!why) return;
-  const pause = { ...why, caller: ownCause(request).caller, atMs: tx.nowMs };
+  const pause = { ...why, caller: PADDOCK, atMs: tx.nowMs };
   updateRequest(tx, "paused", { ...request, pause });
 }
 

@@ -10,16 +10,18 @@ import { Budget, Freeze, NodeState, nodeStateFromJSON, nodeStateToJSON, nodeStat
 import { Hold, MaintenanceRequest } from "./request.ts";
 
 /**
- * The body of every event under paddock.maintenance.v1. The entity in its type says which field is
+ * The body of every event under paddock.maintenance.v1. The entity in its type says which fields are
  * set, and what its subject is:
  *
  *   request.{created,approved,paused,resumed,soaking,advanced,       the request's id
  *            cancelling,succeeded,failed,cancelled}
  *   hold.{queued,waiting,draining,drained,quarantined,returning,     the node's name
  *         done,failed,cancelled}
- *   node.transitioned, slot.*, drain.*                               the node's name
- *   budget.{updated,deleted}                                         the budget's name
- *   fleet.*                                                          "fleet"
+ *   node.{transitioned,corrupt}                                      the node's name
+ *   slot.{taken,adopted,freed}                                       the node's name
+ *   drain.{started,blocked,overdue,finished,stopped}                 the node's name
+ *   budget.{created,updated,deleted}                                 the budget's name
+ *   fleet.{frozen,resumed,failing,recovered}                         "fleet"
  */
 export interface MaintenanceEvent {
   /** Who caused it; "paddock" for what the service did by itself. */
@@ -30,16 +32,20 @@ export interface MaintenanceEvent {
   summary: string;
   /** The node that it is about, if it is about one. */
   node: string;
+  /** For a hold too. */
   request: MaintenanceRequest | undefined;
   hold: Hold | undefined;
-  transition: Transition | undefined;
+  transition:
+    | Transition
+    | undefined;
+  /** For a drain too. */
   slot: Slot | undefined;
   drain: Drain | undefined;
   budget: Budget | undefined;
   freeze:
     | Freeze
     | undefined;
-  /** Something that needs a person, such as many nodes failing at once. */
+  /** For node.corrupt and fleet.failing. */
   alert:
     | Blocker
     | undefined;
@@ -52,7 +58,7 @@ export interface Transition {
   profile: string;
   previous: NodeState;
   current: NodeState;
-  /** How long it was in the previous state. */
+  /** How long it was in the previous state. Unset if that was operational. */
   duration: Duration | undefined;
 }
 
@@ -62,7 +68,7 @@ export interface Drain {
   duration:
     | Duration
     | undefined;
-  /** What was in the way when the deadline passed. */
+  /** The pod, or the PodDisruptionBudget, that is in the way. */
   blocker: Blocker | undefined;
 }
 

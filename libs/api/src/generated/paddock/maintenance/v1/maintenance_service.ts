@@ -107,7 +107,10 @@ export interface PauseRequestResponse {
 export interface ResumeRequestRequest {
   requestId: string;
   id: string;
-  /** Leave the failed nodes as they are. Refused if quarantined ones take up all of max_unavailable. */
+  /**
+   * Leave the failed nodes as they are. Refused if quarantined ones take up all of max_unavailable,
+   * or are all that is left.
+   */
   skipFailed: boolean;
 }
 
@@ -262,7 +265,7 @@ export interface ListBudgetsResponse {
 export interface ListHistoryRequest {
   pageSize: number;
   pageToken: string;
-  /** Only what happened to this node, and to the requests that came to it. */
+  /** Only what happened to this node. An entry for a hold has its request too. */
   node: string;
   /** Only what happened to this request and its holds. */
   request: string;

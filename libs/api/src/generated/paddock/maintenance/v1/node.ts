@@ -102,7 +102,11 @@ export interface Node {
 export interface Slot {
   /** Each is "profile/NAME" or "request/ID". The node returns when none is left. */
   holders: string[];
-  startTime: Date | undefined;
+  startTime:
+    | Date
+    | undefined;
+  /** Set in slot.freed alone. */
+  endTime: Date | undefined;
 }
 
 /** Where a node stands in one profile. */
@@ -408,7 +412,7 @@ export const Node: MessageFns<Node> = {
 };
 
 function createBaseSlot(): Slot {
-  return { holders: [], startTime: undefined };
+  return { holders: [], startTime: undefined, endTime: undefined };
 }
 
 export const Slot: MessageFns<Slot> = {
@@ -418,6 +422,9 @@ export const Slot: MessageFns<Slot> = {
     }
     if (message.startTime !== undefined) {
       Timestamp.encode(toTimestamp(message.startTime), writer.uint32(18).fork()).join();
+    }
+    if (message.endTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.endTime), writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -451,6 +458,14 @@ export const Slot: MessageFns<Slot> = {
             message.startTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.endTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -471,6 +486,11 @@ export const Slot: MessageFns<Slot> = {
         : isSet(object.start_time)
         ? fromJsonTimestamp(object.start_time)
         : undefined,
+      endTime: isSet(object.endTime)
+        ? fromJsonTimestamp(object.endTime)
+        : isSet(object.end_time)
+        ? fromJsonTimestamp(object.end_time)
+        : undefined,
     };
   },
 
@@ -482,6 +502,9 @@ export const Slot: MessageFns<Slot> = {
     if (message.startTime !== undefined) {
       obj.startTime = message.startTime.toISOString();
     }
+    if (message.endTime !== undefined) {
+      obj.endTime = message.endTime.toISOString();
+    }
     return obj;
   },
 
@@ -492,6 +515,7 @@ export const Slot: MessageFns<Slot> = {
     const message = createBaseSlot();
     message.holders = object.holders?.map((e) => e) || [];
     message.startTime = object.startTime ?? undefined;
+    message.endTime = object.endTime ?? undefined;
     return message;
   },
 };
