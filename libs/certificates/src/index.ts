@@ -1,6 +1,6 @@
 // @peculiar/x509 needs this to be loaded first.
 import "reflect-metadata";
-import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
+import { createPrivateKey, KeyObject, webcrypto, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
 
@@ -18,15 +18,21 @@ export interface Subject {
   readonly hosts?: readonly string[] | undefined;
 }
 
+/** By default, ten years from now. */
+export interface Lifetime {
+  readonly nowMs?: number;
+  readonly lifetimeMs?: number;
+}
+
 // An RSA key would take a good part of a second to make.
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY_MS = 86_400_000;
 const LIFETIME_MS = 3650 * DAY_MS;
 
-export async function createAuthority(name: string): Promise<KeyPair> {
+export async function createAuthority(name: string, lifetime: Lifetime = {}): Promise<KeyPair> {
   const keys = await generateKeys();
   const certificate = await x509.X509CertificateGenerator.createSelfSigned({
-    ...validity(),
+    ...validity(lifetime),
     name: nameOf({ name }),
     keys,
     signingAlgorithm: ALGORITHM,
@@ -39,7 +45,11 @@ export async function createAuthority(name: string): Promise<KeyPair> {
   return { cert: `${certificate.toString("pem")}\n`, key: pemOf(keys.privateKey) };
 }
 
-export async function issueCertificate(authority: KeyPair, subject: Subject): Promise<KeyPair> {
+export async function issueCertificate(
+  authority: KeyPair,
+  subject: Subject,
+  lifetime: Lifetime = {},
+): Promise<KeyPair> {
   const issuer = new x509.X509Certificate(authority.cert);
   const der = createPrivateKey(authority.key).export({ type: "pkcs8", format: "der" });
   const keys = await generateKeys();
@@ -49,7 +59,7 @@ export async function issueCertificate(authority: KeyPair, subject: Subject): Pr
     value,
   }));
   const certificate = await x509.X509CertificateGenerator.create({
-    ...validity(),
+    ...validity(lifetime),
     subject: nameOf(subject),
     issuer: issuer.subjectName,
     publicKey: keys.publicKey,
@@ -65,15 +75,27 @@ export async function issueCertificate(authority: KeyPair, subject: Subject): Pr
   return { cert: `${certificate.toString("pem")}\n`, key: pemOf(keys.privateKey) };
 }
 
+/** When the certificate ends. Throws unless the pair can be read and belongs together. */
+export function validityOf({ cert, key }: KeyPair): { untilMs: number } {
+  const certificate = new X509Certificate(cert);
+  if (!certificate.checkPrivateKey(createPrivateKey(key))) {
+    throw new Error("the key is not the certificate's");
+  }
+  return { untilMs: Date.parse(certificate.validTo) };
+}
+
 function nameOf({ name, groups = [] }: Subject): x509.Name {
   // As plain strings, the library would read quotes, backslashes and "#" as syntax.
   const organizations = groups.map((group) => ({ O: [{ utf8String: group }] }));
   return new x509.Name([...organizations, { CN: [{ utf8String: name }] }]);
 }
 
-function validity(): { notBefore: Date; notAfter: Date } {
+function validity({ nowMs = Date.now(), lifetimeMs = LIFETIME_MS }: Lifetime): {
+  notBefore: Date;
+  notAfter: Date;
+} {
   // From yesterday, in case the clock is put back.
-  return { notBefore: new Date(Date.now() - DAY_MS), notAfter: new Date(Date.now() + LIFETIME_MS) };
+  return { notBefore: new Date(nowMs - DAY_MS), notAfter: new Date(nowMs + lifetimeMs) };
 }
 
 function generateKeys(): Promise<webcrypto.CryptoKeyPair> {
