@@ -1,0 +1,86 @@
+// Answers to questions about the tree.
+import {
+  amountOf,
+  subtractToZero,
+  subtractVectors,
+  sumVectors,
+  type Vector,
+  withoutZeros,
+} from "@paddock/resources";
+import { type Ledger, limitsOf } from "./ledger.ts";
+import { compareText, type NamespaceRow, type QuotaRow } from "./rows.ts";
+import { isScoped } from "./scopes.ts";
+
+export interface Allowance {
+  readonly resource: string;
+  readonly quota: QuotaRow;
+  readonly used: bigint;
+  readonly remaining: bigint;
+}
+
+export interface Listed {
+  readonly row: NamespaceRow;
+  /** Rises from each entry to the next. */
+  readonly path: string;
+}
+
+export function remainingOf(ledger: Ledger, quota: QuotaRow): Vector {
+  return subtractToZero(limitsOf(quota), ledger.usedOf(quota));
+}
+
+/** For each resource, the quota with the least left. Of equals it is the one that a denial names. */
+export function allowancesOf(ledger: Ledger, namespace: string): Allowance[] {
+  const tightest = new Map<string, Allowance>();
+  for (const quota of ledger.quotasOver(namespace)) {
+    if (isScoped(quota)) continue;
+    const used = ledger.usedOf(quota);
+    for (const [resource, remaining] of remainingOf(ledger, quota)) {
+      const other = tightest.get(resource);
+      if (other && !binds({ quota, remaining }, other)) continue;
+      tightest.set(resource, { resource, quota, used: amountOf(used, resource), remaining });
+    }
+  }
+  return [...tightest.values()].sort((a, b) => compareText(a.resource, b.resource));
+}
+
+export function ownUsage(ledger: Ledger, namespace: string): Vector {
+  const below = sumVectors(ledger.childrenOf(namespace).map((name) => ledger.subtreeUsage(name)));
+  return withoutZeros(subtractVectors(ledger.subtreeUsage(namespace), below));
+}
+
+/** With `all`, also those that stand alone and hold nothing. */
+export function rootsOf(ledger: Ledger, all: boolean): string[] {
+  const matters = (name: string): boolean =>
+    ledger.childCount(name) + ledger.quotasIn(name).length + ledger.claimsIn(name).size > 0;
+  return [...ledger.namespaces.values()]
+    .filter(({ parent }) => parent === undefined)
+    .filter(({ name, wantedParent }) => all || wantedParent !== undefined || matters(name))
+    .map(({ name }) => name);
+}
+
+export function* depthFirst(
+  ledger: Ledger,
+  roots: readonly string[],
+  after = "",
+): Generator<Listed> {
+  const lastFirst = (names: readonly string[], above: string) =>
+    names
+      .toSorted()
+      .reverse()
+      // A space sorts before anything in a name, so a child comes before its parent's next sibling.
+      .map((name) => ({ name, path: `${above}${name} ` }));
+  const stack = lastFirst(roots, "");
+  for (let next = stack.pop(); next; next = stack.pop()) {
+    const { name, path } = next;
+    const row = ledger.namespaces.get(name);
+    if (row && path > after) yield { row, path };
+    for (const child of lastFirst(ledger.childrenOf(name), path)) stack.push(child);
+  }
+}
+
+/** A quota that only audits binds nobody, so it counts only where no other limits the resource. */
+function binds(one: Pick<Allowance, "quota" | "remaining">, other: Allowance): boolean {
+  return one.quota.audit === other.quota.audit
+    ? one.remaining < other.remaining
+    : other.quota.audit;
+}

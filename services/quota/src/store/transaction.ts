@@ -1,0 +1,42 @@
+import { recordEvent } from "@paddock/events";
+import type { TraceHeaders } from "@paddock/runtime";
+import type { Transaction as StoreTransaction } from "@paddock/store";
+import type { Ledger } from "../domain/ledger.ts";
+import type { Caller } from "../domain/rows.ts";
+import type { LedgerEvent, Transaction } from "../domain/transaction.ts";
+import { describeDenial, describeEvent, encodeEvent } from "../wire/events.ts";
+import { logDenial } from "./denials.ts";
+
+export interface Cause {
+  readonly caller: Caller;
+  readonly trace: TraceHeaders;
+}
+
+/** The cause of what the service does by itself. */
+export const PADDOCK: Cause = { caller: { name: "paddock", groups: [] }, trace: {} };
+
+/** Carries a decision's effects into the store's batch. */
+export class LedgerTransaction implements Transaction {
+  readonly ledger: Ledger;
+  readonly nowMs: number;
+  readonly caller: Caller;
+  readonly touched = new Set<string>();
+  readonly #batch: StoreTransaction;
+  readonly #cause: Cause;
+
+  constructor(batch: StoreTransaction, ledger: Ledger, cause: Cause) {
+    this.ledger = ledger;
+    this.nowMs = batch.nowMs;
+    this.caller = cause.caller;
+    this.#batch = batch;
+    this.#cause = cause;
+  }
+
+  emit(event: LedgerEvent): void {
+    const described =
+      event.entity === "denial"
+        ? describeDenial(logDenial(this.#batch, event.denial))
+        : describeEvent(this.ledger, event);
+    recordEvent(this.#batch, encodeEvent(event, described, this.#cause));
+  }
+}
