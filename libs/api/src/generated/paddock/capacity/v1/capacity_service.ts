@@ -7,7 +7,7 @@ import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Duration } from "../../../google/protobuf/duration.ts";
 import { FieldMask } from "../../../google/protobuf/field_mask.ts";
 import { EventMetadata } from "../../common/v1/event.ts";
-import { Claim, ClaimResult, Demand } from "./claim.ts";
+import { Claim, ClaimResult, Demand, Drain, Pin } from "./claim.ts";
 import { CapacityEvent } from "./event.ts";
 import {
   Freshness,
@@ -406,10 +406,6 @@ export interface GetReservationUsageResponse {
   buffer:
     | Usage
     | undefined;
-  /** Every reservation and the buffer together. */
-  reserved:
-    | Usage
-    | undefined;
   /** What nothing reserves. */
   elastic:
     | Usage
@@ -436,10 +432,15 @@ export interface PutClaimsRequest {
 
 export interface ClaimRequest {
   name: string;
-  demand?:
-    | Demand
+  demand?: Demand | undefined;
+  pin?: Pin | undefined;
+  drain?:
+    | Drain
     | undefined;
-  /** Demand lapses unless it is put again within this time. Default: 5 minutes; at most 24 hours. */
+  /**
+   * Demand lapses unless it is put again within this time. Default: 5 minutes; at most 24 hours.
+   * Pins and drains take none.
+   */
   ttl: Duration | undefined;
 }
 
@@ -464,7 +465,7 @@ export interface ListClaimsRequest {
   pageToken: string;
   /** Empty: every owner's. */
   owner: string;
-  /** Empty: in every pool. */
+  /** Only the demand in this pool, and the pins and drains of its nodes. */
   pool: string;
 }
 
@@ -6251,7 +6252,6 @@ function createBaseGetReservationUsageResponse(): GetReservationUsageResponse {
     reservations: [],
     nextPageToken: "",
     buffer: undefined,
-    reserved: undefined,
     elastic: undefined,
     preemptible: {},
     freshness: undefined,
@@ -6269,17 +6269,14 @@ export const GetReservationUsageResponse: MessageFns<GetReservationUsageResponse
     if (message.buffer !== undefined) {
       Usage.encode(message.buffer, writer.uint32(26).fork()).join();
     }
-    if (message.reserved !== undefined) {
-      Usage.encode(message.reserved, writer.uint32(34).fork()).join();
-    }
     if (message.elastic !== undefined) {
-      Usage.encode(message.elastic, writer.uint32(42).fork()).join();
+      Usage.encode(message.elastic, writer.uint32(34).fork()).join();
     }
     globalThis.Object.entries(message.preemptible).forEach(([key, value]: [string, string]) => {
-      GetReservationUsageResponse_PreemptibleEntry.encode({ key: key as any, value }, writer.uint32(50).fork()).join();
+      GetReservationUsageResponse_PreemptibleEntry.encode({ key: key as any, value }, writer.uint32(42).fork()).join();
     });
     if (message.freshness !== undefined) {
-      Freshness.encode(message.freshness, writer.uint32(58).fork()).join();
+      Freshness.encode(message.freshness, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -6326,7 +6323,7 @@ export const GetReservationUsageResponse: MessageFns<GetReservationUsageResponse
               break;
             }
 
-            message.reserved = Usage.decode(reader, reader.uint32());
+            message.elastic = Usage.decode(reader, reader.uint32());
             continue;
           }
           case 5: {
@@ -6334,22 +6331,14 @@ export const GetReservationUsageResponse: MessageFns<GetReservationUsageResponse
               break;
             }
 
-            message.elastic = Usage.decode(reader, reader.uint32());
+            const entry5 = GetReservationUsageResponse_PreemptibleEntry.decode(reader, reader.uint32());
+            if (entry5.value !== undefined) {
+              message.preemptible[entry5.key] = entry5.value;
+            }
             continue;
           }
           case 6: {
             if (tag !== 50) {
-              break;
-            }
-
-            const entry6 = GetReservationUsageResponse_PreemptibleEntry.decode(reader, reader.uint32());
-            if (entry6.value !== undefined) {
-              message.preemptible[entry6.key] = entry6.value;
-            }
-            continue;
-          }
-          case 7: {
-            if (tag !== 58) {
               break;
             }
 
@@ -6379,7 +6368,6 @@ export const GetReservationUsageResponse: MessageFns<GetReservationUsageResponse
         ? globalThis.String(object.next_page_token)
         : "",
       buffer: isSet(object.buffer) ? Usage.fromJSON(object.buffer) : undefined,
-      reserved: isSet(object.reserved) ? Usage.fromJSON(object.reserved) : undefined,
       elastic: isSet(object.elastic) ? Usage.fromJSON(object.elastic) : undefined,
       preemptible: isObject(object.preemptible)
         ? (globalThis.Object.entries(object.preemptible) as [string, any][]).reduce(
@@ -6410,9 +6398,6 @@ export const GetReservationUsageResponse: MessageFns<GetReservationUsageResponse
     if (message.buffer !== undefined) {
       obj.buffer = Usage.toJSON(message.buffer);
     }
-    if (message.reserved !== undefined) {
-      obj.reserved = Usage.toJSON(message.reserved);
-    }
     if (message.elastic !== undefined) {
       obj.elastic = Usage.toJSON(message.elastic);
     }
@@ -6440,9 +6425,6 @@ export const GetReservationUsageResponse: MessageFns<GetReservationUsageResponse
     message.nextPageToken = object.nextPageToken ?? "";
     message.buffer = (object.buffer !== undefined && object.buffer !== null)
       ? Usage.fromPartial(object.buffer)
-      : undefined;
-    message.reserved = (object.reserved !== undefined && object.reserved !== null)
-      ? Usage.fromPartial(object.reserved)
       : undefined;
     message.elastic = (object.elastic !== undefined && object.elastic !== null)
       ? Usage.fromPartial(object.elastic)
@@ -6681,7 +6663,7 @@ export const PutClaimsRequest: MessageFns<PutClaimsRequest> = {
 };
 
 function createBaseClaimRequest(): ClaimRequest {
-  return { name: "", demand: undefined, ttl: undefined };
+  return { name: "", demand: undefined, pin: undefined, drain: undefined, ttl: undefined };
 }
 
 export const ClaimRequest: MessageFns<ClaimRequest> = {
@@ -6691,6 +6673,12 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
     }
     if (message.demand !== undefined) {
       Demand.encode(message.demand, writer.uint32(18).fork()).join();
+    }
+    if (message.pin !== undefined) {
+      Pin.encode(message.pin, writer.uint32(34).fork()).join();
+    }
+    if (message.drain !== undefined) {
+      Drain.encode(message.drain, writer.uint32(42).fork()).join();
     }
     if (message.ttl !== undefined) {
       Duration.encode(message.ttl, writer.uint32(26).fork()).join();
@@ -6727,6 +6715,22 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
             message.demand = Demand.decode(reader, reader.uint32());
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.pin = Pin.decode(reader, reader.uint32());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.drain = Drain.decode(reader, reader.uint32());
+            continue;
+          }
           case 3: {
             if (tag !== 26) {
               break;
@@ -6751,6 +6755,8 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
     return {
       name: isSet(object.name) ? globalThis.String(object.name) : "",
       demand: isSet(object.demand) ? Demand.fromJSON(object.demand) : undefined,
+      pin: isSet(object.pin) ? Pin.fromJSON(object.pin) : undefined,
+      drain: isSet(object.drain) ? Drain.fromJSON(object.drain) : undefined,
       ttl: isSet(object.ttl) ? Duration.fromJSON(object.ttl) : undefined,
     };
   },
@@ -6762,6 +6768,12 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
     }
     if (message.demand !== undefined) {
       obj.demand = Demand.toJSON(message.demand);
+    }
+    if (message.pin !== undefined) {
+      obj.pin = Pin.toJSON(message.pin);
+    }
+    if (message.drain !== undefined) {
+      obj.drain = Drain.toJSON(message.drain);
     }
     if (message.ttl !== undefined) {
       obj.ttl = Duration.toJSON(message.ttl);
@@ -6778,6 +6790,8 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
     message.demand = (object.demand !== undefined && object.demand !== null)
       ? Demand.fromPartial(object.demand)
       : undefined;
+    message.pin = (object.pin !== undefined && object.pin !== null) ? Pin.fromPartial(object.pin) : undefined;
+    message.drain = (object.drain !== undefined && object.drain !== null) ? Drain.fromPartial(object.drain) : undefined;
     message.ttl = (object.ttl !== undefined && object.ttl !== null) ? Duration.fromPartial(object.ttl) : undefined;
     return message;
   },
@@ -7633,9 +7647,10 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *                        CANNOT_SHRINK        the target cannot be told which node to remove
  *                        NOT_ENOUGH_IDLE_NODES
  *                        NODE_EXCLUDED
- *                        CLUSTER_REFUSED      the API server refused a node's update
+ *                        CLUSTER_REFUSED      the API server refused a node's update or taint
  *   RESOURCE_EXHAUSTED   LIMIT_EXCEEDED
- *   UNAVAILABLE          VIEW_STALE           nothing is listed yet, or a resize came while stale
+ *   UNAVAILABLE          VIEW_STALE           nothing is listed yet, or a resize or exclusive pin came
+ *                                             while the view is stale
  *                        RESIZE_IN_PROGRESS   send the same request again
  *                        CLUSTER_UNAVAILABLE, STORE_UNAVAILABLE
  */
@@ -8181,7 +8196,7 @@ export const CapacityServiceDefinition = {
         },
       },
     },
-    /** Records claims in order, each replacing any with its key. Putting one again renews it. */
+    /** Records claims in order, each replacing any with its key. Putting demand again renews it. */
     putClaims: {
       name: "PutClaims",
       requestType: PutClaimsRequest as typeof PutClaimsRequest,
@@ -8263,7 +8278,7 @@ export const CapacityServiceDefinition = {
         },
       },
     },
-    /** Lists claims by owner and name. */
+    /** Lists the granted claims by owner and name. */
     listClaims: {
       name: "ListClaims",
       requestType: ListClaimsRequest as typeof ListClaimsRequest,
@@ -8434,14 +8449,14 @@ export interface CapacityServiceImplementation<CallContextExt = {}> {
     request: GetReservationUsageRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<GetReservationUsageResponse>>;
-  /** Records claims in order, each replacing any with its key. Putting one again renews it. */
+  /** Records claims in order, each replacing any with its key. Putting demand again renews it. */
   putClaims(request: PutClaimsRequest, context: CallContext & CallContextExt): Promise<DeepPartial<PutClaimsResponse>>;
   /** Drops claims. Releasing one that is unknown succeeds. */
   releaseClaims(
     request: ReleaseClaimsRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<ReleaseClaimsResponse>>;
-  /** Lists claims by owner and name. */
+  /** Lists the granted claims by owner and name. */
   listClaims(
     request: ListClaimsRequest,
     context: CallContext & CallContextExt,
@@ -8554,14 +8569,14 @@ export interface CapacityServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<GetReservationUsageRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<GetReservationUsageResponse>;
-  /** Records claims in order, each replacing any with its key. Putting one again renews it. */
+  /** Records claims in order, each replacing any with its key. Putting demand again renews it. */
   putClaims(request: DeepPartial<PutClaimsRequest>, options?: CallOptions & CallOptionsExt): Promise<PutClaimsResponse>;
   /** Drops claims. Releasing one that is unknown succeeds. */
   releaseClaims(
     request: DeepPartial<ReleaseClaimsRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<ReleaseClaimsResponse>;
-  /** Lists claims by owner and name. */
+  /** Lists the granted claims by owner and name. */
   listClaims(
     request: DeepPartial<ListClaimsRequest>,
     options?: CallOptions & CallOptionsExt,

@@ -12,7 +12,12 @@ export interface Claim {
   owner: string;
   name: string;
   demand?: Demand | undefined;
-  createTime: Date | undefined;
+  pin?: Pin | undefined;
+  drain?: Drain | undefined;
+  createTime:
+    | Date
+    | undefined;
+  /** Only demand expires. */
   expireTime:
     | Date
     | undefined;
@@ -27,7 +32,7 @@ export interface Demand {
   count: number;
   /** What each piece needs. Give this or whole_nodes. */
   resources: { [key: string]: string };
-  /** Each piece is a node with no pods but DaemonSets'. */
+  /** Each piece is a node with no pin, and no pods but DaemonSets'. */
   wholeNodes: boolean;
   /** What the room is for, as "kind/name". */
   ref: string;
@@ -38,6 +43,32 @@ export interface Demand_ResourcesEntry {
   value: string;
 }
 
+/** Keeps a node from being shrunk away, and from counting as room for whole_nodes demand. */
+export interface Pin {
+  node: string;
+  /** Empty: whichever node has the name now. */
+  nodeUid: string;
+  /**
+   * A label value, which makes the pin exclusive: it is granted only on an active, idle node, which
+   * then carries the taint paddock.dev/lease=HOLDER:NoSchedule.
+   */
+  holder: string;
+  /** What the node is held for, as "kind/name". */
+  ref: string;
+}
+
+/**
+ * Leave to evict a node's pods, given if they fit elsewhere. If they do not, they count as demand
+ * for a minute, or until the claim is released.
+ */
+export interface Drain {
+  node: string;
+  /** Grant it even if pods would be left pending. */
+  allowPending: boolean;
+  /** What the drain is for, as "kind/name". */
+  ref: string;
+}
+
 export interface ClaimResult {
   /** As it is now held or, if it was refused, as it was asked for. */
   claim:
@@ -45,12 +76,29 @@ export interface ClaimResult {
     | undefined;
   /** The claim is recorded. For demand that is no promise that the pool can grow: see GetSizing. */
   granted: boolean;
-  /** Why not: POOL_NOT_FOUND or TOO_MANY_CLAIMS. An earlier claim with its key stays as it was. */
+  /**
+   * Why not. An earlier claim with its key stays as it was.
+   *
+   *   any              TOO_MANY_CLAIMS, CLAIM_CONFLICT (its key holds another pin or drain)
+   *   demand           POOL_NOT_FOUND
+   *   pin              NODE_NOT_FOUND, NODE_LEAVING
+   *   exclusive pin    also NODE_UNSCHEDULABLE, NODE_DRAINING, NODE_PINNED, NODE_IN_USE
+   *   drain            NODE_PINNED, POOL_GROWING, NO_ROOM, VIEW_STALE
+   */
   blocker: Blocker | undefined;
 }
 
 function createBaseClaim(): Claim {
-  return { owner: "", name: "", demand: undefined, createTime: undefined, expireTime: undefined, caller: undefined };
+  return {
+    owner: "",
+    name: "",
+    demand: undefined,
+    pin: undefined,
+    drain: undefined,
+    createTime: undefined,
+    expireTime: undefined,
+    caller: undefined,
+  };
 }
 
 export const Claim: MessageFns<Claim> = {
@@ -63,6 +111,12 @@ export const Claim: MessageFns<Claim> = {
     }
     if (message.demand !== undefined) {
       Demand.encode(message.demand, writer.uint32(26).fork()).join();
+    }
+    if (message.pin !== undefined) {
+      Pin.encode(message.pin, writer.uint32(58).fork()).join();
+    }
+    if (message.drain !== undefined) {
+      Drain.encode(message.drain, writer.uint32(66).fork()).join();
     }
     if (message.createTime !== undefined) {
       Timestamp.encode(toTimestamp(message.createTime), writer.uint32(34).fork()).join();
@@ -113,6 +167,22 @@ export const Claim: MessageFns<Claim> = {
             message.demand = Demand.decode(reader, reader.uint32());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.pin = Pin.decode(reader, reader.uint32());
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.drain = Drain.decode(reader, reader.uint32());
+            continue;
+          }
           case 4: {
             if (tag !== 34) {
               break;
@@ -154,6 +224,8 @@ export const Claim: MessageFns<Claim> = {
       owner: isSet(object.owner) ? globalThis.String(object.owner) : "",
       name: isSet(object.name) ? globalThis.String(object.name) : "",
       demand: isSet(object.demand) ? Demand.fromJSON(object.demand) : undefined,
+      pin: isSet(object.pin) ? Pin.fromJSON(object.pin) : undefined,
+      drain: isSet(object.drain) ? Drain.fromJSON(object.drain) : undefined,
       createTime: isSet(object.createTime)
         ? fromJsonTimestamp(object.createTime)
         : isSet(object.create_time)
@@ -179,6 +251,12 @@ export const Claim: MessageFns<Claim> = {
     if (message.demand !== undefined) {
       obj.demand = Demand.toJSON(message.demand);
     }
+    if (message.pin !== undefined) {
+      obj.pin = Pin.toJSON(message.pin);
+    }
+    if (message.drain !== undefined) {
+      obj.drain = Drain.toJSON(message.drain);
+    }
     if (message.createTime !== undefined) {
       obj.createTime = message.createTime.toISOString();
     }
@@ -201,6 +279,8 @@ export const Claim: MessageFns<Claim> = {
     message.demand = (object.demand !== undefined && object.demand !== null)
       ? Demand.fromPartial(object.demand)
       : undefined;
+    message.pin = (object.pin !== undefined && object.pin !== null) ? Pin.fromPartial(object.pin) : undefined;
+    message.drain = (object.drain !== undefined && object.drain !== null) ? Drain.fromPartial(object.drain) : undefined;
     message.createTime = object.createTime ?? undefined;
     message.expireTime = object.expireTime ?? undefined;
     message.caller = (object.caller !== undefined && object.caller !== null)
@@ -458,6 +538,232 @@ export const Demand_ResourcesEntry: MessageFns<Demand_ResourcesEntry> = {
     const message = createBaseDemand_ResourcesEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBasePin(): Pin {
+  return { node: "", nodeUid: "", holder: "", ref: "" };
+}
+
+export const Pin: MessageFns<Pin> = {
+  encode(message: Pin, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.node !== "") {
+      writer.uint32(10).string(message.node);
+    }
+    if (message.nodeUid !== "") {
+      writer.uint32(18).string(message.nodeUid);
+    }
+    if (message.holder !== "") {
+      writer.uint32(26).string(message.holder);
+    }
+    if (message.ref !== "") {
+      writer.uint32(34).string(message.ref);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Pin {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePin();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.node = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.nodeUid = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.holder = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.ref = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Pin {
+    return {
+      node: isSet(object.node) ? globalThis.String(object.node) : "",
+      nodeUid: isSet(object.nodeUid)
+        ? globalThis.String(object.nodeUid)
+        : isSet(object.node_uid)
+        ? globalThis.String(object.node_uid)
+        : "",
+      holder: isSet(object.holder) ? globalThis.String(object.holder) : "",
+      ref: isSet(object.ref) ? globalThis.String(object.ref) : "",
+    };
+  },
+
+  toJSON(message: Pin): unknown {
+    const obj: any = {};
+    if (message.node !== "") {
+      obj.node = message.node;
+    }
+    if (message.nodeUid !== "") {
+      obj.nodeUid = message.nodeUid;
+    }
+    if (message.holder !== "") {
+      obj.holder = message.holder;
+    }
+    if (message.ref !== "") {
+      obj.ref = message.ref;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Pin>): Pin {
+    return Pin.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Pin>): Pin {
+    const message = createBasePin();
+    message.node = object.node ?? "";
+    message.nodeUid = object.nodeUid ?? "";
+    message.holder = object.holder ?? "";
+    message.ref = object.ref ?? "";
+    return message;
+  },
+};
+
+function createBaseDrain(): Drain {
+  return { node: "", allowPending: false, ref: "" };
+}
+
+export const Drain: MessageFns<Drain> = {
+  encode(message: Drain, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.node !== "") {
+      writer.uint32(10).string(message.node);
+    }
+    if (message.allowPending !== false) {
+      writer.uint32(16).bool(message.allowPending);
+    }
+    if (message.ref !== "") {
+      writer.uint32(26).string(message.ref);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Drain {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDrain();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.node = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.allowPending = reader.bool();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.ref = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Drain {
+    return {
+      node: isSet(object.node) ? globalThis.String(object.node) : "",
+      allowPending: isSet(object.allowPending)
+        ? globalThis.Boolean(object.allowPending)
+        : isSet(object.allow_pending)
+        ? globalThis.Boolean(object.allow_pending)
+        : false,
+      ref: isSet(object.ref) ? globalThis.String(object.ref) : "",
+    };
+  },
+
+  toJSON(message: Drain): unknown {
+    const obj: any = {};
+    if (message.node !== "") {
+      obj.node = message.node;
+    }
+    if (message.allowPending !== false) {
+      obj.allowPending = message.allowPending;
+    }
+    if (message.ref !== "") {
+      obj.ref = message.ref;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Drain>): Drain {
+    return Drain.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Drain>): Drain {
+    const message = createBaseDrain();
+    message.node = object.node ?? "";
+    message.allowPending = object.allowPending ?? false;
+    message.ref = object.ref ?? "";
     return message;
   },
 };

@@ -19,7 +19,8 @@ import { Reservation } from "./reservation.ts";
  *   machine_type.{created,updated,deleted}
  *   claim.{granted,released,expired}
  *
- * A node that moves between pools leaves one and joins the other. Its events hold no figures of use.
+ * A node that moves between pools leaves one and joins the other. node.updated tells of a
+ * change to its labels, taints, cordon or idleness, and node.left has only its name, uid, pool and class.
  */
 export interface CapacityEvent {
   /** "paddock" for what the service saw or did by itself. */

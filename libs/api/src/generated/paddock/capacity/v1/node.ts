@@ -314,6 +314,12 @@ export interface Node {
     | undefined;
   /** Changes with the node's uid, labels, taints or cordon, and not with its status. */
   etag: string;
+  /** Why it has its class, in a few words. */
+  classReason: string;
+  /** The ref of a pin on it, the exclusive one's if there is one. */
+  pinnedFor: string;
+  /** A drain of it has been granted. */
+  draining: boolean;
 }
 
 export interface Node_LabelsEntry {
@@ -507,6 +513,9 @@ function createBaseNode(): Node {
     idle: false,
     createTime: undefined,
     etag: "",
+    classReason: "",
+    pinnedFor: "",
+    draining: false,
   };
 }
 
@@ -562,6 +571,15 @@ export const Node: MessageFns<Node> = {
     }
     if (message.etag !== "") {
       writer.uint32(138).string(message.etag);
+    }
+    if (message.classReason !== "") {
+      writer.uint32(146).string(message.classReason);
+    }
+    if (message.pinnedFor !== "") {
+      writer.uint32(154).string(message.pinnedFor);
+    }
+    if (message.draining !== false) {
+      writer.uint32(160).bool(message.draining);
     }
     return writer;
   },
@@ -727,6 +745,30 @@ export const Node: MessageFns<Node> = {
             message.etag = reader.string();
             continue;
           }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.classReason = reader.string();
+            continue;
+          }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.pinnedFor = reader.string();
+            continue;
+          }
+          case 20: {
+            if (tag !== 160) {
+              break;
+            }
+
+            message.draining = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -826,6 +868,17 @@ export const Node: MessageFns<Node> = {
         ? fromJsonTimestamp(object.create_time)
         : undefined,
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
+      classReason: isSet(object.classReason)
+        ? globalThis.String(object.classReason)
+        : isSet(object.class_reason)
+        ? globalThis.String(object.class_reason)
+        : "",
+      pinnedFor: isSet(object.pinnedFor)
+        ? globalThis.String(object.pinnedFor)
+        : isSet(object.pinned_for)
+        ? globalThis.String(object.pinned_for)
+        : "",
+      draining: isSet(object.draining) ? globalThis.Boolean(object.draining) : false,
     };
   },
 
@@ -906,6 +959,15 @@ export const Node: MessageFns<Node> = {
     if (message.etag !== "") {
       obj.etag = message.etag;
     }
+    if (message.classReason !== "") {
+      obj.classReason = message.classReason;
+    }
+    if (message.pinnedFor !== "") {
+      obj.pinnedFor = message.pinnedFor;
+    }
+    if (message.draining !== false) {
+      obj.draining = message.draining;
+    }
     return obj;
   },
 
@@ -963,6 +1025,9 @@ export const Node: MessageFns<Node> = {
     message.idle = object.idle ?? false;
     message.createTime = object.createTime ?? undefined;
     message.etag = object.etag ?? "";
+    message.classReason = object.classReason ?? "";
+    message.pinnedFor = object.pinnedFor ?? "";
+    message.draining = object.draining ?? false;
     return message;
   },
 };

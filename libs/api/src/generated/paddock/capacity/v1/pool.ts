@@ -100,7 +100,7 @@ export const PoolView = {
   POOL_VIEW_UNSPECIFIED: "POOL_VIEW_UNSPECIFIED",
   /** POOL_VIEW_BASIC - Name, source, size, rules and counts, with no quantities. */
   POOL_VIEW_BASIC: "POOL_VIEW_BASIC",
-  /** POOL_VIEW_STANDARD - Also the shape's resources, and the quantities in the status. */
+  /** POOL_VIEW_STANDARD - Also the shape, and all of the status. */
   POOL_VIEW_STANDARD: "POOL_VIEW_STANDARD",
   POOL_VIEW_FULL: "POOL_VIEW_FULL",
   UNRECOGNIZED: "UNRECOGNIZED",
@@ -186,11 +186,14 @@ export interface Pool {
   target:
     | Target
     | undefined;
-  /** How long a new node may take to become usable before it counts as broken. */
+  /** How long a new node may take to become usable before it counts as broken. Default: 15 minutes. */
   bootstrapTimeout:
     | Duration
     | undefined;
-  /** How long after a resize, and how long a node must have been idle, before the pool shrinks. */
+  /**
+   * How long after a resize, and how long a node must have been idle, before the pool shrinks.
+   * Default: 10 minutes.
+   */
   coolDown:
     | Duration
     | undefined;
@@ -207,8 +210,12 @@ export interface Pool {
     | undefined;
   /** Changes with the definition and the size. */
   etag: string;
-  /** Absent from events, and from the answers to changes. */
-  status: PoolStatus | undefined;
+  /** Absent from events, and from the answers to changes. So is growth_limit. */
+  status:
+    | PoolStatus
+    | undefined;
+  /** The most nodes that the service would grow it to. Zero if the service does not scale it. */
+  growthLimit: number;
 }
 
 /** The unit in which a pool is sized: a machine or, in a Titus pool, an equal part of one. */
@@ -233,15 +240,20 @@ export interface Shape_LabelsEntry {
 /** All are counted in shapes. */
 export interface ScalingRules {
   minSize: number;
-  maxSize: number;
+  /** Required. */
+  maxSize?:
+    | number
+    | undefined;
   /** Grow to keep this many free. */
   minIdle: number;
-  /** Shrink only while more than this many are free. */
-  maxIdle: number;
+  /** Shrink only while more than this many are free. Default: min_idle. */
+  maxIdle?:
+    | number
+    | undefined;
   /** From 1 to max_idle, or 1 if that is 0. Default: 1. */
   minScaleUpStep: number;
-  /** Let the service resize the target by itself. */
-  autoScaling: boolean;
+  /** Let the service resize the target by itself. Default: true. */
+  autoScaling?: boolean | undefined;
 }
 
 /** Spare room to keep, in chunks that must each fit on one node. The larger figure applies. */
@@ -278,22 +290,17 @@ export interface PoolStatus {
   /** All of the above. */
   total: NodeTotals | undefined;
   excludedNodes: number;
-  /** Asked for, and neither active nor on the way there. */
+  /** Asked for, and neither active nor bootstrapping. */
   notProvisionedShapes: number;
   notProvisioned: { [key: string]: string };
   scheduledPods: number;
   /** The unbound pods that list the pool. Sizing also counts others that it could hold. */
   queuedPods: number;
-  /** The shape in use: the declared one, or else that of the commonest node. */
-  shape: { [key: string]: string };
+  /** What a new node will be: as declared, else as its machine type, else as the pool's nodes are. */
+  shape: Shape | undefined;
 }
 
 export interface PoolStatus_NotProvisionedEntry {
-  key: string;
-  value: string;
-}
-
-export interface PoolStatus_ShapeEntry {
   key: string;
   value: string;
 }
@@ -373,6 +380,7 @@ function createBasePool(): Pool {
     resizeTime: undefined,
     etag: "",
     status: undefined,
+    growthLimit: 0,
   };
 }
 
@@ -422,6 +430,9 @@ export const Pool: MessageFns<Pool> = {
     }
     if (message.status !== undefined) {
       PoolStatus.encode(message.status, writer.uint32(122).fork()).join();
+    }
+    if (message.growthLimit !== 0) {
+      writer.uint32(128).int32(message.growthLimit);
     }
     return writer;
   },
@@ -559,6 +570,14 @@ export const Pool: MessageFns<Pool> = {
             message.status = PoolStatus.decode(reader, reader.uint32());
             continue;
           }
+          case 16: {
+            if (tag !== 128) {
+              break;
+            }
+
+            message.growthLimit = reader.int32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -608,6 +627,11 @@ export const Pool: MessageFns<Pool> = {
         : undefined,
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
       status: isSet(object.status) ? PoolStatus.fromJSON(object.status) : undefined,
+      growthLimit: isSet(object.growthLimit)
+        ? globalThis.Number(object.growthLimit)
+        : isSet(object.growth_limit)
+        ? globalThis.Number(object.growth_limit)
+        : 0,
     };
   },
 
@@ -658,6 +682,9 @@ export const Pool: MessageFns<Pool> = {
     if (message.status !== undefined) {
       obj.status = PoolStatus.toJSON(message.status);
     }
+    if (message.growthLimit !== 0) {
+      obj.growthLimit = Math.round(message.growthLimit);
+    }
     return obj;
   },
 
@@ -693,6 +720,7 @@ export const Pool: MessageFns<Pool> = {
     message.status = (object.status !== undefined && object.status !== null)
       ? PoolStatus.fromPartial(object.status)
       : undefined;
+    message.growthLimit = object.growthLimit ?? 0;
     return message;
   },
 };
@@ -1029,7 +1057,7 @@ export const Shape_LabelsEntry: MessageFns<Shape_LabelsEntry> = {
 };
 
 function createBaseScalingRules(): ScalingRules {
-  return { minSize: 0, maxSize: 0, minIdle: 0, maxIdle: 0, minScaleUpStep: 0, autoScaling: false };
+  return { minSize: 0, maxSize: undefined, minIdle: 0, maxIdle: undefined, minScaleUpStep: 0, autoScaling: undefined };
 }
 
 export const ScalingRules: MessageFns<ScalingRules> = {
@@ -1037,19 +1065,19 @@ export const ScalingRules: MessageFns<ScalingRules> = {
     if (message.minSize !== 0) {
       writer.uint32(8).int32(message.minSize);
     }
-    if (message.maxSize !== 0) {
+    if (message.maxSize !== undefined) {
       writer.uint32(16).int32(message.maxSize);
     }
     if (message.minIdle !== 0) {
       writer.uint32(24).int32(message.minIdle);
     }
-    if (message.maxIdle !== 0) {
+    if (message.maxIdle !== undefined) {
       writer.uint32(32).int32(message.maxIdle);
     }
     if (message.minScaleUpStep !== 0) {
       writer.uint32(40).int32(message.minScaleUpStep);
     }
-    if (message.autoScaling !== false) {
+    if (message.autoScaling !== undefined) {
       writer.uint32(48).bool(message.autoScaling);
     }
     return writer;
@@ -1139,7 +1167,7 @@ export const ScalingRules: MessageFns<ScalingRules> = {
         ? globalThis.Number(object.maxSize)
         : isSet(object.max_size)
         ? globalThis.Number(object.max_size)
-        : 0,
+        : undefined,
       minIdle: isSet(object.minIdle)
         ? globalThis.Number(object.minIdle)
         : isSet(object.min_idle)
@@ -1149,7 +1177,7 @@ export const ScalingRules: MessageFns<ScalingRules> = {
         ? globalThis.Number(object.maxIdle)
         : isSet(object.max_idle)
         ? globalThis.Number(object.max_idle)
-        : 0,
+        : undefined,
       minScaleUpStep: isSet(object.minScaleUpStep)
         ? globalThis.Number(object.minScaleUpStep)
         : isSet(object.min_scale_up_step)
@@ -1159,7 +1187,7 @@ export const ScalingRules: MessageFns<ScalingRules> = {
         ? globalThis.Boolean(object.autoScaling)
         : isSet(object.auto_scaling)
         ? globalThis.Boolean(object.auto_scaling)
-        : false,
+        : undefined,
     };
   },
 
@@ -1168,19 +1196,19 @@ export const ScalingRules: MessageFns<ScalingRules> = {
     if (message.minSize !== 0) {
       obj.minSize = Math.round(message.minSize);
     }
-    if (message.maxSize !== 0) {
+    if (message.maxSize !== undefined) {
       obj.maxSize = Math.round(message.maxSize);
     }
     if (message.minIdle !== 0) {
       obj.minIdle = Math.round(message.minIdle);
     }
-    if (message.maxIdle !== 0) {
+    if (message.maxIdle !== undefined) {
       obj.maxIdle = Math.round(message.maxIdle);
     }
     if (message.minScaleUpStep !== 0) {
       obj.minScaleUpStep = Math.round(message.minScaleUpStep);
     }
-    if (message.autoScaling !== false) {
+    if (message.autoScaling !== undefined) {
       obj.autoScaling = message.autoScaling;
     }
     return obj;
@@ -1192,11 +1220,11 @@ export const ScalingRules: MessageFns<ScalingRules> = {
   fromPartial(object: DeepPartial<ScalingRules>): ScalingRules {
     const message = createBaseScalingRules();
     message.minSize = object.minSize ?? 0;
-    message.maxSize = object.maxSize ?? 0;
+    message.maxSize = object.maxSize ?? undefined;
     message.minIdle = object.minIdle ?? 0;
-    message.maxIdle = object.maxIdle ?? 0;
+    message.maxIdle = object.maxIdle ?? undefined;
     message.minScaleUpStep = object.minScaleUpStep ?? 0;
-    message.autoScaling = object.autoScaling ?? false;
+    message.autoScaling = object.autoScaling ?? undefined;
     return message;
   },
 };
@@ -1214,7 +1242,7 @@ export const Headroom: MessageFns<Headroom> = {
       writer.uint32(16).int32(message.chunks);
     }
     if (message.percent !== 0) {
-      writer.uint32(24).int32(message.percent);
+      writer.uint32(25).double(message.percent);
     }
     return writer;
   },
@@ -1252,11 +1280,11 @@ export const Headroom: MessageFns<Headroom> = {
             continue;
           }
           case 3: {
-            if (tag !== 24) {
+            if (tag !== 25) {
               break;
             }
 
-            message.percent = reader.int32();
+            message.percent = reader.double();
             continue;
           }
         }
@@ -1307,7 +1335,7 @@ export const Headroom: MessageFns<Headroom> = {
       obj.chunks = Math.round(message.chunks);
     }
     if (message.percent !== 0) {
-      obj.percent = Math.round(message.percent);
+      obj.percent = floatToJson(message.percent);
     }
     return obj;
   },
@@ -1551,7 +1579,7 @@ function createBasePoolStatus(): PoolStatus {
     notProvisioned: {},
     scheduledPods: 0,
     queuedPods: 0,
-    shape: {},
+    shape: undefined,
   };
 }
 
@@ -1590,9 +1618,9 @@ export const PoolStatus: MessageFns<PoolStatus> = {
     if (message.queuedPods !== 0) {
       writer.uint32(88).int32(message.queuedPods);
     }
-    globalThis.Object.entries(message.shape).forEach(([key, value]: [string, string]) => {
-      PoolStatus_ShapeEntry.encode({ key: key as any, value }, writer.uint32(98).fork()).join();
-    });
+    if (message.shape !== undefined) {
+      Shape.encode(message.shape, writer.uint32(98).fork()).join();
+    }
     return writer;
   },
 
@@ -1705,10 +1733,7 @@ export const PoolStatus: MessageFns<PoolStatus> = {
               break;
             }
 
-            const entry12 = PoolStatus_ShapeEntry.decode(reader, reader.uint32());
-            if (entry12.value !== undefined) {
-              message.shape[entry12.key] = entry12.value;
-            }
+            message.shape = Shape.decode(reader, reader.uint32());
             continue;
           }
         }
@@ -1778,20 +1803,7 @@ export const PoolStatus: MessageFns<PoolStatus> = {
         : isSet(object.queued_pods)
         ? globalThis.Number(object.queued_pods)
         : 0,
-      shape: isObject(object.shape)
-        ? (globalThis.Object.entries(object.shape) as [string, any][]).reduce(
-          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
-            globalThis.Object.defineProperty(acc, key, {
-              value: globalThis.String(value),
-              enumerable: true,
-              configurable: true,
-              writable: true,
-            });
-            return acc;
-          },
-          {},
-        )
-        : {},
+      shape: isSet(object.shape) ? Shape.fromJSON(object.shape) : undefined,
     };
   },
 
@@ -1836,14 +1848,8 @@ export const PoolStatus: MessageFns<PoolStatus> = {
     if (message.queuedPods !== 0) {
       obj.queuedPods = Math.round(message.queuedPods);
     }
-    if (message.shape) {
-      const entries = globalThis.Object.entries(message.shape) as [string, string][];
-      if (entries.length > 0) {
-        obj.shape = {};
-        entries.forEach(([k, v]) => {
-          obj.shape[k] = v;
-        });
-      }
+    if (message.shape !== undefined) {
+      obj.shape = Shape.toJSON(message.shape);
     }
     return obj;
   },
@@ -1884,15 +1890,7 @@ export const PoolStatus: MessageFns<PoolStatus> = {
     );
     message.scheduledPods = object.scheduledPods ?? 0;
     message.queuedPods = object.queuedPods ?? 0;
-    message.shape = (globalThis.Object.entries(object.shape ?? {}) as [string, string][]).reduce(
-      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
-        if (value !== undefined) {
-          acc[key] = globalThis.String(value);
-        }
-        return acc;
-      },
-      {},
-    );
+    message.shape = (object.shape !== undefined && object.shape !== null) ? Shape.fromPartial(object.shape) : undefined;
     return message;
   },
 };
@@ -1976,91 +1974,6 @@ export const PoolStatus_NotProvisionedEntry: MessageFns<PoolStatus_NotProvisione
   },
   fromPartial(object: DeepPartial<PoolStatus_NotProvisionedEntry>): PoolStatus_NotProvisionedEntry {
     const message = createBasePoolStatus_NotProvisionedEntry();
-    message.key = object.key ?? "";
-    message.value = object.value ?? "";
-    return message;
-  },
-};
-
-function createBasePoolStatus_ShapeEntry(): PoolStatus_ShapeEntry {
-  return { key: "", value: "" };
-}
-
-export const PoolStatus_ShapeEntry: MessageFns<PoolStatus_ShapeEntry> = {
-  encode(message: PoolStatus_ShapeEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.key !== "") {
-      writer.uint32(10).string(message.key);
-    }
-    if (message.value !== "") {
-      writer.uint32(18).string(message.value);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): PoolStatus_ShapeEntry {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBasePoolStatus_ShapeEntry();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.key = reader.string();
-            continue;
-          }
-          case 2: {
-            if (tag !== 18) {
-              break;
-            }
-
-            message.value = reader.string();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  fromJSON(object: any): PoolStatus_ShapeEntry {
-    return {
-      key: isSet(object.key) ? globalThis.String(object.key) : "",
-      value: isSet(object.value) ? globalThis.String(object.value) : "",
-    };
-  },
-
-  toJSON(message: PoolStatus_ShapeEntry): unknown {
-    const obj: any = {};
-    if (message.key !== "") {
-      obj.key = message.key;
-    }
-    if (message.value !== "") {
-      obj.value = message.value;
-    }
-    return obj;
-  },
-
-  create(base?: DeepPartial<PoolStatus_ShapeEntry>): PoolStatus_ShapeEntry {
-    return PoolStatus_ShapeEntry.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<PoolStatus_ShapeEntry>): PoolStatus_ShapeEntry {
-    const message = createBasePoolStatus_ShapeEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
     return message;
@@ -3050,6 +2963,10 @@ export const MachineType_LabelsEntry: MessageFns<MachineType_LabelsEntry> = {
     return message;
   },
 };
+
+function floatToJson(value: number | null | undefined): number | string | null | undefined {
+  return typeof value === "number" && !globalThis.Number.isFinite(value) ? globalThis.String(value) : value;
+}
 
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;
 
