@@ -22,15 +22,18 @@ export async function track(
   isOver: (request: MaintenanceRequest) => boolean,
 ): Promise<RolloutStatus> {
   const holds = new Map<string, Hold>();
+  const changed = new Map<string, Hold>();
   for await (const reply of connection.follow("watchHolds", () => ({ request: id }), call)) {
     const { request } = reply;
-    // A new connection sends every hold again.
-    const changed = reply.holds.filter(
-      (hold) => JSON.stringify(hold) !== JSON.stringify(holds.get(hold.node)),
-    );
-    for (const hold of changed) holds.set(hold.node, hold);
+    for (const hold of reply.holds) {
+      // A new connection sends every hold again.
+      if (JSON.stringify(hold) !== JSON.stringify(holds.get(hold.node)))
+        changed.set(hold.node, hold);
+      holds.set(hold.node, hold);
+    }
     if (!request) continue;
-    onProgress?.(request, changed);
+    onProgress?.(request, [...changed.values()]);
+    changed.clear();
     if (request.endTime || isOver(request)) return { request, holds: [...holds.values()] };
   }
   throw new PaddockError("INTERNAL", "INTERNAL", `the server left request ${id} before its end`);

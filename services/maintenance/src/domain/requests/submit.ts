@@ -1,5 +1,6 @@
 // From what someone asks for to a stored request.
 import { matchesSelector, type Selector } from "@paddock/resources";
+import type { Labels } from "../checks/types.ts";
 import type { RequestTransaction } from "./book.ts";
 import { nodeNotFound, refuse, type Refused } from "./refusals.ts";
 import type { Cause, DrainOptions, Request, RolloutOptions } from "./request.ts";
@@ -21,23 +22,37 @@ export interface Submission extends Cause {
   readonly needsApproval: boolean;
 }
 
-type Labels = Readonly<Record<string, string>>;
+export interface Candidate {
+  readonly labels: Labels;
+  /** Broken, or cordoned by someone. */
+  readonly down: boolean;
+  readonly runsPaddock: boolean;
+}
 
-/** The named nodes in their order, and then the selected ones by name. */
+/**
+ * The named nodes in their order, and then the selected ones by name. Those that are down come
+ * first, since they take up room until they are repaired, and those that run Paddock come last.
+ */
 export function chooseNodes(
-  fleet: ReadonlyMap<string, Labels>,
+  fleet: ReadonlyMap<string, Candidate>,
   named: readonly string[],
   selector: { readonly text: string; readonly parsed: Selector } | undefined,
 ): string[] | Refused {
   const missing = named.filter((name) => !fleet.has(name));
   if (missing.length > 0) return nodeNotFound([...new Set(missing)]);
-  if (!selector) return [...new Set(named)];
-  const selected = [...fleet].filter(([, labels]) => matchesSelector(selector.parsed, labels));
-  if (selected.length === 0) {
+  const selected = selector
+    ? [...fleet].filter(([, { labels }]) => matchesSelector(selector.parsed, labels))
+    : [];
+  if (selector && selected.length === 0) {
     const message = `no node matches "${selector.text}": \`kubectl get nodes --show-labels\` shows their labels`;
     return refuse("NO_NODES_SELECTED", message);
   }
-  return [...new Set([...named, ...selected.map(([name]) => name).sort()])];
+  const rank = (name: string): number => {
+    const node = fleet.get(name);
+    return node?.down ? 0 : node?.runsPaddock ? 2 : 1;
+  };
+  const chosen = new Set([...named, ...selected.map(([name]) => name).sort()]);
+  return [...chosen].sort((a, b) => rank(a) - rank(b));
 }
 
 /** The oldest unfinished request in which this caller asked for the same. */

@@ -23,7 +23,10 @@ import {
 
 export interface RequestMaintenanceRequest {
   requestId: string;
-  /** In the order in which they should go. With those of the selector, at most 10,000. */
+  /**
+   * In the order in which they should go, except that nodes which are down go first and those that
+   * run Paddock go last. With those of the selector, at most 10,000.
+   */
   nodes: string[];
   /** A label selector. The nodes that it matches now follow the named ones, by name. */
   selector: string;
@@ -136,6 +139,7 @@ export interface WatchHoldsRequest {
 }
 
 export interface WatchHoldsResponse {
+  /** Unset if more holds of the same moment follow. */
   request:
     | MaintenanceRequest
     | undefined;

@@ -405,7 +405,7 @@ export function holdPhaseToNumber(object: HoldPhase): number {
 export interface DrainOptions {
   /** Take a slot and cordon even if a pod cannot be evicted now. */
   skipPreflight: boolean;
-  /** From the cordon. Default: 10 minutes. */
+  /** From the cordon. Default: 10 minutes, or 24 hours with wait_for_pods. */
   timeout: Duration | undefined;
   onTimeout: TimeoutAction;
   /** A label selector. The pods that match are left to finish instead of being evicted. */

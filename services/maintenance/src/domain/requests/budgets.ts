@@ -1,0 +1,43 @@
+// What the API may do to budgets. Those of the config file are not its to change.
+import type { BudgetConfig } from "../config.ts";
+import { type BudgetTerms, deleteBudget, putBudget } from "../controls.ts";
+import type { Transaction } from "../ledger.ts";
+import type { StoredBudget } from "../rows.ts";
+import { refuse, type Refused } from "./refusals.ts";
+import type { Cause } from "./request.ts";
+
+/** Every admission checks them all. */
+const MOST_BUDGETS = 100;
+
+export function setBudget(
+  tx: Transaction,
+  terms: BudgetTerms,
+  configured: readonly BudgetConfig[],
+  cause: Cause,
+): StoredBudget | Refused {
+  const { budgets } = tx.ledger;
+  if (configured.some(({ name }) => name === terms.name)) return inConfig(terms.name);
+  if (!budgets.get(terms.name) && budgets.size >= MOST_BUDGETS) {
+    const message = `there are ${MOST_BUDGETS} budgets already: one with group_by covers many domains`;
+    return refuse("TOO_MANY_BUDGETS", message);
+  }
+  return putBudget(tx, terms, cause);
+}
+
+export function removeBudget(
+  tx: Transaction,
+  name: string,
+  configured: readonly BudgetConfig[],
+  cause: Cause,
+): StoredBudget | Refused {
+  const deleted = deleteBudget(tx, name, cause);
+  if (deleted) return deleted;
+  if (configured.some((budget) => budget.name === name)) return inConfig(name);
+  const message = `there is no budget "${name}": \`paddock maintenance budget list\` lists them`;
+  return refuse("BUDGET_NOT_FOUND", message, { budget: name });
+}
+
+function inConfig(name: string): Refused {
+  const message = `budget "${name}" comes from the config file: change it there`;
+  return refuse("BUDGET_IN_CONFIG", message, { budget: name });
+}

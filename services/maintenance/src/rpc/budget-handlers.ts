@@ -1,0 +1,72 @@
+import type * as Api from "@paddock/api/maintenance";
+import { eventId } from "@paddock/events";
+import { formatSelector } from "@paddock/resources";
+import { causeOf, invalidField, readPage, takePage } from "@paddock/runtime";
+import { removeBudget, setBudget } from "../domain/requests/budgets.ts";
+import type { Inspector } from "../reconciler/inspector.ts";
+import { budgetMessage, parseAmount } from "../wire/fleet.ts";
+import { accepted, type Backends, type Handlers, once, requireCluster } from "./calls.ts";
+
+export function budgetHandlers({
+  store,
+  inspector,
+}: Backends): Handlers<"putBudget" | "deleteBudget" | "listBudgets"> {
+  const configured = () => inspector.config.current?.budgets ?? [];
+  return {
+    async putBudget(asked, call) {
+      if (!asked.budget) throw invalidField("budget", "is required");
+      const { name, selector, groupBy, maxUnavailable, maxDomains } = asked.budget;
+      const terms = {
+        name,
+        selector,
+        groupBy: groupBy || undefined,
+        max: parseAmount(maxUnavailable),
+        maxDomains: maxDomains || undefined,
+      };
+      const budget = await store.decide(
+        (tx) => setBudget(tx, terms, configured(), causeOf(call)),
+        once(call, "PutBudget", asked),
+      );
+      const stored = accepted(budget);
+      const usage = await store.read(() => budgetsOf(inspector).find((each) => each.name === name));
+      return { budget: budgetMessage(stored, { domains: usage?.domains }) };
+    },
+
+    async deleteBudget(asked, call) {
+      const outcome = await store.decide(
+        (tx) => removeBudget(tx, asked.name, configured(), causeOf(call)),
+        once(call, "DeleteBudget", asked),
+      );
+      accepted(outcome);
+      return {};
+    },
+
+    async listBudgets(asked) {
+      requireCluster(inspector);
+      const page = readPage(asked, {});
+      // A config that is loaded later may bring a name that the API has too.
+      const keyOf = ({ name, fromConfig }: Api.Budget) => `${name}\0${fromConfig}`;
+      return store.read((_, position) => {
+        const found = budgetsOf(inspector)
+          .filter((budget) => keyOf(budget) > (page.after ?? ""))
+          .sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+        const { items, nextPageToken } = takePage(page, found, keyOf);
+        return { budgets: items, nextPageToken, cursor: eventId(position) };
+      });
+    },
+  };
+}
+
+function budgetsOf(inspector: Inspector): Api.Budget[] {
+  return inspector.budgets().map(({ budget, source, domains }) =>
+    budgetMessage(
+      { ...budget, selector: formatSelector(budget.selector) },
+      {
+        fromConfig: source === "config",
+        domains: domains
+          .filter(({ unavailable }) => unavailable > 0)
+          .map(({ value, nodes, unavailable, limit }) => ({ value, nodes, unavailable, limit })),
+      },
+    ),
+  );
+}

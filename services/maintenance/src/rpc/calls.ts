@@ -1,0 +1,51 @@
+// What every handler shares.
+import type { MaintenanceServiceImplementation } from "@paddock/api/maintenance";
+import { parseSelector, type Selector, SelectorError } from "@paddock/resources";
+import { ApiError, type Call, type Clock, invalidField, refusalMapper } from "@paddock/runtime";
+import { replayOf, type WriteOptions } from "@paddock/store";
+import type { Reason } from "../domain/requests/refusals.ts";
+import type { Inspector } from "../reconciler/inspector.ts";
+import type { MaintenanceStore } from "../store/maintenance-store.ts";
+
+export type Handlers<Method extends keyof MaintenanceServiceImplementation> = Pick<
+  MaintenanceServiceImplementation<Call>,
+  Method
+>;
+
+export interface Backends {
+  readonly store: MaintenanceStore;
+  readonly inspector: Inspector;
+  readonly clock: Clock;
+}
+
+export const accepted = refusalMapper<Reason>({
+  AMBIGUOUS_REQUEST: "INVALID_ARGUMENT",
+  BUDGET_IN_CONFIG: "FAILED_PRECONDITION",
+  BUDGET_NOT_FOUND: "NOT_FOUND",
+  HOLD_NOT_FOUND: "NOT_FOUND",
+  NODE_NOT_DRAINED: "FAILED_PRECONDITION",
+  NODE_NOT_FOUND: "NOT_FOUND",
+  NO_NODES_SELECTED: "FAILED_PRECONDITION",
+  NO_ROOM_LEFT: "FAILED_PRECONDITION",
+  REQUEST_ENDED: "FAILED_PRECONDITION",
+  REQUEST_NOT_FOUND: "NOT_FOUND",
+  SELF_APPROVAL: "PERMISSION_DENIED",
+  TOO_MANY_BUDGETS: "RESOURCE_EXHAUSTED",
+  TOO_MANY_REQUESTS: "RESOURCE_EXHAUSTED",
+});
+
+export function once(call: Call, method: string, request: { requestId: string }): WriteOptions {
+  return { replay: replayOf(call.caller.name, method, request) };
+}
+
+/** A fleet that has not been read yet would look like an empty one. */
+export function requireCluster({ problem }: Inspector): void {
+  if (problem === undefined) return;
+  throw new ApiError("UNAVAILABLE", "CLUSTER_UNAVAILABLE", `cannot use the cluster: ${problem}`);
+}
+
+export function selectorOf(text: string): Selector {
+  const selector = parseSelector(text);
+  if (selector instanceof SelectorError) throw invalidField("selector", selector.message);
+  return selector;
+}

@@ -1,0 +1,112 @@
+import { eventId } from "@paddock/events";
+import { matchesSelector } from "@paddock/resources";
+import { causeOf, readPage, takePage } from "@paddock/runtime";
+import { freezeFleet, resumeFleet } from "../domain/controls.ts";
+import type { NodeStatus } from "../domain/explanation.ts";
+import { nodeNotFound } from "../domain/requests/refusals.ts";
+import type { Blocker } from "../domain/requests/request.ts";
+import type { Inspector } from "../reconciler/inspector.ts";
+import { corruptionAlert, freezeMessage, massFailureAlert } from "../wire/fleet.ts";
+import { explained, nodeMessage } from "../wire/nodes.ts";
+import { blockerMessage } from "../wire/requests.ts";
+import {
+  accepted,
+  type Backends,
+  type Handlers,
+  once,
+  requireCluster,
+  selectorOf,
+} from "./calls.ts";
+
+const MOST_ALERTS = 20;
+
+export function fleetHandlers({
+  store,
+  inspector,
+}: Backends): Handlers<"getFleet" | "freezeFleet" | "resumeFleet" | "listNodes" | "explainNode"> {
+  return {
+    async getFleet() {
+      requireCluster(inspector);
+      return store.read(({ fleet: { freeze, massFailure } }) => {
+        const states = { operational: 0, "maintenance-required": 0, "in-maintenance": 0 };
+        const alerts = configAlerts(inspector);
+        if (massFailure) alerts.push(massFailureAlert(massFailure));
+        for (const { node, state, corruption } of statuses(inspector)) {
+          states[state] += 1;
+          if (corruption !== undefined) alerts.push(corruptionAlert(node, corruption));
+        }
+        return {
+          operational: states.operational,
+          maintenanceRequired: states["maintenance-required"],
+          inMaintenance: states["in-maintenance"],
+          freeze: freeze && freezeMessage(freeze),
+          alerts: alerts.slice(0, MOST_ALERTS).map(blockerMessage),
+        };
+      });
+    },
+
+    async freezeFleet(asked, call) {
+      const freeze = await store.decide(
+        (tx) => freezeFleet(tx, asked.reason, causeOf(call)),
+        once(call, "FreezeFleet", asked),
+      );
+      return { freeze: freezeMessage(freeze) };
+    },
+
+    async resumeFleet(asked, call) {
+      const ended = await store.decide(
+        (tx) => {
+          const { freeze } = tx.ledger.fleet;
+          resumeFleet(tx, causeOf(call));
+          return freeze;
+        },
+        once(call, "ResumeFleet", asked),
+      );
+      return { freeze: ended && freezeMessage(ended) };
+    },
+
+    async listNodes(asked) {
+      requireCluster(inspector);
+      const { omitIdle } = asked;
+      const page = readPage(asked, { selector: asked.selector, omitIdle });
+      const selector = selectorOf(asked.selector);
+      return store.read(({ book }, position) => {
+        const found = statuses(inspector, page.after).filter(
+          (status) => matchesSelector(selector, status.labels) && !(omitIdle && isIdle(status)),
+        );
+        const { items, nextPageToken } = takePage(page, found, ({ node }) => node);
+        const nodes = items.map((status) => nodeMessage(book, status));
+        return { nodes, nextPageToken, cursor: eventId(position) };
+      });
+    },
+
+    async explainNode({ name }, { signal }) {
+      requireCluster(inspector);
+      const explanation = await inspector.explain(name, signal);
+      const node = await store.read(({ book }) => {
+        const status = inspector.status(name);
+        return status && explanation && explained(nodeMessage(book, status), explanation);
+      });
+      return { node: accepted(node ?? nodeNotFound([name])) };
+    },
+  };
+}
+
+/** By name. */
+function statuses(inspector: Inspector, after = ""): NodeStatus[] {
+  const names = Array.from(inspector.fleet.nodes(), ({ name }) => name);
+  return names
+    .filter((name) => name > after)
+    .sort()
+    .flatMap((name) => inspector.status(name) ?? []);
+}
+
+function isIdle({ state, ready, cordoned, corruption, slot, holds }: NodeStatus): boolean {
+  const untouched = state === "operational" && !slot && holds.length === 0;
+  return untouched && ready && !cordoned && corruption === undefined;
+}
+
+function configAlerts({ config: { error } }: Inspector): Blocker[] {
+  if (error === undefined) return [];
+  return [{ reason: "BAD_CONFIG", message: `the last good config stays in force: ${error}` }];
+}

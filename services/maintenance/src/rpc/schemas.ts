@@ -1,0 +1,148 @@
+// The shape of each request.
+import { type Duration, durationToMs } from "@paddock/api/common";
+import type { MaintenanceServiceDefinition } from "@paddock/api/maintenance";
+import {
+  dnsLabelProblem,
+  labelKeyProblem,
+  parseSelector,
+  SelectorError,
+  subdomainProblem,
+} from "@paddock/resources";
+import { formatDuration, type RequestSchemas } from "@paddock/runtime";
+import { z } from "zod";
+import { LIMITS } from "../domain/requests/submit.ts";
+import { parseAmount } from "../wire/fleet.ts";
+
+const HOUR_MS = 3_600_000;
+const MONTH_MS = 30 * 24 * HOUR_MS;
+
+const text = (longest: number) =>
+  z
+    .string()
+    .max(longest)
+    .regex(/^\P{Cc}*$/u, "must not hold control characters");
+
+/** Text that is empty, or in which `problemOf` finds nothing wrong. */
+const checked = (longest: number, problemOf: (value: string) => string | undefined) =>
+  z
+    .string()
+    .max(longest, { abort: true })
+    .refine((value) => value === "" || !problemOf(value), {
+      error: ({ input }) => problemOf(String(input)),
+    });
+
+const duration = (leastMs: 0 | 1, mostMs: number) =>
+  z
+    .custom<Duration>()
+    .refine(
+      (value) => durationToMs(value) >= leastMs && durationToMs(value) <= mostMs,
+      `must ${leastMs ? "be longer than zero" : "not be negative"}, and at most ${formatDuration(mostMs)}`,
+    )
+    .optional();
+
+const choice = (prefix: string) => z.string().startsWith(prefix, "is unknown");
+
+const requestId = text(256);
+const id = text(128).min(1);
+const owner = text(256);
+const reason = text(1000);
+const optionalNode = checked(253, subdomainProblem);
+const nodes = z.array(optionalNode.min(1)).max(LIMITS.nodesPerRequest);
+const budgetName = checked(63, dnsLabelProblem).min(1);
+
+const selector = checked(4096, (value) => {
+  const parsed = parseSelector(value);
+  if (parsed instanceof SelectorError) return parsed.message;
+  return parsed.length === 0 ? "is blank" : undefined;
+});
+
+const amount = checked(32, (value) =>
+  parseAmount(value) ? undefined : 'must be a count such as "3", or a percentage up to "100%"',
+);
+
+const drain = z.object({
+  timeout: duration(1, MONTH_MS),
+  onTimeout: choice("TIMEOUT_ACTION_"),
+  waitForPods: selector,
+  gracePeriod: duration(0, 24 * HOUR_MS),
+});
+
+const rollout = z.object({
+  maxUnavailable: amount.refine((value) => !/^0+%?$/.test(value), "must be more than zero"),
+  canary: z.number().min(0),
+  growth: z
+    .number("must be a finite number")
+    .refine((growth) => growth === 0 || growth >= 1, "must be at least 1"),
+  soak: duration(0, MONTH_MS),
+  maxFailures: z.number().min(0),
+  onFailure: choice("FAILURE_ACTION_"),
+});
+
+const budget = z
+  .object({
+    name: budgetName,
+    selector,
+    groupBy: checked(317, labelKeyProblem),
+    maxUnavailable: amount,
+    maxDomains: z.number().min(0),
+  })
+  .refine(
+    ({ maxUnavailable, maxDomains }) => maxUnavailable !== "" || maxDomains > 0,
+    "needs max_unavailable, max_domains or both",
+  )
+  .refine(({ groupBy, maxDomains }) => maxDomains === 0 || groupBy !== "", {
+    error: "needs group_by, the label whose values are the domains",
+    path: ["maxDomains"],
+  });
+
+export const requestSchemas: RequestSchemas<MaintenanceServiceDefinition> = {
+  requestMaintenance: z
+    .object({
+      requestId,
+      nodes,
+      selector,
+      reason: reason.regex(/\S/, "is required"),
+      owner,
+      drain: drain.optional(),
+      rollout: rollout.optional(),
+    })
+    .refine((asked) => asked.nodes.length > 0 || asked.selector !== "", {
+      error: "name at least one, or give a selector",
+      path: ["nodes"],
+    }),
+  getRequest: z.object({ id }),
+  listRequests: z.object({ owner }),
+  approveRequest: z.object({ requestId, id }),
+  cancelRequest: z.object({ requestId, id }),
+  pauseRequest: z.object({ requestId, id, reason }),
+  resumeRequest: z.object({ requestId, id }),
+  listHolds: z.object({
+    request: id,
+    phases: z.array(z.string().regex(/^HOLD_PHASE_(?!UNSPECIFIED)/, "is not a phase")),
+  }),
+  watchHolds: z.object({ request: id }),
+  assignNodes: z.object({
+    requestId,
+    request: id,
+    nodes: nodes.min(1),
+    worker: text(512).min(1),
+    ttl: duration(1, HOUR_MS),
+  }),
+  completeNodes: z.object({
+    requestId,
+    nodes: nodes.min(1),
+    request: text(128),
+    owner,
+    failure: reason,
+  }),
+  getFleet: z.object({}),
+  freezeFleet: z.object({ requestId, reason }),
+  resumeFleet: z.object({ requestId }),
+  listNodes: z.object({ selector }),
+  explainNode: z.object({ name: optionalNode.min(1) }),
+  putBudget: z.object({ requestId, budget }),
+  deleteBudget: z.object({ requestId, name: budgetName }),
+  listBudgets: z.object({}),
+  listHistory: z.object({ node: optionalNode, request: text(128) }),
+  watch: z.object({}),
+};
