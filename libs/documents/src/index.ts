@@ -7,3 +7,4 @@ export { readObjects, type ReadOptions } from "./read.ts";
 export { likelyWord } from "./suggest.ts";
 export { watchFile, type WatchOptions } from "./watch.ts";
 export { toYaml } from "./write.ts";
+export { followConfig, type FollowOptions, loadConfig, type Parsed } from "./follow.ts";
