@@ -1,9 +1,10 @@
+import { mergePatch } from "@paddock/kube/json";
 import { quoted } from "@paddock/resources";
 import { isCount, MAX_COUNT } from "./define-pool.ts";
 import { CapacityError } from "./errors.ts";
 import type { Pool } from "./pool.ts";
 import { keptAnnotations } from "./read/node.ts";
-import type { JsonObject, Labels, NodeRecord, NodeTaint } from "./records.ts";
+import type { JsonObject, NodeRecord, NodeTaint } from "./records.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 export interface ResizeOptions {
@@ -74,8 +75,8 @@ export function planNodeUpdate(
   change(draft);
   const { labels, annotations, taints, unschedulable } = draft;
   const metadata = present({
-    labels: mergePatchOf(node.labels, labels),
-    annotations: mergePatchOf(node.annotations, annotations),
+    labels: present(mergePatch(node.labels, labels)),
+    annotations: present(mergePatch(node.annotations, annotations)),
   });
   const spec = present({
     taints: JSON.stringify(taints) === JSON.stringify(node.taints) ? undefined : taints,
@@ -106,14 +107,6 @@ function checkVersion(title: string, current: string, expected: string | undefin
 /** For a change that stays in memory. A store or an API server gives its own. */
 function nextVersion(version: string): string {
   return version.replace(/\d*$/, (digits) => String(BigInt(digits) + 1n));
-}
-
-function mergePatchOf(before: Labels, after: Labels): JsonObject | undefined {
-  const removed = Object.keys(before).filter((key) => !Object.hasOwn(after, key));
-  const set = Object.entries(after).filter(([key, value]) => before[key] !== value);
-  return present(
-    Object.fromEntries<unknown>([...removed.map((key) => [key, null] as const), ...set]),
-  );
 }
 
 /** Without its undefined fields, and undefined if that leaves none. */

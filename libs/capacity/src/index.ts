@@ -31,7 +31,7 @@ export type * from "./pool.ts";
 export { readDaemonSet, readNamespace, readNode, readPod } from "./read/object.ts";
 export { readTemplate, type WorkloadTemplate } from "./read/template.ts";
 export type * from "./records.ts";
-export { bufferNameOf, type Reservations, type Usage } from "./reservations.ts";
+export { bufferNameOf, type GroupUsage, type Reservations, type Usage } from "./reservations.ts";
 export { Snapshot, type SnapshotOptions } from "./snapshot.ts";
 export {
   readTitusCapacityGroup,

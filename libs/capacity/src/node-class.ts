@@ -37,6 +37,8 @@ const START_UP_TAINTS = new Set([
   "node.cluster.x-k8s.io/uninitialized",
   "karpenter.sh/unregistered",
 ]);
+const CONDITION_TAINT =
+  /^(?:node\.kubernetes\.io\/|node\.titus\.netflix\.com\/|paddock\.dev\/|DeletionCandidateOf)/;
 const CORDON_TAINT = "node.kubernetes.io/unschedulable";
 
 /** The first class that applies. Every count and grouping uses this one order. */
@@ -66,7 +68,7 @@ export function classifyNode(node: NodeRecord, pool: Pool, nowMs: number): NodeS
 /** Whether a taint tells of one node's condition, and so would not be on a new node of its pool. */
 export function isConditionTaint({ key }: Taint): boolean {
   return (
-    /^node\.(?:kubernetes\.io|titus\.netflix\.com)\/|^DeletionCandidateOf/.test(key) ||
+    CONDITION_TAINT.test(key) ||
     [LEAVING_TAINTS, LEAVING_IF_EVICTING, START_UP_TAINTS].some((keys) => keys.has(key))
   );
 }

@@ -20,9 +20,15 @@ export interface Usage {
   readonly overAllocation: Vector;
 }
 
+export interface GroupUsage extends Usage {
+  /** Where its over-allocation was charged. */
+  readonly inBuffer: Vector;
+  readonly inElastic: Vector;
+}
+
 export interface Reservations {
   /** By name, in order, without the buffer. */
-  readonly groups: ReadonlyMap<string, Usage>;
+  readonly groups: ReadonlyMap<string, GroupUsage>;
   /** Empty if the pool has none. */
   readonly buffer: Usage;
   /** The part of the pool that nobody has reserved. */
@@ -39,6 +45,8 @@ class Account {
   readonly reserved: Vector;
   readonly allocated = new Map<string, bigint>();
   readonly overAllocation = new Map<string, bigint>();
+  readonly inBuffer = new Map<string, bigint>();
+  readonly inElastic = new Map<string, bigint>();
 
   constructor(reserved: Vector) {
     this.reserved = reserved;
@@ -102,14 +110,22 @@ export function chargeReservations(
     }
     const own = accounts.get(pod.capacityGroup);
     const payer = [own, buffer].find((account) => account?.hasRoomFor(pod.request));
-    if (own && payer !== own) addTo(own.overAllocation, request);
+    if (own && payer !== own) {
+      addTo(own.overAllocation, request);
+      addTo(payer ? own.inBuffer : own.inElastic, request);
+    }
     const rest = payer ? payer.take(pod.request) : request;
     addTo(elastic.hasRoomFor(rest) ? elastic.allocated : elastic.overAllocation, rest);
   }
 
   accounts.delete(bufferNameOf(pool));
   return {
-    groups: new Map(Array.from(accounts, ([name, account]) => [name, account.usage])),
+    groups: new Map(
+      Array.from(accounts, ([name, { usage, inBuffer, inElastic }]) => [
+        name,
+        { ...usage, inBuffer, inElastic },
+      ]),
+    ),
     buffer: (buffer ?? new Account(EMPTY_VECTOR)).usage,
     elastic: elastic.usage,
     trough,

@@ -1,3 +1,4 @@
+import { textAt } from "@paddock/kube/json";
 import { type Fields, fieldsOf, ResourceError } from "@paddock/resources";
 import type {
   ClusterRecord,
@@ -11,7 +12,7 @@ import type {
 import { labelsOf, nameOf } from "./fields.ts";
 import { nodeRecordOf } from "./node.ts";
 import { podRecordOf } from "./pod.ts";
-import { daemonSetRecordOf, textAt } from "./template.ts";
+import { daemonSetRecordOf } from "./template.ts";
 
 // These keep nothing of the manifest itself and never throw, so each can be an informer's `trim`.
 

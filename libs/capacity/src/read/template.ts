@@ -1,3 +1,4 @@
+import { textAt } from "@paddock/kube/json";
 import {
   type Fields,
   fieldsOf,
@@ -92,13 +93,4 @@ function templatePath(kind: string): string {
 export function titleOf(manifest: unknown): string {
   const parts = [textAt(manifest, "kind"), textAt(manifest, "metadata", "name")];
   return parts.filter((part) => part !== "").join(" ") || "the manifest";
-}
-
-/** Never fails, since it serves to name an object that is malformed. */
-export function textAt(value: unknown, ...path: string[]): string {
-  let found = value;
-  for (const key of path) {
-    found = typeof found === "object" && found !== null ? (found as Fields)[key] : undefined;
-  }
-  return typeof found === "string" || typeof found === "number" ? String(found) : "";
 }
