@@ -6,6 +6,7 @@ import * as sdk from "./index.ts";
 test("exports only what we mean to keep", () => {
   expect(Object.keys(sdk).sort()).toEqual([
     "PaddockError",
+    "RolloutError",
     "RunError",
     "connect",
     "pages",

@@ -1,17 +1,26 @@
+import { CapacityEvent } from "@paddock/api/capacity";
 import { GraphEvent } from "@paddock/api/graph";
 import { LeasingEvent } from "@paddock/api/leasing";
+import { MaintenanceEvent } from "@paddock/api/maintenance";
+import { QuotaEvent } from "@paddock/api/quota";
 import type { EventHandler, SubscribeOptions, Subscription } from "@paddock/events/subscriber";
 
 /** The body of each service's events. */
 export interface ServiceEvents {
   leasing: LeasingEvent;
+  maintenance: MaintenanceEvent;
+  capacity: CapacityEvent;
   graph: GraphEvent;
+  quota: QuotaEvent;
 }
 
 const BODIES: { [Name in keyof ServiceEvents]: { fromJSON(json: unknown): ServiceEvents[Name] } } =
   {
     leasing: LeasingEvent,
+    maintenance: MaintenanceEvent,
+    capacity: CapacityEvent,
     graph: GraphEvent,
+    quota: QuotaEvent,
   };
 
 /**
