@@ -61,7 +61,7 @@ export class Host {
     await this.#admin.listen();
   }
 
-  async runtimeFor(service: string): Promise<Runtime> {
+  async runtimeFor(service: string, hosted: readonly string[]): Promise<Runtime> {
     const log = this.#log.child({ service });
     const { portBase } = this.#settings;
     const runtime: Runtime = {
@@ -70,6 +70,7 @@ export class Host {
       clock: this.#clock,
       log,
       ...(await this.#telemetry.instrument(service)),
+      addressOf: (name) => (hosted.includes(name) ? this.#grpcAddress : undefined),
       serve: (definition, handlers, schemas) => {
         this.#assertStarting("serve");
         this.#grpc.serve(runtime, definition, handlers, schemas);
@@ -94,7 +95,7 @@ export class Host {
     await this.#grpc.listen(this.#grpcPort);
     this.#readiness.phase = "serving";
     return {
-      grpc: `${LOOPBACK}:${this.#grpcPort}`,
+      grpc: this.#grpcAddress,
       admin: this.#admin.url,
       ...Object.fromEntries(Array.from(this.#listeners, ([name, { url }]) => [name, url])),
     };
@@ -124,6 +125,10 @@ export class Host {
     }
     await step("flushing telemetry", () => this.#telemetry.shutdown(), SHORTEST_STEP_MS);
     this.#admin.destroy();
+  }
+
+  get #grpcAddress(): string {
+    return `${LOOPBACK}:${this.#grpcPort}`;
   }
 
   #add(name: string, listener: HttpListener): void {

@@ -52,7 +52,7 @@ export async function startServices(
     await host.openAdmin();
     for (const service of services) {
       const own = readSettings(service.settings, flags, env);
-      await service.start(await host.runtimeFor(service.name), own);
+      await service.start(await host.runtimeFor(service.name, names), own);
     }
     const addresses = await host.open();
     log.info({ services: names.join(","), ...addresses }, "serving");

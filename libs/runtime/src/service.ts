@@ -37,6 +37,9 @@ export interface Runtime {
   /** Reads a caller's trace context from its headers, as OTEL_PROPAGATORS says. */
   readonly propagator: TextMapPropagator;
 
+  /** Where to call a service that runs in this same process. Undefined for any other. */
+  addressOf(service: string): string | undefined;
+
   /** Adds a gRPC service to the process's one server, behind its middleware. */
   serve<Definition extends CompatServiceDefinition>(
     definition: Definition,

@@ -1,0 +1,176 @@
+import type { Blocker } from "@paddock/api/common";
+import type { CallOptions } from "@paddock/client";
+import {
+  backoffMs,
+  type Clock,
+  type Runtime,
+  sleep,
+  systemClock,
+  traceContext,
+  type TraceHeaders,
+  Wakeup,
+} from "@paddock/runtime";
+import { unavailable } from "./blockers.ts";
+import type { NeighbourName } from "./settings.ts";
+
+const CLAIMS_PER_CALL = 1000;
+const AUDIT_EVERY_MS = 20_000;
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 2000;
+
+export interface Named {
+  readonly name: string;
+}
+
+/** One owner's claims in a neighbour. */
+export interface ClaimCalls<Claim extends Named> {
+  /** One answer for each claim, in order. */
+  put(claims: readonly Claim[], options: CallOptions): Promise<readonly Answer[]>;
+  release(names: readonly string[], options: CallOptions): Promise<unknown>;
+  list(options: CallOptions): AsyncIterable<Named>;
+}
+
+export interface Answer {
+  readonly granted: boolean;
+  readonly blocker?: Blocker | undefined;
+}
+
+/** A claim that the caller's own store says it wants. */
+export interface Intent<Claim> {
+  readonly claim: Claim;
+  /** It has been granted as it now stands, so it is put again only if the neighbour has lost it. */
+  readonly settled: boolean;
+  readonly trace?: TraceHeaders | undefined;
+}
+
+export interface Outcome<Claim> extends Answer {
+  readonly claim: Claim;
+  /** False if the neighbour could not be asked, which the blocker then says. */
+  readonly answered: boolean;
+}
+
+/** The caller's side. Each of these sees every commit made before it was called. */
+export interface Intents<Claim> {
+  /** The name of every claim that is wanted. */
+  names(): Promise<Iterable<string>>;
+  /** Those of `names` that are wanted, in the order in which to put them. */
+  read(names: readonly string[]): Promise<readonly Intent<Claim>[]>;
+  record(outcomes: readonly Outcome<Claim>[]): Promise<unknown>;
+}
+
+export interface ClaimKeeperOptions<Claim extends Named> {
+  readonly neighbour: NeighbourName;
+  readonly calls: ClaimCalls<Claim>;
+  readonly intents: Intents<Claim>;
+  readonly log: Pick<Runtime["log"], "info" | "warn">;
+  /** Times retries and audits. Default: the system's. */
+  readonly clock?: Clock;
+}
+
+/**
+ * Keeps a neighbour's claims equal to the caller's intents, in batches, for one term of leadership.
+ *
+ * An intent is on disk before its claim is put, and a name that protects something is never used
+ * again. So a listed claim with no intent is always safe to release, and a release that arrives late
+ * from an earlier leader does no harm.
+ */
+export class ClaimKeeper<Claim extends Named> {
+  readonly #options: ClaimKeeperOptions<Claim>;
+  readonly #clock: Clock;
+  readonly #news: Wakeup;
+  readonly #stirred = new Set<string>();
+  /** What the neighbour may hold: what it last listed, and whatever was put since. */
+  #held = new Set<string>();
+
+  constructor(options: ClaimKeeperOptions<Claim>) {
+    this.#options = options;
+    this.#clock = options.clock ?? systemClock;
+    this.#news = new Wakeup(this.#clock);
+  }
+
+  /** The intent of this name may have changed, or its refused claim is worth another try. */
+  stir(name: string): void {
+    this.#stirred.add(name);
+    this.#news.ring();
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { neighbour, log } = this.#options;
+    let auditAtMs = 0;
+    let failures = 0;
+    while (!signal.aborted) {
+      try {
+        if (this.#clock.now() >= auditAtMs) {
+          await this.#audit(signal);
+          auditAtMs = this.#clock.now() + AUDIT_EVERY_MS;
+        }
+        if (this.#stirred.size > 0) await this.#round(signal);
+        if (failures > 0) log.info(`the link to ${neighbour} works again`);
+        failures = 0;
+        if (this.#stirred.size === 0) await this.#news.wait(signal, auditAtMs - this.#clock.now());
+      } catch (error) {
+        if (signal.aborted) return;
+        const blocker = unavailable(neighbour, error);
+        // A neighbour in this process starts to serve a moment after this loop does.
+        if (++failures === 3) log.warn(blocker.message);
+        await this.#report(blocker).catch(() => undefined);
+        // A call that failed may have taken effect, and the neighbour may come back with less.
+        auditAtMs = 0;
+        await sleep(this.#clock, backoffMs(failures, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), signal);
+      }
+    }
+  }
+
+  async #audit(signal: AbortSignal): Promise<void> {
+    const { calls, intents } = this.#options;
+    const listed = new Set<string>();
+    for await (const { name } of calls.list({ signal })) listed.add(name);
+    this.#held = listed;
+    for (const name of listed) this.#stirred.add(name);
+    for (const name of await intents.names()) this.#stirred.add(name);
+  }
+
+  async #round(signal: AbortSignal): Promise<void> {
+    const { calls, intents } = this.#options;
+    const names = [...this.#stirred];
+    this.#stirred.clear();
+    const wanted = await intents.read(names);
+    const kept = new Set(wanted.map(({ claim }) => claim.name));
+
+    // Releases go first, since they make room for the rest.
+    for (const batch of batches(names.filter((name) => this.#held.has(name) && !kept.has(name)))) {
+      await calls.release(batch, { signal });
+      for (const name of batch) this.#held.delete(name);
+    }
+    const due = wanted.filter(({ claim, settled }) => !settled || !this.#held.has(claim.name));
+    for (const batch of batches(due)) {
+      const claims = batch.map(({ claim }) => claim);
+      const trace = batch.find((intent) => intent.trace?.traceparent)?.trace;
+      const answers = await calls.put(claims, { signal, context: traceContext(trace ?? {}) });
+      for (const { name } of claims) this.#held.add(name);
+      await intents.record(
+        claims.map((claim, at) => {
+          const { granted = false, blocker } = answers[at] ?? {};
+          return { claim, granted, blocker, answered: true };
+        }),
+      );
+    }
+  }
+
+  /** Tells all that waits for a claim why it does. */
+  async #report(blocker: Blocker): Promise<void> {
+    const { intents } = this.#options;
+    const wanted = await intents.read([...(await intents.names())]);
+    const waiting = wanted.filter(({ settled }) => !settled);
+    if (waiting.length === 0) return;
+    await intents.record(
+      waiting.map(({ claim }) => ({ claim, granted: false, blocker, answered: false })),
+    );
+  }
+}
+
+function* batches<Item>(items: readonly Item[]): Generator<Item[]> {
+  for (let at = 0; at < items.length; at += CLAIMS_PER_CALL) {
+    yield items.slice(at, at + CLAIMS_PER_CALL);
+  }
+}
