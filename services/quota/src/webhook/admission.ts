@@ -55,6 +55,9 @@ export type AdmissionHandler<T = KubeObject> = (
   call: AdmissionCall,
 ) => Promise<Verdict> | Verdict;
 
+/** A handler of whatever kind of object. */
+export type AnyHandler = AdmissionHandler<never>;
+
 export const ALLOW: Verdict = { allowed: true };
 
 export function deny(code: Denial["code"], message: string): Verdict {

@@ -1,0 +1,65 @@
+import {
+  FIELD_MANAGER,
+  HNC_GROUP,
+  HOLDER_LABEL,
+  INCLUDED_LABEL,
+  LIMITED_LABEL,
+  MANAGER_ANNOTATION,
+  SINGLETON_NAME,
+  SUBNAMESPACE_ANNOTATION,
+  TREE_LABEL_SUFFIX,
+} from "../domain/hierarchy/names.ts";
+import type { Rules } from "../domain/hierarchy/rules.ts";
+
+// CEL for the webhooks' matchConditions. The API server evaluates it, so whatever it rules out
+// goes through while the service is down.
+
+const literal = (value: unknown): string => JSON.stringify(value);
+
+export const IS_SINGLETON_CHARGE = `request.name == ${literal(SINGLETON_NAME)} && request.userInfo.username == "system:apiserver"`;
+
+export function isNotOwnWrite(username: string): string {
+  const manager = `has(request.options.fieldManager) && request.options.fieldManager == ${literal(FIELD_MANAGER)}`;
+  return `!(request.userInfo.username == ${literal(username)} && has(request.options) && request.options != null && ${manager})`;
+}
+
+/** Whoever may delete a plain quota may delete ours. That includes the namespace controller. */
+export const QUOTA_NEEDS_REVIEW = `request.operation != "DELETE" || !authorizer.group("").resource("resourcequotas").namespace(request.namespace).check("delete").allowed()`;
+
+/** A deletion matters if it drops a parent, unless its author may do that in every namespace. */
+export const CONFIGURATION_NEEDS_REVIEW = `request.operation != "DELETE" || (has(oldObject.spec) && has(oldObject.spec.parent) && !authorizer.group(${literal(HNC_GROUP)}).resource("hierarchyconfigurations").check("delete").allowed())`;
+
+export function namespaceNeedsReview({ besideHnc, parentLabel }: Rules): string {
+  const labels = [LIMITED_LABEL, ...(parentLabel ? [parentLabel] : [])];
+  const isGuardedLabel = besideHnc
+    ? `key in ${literal(labels)}`
+    : `key in ${literal([...labels, HOLDER_LABEL])} || key.endsWith(${literal(TREE_LABEL_SUFFIX)})`;
+  const edited = [
+    changes("labels", isGuardedLabel),
+    changes("annotations", `key in ${literal([SUBNAMESPACE_ANNOTATION, MANAGER_ANNOTATION])}`),
+  ].join(" || ");
+  const subnamespace = `${literal(SUBNAMESPACE_ANNOTATION)} in ${mapOf("oldObject", "annotations")}`;
+  const holder = `${literal(HOLDER_LABEL)} in ${mapOf("oldObject", "labels")}`;
+  return `request.operation == "DELETE" ? (${subnamespace} || ${holder}) : (${edited})`;
+}
+
+export function namespaceNeedsLabels({ besideHnc, parentLabel }: Rules): string {
+  const labels = mapOf("object", "labels");
+  const isChild = [
+    `${literal(SUBNAMESPACE_ANNOTATION)} in ${mapOf("object", "annotations")}`,
+    ...(parentLabel ? [`${literal(parentLabel)} in ${labels}`] : []),
+  ].join(" || ");
+  const included = `${literal(INCLUDED_LABEL)} in ${labels} && ${labels}[${literal(INCLUDED_LABEL)}] == "true"`;
+  return besideHnc ? isChild : `${isChild} || !(${included})`;
+}
+
+function changes(field: "labels" | "annotations", isGuarded: string): string {
+  const [now, before] = [mapOf("object", field), mapOf("oldObject", field)];
+  const set = `${now}.exists(key, (${isGuarded}) && !(key in ${before} && ${before}[key] == ${now}[key]))`;
+  const removed = `${before}.exists(key, (${isGuarded}) && !(key in ${now}))`;
+  return `${set} || ${removed}`;
+}
+
+function mapOf(object: "object" | "oldObject", field: "labels" | "annotations"): string {
+  return `(${object} != null && has(${object}.metadata.${field}) ? ${object}.metadata.${field} : {})`;
+}

@@ -1,0 +1,125 @@
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import type { Context } from "@opentelemetry/api";
+import { isKubeError } from "@paddock/kube";
+import { ResourceError } from "@paddock/resources";
+import { ApiError, type Runtime, traceHttp } from "@paddock/runtime";
+import {
+  type AdmissionCall,
+  type AdmissionHandler,
+  type AnyHandler,
+  deny,
+  type Verdict,
+} from "./admission.ts";
+import { type Envelope, formatReview, NO_ENVELOPE, parseReview } from "./review.ts";
+
+// The API server takes objects of up to 3 MiB, and a review can hold two.
+export const LARGEST_REVIEW_BYTES = 7 * 2 ** 20;
+
+export interface Route {
+  readonly path: string;
+  /** The plural of what the handler expects. A review of anything else is refused. */
+  readonly resource: string;
+  readonly handle: AnyHandler;
+}
+
+type Instruments = Pick<Runtime, "log" | "tracer" | "propagator">;
+
+/** Answers AdmissionReviews. Whatever goes wrong, the answer is a refusal. */
+export function webhookListener(runtime: Instruments, routes: readonly Route[]): RequestListener {
+  const byPath = new Map(routes.map((route) => [route.path, route]));
+  return (request, response) => {
+    const route = byPath.get(request.url?.split("?", 1)[0] ?? "");
+    if (!route) return refuse(response, 404, "there is no webhook at this path");
+    if (request.method !== "POST") return refuse(response, 405, "send an AdmissionReview by POST");
+    if (!request.headers["content-type"]?.startsWith("application/json")) {
+      return refuse(response, 415, "send an AdmissionReview as application/json");
+    }
+    readBody(request, response, (body) => {
+      const span = traceHttp(runtime, request, route.path);
+      void answer(runtime, route, body, new Call(span.trace, response)).then((reply) => {
+        send(response, reply);
+        span.end(reply.status);
+      });
+    });
+  };
+}
+
+interface Reply {
+  readonly status: number;
+  readonly envelope: Envelope;
+  readonly verdict: Verdict;
+}
+
+async function answer(
+  { log }: Instruments,
+  route: Route,
+  body: string,
+  call: AdmissionCall,
+): Promise<Reply> {
+  const review = parseReview(body);
+  const { envelope } = review;
+  // With no uid to answer to, only the HTTP status can say no.
+  const reply = (verdict: Verdict) => ({ status: envelope.uid ? 200 : 400, envelope, verdict });
+  if ("problem" in review) return reply(deny(400, review.problem));
+  if (review.request.resource !== route.resource) {
+    return reply(deny(400, `this webhook reviews only ${route.resource}`));
+  }
+  try {
+    return reply(await (route.handle as AdmissionHandler)(review.request, call));
+  } catch (error) {
+    if (error instanceof ResourceError) return reply(deny(400, error.message));
+    const expected = error instanceof ApiError || isKubeError(error);
+    if (!expected && !call.signal.aborted) {
+      log.error({ err: error, path: route.path }, "an admission failed");
+    }
+    const cause = expected ? error.message : "see the quota service's log";
+    return reply(deny(503, `quota cannot be checked now, so try again: ${cause}`));
+  }
+}
+
+class Call implements AdmissionCall {
+  readonly trace: Context;
+  readonly #response: ServerResponse;
+  #signal: AbortSignal | undefined;
+
+  constructor(trace: Context, response: ServerResponse) {
+    this.trace = trace;
+    this.#response = response;
+  }
+
+  get signal(): AbortSignal {
+    if (this.#signal) return this.#signal;
+    const gone = new AbortController();
+    const response = this.#response;
+    if (response.closed) gone.abort();
+    else response.once("close", () => response.writableEnded || gone.abort());
+    return (this.#signal = gone.signal);
+  }
+}
+
+function readBody(request: IncomingMessage, response: ServerResponse, use: (body: string) => void) {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  // Past the limit the rest is read and dropped, since a client that is still sending would
+  // otherwise get a reset in place of the answer.
+  request.on("data", (chunk: Buffer) => {
+    bytes += chunk.length;
+    if (bytes <= LARGEST_REVIEW_BYTES) chunks.push(chunk);
+    else chunks.length = 0;
+  });
+  request.on("end", () => {
+    if (bytes <= LARGEST_REVIEW_BYTES) return use(Buffer.concat(chunks, bytes).toString());
+    const verdict = deny(413, `an AdmissionReview may have at most ${LARGEST_REVIEW_BYTES} bytes`);
+    send(response, { status: 413, envelope: NO_ENVELOPE, verdict });
+  });
+}
+
+function refuse(response: ServerResponse, status: number, message: string): void {
+  send(response, { status, envelope: NO_ENVELOPE, verdict: deny(400, message) });
+}
+
+function send(response: ServerResponse, { status, envelope, verdict }: Reply): void {
+  const body = formatReview(envelope, verdict);
+  const headers = { "content-type": "application/json", "content-length": Buffer.byteLength(body) };
+  response.writeHead(status, headers).end(body);
+}
