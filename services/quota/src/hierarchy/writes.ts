@@ -8,6 +8,7 @@ import {
   SUBNAMESPACE_ANNOTATION,
 } from "../domain/hierarchy/names.ts";
 import type { Hrq, QuotaSpec } from "../domain/hierarchy/objects.ts";
+import { AUDIT_ANNOTATION } from "../domain/rows.ts";
 
 // What the RPCs write. Each takes a client that acts as the caller, so that RBAC and the webhooks
 // judge it as they would kubectl; each can be repeated; and each fails with a KubeError.
@@ -17,19 +18,26 @@ export interface QuotaChange extends Omit<QuotaSpec, "hard"> {
   readonly name: string;
   /** Resources that are not named keep their limits, and null removes one. */
   readonly hard: Readonly<Record<string, string | null>>;
+  /** Left as it is if undefined. */
+  readonly audit?: boolean | undefined;
 }
 
 export async function setQuota(
   caller: KubeClient,
-  { namespace, name, ...spec }: QuotaChange,
+  { namespace, name, audit, ...spec }: QuotaChange,
   options: WriteOptions = {},
 ): Promise<{ quota: Hrq; warnings: string[] }> {
   const warnings = new Set<string>();
   const onWarning = (warning: string): void => void warnings.add(warning);
   const hard = Object.fromEntries(Object.entries(spec.hard).filter(([, limit]) => limit !== null));
-  const specs = { changed: spec, fresh: { ...spec, hard } };
+  const annotations =
+    audit === undefined ? undefined : { [AUDIT_ANNOTATION]: audit ? "true" : null };
+  const bodies = {
+    changed: { metadata: { annotations }, spec },
+    fresh: { metadata: { annotations: audit ? annotations : undefined }, spec: { ...spec, hard } },
+  };
   const ref = { ...HRQ, namespace, name };
-  const quota = await patchOrCreate<Hrq>(caller, ref, specs, { ...options, onWarning });
+  const quota = await patchOrCreate<Hrq>(caller, ref, bodies, { ...options, onWarning });
   return { quota, warnings: [...warnings] };
 }
 
@@ -72,25 +80,26 @@ export async function moveNamespace(
   options: WriteOptions = {},
 ): Promise<void> {
   const ref = { ...CONFIGURATION, namespace: name, name: CONFIGURATION_NAME };
-  const specs = { changed: { parent: parent ?? null }, fresh: { parent } };
-  await patchOrCreate(caller, ref, specs, options);
+  const bodies = { changed: { spec: { parent: parent ?? null } }, fresh: { spec: { parent } } };
+  await patchOrCreate(caller, ref, bodies, options);
 }
 
 async function patchOrCreate<T>(
   client: KubeClient,
   ref: { apiVersion: string; kind: string; namespace: string; name: string },
-  specs: { changed: object; fresh: object },
+  { changed, fresh }: { changed: object; fresh: { metadata?: object; spec: object } },
   options: WriteOptions,
 ): Promise<T> {
-  const { apiVersion, kind, ...metadata } = ref;
-  const patch = () => client.patch<T>(ref, { spec: specs.changed }, options);
+  const { apiVersion, kind, namespace, name } = ref;
+  const metadata = { ...fresh.metadata, namespace, name };
+  const patch = () => client.patch<T>(ref, changed, options);
   try {
     return await patch();
   } catch (error) {
     if (!isKubeError(error, "NotFound")) throw error;
   }
   try {
-    return await client.create<T>(ref, { apiVersion, kind, metadata, spec: specs.fresh }, options);
+    return await client.create<T>(ref, { apiVersion, kind, metadata, spec: fresh.spec }, options);
   } catch (error) {
     if (!isKubeError(error, "AlreadyExists")) throw error;
     return patch();

@@ -1,0 +1,107 @@
+import type { KubeClient } from "@paddock/kube";
+import { messageOf, type Runtime } from "@paddock/runtime";
+import type { Term } from "@paddock/store";
+import { rulesOf } from "../domain/hierarchy/rules.ts";
+import { reconcileAnchors } from "../reconcilers/anchors.ts";
+import { reconcileConfigurations } from "../reconcilers/configurations.ts";
+import { reconcileMarks } from "../reconcilers/marks.ts";
+import { reconcileQuotaStatus } from "../reconcilers/quota-status.ts";
+import type { Workshop } from "../reconcilers/reconciler.ts";
+import { Singletons } from "../reconcilers/singletons.ts";
+import type { QuotaSettings } from "../settings.ts";
+import type { LedgerStore } from "../store/ledger-store.ts";
+import type { AdmissionHandler, AnyHandler } from "../webhook/admission.ts";
+import { PATHS } from "../webhook/configurations.ts";
+import { serveWebhooks } from "../webhook/serve.ts";
+import type { Route } from "../webhook/server.ts";
+import { Access } from "./access.ts";
+import { admitAnchor } from "./admit-anchor.ts";
+import { admitConfiguration } from "./admit-configuration.ts";
+import { admitNamespace, labelNamespace } from "./admit-namespace.ts";
+import { admitQuota } from "./admit-quota.ts";
+import { installCrds } from "./install.ts";
+import { mirrorHierarchy } from "./mirror.ts";
+import { guarded, type Reviewing } from "./reviewing.ts";
+import { ClusterView } from "./view.ts";
+
+export interface HierarchyParts {
+  readonly cluster: KubeClient;
+  readonly store: LedgerStore;
+  /** Gets each pod's CREATE, and each UPDATE of `pods/resize`. */
+  readonly admitPod: AnyHandler;
+  /** Gets the API server's updates of a singleton's status. */
+  readonly admitStatus: AnyHandler;
+}
+
+/** Starts the webhooks on every replica, and the mirror and the reconcilers on the leader. */
+export async function startHierarchy(
+  runtime: Runtime,
+  settings: QuotaSettings,
+  parts: HierarchyParts,
+): Promise<void> {
+  const { cluster, store } = parts;
+  const { log } = runtime;
+  const rules = rulesOf({
+    besideHnc: settings.quotaBesideHnc,
+    parentLabel: settings.quotaParentLabel,
+    excluded: [settings.quotaNamespace, ...(settings.quotaExcludedNamespaces?.split(",") ?? [])],
+    managedLabels: settings.quotaManagedLabels,
+    managedAnnotations: settings.quotaManagedAnnotations,
+  });
+  const view = new ClusterView(cluster, rules, log);
+  const access = new Access(cluster);
+  const routes = routesOf({ cluster, view, store, access }, parts);
+  await serveWebhooks(runtime, settings, { cluster, rules, access, routes });
+
+  let installProblem: string | undefined;
+  runtime.readyWhen(() => installProblem ?? (view.synced ? undefined : view.problem));
+  runtime.run("hierarchy", async (stop) => {
+    if (settings.quotaInstallCrds) {
+      await installCrds(cluster, rules, stop).catch((error: unknown) => {
+        installProblem = `cannot install the CRDs: ${messageOf(error)}`;
+        throw error;
+      });
+    }
+    installProblem = undefined;
+    await view.run(stop);
+  });
+
+  const lead = (name: string, loop: (shop: Workshop, term: Term) => Promise<unknown>): void =>
+    runtime.run(name, (stop) =>
+      store.store.whileLeading(stop, async (term) => {
+        const { signal } = term;
+        await view.untilSynced(signal);
+        await loop({ cluster, view, store, log, signal }, term);
+      }),
+    );
+  lead("mirror", mirrorHierarchy);
+  lead("marks", reconcileMarks);
+  lead("singletons", (shop) => {
+    const singletons = new Singletons(shop, settings.quotaPodSingletons === "true");
+    return Promise.all([singletons.run(), reconcileQuotaStatus(shop, singletons)]);
+  });
+  if (rules.besideHnc) return;
+  lead("configurations", reconcileConfigurations);
+  lead("anchors", reconcileAnchors);
+}
+
+function routesOf(reviewing: Reviewing, { admitPod, admitStatus }: HierarchyParts): Route[] {
+  const route = <T>(
+    path: string,
+    resource: string,
+    make: (it: Reviewing) => AdmissionHandler<T>,
+  ) => ({
+    path,
+    resource,
+    handle: guarded(reviewing, make(reviewing)),
+  });
+  return [
+    { path: PATHS.pods, resource: "pods", handle: admitPod },
+    { path: PATHS.status, resource: "resourcequotas", handle: admitStatus },
+    route(PATHS.quotas, "hierarchicalresourcequotas", admitQuota),
+    route(PATHS.configurations, "hierarchyconfigurations", admitConfiguration),
+    route(PATHS.anchors, "subnamespaceanchors", admitAnchor),
+    route(PATHS.namespaces, "namespaces", admitNamespace),
+    route(PATHS.namespaceLabels, "namespaces", labelNamespace),
+  ];
+}
