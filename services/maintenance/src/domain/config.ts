@@ -1,6 +1,7 @@
 import type { Selector } from "@paddock/resources";
 import type { CheckChain } from "./checks/types.ts";
 import type { Schedule } from "./schedules.ts";
+import type { JsonTemplate } from "./template/json.ts";
 import type { Template } from "./template/types.ts";
 import type { Trigger } from "./triggers/types.ts";
 
@@ -119,7 +120,7 @@ export interface Webhook {
   readonly headers: ReadonlyMap<string, Secret>;
   readonly message?: Template | undefined;
   /** Sent in place of the standard JSON. */
-  readonly body?: Template | undefined;
+  readonly body?: JsonTemplate | undefined;
 }
 
 /** A credential. Logging or serializing a config cannot show it. */

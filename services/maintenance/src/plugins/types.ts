@@ -1,4 +1,6 @@
+import type { KubeClient } from "@paddock/kube";
 import type { ObjectRef } from "@paddock/kube/objects";
+import type { Clock } from "@paddock/runtime/time";
 import type { ChainResult } from "../domain/checks/chain.ts";
 import type { CheckChain, Facts } from "../domain/checks/types.ts";
 import type { Notifier } from "../domain/config.ts";
@@ -25,3 +27,10 @@ export type Turn =
       giveBack(): Promise<void>;
     }
   | { readonly granted: false; readonly reason: string; readonly ref: ObjectRef };
+
+export interface Surroundings {
+  readonly kube: KubeClient;
+  readonly clock: Clock;
+  /** For each check, patch and message. */
+  readonly timeoutMs: number;
+}

@@ -1,5 +1,5 @@
 import type { ObjectTarget } from "../checks/types.ts";
-import type { Template } from "../template/types.ts";
+import type { JsonTemplate } from "../template/json.ts";
 
 export interface Trigger {
   readonly name: string;
@@ -30,12 +30,5 @@ export interface ObjectPatch {
   readonly target: ObjectTarget;
   readonly subresource?: string | undefined;
   readonly patchType: "merge" | "strategic" | "json";
-  readonly body: PatchValue;
+  readonly body: JsonTemplate;
 }
-
-/** JSON whose texts may be templates. */
-export type PatchValue =
-  | { readonly kind: "literal"; readonly value: string | number | boolean | null }
-  | { readonly kind: "template"; readonly template: Template }
-  | { readonly kind: "list"; readonly items: readonly PatchValue[] }
-  | { readonly kind: "map"; readonly entries: ReadonlyMap<string, PatchValue> };
