@@ -86,9 +86,9 @@ function candidates(
   const views =
     selector === "" ? nodes.flatMap((name) => fleet.get(name) ?? []) : [...fleet.nodes()];
   return new Map(
-    views.map(({ name, labels, ready, unschedulable }) => [
+    views.map(({ name, labels }) => [
       name,
-      { labels, down: !ready || unschedulable, runsPaddock: fleet.runsPaddock(name) },
+      { labels, down: fleet.isDown(name), runsPaddock: fleet.runsPaddock(name) },
     ]),
   );
 }

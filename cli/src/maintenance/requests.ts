@@ -1,0 +1,116 @@
+import { durationFromMs } from "@paddock/api/common";
+import {
+  Hold,
+  type MaintenanceRequest,
+  RequestMaintenanceResponse,
+} from "@paddock/api/maintenance";
+import { UsageError } from "@paddock/runtime/errors";
+import { withPaddock } from "../shared/connect.ts";
+import { note, print, printable } from "../shared/output.ts";
+import { defaultOwner } from "../shared/owner.ts";
+import { findRequest, printRequest, requestIn } from "./calls.ts";
+import { describeBlocker, describePace, describeProgress, word } from "./describe.ts";
+import { follow, wantsToFollow } from "./follow.ts";
+import type { FollowFlags, Options, RequestFlags } from "./options.ts";
+
+const FAILURE_ACTIONS = { keep: "FAILURE_ACTION_KEEP", return: "FAILURE_ACTION_RETURN" } as const;
+const TIMEOUT_ACTIONS = {
+  fail: "TIMEOUT_ACTION_FAIL",
+  force: "TIMEOUT_ACTION_FORCE",
+  wait: "TIMEOUT_ACTION_WAIT",
+} as const;
+
+const duration = (ms: number | undefined) => (ms === undefined ? undefined : durationFromMs(ms));
+
+export async function request(
+  nodes: string[],
+  options: Options & RequestFlags & FollowFlags,
+): Promise<void> {
+  if (nodes.length === 0 && options.selector === undefined) {
+    throw new UsageError("name some nodes, or choose them by label, as in: -l rack=r12");
+  }
+  const following = wantsToFollow(options);
+  await withPaddock(options, async ({ maintenance }) => {
+    const reply = await maintenance.requestMaintenance({
+      ...termsOf(options),
+      nodes,
+      reuse: following,
+    });
+    const made = requestIn(reply);
+    if (options.dryRun) {
+      note(
+        reply.reused
+          ? `It would take up request ${made.id}.`
+          : `It would ask for ${describePace(made)}.`,
+      );
+      print(options.output, RequestMaintenanceResponse.toJSON(reply), () => reply.nodes.join("\n"));
+    } else if (following) {
+      if (reply.reused) note(`Taking up request ${made.id} again: ${describeProgress(made)}.`);
+      else note(`Request ${made.id}: ${describePace(made)}.`);
+      await follow(maintenance, made.id, options);
+    } else {
+      printRequest(options.output, made, made.id);
+      if (options.output === "table") adviseOn(made);
+    }
+  });
+}
+
+function termsOf(flags: RequestFlags) {
+  const { selector, reason, needsApproval, maxUnavailable, canary, growth, maxFailures } = flags;
+  return {
+    selector,
+    reason,
+    needsApproval,
+    owner: flags.owner ?? defaultOwner(),
+    validateOnly: flags.dryRun,
+    rollout: {
+      maxUnavailable,
+      canary,
+      growth,
+      maxFailures,
+      soak: duration(flags.soak),
+      onFailure: flags.onFailure && FAILURE_ACTIONS[flags.onFailure],
+    },
+    drain: {
+      skipPreflight: flags.skipPreflight,
+      waitForPods: flags.waitForPods,
+      timeout: duration(flags.drainTimeout),
+      onTimeout: flags.onTimeout && TIMEOUT_ACTIONS[flags.onTimeout],
+      gracePeriod: duration(flags.gracePeriod),
+    },
+  };
+}
+
+function adviseOn(made: MaintenanceRequest): void {
+  const blocker = describeBlocker(made);
+  note(`Asked for ${describePace(made)}.`);
+  if (blocker) note(`It waits: ${blocker}.`);
+  note(`  Follow it:       paddock maintenance attach ${made.id}`);
+  note("  Return a node:   paddock maintenance complete NODE");
+}
+
+export async function attach(idOrNode: string, options: Options & FollowFlags): Promise<void> {
+  wantsToFollow(options);
+  await withPaddock(options, async ({ maintenance }) => {
+    const found = await findRequest(maintenance, idOrNode);
+    note(`Request ${found.id} (${found.reason}): ${describeProgress(found)}.`);
+    await follow(maintenance, found.id, options);
+  });
+}
+
+export async function complete(
+  nodes: string[],
+  options: Options & { request?: string; owner?: string; failed?: string },
+): Promise<void> {
+  const { request: id, owner = defaultOwner(), failed: failure } = options;
+  const { holds } = await withPaddock(options, ({ maintenance }) =>
+    maintenance.completeNodes({ nodes, request: id, owner, failure }),
+  );
+  const line = (hold: Hold) =>
+    printable(`${hold.node} ${hold.failure ? `failed, and is ${word(hold.phase)}` : "completed"}`);
+  print(
+    options.output,
+    holds.map((hold) => Hold.toJSON(hold)),
+    () => holds.map(line).join("\n"),
+  );
+}
