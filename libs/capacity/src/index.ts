@@ -40,3 +40,5 @@ export {
   TITUS_API_VERSION,
   titusResizePatch,
 } from "./titus.ts";
+export * from "./placement/index.ts";
+export * from "./sizing/index.ts";

@@ -12,7 +12,8 @@ export type ObstacleReason =
   | "POD_AFFINITY"
   | "POD_ANTI_AFFINITY"
   | "EXISTING_ANTI_AFFINITY"
-  | "INVALID_POD";
+  | "INVALID_POD"
+  | "COUNT_LIMIT";
 
 /** Why a node cannot take a pod: the first of the scheduler's filters that refuses it. */
 export interface Obstacle {
@@ -74,9 +75,15 @@ export function describeObstacle(found: Obstacle | Limit): string {
       return `a pod that must avoid it shares this ${subject}`;
     case "INVALID_POD":
       return `the pod is invalid: ${subject}`;
+    case "COUNT_LIMIT":
+      return "has room that was not counted";
   }
 }
 
 export function describeVector(vector: Vector): string {
   return Array.from(vector, ([name, milli]) => `${formatAmount(name, milli)} ${name}`).join(", ");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

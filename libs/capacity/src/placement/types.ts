@@ -8,6 +8,8 @@ export interface Unmodelled {
     | "VOLUMES"
     | "RESOURCE_CLAIMS"
     | "RUNTIME_CLASS"
+    | "NODE_NAME"
+    | "PREEMPTION"
     | "SCHEDULER"
     | "SCHEDULING_GATES"
     | "NAMESPACE_LABELS"
@@ -44,6 +46,10 @@ export interface NodeFit {
 export interface WhatIfOptions {
   /** Preemptible pods are not moved, and make way for those that are. */
   readonly excludePreemptibles?: boolean | undefined;
+  /** Gives no room to pods that no controller would recreate. */
+  readonly excludeUnowned?: boolean | undefined;
+  /** Nodes that are already to be drained or removed. They take no pod, and their pods go first. */
+  readonly admitted?: Iterable<string> | undefined;
 }
 
 export interface WhatIf {
@@ -54,7 +60,7 @@ export interface WhatIf {
   readonly unplaced: readonly UnplacedPod[];
   /** What the unplaced pods request. */
   readonly shortfall: Vector;
-  /** The displaced pods that no controller would recreate. They are given room all the same. */
+  /** The nodes' pods that no controller would recreate. */
   readonly unowned: readonly PodRecord[];
   readonly unmodelled: readonly Unmodelled[];
 }

@@ -15,7 +15,17 @@ export interface Demand {
   readonly expiresAtMs?: number | undefined;
 }
 
+/** A node whose pods need room elsewhere. */
+export interface Drain {
+  readonly node: string;
+  /** The pods of admitted drains are placed first. */
+  readonly admitted: boolean;
+}
+
 export interface SizingOptions {
+  readonly drains?: readonly Drain[] | undefined;
+  /** Nodes that are in someone's use even when idle: they stay, and are not spare. */
+  readonly pinned?: ReadonlySet<string> | undefined;
   readonly demand?: readonly Demand[] | undefined;
   /** Nodes that each pool's target has been asked for, by pool. It overrides the pool's `size`. */
   readonly replicas?: ReadonlyMap<string, number> | undefined;
@@ -30,6 +40,16 @@ export interface Sizing {
   readonly pools: readonly PoolSizing[];
   /** Pending pods that no node has room for, and whose constraints rule out every pool. */
   readonly unclaimed: readonly UnclaimedPod[];
+  /** One for each drain of a known node. */
+  readonly drains: readonly DrainOutlook[];
+}
+
+export interface DrainOutlook {
+  readonly node: string;
+  /** The pools whose booting or recommended nodes its pods need. */
+  readonly awaits: readonly string[];
+  /** Its pods that have no room even then. */
+  readonly unplaced: readonly { readonly pod: PodRecord; readonly message: string }[];
 }
 
 /** Sizes are in shapes. */
@@ -37,7 +57,7 @@ export interface PoolSizing {
   readonly pool: string;
   /** What has been asked for or, if nothing has, what the pool has. */
   readonly current: number;
-  /** Within the rules. */
+  /** Within the rules, unless the pool is over `maxSize` and has too few idle nodes to give up. */
   readonly recommended: number;
   /** What `recommended` would be with no `maxSize`. */
   readonly needed: number;
@@ -56,7 +76,8 @@ export interface PoolSizing {
   readonly unmodelled: readonly Unmodelled[];
 }
 
-export type NeedKind = "PENDING_PODS" | "DEMAND" | "RESERVATION" | "HEADROOM" | "MIN_IDLE";
+export type NeedKind =
+  "DRAIN" | "PENDING_PODS" | "DEMAND" | "RESERVATION" | "HEADROOM" | "MIN_IDLE";
 
 export interface SizingReason {
   readonly reason:

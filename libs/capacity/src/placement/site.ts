@@ -1,0 +1,130 @@
+import { amountOf, type Vector } from "@paddock/resources";
+import { compareText } from "../amounts.ts";
+import { isNodeAgent } from "../pod-class.ts";
+import type { ClusterNode, HostPort, NodeRecord, PodRecord, PodTemplate } from "../records.ts";
+
+/** What the scheduler sees of a node, which need not exist yet. */
+export type Machine = Pick<
+  NodeRecord,
+  "name" | "labels" | "taints" | "unschedulable" | "allocatable"
+>;
+
+export interface Copies {
+  readonly pod: PodTemplate;
+  readonly count: number;
+}
+
+const EVERY_ADDRESS = "0.0.0.0";
+
+/** Whether the node runs nothing but DaemonSets' pods and static pods. */
+export function isIdle(node: ClusterNode): boolean {
+  for (const pod of node.pods) if (!isNodeAgent(pod)) return false;
+  return true;
+}
+
+/** A node on which pods can be tried. Nothing done to it reaches the cluster. */
+export class Site {
+  readonly machine: Machine;
+  readonly pool: string;
+  /** Undefined for a node that is only planned. */
+  readonly node: ClusterNode | undefined;
+  /** The DaemonSets' pods that it will run and does not yet. */
+  readonly agents: readonly PodTemplate[];
+  readonly placed: Copies[] = [];
+  /** Negative where the node is overcommitted. */
+  readonly #free: Map<string, bigint>;
+  #evicted: Set<PodRecord> | undefined;
+  #ports: HostPort[] | undefined;
+
+  constructor(
+    machine: Machine,
+    pool: string,
+    node?: ClusterNode,
+    agents: readonly PodTemplate[] = [],
+  ) {
+    this.machine = machine;
+    this.pool = pool;
+    this.node = node;
+    this.agents = agents;
+    this.#free = new Map(machine.allocatable);
+    if (node) this.#take(node.used, 1n);
+    for (const agent of agents) this.#take(agent.request, 1n);
+  }
+
+  get free(): Vector {
+    return this.#free;
+  }
+
+  /** Whether it runs only node agents, and has been given nothing. */
+  get empty(): boolean {
+    return this.placed.length === 0 && (!this.node || isIdle(this.node));
+  }
+
+  /** Whether one of the node's real pods is still there. */
+  holds(pod: PodRecord): boolean {
+    return !this.#evicted?.has(pod);
+  }
+
+  evict(goes: (pod: PodRecord) => boolean): void {
+    for (const pod of this.node?.pods ?? []) {
+      if (!goes(pod) || !this.holds(pod)) continue;
+      (this.#evicted ??= new Set()).add(pod);
+      this.#take(pod.request, -1n);
+    }
+    this.#ports = undefined;
+  }
+
+  evictPreemptibles(): void {
+    if (this.node?.usedByPreemptibles.size) this.evict((pod) => pod.preemptible);
+  }
+
+  put(pod: PodTemplate, count: number): void {
+    this.placed.push({ pod, count });
+    this.#take(pod.request, BigInt(count));
+    this.#ports?.push(...(pod.constraints.hostPorts ?? []));
+  }
+
+  /** The first of these ports that a pod here has. */
+  takenPort(wanted: readonly HostPort[]): HostPort | undefined {
+    if (wanted.length === 0) return undefined;
+    const taken = (this.#ports ??= this.#findPorts());
+    return wanted.find((port) => taken.some((other) => collide(port, other)));
+  }
+
+  #findPorts(): HostPort[] {
+    const added = [...this.agents, ...this.placed.map(({ pod }) => pod)];
+    const ports = added.flatMap((pod) => pod.constraints.hostPorts ?? []);
+    for (const pod of this.node?.pods ?? []) {
+      if (pod.constraints.hostPorts && this.holds(pod)) ports.push(...pod.constraints.hostPorts);
+    }
+    return ports;
+  }
+
+  #take(request: Vector, times: bigint): void {
+    for (const [name, milli] of request) {
+      this.#free.set(name, amountOf(this.#free, name) - milli * times);
+    }
+  }
+}
+
+export function byName(a: Site, b: Site): number {
+  return compareText(a.machine.name, b.machine.name);
+}
+
+/** How many times `request`, which must ask for something, goes into `free`. */
+export function copiesWithin(request: Vector, free: Vector): number {
+  let least: bigint | undefined;
+  for (const [name, milli] of request) {
+    if (milli === 0n) continue;
+    const room = amountOf(free, name);
+    if (room < milli) return 0;
+    const copies = room / milli;
+    if (least === undefined || copies < least) least = copies;
+  }
+  return Number(least ?? 0n);
+}
+
+function collide(a: HostPort, b: HostPort): boolean {
+  const shareAddress = a.ip === b.ip || a.ip === EVERY_ADDRESS || b.ip === EVERY_ADDRESS;
+  return a.port === b.port && a.protocol === b.protocol && shareAddress;
+}
