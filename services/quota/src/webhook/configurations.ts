@@ -126,7 +126,7 @@ export function encodeBundle(caBundle: string | undefined): string | undefined {
 }
 
 function entryOf(webhook: Webhook, { rules, address, caBundle, auditOnly }: Registration): object {
-  const { path, conditions = {}, charges, optional = charges && auditOnly } = webhook;
+  const { path, conditions, charges, optional = charges && auditOnly } = webhook;
   const target =
     "url" in address
       ? { url: address.url.replace(/\/$/, "") + path }
@@ -140,9 +140,11 @@ function entryOf(webhook: Webhook, { rules, address, caBundle, auditOnly }: Regi
   return {
     name: webhook.name,
     clientConfig: { ...target, caBundle: encodeBundle(caBundle) },
-    rules: webhook.rules,
+    // Left to its default, the scope would make each start rewrite the configuration.
+    rules: webhook.rules.map((rule) => ({ ...rule, scope: "*" })),
     namespaceSelector: { matchExpressions: charges ? [managed, limited] : [managed] },
-    matchConditions: Object.entries(conditions).map(([name, expression]) => ({ name, expression })),
+    matchConditions:
+      conditions && Object.entries(conditions).map(([name, expression]) => ({ name, expression })),
     failurePolicy: optional ? "Ignore" : "Fail",
     sideEffects: charges ? "NoneOnDryRun" : "None",
     admissionReviewVersions: ["v1", "v1beta1"],

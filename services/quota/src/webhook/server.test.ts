@@ -17,7 +17,7 @@ beforeAll(async () => {
     webhookListener(runtime, [{ path: "/pods", resource: "pods", handle }]),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
-  cleanUp(() => void server.close().closeAllConnections());
+  cleanUp(() => server.close().closeAllConnections());
   url = `http://127.0.0.1:${server.address().port}`;
 });
 

@@ -56,7 +56,7 @@ describe("a change", () => {
   });
 
   test("names every namespace whose marks or configuration it alters", () => {
-    const name = fc.constantFrom(..."abcde");
+    const name = fc.constantFrom("a", "b", "c", "d", "e");
     const step = fc.tuple(fc.nat(5), name, name);
     const outcome = (forest, each) =>
       JSON.stringify([markChanges(forest, each, false), configurationChange(forest, each, 0)]);
