@@ -22,8 +22,6 @@ export type Outcome =
   | { readonly kind: "denied"; readonly violation: Violation }
   | { readonly kind: "pending"; readonly pending: Pending };
 
-const ADMITTED: Outcome = { kind: "admitted", audited: [] };
-
 export function grows({ wanted, stored }: Admission): boolean {
   const growth = subtractToZero(usageOf(wanted.amounts), usageOf(stored?.amounts));
   return [...growth.values()].some((milli) => milli > 0n);
@@ -37,7 +35,6 @@ export function admit(tx: Transaction, admission: Admission): Outcome {
   const pending = pendingFor(ledger, namespace);
   if (pending) return { kind: "pending", pending };
   const quotas = ledger.quotasOver(namespace).filter((quota) => inScope(quota, traits));
-  if (!ledger.isLimited(namespace)) return ADMITTED;
 
   // The stored object is a view like any other, and is often newer than the informer's.
   if (stored) observe(tx, stored);
@@ -49,6 +46,7 @@ export function admit(tx: Transaction, admission: Admission): Outcome {
   const subject = traits === undefined ? "objects" : `pod/${wanted.name}`;
   const violation = enforce(tx, { namespace, subject, user }, violations);
   if (violation) return { kind: "denied", violation };
+  // Even under no quota: one may arrive before the write does.
   reserve(tx, wanted, wanted.amounts, stored?.version ?? "");
   return { kind: "admitted", audited: violations };
 }

@@ -1,8 +1,8 @@
 import { sameJson } from "@paddock/kube/json";
 import { subtractToZero } from "@paddock/resources";
-import { enforce, exceeded, type Pending, pendingFor } from "./judging.ts";
-import { refuse, type Refused, UNSYNCED } from "./refusals.ts";
-import { resourceKind, usageOf } from "./resources.ts";
+import { enforce, exceeded, holdsUp, type Pending } from "./judging.ts";
+import { type Refused, UNSYNCED } from "./refusals.ts";
+import { usageOf } from "./resources.ts";
 import { type Amounts, type Claim, claimKey, type Violation } from "./rows.ts";
 import { isScoped } from "./scopes.ts";
 import type { Transaction } from "./transaction.ts";
@@ -30,10 +30,7 @@ export function putClaims(
   requests: readonly ClaimRequest[],
 ): ClaimResult[] | Refused {
   if (!tx.ledger.synced) return UNSYNCED;
-  const results = requests.map((request) => putClaim(tx, owner, request));
-  if (tx.ledger.claims.size <= MOST_CLAIMS) return results;
-  const message = `the ledger holds at most ${MOST_CLAIMS} claims: release some, or give them a ttl`;
-  return refuse("TOO_MANY_CLAIMS", message);
+  return requests.map((request) => putClaim(tx, owner, request));
 }
 
 export function releaseClaims(tx: Transaction, owner: string, names: readonly string[]): void {
@@ -51,12 +48,6 @@ export function expireClaims(tx: Transaction): void {
   }
 }
 
-/** What only claims can hold is known at once, and need not wait for pods to be counted. */
-export function holdsUp(pending: Pending | undefined, amounts: Amounts): Pending | undefined {
-  const onlyClaimed = Object.keys(amounts).every((name) => resourceKind(name) === "claim");
-  return pending?.reason === "COUNTING" && onlyClaimed ? undefined : pending;
-}
-
 function putClaim(tx: Transaction, owner: string, request: ClaimRequest): ClaimResult {
   const { ledger, nowMs, caller } = tx;
   const { name, namespace, amounts, ttlMs } = request;
@@ -69,8 +60,12 @@ function putClaim(tx: Transaction, owner: string, request: ClaimRequest): ClaimR
   const growth = subtractToZero(usage, usageOf(old?.amounts));
   const grows = old?.namespace !== namespace || [...growth.values()].some((milli) => milli > 0n);
   // A holder can always renew or shrink what it has, whatever has become of its namespace.
-  const pending = grows ? holdsUp(pendingFor(ledger, namespace), amounts) : undefined;
+  const pending = grows ? holdsUp(ledger, namespace, usage) : undefined;
   if (pending) return { claim, granted: false, pending };
+  if (!old && ledger.claims.size >= MOST_CLAIMS) {
+    const message = `the ledger holds at most ${MOST_CLAIMS} claims: release some, or give them a ttl`;
+    return { claim, granted: false, pending: { reason: "TOO_MANY_CLAIMS", message, namespace } };
+  }
 
   const charged = new Set(old && ledger.lineage(old.namespace));
   const violations = ledger

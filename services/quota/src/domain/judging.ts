@@ -2,13 +2,13 @@
 import { amountOf, formatAmount, type PodLike, type Vector } from "@paddock/resources";
 import { type Ledger, limitsOf } from "./ledger.ts";
 import { containersWithout } from "./pods.ts";
-import { amountFor } from "./resources.ts";
+import { amountFor, resourceKind } from "./resources.ts";
 import type { DenialRecord, Excess, QuotaRow, Violation } from "./rows.ts";
 import type { Transaction } from "./transaction.ts";
 
-/** Why the ledger cannot answer for a namespace yet. */
+/** Why the ledger cannot take a charge now, whatever the limits say. */
 export interface Pending {
-  readonly reason: "NOT_SYNCED" | "NAMESPACE_NOT_FOUND" | "COUNTING";
+  readonly reason: "NOT_SYNCED" | "NAMESPACE_NOT_FOUND" | "COUNTING" | "TOO_MANY_CLAIMS";
   readonly message: string;
   readonly namespace: string;
 }
@@ -27,6 +27,13 @@ export function pendingFor(ledger: Ledger, namespace: string): Pending | undefin
   if (quotas.length === 0 || uncounted === undefined) return undefined;
   const message = `namespace "${uncounted}" has just come under a quota, and is being counted`;
   return { reason: "COUNTING", message, namespace: uncounted };
+}
+
+/** What only claims can hold is known at once, and need not wait for pods to be counted. */
+export function holdsUp(ledger: Ledger, namespace: string, usage: Vector): Pending | undefined {
+  const pending = pendingFor(ledger, namespace);
+  const onlyClaimed = [...usage.keys()].every((resource) => resourceKind(resource) === "claim");
+  return pending?.reason === "COUNTING" && onlyClaimed ? undefined : pending;
 }
 
 /** Reaching a limit is allowed, and a resource that does not grow is not looked at. */

@@ -124,15 +124,19 @@ function place(tx: Transaction, name: string, parent: string | undefined, create
   const { ledger } = tx;
   const row = ledger.namespaces.get(name);
   if (!row) return;
-  const possible =
-    parent === undefined ||
-    parent === row.parent ||
-    (ledger.namespaces.get(parent) !== undefined && !ledger.lineage(parent).includes(name));
+  const possible = parent === undefined || parent === row.parent || canAdopt(ledger, parent, row);
   update(tx, row, possible ? { parent, wantedParent: undefined } : { wantedParent: parent });
   if (!possible || parent === row.parent) return;
   if (row.parent !== undefined) tx.touched.add(row.parent);
   if (created.has(name)) return;
   tx.emit({ entity: "namespace", verb: "moved", namespace: name, parent, oldParent: row.parent });
+}
+
+function canAdopt(ledger: Ledger, parent: string, child: NamespaceRow): boolean {
+  const phase = ledger.namespaces.get(parent)?.phase;
+  // A root gains limits from a deleted parent, but any other namespace would also lose some.
+  if (!phase || (phase === "deleted" && child.parent !== undefined)) return false;
+  return !ledger.lineage(parent).includes(child.name);
 }
 
 function update(tx: Transaction, row: NamespaceRow, change: Partial<NamespaceRow>): void {

@@ -87,11 +87,13 @@ export function finishCounting(tx: Transaction, key: string): void {
   tx.emit({ entity: "quota", verb: "updated", quota });
 }
 
-/** The ledger follows only the namespaces that are under a quota. */
-export function forgetIfUnlimited(tx: Transaction, namespace: string): void {
+/** The ledger follows only the namespaces that are under a quota, and writes that are under way. */
+export function forgetIfUnlimited(tx: Transaction, namespace: string, lapsedByMs: number): void {
   const { ledger } = tx;
   if (ledger.isLimited(namespace)) return;
-  for (const { key } of ledger.chargesIn(namespace)) free(tx, key);
+  for (const { key, reserved } of ledger.chargesIn(namespace)) {
+    if (!reserved || reserved.atMs <= lapsedByMs) free(tx, key);
+  }
   const row = ledger.namespaces.get(namespace);
   if (row?.counted) ledger.namespaces.put({ ...row, counted: false });
 }

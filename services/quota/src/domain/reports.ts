@@ -1,6 +1,7 @@
 // Answers to questions about the tree.
 import {
   amountOf,
+  formatAmount,
   subtractToZero,
   subtractVectors,
   sumVectors,
@@ -8,7 +9,14 @@ import {
   withoutZeros,
 } from "@paddock/resources";
 import { type Ledger, limitsOf } from "./ledger.ts";
-import { compareText, type NamespaceRow, type QuotaRow } from "./rows.ts";
+import {
+  type Claim,
+  claimKey,
+  compareText,
+  type NamespaceRow,
+  quotaKey,
+  type QuotaRow,
+} from "./rows.ts";
 import { isScoped } from "./scopes.ts";
 
 export interface Allowance {
@@ -76,6 +84,37 @@ export function* depthFirst(
     if (row && path > after) yield { row, path };
     for (const child of lastFirst(ledger.childrenOf(name), path)) stack.push(child);
   }
+}
+
+/** By owner and name. An empty owner or namespace stands for any. */
+export function* claimsAfter(
+  ledger: Ledger,
+  { owner, namespace }: { owner: string; namespace: string },
+  after: string | undefined,
+): Generator<Claim> {
+  for (const key of ledger.claimKeys.after(after ?? claimKey({ owner, name: "" }))) {
+    const claim = ledger.claims.get(key);
+    if (!claim || (owner && claim.owner !== owner)) return;
+    if (!namespace || claim.namespace === namespace) yield claim;
+  }
+}
+
+/** A warning for each limit that a subtree helps to exceed under `parent`, moved there yet or not. */
+export function overrunsAfterMove(ledger: Ledger, name: string, parent: string): string[] {
+  const alreadyUnder = new Set(ledger.lineage(name));
+  return ledger.quotasOver(parent).flatMap((quota) => {
+    const moving = ledger.usedOf({ ...quota, namespace: name });
+    const arriving = alreadyUnder.has(quota.namespace) ? [] : [moving];
+    const used = sumVectors([ledger.usedOf(quota), ...arriving]);
+    return [...limitsOf(quota)]
+      .filter(
+        ([resource, hard]) => amountOf(moving, resource) > 0n && amountOf(used, resource) > hard,
+      )
+      .map(([resource]) => {
+        const amounts = `${formatAmount(resource, amountOf(used, resource))} of ${quota.hard[resource]}`;
+        return `quota ${quotaKey(quota)} is over its limit on ${resource}, with ${amounts}: nothing is evicted, and growth is denied`;
+      });
+  });
 }
 
 /** A quota that only audits binds nobody, so it counts only where no other limits the resource. */

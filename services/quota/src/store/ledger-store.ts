@@ -28,19 +28,20 @@ type Listener = (name: string) => void;
 export class LedgerStore {
   readonly store: Store;
   readonly ledger: Ledger;
+  /** Every quota only audits, whatever its own annotation says. */
+  readonly auditsAll: boolean;
   readonly #clock: Clock;
-  readonly #auditAll: boolean;
   readonly #limitsListeners = new Set<Listener>();
   readonly #usageListeners = new Set<Listener>();
   readonly #mirrored: Wakeup;
   #mirroredTerm: number | undefined;
   #wasSynced = false;
 
-  private constructor(store: Store, ledger: Ledger, clock: Clock, auditAll: boolean) {
+  private constructor(store: Store, ledger: Ledger, clock: Clock, auditsAll: boolean) {
     this.store = store;
     this.ledger = ledger;
     this.#clock = clock;
-    this.#auditAll = auditAll;
+    this.auditsAll = auditsAll;
     this.#mirrored = new Wakeup(clock);
     store.onCommit(() => this.#announce());
   }
@@ -80,7 +81,7 @@ export class LedgerStore {
   /** Writes the cluster's namespaces and quotas. Each term starts with a complete set. */
   async mirror(term: Pick<Term, "term">, changes: ClusterChanges): Promise<void> {
     const quotas = changes.quotas?.map((facts) =>
-      this.#auditAll ? { ...facts, audit: true } : facts,
+      this.auditsAll ? { ...facts, audit: true } : facts,
     );
     await this.maintain(term, (tx) => mirror(tx, { ...changes, quotas: quotas ?? [] }));
     if (!changes.complete) return;

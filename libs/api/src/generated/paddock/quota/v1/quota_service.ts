@@ -48,7 +48,7 @@ export interface CheckRequest {
   amounts: { [key: string]: string };
   /**
    * Kubernetes objects as JSON, at most 1,000. All are taken as new, and a workload counts with its
-   * pods. The defaults of the namespace's LimitRanges are applied.
+   * pods. The defaults of LimitRanges, and the default priority class, are applied.
    */
   manifests: string[];
 }
@@ -4074,14 +4074,13 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *   INVALID_ARGUMENT      INVALID_FIELD
  *   NOT_FOUND             NAMESPACE_NOT_FOUND, QUOTA_NOT_FOUND
  *   FAILED_PRECONDITION   CLUSTER_REFUSED       the message has the API server's or a webhook's words
- *   RESOURCE_EXHAUSTED    TOO_MANY_CLAIMS
  *   UNAVAILABLE           NOT_SYNCED            the ledger has not been checked against the cluster
  *                         CLUSTER_UNAVAILABLE, STORE_UNAVAILABLE
  *
  * A Blocker's reason, and what its ref names:
  *
- *   QUOTA_EXCEEDED, RESOURCES_UNDECLARED   quota/NAMESPACE/NAME
- *   NAMESPACE_NOT_FOUND, COUNTING          namespace/NAME
+ *   QUOTA_EXCEEDED, RESOURCES_UNDECLARED             quota/NAMESPACE/NAME
+ *   NAMESPACE_NOT_FOUND, COUNTING, TOO_MANY_CLAIMS   namespace/NAME
  */
 export type QuotaServiceDefinition = typeof QuotaServiceDefinition;
 export const QuotaServiceDefinition = {

@@ -1,0 +1,1 @@
+export { quota } from "./service.ts";

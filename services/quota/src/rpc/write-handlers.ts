@@ -1,0 +1,129 @@
+// The calls that change Kubernetes objects. The ledger hears of those as it does of kubectl's.
+import type { KubeClient, WriteOptions } from "@paddock/kube";
+import { type Call, causeOf } from "@paddock/runtime";
+import { replayOf } from "@paddock/store";
+import { CATCH_UP_MS } from "../admission/gate.ts";
+import { pendingFor } from "../domain/judging.ts";
+import { type Ledger, termsOf } from "../domain/ledger.ts";
+import { quotaFrom } from "../domain/mirroring.ts";
+import { quotaNotFound } from "../domain/refusals.ts";
+import { overrunsAfterMove } from "../domain/reports.ts";
+import { AUDIT_ANNOTATION, quotaKey } from "../domain/rows.ts";
+import { createSubnamespace, deleteQuota, moveNamespace, setQuota } from "../hierarchy/writes.ts";
+import { namespaceMessage, quotaMessage } from "../wire/messages.ts";
+import { accepted, type Handlers, inCluster, type Parts } from "./calls.ts";
+
+interface Mutation {
+  readonly method: string;
+  readonly request: { readonly requestId: string; readonly validateOnly: boolean };
+  readonly call: Call;
+}
+
+interface Writing {
+  readonly client: KubeClient;
+  readonly options: WriteOptions;
+  /** Gives the ledger a little time to show the write, so that the caller's next read does. */
+  readonly untilLedger: (shows: (ledger: Ledger) => boolean) => Promise<unknown>;
+}
+
+export function writeHandlers(
+  parts: Parts,
+): Handlers<"setQuota" | "deleteQuota" | "createNamespace" | "moveNamespace"> {
+  const { store } = parts;
+  const namespaceNow = (ledger: Ledger, name: string) => {
+    const row = ledger.namespaces.get(name);
+    return row && namespaceMessage(ledger, row);
+  };
+  return {
+    setQuota: (request, call) =>
+      once(
+        parts,
+        { method: "SetQuota", request, call },
+        async ({ client, options, untilLedger }) => {
+          const { namespace, name, scoping, audit } = request;
+          const hard = {
+            ...request.hard,
+            ...Object.fromEntries(request.remove.map((n) => [n, null])),
+          };
+          const scopes = scoping && {
+            scopes: scoping.scopes,
+            scopeSelector: { matchExpressions: scoping.scopeSelector },
+          };
+          const change = { namespace, name, hard, audit, ...scopes };
+          const { quota: written, warnings } = await setQuota(client, change, options);
+
+          const annotated = written.metadata.annotations?.[AUDIT_ANNOTATION] === "true";
+          const spec = written.spec ?? {};
+          const wanted = quotaFrom({ namespace, name, spec, audit: annotated || store.auditsAll });
+          await untilLedger((ledger) => {
+            const row = ledger.quotas.get(quotaKey(wanted));
+            return termsOf(row) === termsOf(wanted) && !row?.counting;
+          });
+          return store.read((ledger) => {
+            const row = ledger.quotas.get(quotaKey(wanted));
+            const quota = quotaMessage(ledger, { ...wanted, counting: row?.counting ?? true });
+            return { quota, warnings };
+          });
+        },
+      ),
+
+    deleteQuota: (request, call) =>
+      once(parts, { method: "DeleteQuota", request, call }, async (writing) => {
+        const { namespace, name } = request;
+        const existed = await deleteQuota(writing.client, { namespace, name }, writing.options);
+        if (!existed) accepted(quotaNotFound(namespace, name));
+        await writing.untilLedger((ledger) => !ledger.quotas.get(quotaKey(request)));
+        return {};
+      }),
+
+    createNamespace: (request, call) =>
+      once(parts, { method: "CreateNamespace", request, call }, async (writing) => {
+        const { name, parent, validateOnly } = request;
+        await createSubnamespace(writing.client, { name, parent }, writing.options);
+        await writing.untilLedger((ledger) => !pendingFor(ledger, name));
+        if (validateOnly) return {};
+        return store.read((ledger) => ({ namespace: namespaceNow(ledger, name) }));
+      }),
+
+    moveNamespace: (request, call) =>
+      once(parts, { method: "MoveNamespace", request, call }, async (writing) => {
+        const { name } = request;
+        const parent = request.parent || undefined;
+        await moveNamespace(writing.client, { name, parent }, writing.options);
+        await writing.untilLedger(
+          (ledger) => ledger.namespaces.get(name)?.parent === parent && !pendingFor(ledger, name),
+        );
+        return store.read((ledger) => ({
+          namespace: namespaceNow(ledger, name),
+          warnings: parent === undefined ? [] : overrunsAfterMove(ledger, name, parent),
+        }));
+      }),
+  };
+}
+
+/**
+ * Writes to the cluster as the caller, unless this request id has been answered before. A crash
+ * between the write and the record of its answer only repeats a write that can be repeated.
+ */
+async function once<Answer extends object>(
+  { store, cluster }: Parts,
+  { method, request, call }: Mutation,
+  write: (writing: Writing) => Promise<Answer>,
+): Promise<Answer> {
+  const { caller, signal, trace } = call;
+  const dryRun = request.validateOnly;
+  const replay = dryRun ? undefined : replayOf(caller.name, method, request);
+  const cause = causeOf(call);
+  const earlier =
+    replay && (await store.decide<Answer | null>(cause, () => null, { replay, dryRun: true }));
+  if (earlier) return earlier;
+
+  const answer = await inCluster(() =>
+    write({
+      client: cluster.asCaller(caller),
+      options: { signal, trace, dryRun },
+      untilLedger: async (shows) => dryRun || store.until(shows, CATCH_UP_MS, signal),
+    }),
+  );
+  return replay ? store.decide(cause, () => answer, { replay }) : answer;
+}
