@@ -70,5 +70,5 @@ async function explainAll(inspector: Inspector): Promise<Explanation[]> {
   const nodes: Explanation[] = [];
   const deadline = AbortSignal.timeout(LONGEST_EVALUATION_MS);
   for await (const node of inspector.explainAll(deadline)) nodes.push(node);
-  return nodes.sort((a, b) => (a.status.node < b.status.node ? -1 : 1));
+  return nodes;
 }
