@@ -19,7 +19,7 @@ export function normalize(text: string): string {
   return text.replace(/\r\n?/g, "\n").replace(/(^|\n---\n|\n(?=\uFEFF---))\uFEFF/g, "$1");
 }
 
-function encodingOf([first, second]: Uint8Array): string {
+export function encodingOf([first, second]: Uint8Array): string {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
   return "utf-8";

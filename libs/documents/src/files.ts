@@ -19,6 +19,10 @@ export async function readInput(path: string): Promise<{ file: string; bytes: Ui
   return { file: "stdin", bytes: await collect("stdin", () => process.stdin) };
 }
 
+export function unreadable(file: string, error: unknown): UsageError {
+  return new UsageError(`${file}: ${CAUSES.get(codeOf(error) ?? "") ?? messageOf(error)}`);
+}
+
 async function collect(file: string, open: () => AsyncIterable<Uint8Array>): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -29,7 +33,7 @@ async function collect(file: string, open: () => AsyncIterable<Uint8Array>): Pro
       chunks.push(chunk);
     }
   } catch (error) {
-    throw new UsageError(`${file}: ${CAUSES.get(codeOf(error) ?? "") ?? messageOf(error)}`);
+    throw unreadable(file, error);
   }
   return Buffer.concat(chunks);
 }

@@ -4,6 +4,7 @@ export { readBytes, readInput } from "./files.ts";
 export type { Json } from "./nodes.ts";
 export { formatProblem, type Problem, Problems, quote } from "./problems.ts";
 export { readObjects, type ReadOptions } from "./read.ts";
+export { streamInput, streamObjects } from "./stream/objects.ts";
 export { likelyWord } from "./suggest.ts";
 export { watchFile, type WatchOptions } from "./watch.ts";
 export { toYaml } from "./write.ts";

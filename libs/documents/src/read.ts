@@ -34,6 +34,11 @@ export class Reader {
     yield* this.#documents(text ?? "", (line) => line);
   }
 
+  /** A piece of a file that is already decoded. */
+  text(text: string, firstLine: number): Generator<Field> {
+    return this.#documents(text, (line) => firstLine + line - 1);
+  }
+
   /** Only the lines of a `|` block can be told apart; other values are placed at their start. */
   embedded(value: ScalarNode): Generator<Field> {
     const text = normalize(value.text);
