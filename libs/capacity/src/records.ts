@@ -47,8 +47,9 @@ export interface PodConstraints {
   readonly tolerations?: readonly JsonObject[];
   readonly topologySpreadConstraints?: readonly JsonObject[];
   readonly hostPorts?: readonly HostPort[];
-  /** Only on a template that names a node. */
+  /** These two are kept only of a template, where nothing has acted on them yet. */
   readonly nodeName?: string;
+  readonly priorityClassName?: string;
   /** Absent for `default-scheduler`. */
   readonly schedulerName?: string;
   readonly runtimeClassName?: string;

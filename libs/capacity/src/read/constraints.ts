@@ -19,7 +19,8 @@ const PORTABLE_VOLUMES = new Set([
   "secret",
 ]);
 
-export function constraintsOf(spec: Fields, nodeName = ""): PodConstraints {
+export function constraintsOf(spec: Fields, isTemplate = false): PodConstraints {
+  const ofTemplate = (key: string) => (isTemplate && textOf(spec[key], `spec.${key}`)) || undefined;
   const schedulerName = textOf(spec.schedulerName, "spec.schedulerName");
   const gates = mapsOf(spec.schedulingGates, "spec.schedulingGates");
   // The copy leaves out whatever is undefined.
@@ -33,7 +34,8 @@ export function constraintsOf(spec: Fields, nodeName = ""): PodConstraints {
       mapsOf(spec.topologySpreadConstraints, "spec.topologySpreadConstraints"),
     ),
     hostPorts: unlessEmpty(hostPortsOf(spec)),
-    nodeName: nodeName || undefined,
+    nodeName: ofTemplate("nodeName"),
+    priorityClassName: ofTemplate("priorityClassName"),
     schedulerName: schedulerName === "default-scheduler" ? undefined : schedulerName || undefined,
     runtimeClassName: textOf(spec.runtimeClassName, "spec.runtimeClassName") || undefined,
     schedulingGates: unlessEmpty(

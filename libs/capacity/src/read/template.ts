@@ -4,7 +4,6 @@ import {
   fieldsOf,
   itemsOf,
   ResourceError,
-  textOf,
   type WorkloadPod,
   workloadOf,
 } from "@paddock/resources";
@@ -73,7 +72,7 @@ function podTemplateOf({ metadata, spec: written }: WorkloadPod, kind: string): 
     namespace: namespaceOf(metadata),
     labels: labelsOf(metadata.labels, "metadata.labels"),
     request: requestOf({ spec }),
-    constraints: constraintsOf(spec, textOf(spec.nodeName, "spec.nodeName")),
+    constraints: constraintsOf(spec, true),
     priority: integerOf(spec.priority, "spec.priority"),
   };
 }
