@@ -1,8 +1,8 @@
 // What an operator sets for the whole fleet: the freeze, and budgets.
-import { parseSelector } from "@paddock/resources";
 import type { Ledger, Transaction } from "./ledger.ts";
 import type { Blocker, Cause } from "./requests/request.ts";
 import type { Freeze, StoredBudget } from "./rows.ts";
+import { storedSelector } from "./selectors.ts";
 
 /** Stops every admission. Drains that have begun go on, and nodes still come back. */
 export function freezeFleet(tx: Transaction, reason: string, cause: Cause): Freeze {
@@ -35,7 +35,7 @@ export type BudgetTerms = Omit<StoredBudget, "caller" | "updatedAtMs">;
 /** Nodes that are out already stay out, even if they now exceed it. */
 export function putBudget(tx: Transaction, terms: BudgetTerms, cause: Cause): StoredBudget {
   // Throws now, and not in every admission from now on.
-  parseSelector(terms.selector);
+  storedSelector(terms.selector);
   const before = tx.ledger.budgets.get(terms.name);
   if (before && termsText(before) === termsText(terms)) return before;
   const budget = { ...terms, caller: cause.caller, updatedAtMs: tx.nowMs };

@@ -1,9 +1,9 @@
-import { parseSelector } from "@paddock/resources";
 import type { Memory, Table } from "@paddock/store/memory";
 import type { Change } from "./changes.ts";
 import type { BudgetConfig } from "./config.ts";
 import { RequestBook } from "./requests/book.ts";
 import type { FleetSwitches, NodeRecord, Slot, StoredBudget } from "./rows.ts";
+import { storedSelector } from "./selectors.ts";
 
 const FLEET = "fleet";
 
@@ -49,7 +49,7 @@ export class Ledger {
       .toSorted((a, b) => (a.name < b.name ? -1 : 1))
       .map(({ name, selector, groupBy, max, maxDomains }) => ({
         name,
-        selector: parseSelector(selector),
+        selector: storedSelector(selector),
         groupBy,
         max,
         maxDomains,

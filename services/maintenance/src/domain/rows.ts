@@ -41,10 +41,18 @@ export interface NodeRecord {
   readonly states: readonly RecordedState[];
   /** Why its annotation cannot be read. */
   readonly corruption?: string | undefined;
-  /** What the last pre-flight for a profile found. */
-  readonly preflight?: Blocker | undefined;
-  /** No profile takes the node out of service until then, since its last drain was aborted. */
-  readonly coolDown?: { readonly untilMs: number; readonly cause: string } | undefined;
+  /** What a profile's last pre-flight or patch ran into. Only the leader can find that out. */
+  readonly obstacle?: Blocker | undefined;
+  readonly coolDown?: CoolDown | undefined;
+}
+
+/** A profile's attempt on the node was given up, and none takes it out of service for a while. */
+export interface CoolDown {
+  readonly profile: string;
+  /** When the step that missed its deadline began, which tells this attempt from the next. */
+  readonly startedAtMs: number;
+  readonly untilMs: number;
+  readonly cause: string;
 }
 
 export interface RecordedState {

@@ -7,7 +7,7 @@ import {
   type Transaction as Batch,
   type WriteOptions,
 } from "@paddock/store";
-import { Memory } from "@paddock/store/memory";
+import { Memory, type Table } from "@paddock/store/memory";
 import { Ledger, type Transaction } from "../domain/ledger.ts";
 import { passTime } from "../domain/requests/holds.ts";
 import type { MaintenanceSettings } from "../settings.ts";
@@ -48,6 +48,11 @@ export class MaintenanceStore {
 
   read<T>(look: (ledger: Ledger, position: Position) => T): Promise<T> {
     return this.store.read((position) => look(this.ledger, position));
+  }
+
+  /** Calls back for each row that any replica commits, with undefined for a deleted one. */
+  onChange<Row>(table: Table<Row>, listener: (key: string, row: Row | undefined) => void): void {
+    this.store.onChange(table, listener);
   }
 }
 

@@ -1,0 +1,132 @@
+import { isTransient } from "@paddock/kube";
+import { waitsForRoom } from "../domain/blockers.ts";
+import { Draft, type NodePatch } from "../domain/draft.ts";
+import { drainWishes } from "../domain/drains.ts";
+import { inheritedCordon } from "../domain/holding.ts";
+import { type NodeView, profilesOf } from "../domain/node.ts";
+import { forgetNode, isBehind, observe } from "../domain/records.ts";
+import { blockHold } from "../domain/requests/holds.ts";
+import { hasEnded } from "../domain/requests/request.ts";
+import { release } from "../domain/slots.ts";
+import { type Admitted, admitHolds, planAndAdmit } from "./admitting.ts";
+import { announce } from "./announcing.ts";
+import { drain, reportBlocked } from "./draining.ts";
+import { sendPatches, takeFacts } from "./errands.ts";
+import { clusterFailure } from "./evicting.ts";
+import type { Shift } from "./shift.ts";
+
+/** The watch will bring the newer Node, and a pass with it. This is in case it does not. */
+const STALE_PAUSE_MS = 1000;
+
+/** Returns whether the node waits for room, or undefined if this pass could not tell. */
+export async function passOver(shift: Shift, name: string): Promise<boolean | undefined> {
+  const seen = shift.parts.fleet.get(name);
+  if (!seen) return passOverDeleted(shift, name);
+
+  // 1. Have the store know what the Node says.
+  const node = isBehind(shift.glimpse, seen) ? await catchUp(shift, seen) : seen;
+  if (!node) return void shift.wake(name, STALE_PAUSE_MS);
+
+  // 2. Decide, and take slots.
+  await admitHolds(shift, node);
+  const facts = takeFacts(shift, node);
+  const admitted = await planAndAdmit(shift, node, facts);
+  const { plan } = admitted;
+
+  // 3. Write the Node.
+  const written = plan.patch ? await write(shift, node, plan.patch, admitted) : node;
+  if (!written) return void shift.wake(name, STALE_PAUSE_MS);
+  announce(shift, node, plan);
+
+  // 4. Record that, and only now give slots back.
+  if (plan.release || (written !== node && isBehind(shift.glimpse, written))) {
+    await shift.decide((tx, world) => {
+      observe(tx, world, written);
+      if (plan.release) release(tx, name, plan.release);
+    });
+  }
+
+  // 5. Act on what the Node now says.
+  sendPatches(shift, written);
+  await drain(shift, written);
+
+  const { book, records } = shift.glimpse.ledger;
+  const coolsForMs = (records.get(name)?.coolDown?.untilMs ?? 0) - shift.parts.clock.now();
+  if (coolsForMs > 0) shift.wake(name, coolsForMs);
+  if (book.holdsOn(name).some(({ phase }) => phase === "waiting")) return true;
+  return facts && plan.reports.some(({ blockers }) => blockers.some(waitsForRoom));
+}
+
+/** A new leader's cache can be behind the old leader's writes, so the Node is confirmed first. */
+async function catchUp(shift: Shift, seen: NodeView): Promise<NodeView | undefined> {
+  const { cluster, log } = shift.parts;
+  const owners = await shift.read(({ ledger, config }) =>
+    inheritedCordon(ledger, seen, profilesOf(seen, config)),
+  );
+  let node: NodeView | undefined = seen;
+  if (owners.length > 0) {
+    const draft = new Draft(seen);
+    draft.cordonedFor = owners;
+    node = await cluster.patchNode(seen, draft.forcedPatch(), shift.signal);
+  } else if ((await cluster.versionOf(seen.name, shift.signal)) !== seen.resourceVersion) {
+    node = undefined;
+  }
+  if (!node) return undefined;
+  await shift.decide((tx, world) => observe(tx, world, node));
+  if (node.corruption !== undefined && shift.glimpse.config) {
+    log.warn(
+      { node: node.name },
+      `its annotation is corrupt, so it is left alone: ${node.corruption}`,
+    );
+  }
+  return node;
+}
+
+async function write(shift: Shift, node: NodeView, patch: NodePatch, admitted: Admitted) {
+  const { plan, giveBackTurns } = admitted;
+  // A cordon follows a store write in our term, made after the Node was read. So a leader that has
+  // been replaced either fails here, or has a version that its successor changes before it frees
+  // the slot.
+  if (patch.spec?.unschedulable && plan.intents.admissions.length === 0) {
+    await shift.decide(() => undefined);
+  }
+  try {
+    const written = await shift.parts.cluster.patchNode(node, patch, shift.signal);
+    if (!written) await giveBackTurns();
+    return written;
+  } catch (error) {
+    shift.signal.throwIfAborted();
+    // After a transient failure the write may have been stored, and the turn used.
+    if (!isTransient(error)) await giveBackTurns();
+    await reportUnwritable(shift, node, error);
+    throw error;
+  }
+}
+
+async function reportUnwritable(shift: Shift, node: NodeView, error: unknown): Promise<void> {
+  const { glimpse } = shift;
+  if (!glimpse.ledger.slots.get(node.name)) return;
+  const blocker = clusterFailure(node.name, "it cannot be written", error);
+  await reportBlocked(shift, node, drainWishes(glimpse, node), blocker);
+  await shift.decide((tx) => {
+    for (const hold of tx.book.holdsOn(node.name)) {
+      if (hold.phase === "returning") blockHold(tx, hold, blocker);
+    }
+  });
+}
+
+async function passOverDeleted(shift: Shift, name: string): Promise<false> {
+  const { cluster, clock, deletedGraceMs } = shift.parts;
+  const { book, slots, records } = shift.glimpse.ledger;
+  shift.forget(name);
+  const isKnown = slots.get(name) ?? records.get(name) ?? !book.holdsOn(name).every(hasEnded);
+  if (!isKnown) return false;
+  // Another replica may have seen a new node before this one has.
+  if ((await cluster.versionOf(name, shift.signal)) !== undefined) {
+    shift.wake(name, STALE_PAUSE_MS);
+    return false;
+  }
+  const againAtMs = await shift.decide((tx) => forgetNode(tx, name, deletedGraceMs));
+  if (againAtMs !== undefined) shift.wake(name, againAtMs - clock.now());
+  return false;
+}

@@ -1,0 +1,68 @@
+import { MaintenanceServiceDefinition } from "@paddock/api/maintenance";
+import { startRelay } from "@paddock/events";
+import { connect } from "@paddock/kube";
+import type { Service } from "@paddock/runtime";
+import { KubeCluster } from "./cluster/kube-cluster.ts";
+import { FleetWatcher } from "./cluster/watcher.ts";
+import { ConfigKeeper } from "./config-keeper.ts";
+import { INFO_PORT_OFFSET, infoListener } from "./info/listener.ts";
+import { reportMetrics } from "./metrics.ts";
+import { createPlugins } from "./plugins/index.ts";
+import { Courier } from "./reconciler/courier.ts";
+import { Inspector } from "./reconciler/inspector.ts";
+import { Reconciler } from "./reconciler/reconciler.ts";
+import { maintenanceHandlers } from "./rpc/handlers.ts";
+import { requestSchemas } from "./rpc/schemas.ts";
+import { type MaintenanceSettings, maintenanceSettings } from "./settings.ts";
+import { MaintenanceStore } from "./store/maintenance-store.ts";
+
+const SWEEP_BUCKETS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 5, 15, 60];
+
+export const maintenance: Service<MaintenanceSettings> = {
+  name: "maintenance",
+  settings: maintenanceSettings,
+  async start(runtime, settings) {
+    const { clock, log, meter } = runtime;
+    // A bad config or kubeconfig stops the start before the store is touched.
+    const config = await ConfigKeeper.load(runtime, settings.maintenanceConfig);
+    const kube = await connect({ kubeconfig: settings.kubeconfig, clock });
+    runtime.onStop(() => kube.close());
+    const store = await MaintenanceStore.open(runtime, settings);
+
+    const watcher = new FleetWatcher(kube, log);
+    runtime.run("cluster", (stop) => watcher.run(stop));
+    runtime.readyWhen(() => watcher.problem);
+
+    const plugins = createPlugins({ kube, clock });
+    const sources = { clock, store, fleet: watcher.fleet, config, plugins };
+    const inspector = new Inspector({ problem: () => watcher.problem, ...sources });
+    const handlers = maintenanceHandlers({ store, inspector, clock });
+    runtime.serve(MaintenanceServiceDefinition, handlers, requestSchemas);
+    runtime.listen("info", INFO_PORT_OFFSET, infoListener({ inspector, log }));
+
+    const cluster = new KubeCluster(kube, watcher);
+    const courier = new Courier({ clock, log, plugins, cluster });
+    const sweeps = meter.createHistogram("paddock_maintenance_sweep_duration_seconds", {
+      description: "How long it took to give every node a pass.",
+      advice: { explicitBucketBoundaries: SWEEP_BUCKETS },
+    });
+    const reconciler = new Reconciler({
+      log,
+      cluster,
+      courier,
+      counters: reportMetrics(meter, { store, inspector, kube, log }),
+      deletedGraceMs: settings.maintenanceDeletedGrace,
+      massFailurePercent: settings.maintenanceMassFailure,
+      swept: (tookMs) => sweeps.record(tookMs / 1000),
+      ...sources,
+    });
+    watcher.listener = reconciler;
+    config.follow(runtime, () => reconciler.configChanged());
+    runtime.run("courier", (stop) => courier.run(stop));
+    runtime.run("reconciler", async (stop) => {
+      await watcher.untilSynced(stop);
+      await store.store.whileLeading(stop, (term) => reconciler.lead(term));
+    });
+    startRelay(runtime, store.store);
+  },
+};
