@@ -94,6 +94,11 @@ export class ClaimKeeper<Claim extends Named> {
     this.#news.ring();
   }
 
+  /** Whether the neighbour may hold a claim of this name. */
+  mayHold(name: string): boolean {
+    return this.#held.has(name);
+  }
+
   async run(signal: AbortSignal): Promise<void> {
     const { neighbour, log } = this.#options;
     let auditAtMs = 0;
@@ -135,6 +140,8 @@ export class ClaimKeeper<Claim extends Named> {
     const names = [...this.#stirred];
     this.#stirred.clear();
     const wanted = await intents.read(names);
+    const due = wanted.filter(({ claim, settled }) => !settled || !this.#held.has(claim.name));
+    for (const { claim } of due) this.#held.add(claim.name);
     const kept = new Set(wanted.map(({ claim }) => claim.name));
 
     // Releases go first, since they make room for the rest.
@@ -142,12 +149,10 @@ export class ClaimKeeper<Claim extends Named> {
       await calls.release(batch, { signal });
       for (const name of batch) this.#held.delete(name);
     }
-    const due = wanted.filter(({ claim, settled }) => !settled || !this.#held.has(claim.name));
     for (const batch of batches(due)) {
       const claims = batch.map(({ claim }) => claim);
       const trace = batch.find((intent) => intent.trace?.traceparent)?.trace;
       const answers = await calls.put(claims, { signal, context: traceContext(trace ?? {}) });
-      for (const { name } of claims) this.#held.add(name);
       await intents.record(
         claims.map((claim, at) => {
           const { granted = false, blocker } = answers[at] ?? {};

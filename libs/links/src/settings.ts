@@ -1,15 +1,20 @@
-import { type Setting, setting } from "@paddock/runtime/settings";
+import { type Setting, setting, type Settings } from "@paddock/runtime/settings";
 
 /** The services that others call. */
 export type NeighbourName = "leasing" | "capacity" | "quota" | "graph";
 
-export type LinkSettings<Name extends NeighbourName> = {
-  readonly [Each in Name as `${Each}Server`]?: string;
+export type LinkSettings = { readonly [Name in NeighbourName as `${Name}Server`]?: string };
+
+/** Their variables, `PADDOCK_<SERVICE>_SERVER`, are the ones that clients read too. */
+export const linkSettings: Settings<LinkSettings> = {
+  leasingServer: serverOf("leasing"),
+  capacityServer: serverOf("capacity"),
+  quotaServer: serverOf("quota"),
+  graphServer: serverOf("graph"),
 };
 
-/** Its variable, `PADDOCK_<SERVICE>_SERVER`, is the one that clients read too. */
-export function serverSetting(name: NeighbourName): Setting<string | undefined> {
-  return setting.text(`links to a ${name} service in another process; commas separate replicas`, {
+function serverOf(name: NeighbourName): Setting<string | undefined> {
+  return setting.text(`links to ${name} in another process; commas separate its replicas`, {
     placeholder: "ADDRESS",
   });
 }

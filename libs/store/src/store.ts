@@ -139,13 +139,18 @@ export class Store {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Calls back for each row that a commit changed, with undefined for a deleted one. */
-  onChange<Row>(table: Table<Row>, listener: (key: string, row: Row | undefined) => void): void {
-    this.#listeners.add((changed) => {
+  /** The same for each row that a commit changed, with undefined for a deleted one. */
+  onChange<Row>(
+    table: Table<Row>,
+    listener: (key: string, row: Row | undefined) => void,
+  ): () => void {
+    const onCommit = (changed: ChangedKeys): void => {
       for (const [{ name }, keys] of changed) {
         if (name === table.name) for (const key of keys) listener(key, table.get(key));
       }
-    });
+    };
+    this.#listeners.add(onCommit);
+    return () => this.#listeners.delete(onCommit);
   }
 
   /** Runs `loop` in each term in which this process leads, until `stop` aborts. */

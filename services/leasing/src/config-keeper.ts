@@ -1,5 +1,6 @@
+import { followConfig, loadConfig } from "@paddock/documents";
 import type { Runtime } from "@paddock/runtime";
-import { followConfig, loadConfig } from "./config/index.ts";
+import { parseConfig } from "./config/index.ts";
 import { syncConfig } from "./domain/config-sync.ts";
 import type { FleetConfig } from "./domain/config.ts";
 import { startUp } from "./domain/migration.ts";
@@ -27,7 +28,7 @@ export class ConfigKeeper {
 
   static async load(runtime: Runtime, path: string | undefined): Promise<ConfigKeeper> {
     if (path === undefined) return new ConfigKeeper(runtime);
-    const { config, bytes } = await loadConfig(path, runtime.log);
+    const { config, bytes } = await loadConfig(path, parseConfig, runtime.log);
     return new ConfigKeeper(runtime, { path, bytes }, config);
   }
 
@@ -47,7 +48,7 @@ export class ConfigKeeper {
     const apply = (config: FleetConfig): Promise<void> => this.#apply(store, config);
     const refused = (message: string): void => void (this.error = message);
     this.#runtime.run("config", (signal) =>
-      followConfig({ path, initial, clock, log, signal, apply, refused }),
+      followConfig({ path, parse: parseConfig, initial, clock, log, signal, apply, refused }),
     );
   }
 
@@ -66,7 +67,9 @@ export class ConfigKeeper {
       );
     }
     for (const name of skipped) {
-      this.#runtime.log.warn(`the config's "${name}" is ignored, since the API created one first`);
+      this.#runtime.log.warn(
+        `the config's "${name}" is ignored, since a node or the API has that name`,
+      );
     }
   }
 }

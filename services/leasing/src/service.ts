@@ -1,8 +1,10 @@
 import { LeasingServiceDefinition } from "@paddock/api/leasing";
 import { startRelay } from "@paddock/events";
+import { connectNeighbour } from "@paddock/links";
 import type { Service } from "@paddock/runtime";
 import { boskosListener } from "./boskos/server.ts";
 import { ConfigKeeper } from "./config-keeper.ts";
+import { startLinks } from "./links/start.ts";
 import { reportMetrics } from "./metrics.ts";
 import { leasingHandlers } from "./rpc/handlers.ts";
 import { requestSchemas } from "./rpc/schemas.ts";
@@ -19,11 +21,15 @@ export const leasing: Service<LeasingSettings> = {
   async start(runtime, settings) {
     // A bad config stops the start before the store is touched.
     const config = await ConfigKeeper.load(runtime, settings.leasingConfig);
+    const neighbours = {
+      capacity: connectNeighbour(runtime, "capacity", settings),
+      quota: connectNeighbour(runtime, "quota", settings),
+    };
     const fleetStore = await FleetStore.open(runtime, settings);
     const { store } = fleetStore;
     await config.start(fleetStore, settings.leasingStandby);
 
-    const handlers = leasingHandlers(runtime, fleetStore, config);
+    const handlers = leasingHandlers(runtime, fleetStore, config, neighbours);
     runtime.serve(LeasingServiceDefinition, handlers, requestSchemas);
     runtime.listen("boskos", BOSKOS_PORT_OFFSET, boskosListener(runtime, fleetStore));
     reportMetrics(runtime.meter, fleetStore.fleet, config);
@@ -37,6 +43,7 @@ export const leasing: Service<LeasingSettings> = {
     runtime.run("deadlines", (stop) =>
       store.whileLeading(stop, (term) => watchDeadlines(runtime.clock, fleetStore, term)),
     );
+    startLinks(runtime, fleetStore, neighbours);
     startRelay(runtime, store);
   },
 };

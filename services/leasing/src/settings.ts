@@ -1,7 +1,8 @@
+import { type LinkSettings, linkSettings } from "@paddock/links/settings";
 import { setting, type Settings } from "@paddock/runtime/settings";
 
 /** Durations are in milliseconds. */
-export interface LeasingSettings {
+export interface LeasingSettings extends LinkSettings {
   readonly leasingConfig?: string;
   readonly leasingStandby: boolean;
   readonly leasingGrace: number;
@@ -10,6 +11,7 @@ export interface LeasingSettings {
 }
 
 export const leasingSettings: Settings<LeasingSettings> = {
+  ...linkSettings,
   leasingConfig: setting.path("a Boskos config, bare or in its ConfigMap; reloaded on change", {
     placeholder: "FILE",
   }),

@@ -1,11 +1,12 @@
 // Boskos' six routes. Clients match on some of these texts, so all are kept to the byte.
 import { notADuration, parseDuration } from "@paddock/runtime";
-import { acquireByState, poll, releaseByName, updateByName } from "../domain/boskos.ts";
+import { acquireByState, releaseByName, updateByName } from "../domain/boskos.ts";
 import { reset } from "../domain/holding.ts";
 import type { Cause } from "../domain/lease.ts";
 import { isRefused, ON_STANDBY, type Refused } from "../domain/refusals.ts";
 import { typeStatus } from "../domain/status.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
+import { acquireOnce } from "./acquire.ts";
 import { mapJson, metricJson, parseUserData, resourceJson } from "./json.ts";
 import type { BoskosMetrics } from "./metrics.ts";
 
@@ -73,23 +74,15 @@ export function boskosRoutes(store: FleetStore, metrics: BoskosMetrics): Map<str
     missing: ({ type, state, dest, owner }) =>
       `Bad request: Type: ${type}, state: ${state}, dest: ${dest}, owner: ${owner}, ${ALL_REQUIRED}`,
     async answer({ type, state, dest: heldState, owner, request_id: id }, cause) {
-      let firstNewToken = 0;
-      const outcome = await store.decideAndRead(
-        cause,
-        (tx) => {
-          firstNewToken = tx.nextNumber();
-          return poll(tx, { type, state, heldState, owner, requestId: id || undefined });
-        },
-        (lease, fleet) => {
-          if (lease.phase === "waiting") return undefined;
-          const [held] = lease.resources;
-          return held && { lease, resource: fleet.resource(held.name) };
-        },
-      );
+      const asking = { type, state, heldState, owner, requestId: id || undefined };
+      const outcome = await acquireOnce(store, asking, cause);
       if (outcome && !isRefused(outcome)) {
-        // A repeated request gets its earlier grant, which was counted then.
-        if (outcome.lease.token >= firstNewToken) metrics.granted(type, outcome.lease);
+        if (outcome.isNew) metrics.granted(type, outcome.lease);
         return { status: 200, body: resourceJson(outcome.resource) };
+      }
+      if (outcome?.reason === "NAMESPACE_REQUIRED") {
+        const why = `type ${JSON.stringify(type)} needs a namespace, and the config gives this owner none`;
+        return failure(403, `Acquire failed: ${why}`);
       }
       const unknown = outcome?.reason === "TYPE_NOT_FOUND";
       const why = unknown

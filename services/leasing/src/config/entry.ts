@@ -1,5 +1,5 @@
 import type { Field } from "@paddock/documents";
-import type { Labels, LifeCycle, StaticResource } from "../domain/config.ts";
+import type { Labels, LifeCycle, Mirror, StaticResource } from "../domain/config.ts";
 import { STATE } from "../domain/states.ts";
 import { countsOf, type Need, readNeeds } from "./needs.ts";
 import { POLICY_KEYS, readSettings, type Settings } from "./policy.ts";
@@ -21,6 +21,7 @@ export interface Entry {
   readonly size: number;
   readonly resources: readonly StaticResource[];
   readonly lifeCycle?: LifeCycle;
+  readonly mirror?: Mirror;
   readonly needs: readonly Need[];
   readonly settings: Settings;
 }
@@ -29,6 +30,8 @@ export interface FileState {
   readonly paths: Paths;
   /** The line of each name read so far. */
   readonly nameLines: Map<string, number>;
+  /** The same for pools. */
+  readonly poolLines: Map<string, number>;
 }
 
 const KEYS = [
@@ -56,12 +59,29 @@ export function readEntry(field: Field, file: FileState): Entry | undefined {
   const type = readWord(required(key("type")));
   const state = readState(key("state")) ?? STATE.free;
   const scope = { type: type ?? field.path, ...file.paths };
-  const { settings, labels } = readSettings(key("paddock"), scope);
+  const { settings, labels, pool } = readSettings(key("paddock"), scope);
 
+  if (pool) {
+    const mirror = { pool: pool.value, initialState: state, labels };
+    checkMirror(key, pool.field, mirror, file);
+    return type === undefined
+      ? undefined
+      : { field, type, settings, mirror, size: 0, resources: [], needs: [] };
+  }
   const names = key("names");
   const isStatic = names.node?.kind === "list" ? names.node.items.length > 0 : names.present;
   const content = isStatic ? readStatic(key, state, labels, file) : readDynamic(key, state, labels);
   return type === undefined ? undefined : { field, type, settings, ...content };
+}
+
+function checkMirror(key: Keys, field: Field, { pool }: Mirror, { poolLines }: FileState): void {
+  for (const name of ["names", "min-count", "max-count", "lifespan", "needs", "config"] as const) {
+    if (key(name).present)
+      key(name).error("must be unset, since the pool's nodes are the resources");
+  }
+  const firstLine = poolLines.get(pool);
+  if (firstLine === undefined) poolLines.set(pool, field.line);
+  else field.error(`"${pool}" is already leased by the entry on line ${firstLine}`);
 }
 
 type Content = Pick<Entry, "size" | "resources" | "lifeCycle" | "needs">;

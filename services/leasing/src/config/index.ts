@@ -1,6 +1,5 @@
 export type { Problem } from "@paddock/documents";
 export type { FleetConfig, Policy, TypeConfig } from "../domain/config.ts";
-export { followConfig, type FollowOptions, loadConfig } from "./load.ts";
 export { stateWarning } from "./near-miss.ts";
 export { parseConfig, type ParsedConfig } from "./parse.ts";
 

@@ -1,9 +1,10 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { followConfig, loadConfig } from "@paddock/documents";
 import { UsageError } from "@paddock/runtime/errors";
 import { eventually, ManualClock, tempDir } from "@paddock/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { followConfig, loadConfig } from "./index.ts";
+import { parseConfig } from "./parse.ts";
 
 const configOf = (type) => `resources:\n- {type: ${type}, names: [a]}\n`;
 
@@ -15,24 +16,25 @@ function setUp(text) {
 
 test("a bad config at start is one error with a line for each problem", async () => {
   const { path, log } = setUp("resources:\n- {names: [a]}\n- {type: t, nmes: [b]}\n");
-  const error = await loadConfig(path, log).catch((thrown) => thrown);
+  const error = await loadConfig(path, parseConfig, log).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(UsageError);
   expect(error.message.split("\n")).toEqual([
     `${path}:2: resources[0].type: must be set`,
     expect.stringContaining(`${path}:3: resources[1].max-count: `),
   ]);
   expect(log.warn).toHaveBeenCalledWith(expect.stringContaining('did you mean "names"?'));
-  await expect(loadConfig(`${path}x`, log)).rejects.toThrow(`${path}x: no such file`);
+  await expect(loadConfig(`${path}x`, parseConfig, log)).rejects.toThrow(`${path}x: no such file`);
 });
 
 async function follow() {
   const { path, log } = setUp(configOf("first"));
-  const { bytes } = await loadConfig(path, log);
+  const { bytes } = await loadConfig(path, parseConfig, log);
   const clock = new ManualClock();
   const stop = new AbortController();
   const store = { up: true, tried: [], applied: [] };
   const refused = vi.fn();
   const following = followConfig({
+    parse: parseConfig,
     path,
     initial: bytes,
     clock,

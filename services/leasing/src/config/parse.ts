@@ -37,7 +37,11 @@ export function parseConfig(
 function readFleet(root: Field, paths: Paths): FleetConfig {
   const key = root.keys(KEYS, warnOfKey);
   const top = readSettings(key("paddock"), { type: "", ...paths }).settings;
-  const entriesByType = readEntries(key("resources"), { paths, nameLines: new Map() });
+  const entriesByType = readEntries(key("resources"), {
+    paths,
+    nameLines: new Map(),
+    poolLines: new Map(),
+  });
   const types = [...entriesByType].map(([name, entries]) => toType(name, entries, top));
   checkNeeds(entriesByType);
   return { defaults: defaultPolicy(top), types };
@@ -71,12 +75,19 @@ function toType(name: string, entries: readonly Entry[], top: Settings): TypeCon
     field.error(`is a second dynamic entry for its type, after line ${dynamic?.field.line}`);
   }
   const lifeCycle = dynamic?.lifeCycle;
-  const policy = typePolicy(top, mergeSettings(entries.map((entry) => entry.settings)), lifeCycle);
+  const mirror = entries.find((entry) => entry.mirror)?.mirror;
+  for (const { field } of mirror ? entries.slice(1) : []) {
+    field.error(
+      `repeats the type of line ${entries[0]?.field.line}, but a type with a pool has one entry`,
+    );
+  }
+  const own = mergeSettings(entries.map((entry) => entry.settings));
+  const policy = typePolicy(top, own, { lifeCycle, mirror });
   if (!policy.setup) {
     dynamic?.needs[0]?.field.warn(
       "nothing will take the needs: the type has no paddock.setup step",
     );
   }
   const resources = entries.flatMap((entry) => entry.resources);
-  return { name, policy, resources, ...(lifeCycle && { lifeCycle }) };
+  return { name, policy, resources, ...(lifeCycle && { lifeCycle }), ...(mirror && { mirror }) };
 }

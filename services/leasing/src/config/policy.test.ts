@@ -123,3 +123,29 @@ test.each([
 ])("refuses %j", ([top, ...entries], message) => {
   expect(parse(top, ...entries).errors).toEqual([expect.stringContaining(message)]);
 });
+
+test("a pool's entry takes its nodes, and may be set up like a dynamic one", () => {
+  const { config } = parse(
+    "require-namespace: true",
+    'type: gpu, state: dirty, paddock: {pool: gpu, labels: {a: b}, setup: {command: [x]}, namespaces: {"ci-*": ci}}',
+  );
+  expect(config.types[0]).toMatchObject({
+    mirror: { pool: "gpu", initialState: "dirty", labels: { a: "b" } },
+    policy: { requireNamespace: true, setup: {}, namespaces: [{ owner: "ci-*", namespace: "ci" }] },
+  });
+});
+
+test.each([
+  [["type: g, names: [a], paddock: {pool: p}"], "names: must be unset"],
+  [
+    ["type: g, paddock: {pool: p}", "type: h, paddock: {pool: p}"],
+    "already leased by the entry on line 3",
+  ],
+  [["type: g, paddock: {pool: p}", "type: g, names: [a]"], "a type with a pool has one entry"],
+  [["type: g, paddock: {pool: p, teardown: {command: [x]}}"], "applies only to a dynamic type"],
+  [[fixed("exclusive: false")], "applies only to a type with a pool"],
+  [[fixed('namespaces: {"*-ci": ci}')], "only at its end"],
+  [[fixed("namespaces: {ann: Team_A}")], "must hold only lower-case"],
+])("%j is refused", (entries, problem) => {
+  expect(parse("", ...entries).errors).toEqual([expect.stringContaining(problem)]);
+});

@@ -1,9 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Field } from "@paddock/documents";
 import { formatDuration } from "@paddock/runtime/duration";
-import type { Labels, LifeCycle, Policy, StepConfig } from "../domain/config.ts";
+import type { Labels, Policy, StepConfig, TypeConfig } from "../domain/config.ts";
 import { readStep, type Scope } from "./step.ts";
-import { readCount, readDurationMs, readLabels, readState } from "./values.ts";
+import {
+  readCount,
+  readDurationMs,
+  readLabels,
+  readNamespaces,
+  readState,
+  readWord,
+} from "./values.ts";
 
 export const POLICY_KEYS = [
   "ttl",
@@ -13,6 +20,10 @@ export const POLICY_KEYS = [
   "ready",
   "retire",
   "labels",
+  "pool",
+  "exclusive",
+  "require-namespace",
+  "namespaces",
   "clean",
   "setup",
   "teardown",
@@ -28,7 +39,13 @@ type OrOff<Value> = Value extends StepConfig ? Value | false : Value;
 /** What `paddock:` keys say, and where, before anything is inherited. */
 export type Settings = { readonly [Key in keyof Policy]?: Setting<OrOff<Required<Policy>[Key]>> };
 
-export function readSettings(field: Field, scope: Scope): { settings: Settings; labels: Labels } {
+interface PaddockKeys {
+  readonly settings: Settings;
+  readonly labels: Labels;
+  readonly pool: Setting<string> | undefined;
+}
+
+export function readSettings(field: Field, scope: Scope): PaddockKeys {
   const key = field.keys(POLICY_KEYS, (unknown, message) => unknown.error(message));
   const step = (stepField: Field) => readStep(stepField, scope);
   const settings = defined<Settings>({
@@ -38,14 +55,17 @@ export function readSettings(field: Field, scope: Scope): { settings: Settings; 
     returnState: setting(key("return-state"), readState),
     ready: setting(key("ready"), readCount),
     retire: setting(key("retire"), (retire) => retire.boolean()),
+    exclusive: setting(key("exclusive"), (exclusive) => exclusive.boolean()),
+    requireNamespace: setting(key("require-namespace"), (required) => required.boolean()),
+    namespaces: setting(key("namespaces"), readNamespaces),
     clean: setting(key("clean"), step),
     setup: setting(key("setup"), step),
     teardown: setting(key("teardown"), step),
   });
-  if (scope.type === "" && key("labels").present) {
-    key("labels").error("belongs on an entry, not at the top of the file");
+  for (const own of scope.type === "" ? [key("labels"), key("pool")] : []) {
+    if (own.present) own.error("belongs on an entry, not at the top of the file");
   }
-  return { settings, labels: readLabels(key("labels")) };
+  return { settings, labels: readLabels(key("labels")), pool: setting(key("pool"), readWord) };
 }
 
 function setting<Value>(
@@ -79,11 +99,16 @@ export function defaultPolicy(top: Settings): Policy {
 }
 
 /** A type's own settings over the file's. */
-export function typePolicy(top: Settings, own: Settings, lifeCycle: LifeCycle | undefined): Policy {
+export function typePolicy(
+  top: Settings,
+  own: Settings,
+  { lifeCycle, mirror }: Pick<TypeConfig, "lifeCycle" | "mirror">,
+): Policy {
   checkTtl(top, own);
   const policy = toPolicy({ ...top, ...own });
+  if (!mirror) own.exclusive?.field.error("applies only to a type with a pool");
   if (!lifeCycle) {
-    for (const misplaced of [own.setup, own.teardown, own.ready, own.retire]) {
+    for (const misplaced of [mirror ? undefined : own.setup, own.teardown, own.ready, own.retire]) {
       misplaced?.field.error(
         "applies only to a dynamic type: one with max-count in place of names",
       );
@@ -113,6 +138,9 @@ function toPolicy(settings: Settings): Policy {
     returnState: settings.returnState?.value,
     ready: settings.ready?.value,
     retire: settings.retire?.value,
+    exclusive: settings.exclusive?.value,
+    requireNamespace: settings.requireNamespace?.value,
+    namespaces: settings.namespaces?.value,
     clean: settings.clean?.value || undefined,
     setup: settings.setup?.value || undefined,
     teardown: settings.teardown?.value || undefined,

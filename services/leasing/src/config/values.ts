@@ -1,7 +1,12 @@
 import { type Field, quote } from "@paddock/documents";
-import { labelKeyProblem, labelValueProblem, subdomainProblem } from "@paddock/resources";
+import {
+  dnsLabelProblem,
+  labelKeyProblem,
+  labelValueProblem,
+  subdomainProblem,
+} from "@paddock/resources";
 import { LONGEST_DURATION_MS, notADuration, parseDuration } from "@paddock/runtime/duration";
-import type { Labels } from "../domain/config.ts";
+import type { Labels, Policy } from "../domain/config.ts";
 import { LIMITS } from "../domain/limits.ts";
 import { stateWarning } from "./near-miss.ts";
 
@@ -90,4 +95,17 @@ export function readLabels(field: Field): Labels {
       return [key, value];
     }),
   );
+}
+
+/** A map from a Boskos owner, or the start of one and `*`, to a namespace. */
+export function readNamespaces(field: Field): Policy["namespaces"] {
+  if (!field.present) return undefined;
+  return field.entries().flatMap(([key, value]) => {
+    const [owner, namespace] = [key.written(), required(value).text()];
+    if (owner === undefined || namespace === undefined) return [];
+    if (owner.slice(0, -1).includes("*")) key.error('may have "*" only at its end');
+    const problem = dnsLabelProblem(namespace);
+    if (problem) value.error(problem);
+    return [{ owner, namespace }];
+  });
 }

@@ -1,18 +1,20 @@
+import { checkNamespace } from "./charges.ts";
 import { suits } from "./clause.ts";
 import { grow } from "./dynamic.ts";
 import { endWait } from "./ending.ts";
 import { whyNever } from "./feasibility.ts";
 import type { Fleet } from "./fleet.ts";
-import { grant, newRequest } from "./granting.ts";
-import type {
-  Clause,
-  HeldLease,
-  LeaseRequest,
-  LiveLease,
-  Presence,
-  WaitingLease,
+import { newRequest } from "./granting.ts";
+import {
+  type Clause,
+  type LeaseRequest,
+  type LiveLease,
+  needsCharge,
+  type Presence,
+  type WaitingLease,
 } from "./lease.ts";
 import { LIMITS } from "./limits.ts";
+import { award, takeOffer, withdrawOffer } from "./offers.ts";
 import { isRefused, refuse, type Refused, resourceNotFound, typeNotFound } from "./refusals.ts";
 import { shareOf } from "./scheduler.ts";
 import { checkTtl } from "./terms.ts";
@@ -30,8 +32,9 @@ export function acquire(
   const { fleet } = tx;
   const clauses = resolve(fleet, request.clauses);
   if (isRefused(clauses)) return clauses;
-  const tooLong = checkTtl(fleet, clauses, request.askedTtlMs);
-  if (tooLong) return tooLong;
+  const refusal =
+    checkTtl(fleet, clauses, request.askedTtlMs) ?? checkNamespace(fleet, request, clauses);
+  if (refusal) return refusal;
 
   const lease: WaitingLease = {
     phase: "waiting",
@@ -42,7 +45,10 @@ export function acquire(
     trace: tx.cause.trace,
   };
   const shortfalls = takeTurn(tx, lease);
-  if (!Array.isArray(shortfalls)) return shortfalls;
+  if (!Array.isArray(shortfalls)) {
+    if (shortfalls.phase === "waiting") announce(tx, shortfalls);
+    return shortfalls;
+  }
   if (!presence) return refuse("RESOURCES_BUSY", "nothing is available now: try again later");
   const never = whyNever(fleet, clauses);
   if (never) return never;
@@ -50,31 +56,40 @@ export function acquire(
     return refuse("QUEUE_FULL", `${LIMITS.waiters} requests are waiting already: try again later`);
   }
   fleet.leases.put(lease);
-  tx.emit({ entity: "lease", verb: "queued", lease, resources: [] });
+  announce(tx, lease);
   for (const clause of shortfalls) growFor(tx, clause);
   // It may have taken resources from under a waiter of lower priority, whose type must then grow.
   for (const { type } of clauses) tx.stirred.add(type);
   return lease;
 }
 
-/** Grants the request if those ahead leave enough for it. Otherwise returns what it lacks. */
-export function takeTurn(tx: Transaction, lease: WaitingLease): HeldLease | Clause[] {
+function announce(tx: Transaction, lease: WaitingLease): void {
+  tx.emit({ entity: "lease", verb: "queued", lease, resources: [] });
+}
+
+/** Awards the request if those ahead leave enough for it. Otherwise returns what it lacks. */
+export function takeTurn(tx: Transaction, lease: WaitingLease): LiveLease | Clause[] {
+  if (lease.offer) return takeOffer(tx, lease);
+  if (needsCharge(lease)) return [];
   const share = shareOf(tx.fleet, lease);
   const shortfalls = lease.clauses.flatMap((clause, index) => {
     const count = clause.count - (share[index]?.length ?? 0);
     return count > 0 ? [{ ...clause, count }] : [];
   });
-  return shortfalls.length > 0 ? shortfalls : grant(tx, lease, share.flat());
+  return shortfalls.length > 0 ? shortfalls : award(tx, lease, share.flat());
 }
 
 export function setPresence(tx: Transaction, waiter: WaitingLease, presence: Presence): void {
-  tx.fleet.leases.put({ ...waiter, presence });
+  const present = { ...waiter, presence };
+  tx.fleet.leases.put(present);
+  if (presence.kind === "attached") takeOffer(tx, present);
+  if (presence.kind === "absent") withdrawOffer(tx, present);
   if (presence.kind !== waiter.presence.kind) {
     for (const { type } of waiter.clauses) tx.stirred.add(type);
   }
   // While it stood in no line, nothing checked that the fleet can still meet it.
   if (waiter.presence.kind === "absent" && whyNever(tx.fleet, waiter.clauses)) {
-    endWait(tx, { ...waiter, presence }, "unsatisfiable");
+    endWait(tx, present, "unsatisfiable");
   }
 }
 

@@ -1,6 +1,8 @@
 // Boskos' operations, which name a resource and an owner where ours name a lease.
 import { acquire, away, setPresence, takeTurn } from "./acquiring.ts";
+import { namespaceOf } from "./charges.ts";
 import { releaseOne } from "./ending.ts";
+import type { Fleet } from "./fleet.ts";
 import { grantByName } from "./granting.ts";
 import { heartbeat, isOverdue } from "./holding.ts";
 import { type HeldLease, isOwnLease, type LiveLease } from "./lease.ts";
@@ -18,6 +20,11 @@ interface Asking {
   readonly owner: string;
 }
 
+/** Whether a grant needs a neighbour's word, and so more than one write. */
+export function needsNeighbour(fleet: Fleet, type: string, owner: string): boolean {
+  return (fleet.nodeTypes.get(type) ?? namespaceOf(fleet, type, owner)) !== undefined;
+}
+
 /** One poll. With a request id the caller has a place in the queue, and a repeat is harmless. */
 export function poll(
   tx: Transaction,
@@ -29,15 +36,25 @@ export function poll(
   const earlier = requestKey ? tx.fleet.leaseByRequest(requestKey) : undefined;
   if (!earlier) {
     const clauses = [{ type, count: 1 }];
-    const request = { source, owner, clauses, state, heldState, priority: 0, requestKey };
+    const namespace = namespaceOf(tx.fleet, type, owner);
+    const request = {
+      source,
+      owner,
+      clauses,
+      state,
+      heldState,
+      priority: 0,
+      requestKey,
+      namespace,
+    };
     return acquire(tx, request, requestKey ? away(tx, source) : undefined);
   }
   if (earlier.phase === "held") return heartbeat(tx, earlier);
   const waiter = { ...earlier, heldState };
   const outcome = takeTurn(tx, waiter);
-  if (!Array.isArray(outcome)) return outcome;
-  setPresence(tx, waiter, away(tx, source));
-  return waiter;
+  const lease = Array.isArray(outcome) ? waiter : outcome;
+  if (lease.phase === "waiting") setPresence(tx, lease, away(tx, source));
+  return lease;
 }
 
 /** Takes all of the named resources or none, ignoring the queue. Each gets a lease of its own. */
@@ -50,6 +67,14 @@ export function acquireByState(
   for (const name of new Set(names)) {
     const [resource] = tx.fleet.idle({ name, count: 1 }, asking.state);
     if (!resource) return refuse("RESOURCES_BUSY", `"${name}" is not idle in that state`);
+    const { type, node } = resource;
+    if (
+      node ||
+      needsNeighbour(tx.fleet, type, asking.owner) ||
+      tx.fleet.policy(type).requireNamespace
+    ) {
+      return refuse("RESOURCES_BUSY", `"${name}" is granted only through the queue`);
+    }
     idle.push(resource);
   }
   return idle.toSorted(oldestFirst).map((resource) => {

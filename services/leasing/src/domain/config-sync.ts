@@ -4,6 +4,7 @@ import { withGrace } from "./deadlines.ts";
 import { defineType } from "./dynamic-types.ts";
 import { discard } from "./ending.ts";
 import { DEFAULT_POLICY, type Fleet } from "./fleet.ts";
+import { putNodeType } from "./nodes.ts";
 import type { NewResource, Resource } from "./resource.ts";
 import { addResource, changeResource } from "./stocking.ts";
 import { termsOf } from "./terms.ts";
@@ -13,13 +14,14 @@ export interface SyncReport {
   /** Counts of the config's named resources. One that is held is removed once it is released. */
   readonly added: number;
   readonly removed: number;
-  /** Names in the config that were passed over, because the API created something of that name. */
+  /** Names in the config that were passed over, because a node or the API has that name. */
   readonly skipped: readonly string[];
 }
 
 /** Makes the fleet match a config. Running it again changes nothing. */
 export function syncConfig(tx: Transaction, config: FleetConfig): SyncReport {
   const before = configured(tx.fleet);
+  syncNodeTypes(tx, config);
   const skipped = [...syncDynamicTypes(tx, config), ...syncResources(tx, config)];
   if (syncPolicies(tx, config)) {
     applyTerms(tx);
@@ -36,6 +38,27 @@ function configured({ resources }: Fleet): Set<string> {
     if (origin === "config" && !leaving) names.add(name);
   }
   return names;
+}
+
+/** The nodes themselves come from capacity. Those of a pool that is no longer mirrored go. */
+function syncNodeTypes(tx: Transaction, { types }: FleetConfig): void {
+  const { fleet } = tx;
+  for (const { type } of fleet.nodeTypes.values()) {
+    if (types.some(({ name, mirror }) => name === type && mirror)) continue;
+    fleet.nodeTypes.delete(type);
+    tx.shrunk.add(type);
+  }
+  for (const { name: type, mirror } of types) {
+    const old = fleet.nodeTypes.get(type);
+    if (mirror) putNodeType(tx, { ...(old?.pool === mirror.pool && old), type, ...mirror });
+  }
+  for (const { name } of [...fleet.resources.values()].filter(({ node }) => node)) {
+    const old = fleet.resources.get(name);
+    if (!old?.node) continue;
+    if (fleet.nodeTypes.get(old.type)?.pool !== old.node.pool) dismiss(tx, old, undefined);
+    else if (old.leaving)
+      changeResource(tx, old, { leaving: undefined, updatedAtMs: old.updatedAtMs });
+  }
 }
 
 function* syncDynamicTypes(tx: Transaction, { types }: FleetConfig): Generator<string> {
@@ -60,13 +83,14 @@ function* syncResources(tx: Transaction, { types }: FleetConfig): Generator<stri
       const wanted: NewResource = { name, type, state, origin: "config", labels };
       const old = tx.fleet.resources.get(name);
       if (!old) addResource(tx, wanted);
-      else if (old.origin === "api") yield name;
-      else if (old.type !== type) dismiss(tx, old, wanted);
+      else if (old.origin === "api" || (old.node && !old.leaving)) yield name;
+      else if (old.type !== type || old.node) dismiss(tx, old, wanted);
       else adopt(tx, old, { origin: "config", initialState: state, labels });
     }
   }
   const dropped = [...tx.fleet.resources.values()].filter(
-    ({ name, origin, leaving }) => (origin === "config" || leaving) && !listed.has(name),
+    ({ name, origin, leaving, node }) =>
+      (origin === "config" || (leaving && !node)) && !listed.has(name),
   );
   for (const { name } of dropped) dropFromConfig(tx, name);
 }

@@ -12,6 +12,15 @@ export interface TypeConfig {
   readonly policy: Policy;
   readonly resources: readonly StaticResource[];
   readonly lifeCycle?: LifeCycle;
+  readonly mirror?: Mirror;
+}
+
+/** A type that has a resource for each node of a capacity pool. */
+export interface Mirror {
+  readonly pool: string;
+  readonly initialState: string;
+  /** Added to each node's own. */
+  readonly labels: Labels;
 }
 
 export type Labels = Readonly<Record<string, string>>;
@@ -43,9 +52,15 @@ export interface Policy {
   /** The state that a resource returns to when its holder names none. */
   readonly returnState?: string;
   readonly clean?: StepConfig;
+  readonly requireNamespace?: boolean;
+  /** For Boskos owners, who cannot name one. The first that fits counts. */
+  readonly namespaces?: readonly { readonly owner: string; readonly namespace: string }[];
+  /** For nodes. False grants one whatever runs on it, and does not taint it. */
+  readonly exclusive?: boolean;
+  /** For dynamic resources and nodes. */
+  readonly setup?: StepConfig;
 
   // The rest apply to dynamic resources only.
-  readonly setup?: StepConfig;
   readonly teardown?: StepConfig;
   /** How many to keep beyond those that are held or waited for. */
   readonly ready?: number;

@@ -2,7 +2,13 @@ import { away, detach, setPresence } from "./acquiring.ts";
 import { retireResource } from "./dynamic.ts";
 import { endHold, endWait } from "./ending.ts";
 import type { Fleet } from "./fleet.ts";
-import { deadlineOf, type HeldLease, type LiveLease, reasonAtDeadline } from "./lease.ts";
+import {
+  deadlineOf,
+  type HeldLease,
+  type LiveLease,
+  reasonAtDeadline,
+  revocationOf,
+} from "./lease.ts";
 import type { Transaction } from "./transaction.ts";
 
 /** Keeps one batch short when many deadlines fall together. The rest follow in the next. */
@@ -31,7 +37,7 @@ function lapse(tx: Transaction, lease: LiveLease): void {
     const reason = reasonAtDeadline(lease);
     endHold(tx, lease, {
       reason,
-      cause: reason === "revoked" ? lease.revocation?.cause : undefined,
+      cause: reason === "revoked" ? revocationOf(lease)?.cause : undefined,
     });
   } else if (lease.presence.kind === "away" && lease.presence.abandonAtMs > tx.nowMs) {
     setPresence(tx, lease, { kind: "absent", abandonAtMs: lease.presence.abandonAtMs });

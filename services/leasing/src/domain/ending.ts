@@ -4,11 +4,19 @@ import {
   type HeldLease,
   type HoldEnd,
   requestOf,
+  revocationOf,
   type WaitEnd,
   type WaitingLease,
 } from "./lease.ts";
+import { withdrawOffer } from "./offers.ts";
 import type { Resource } from "./resource.ts";
-import { addResource, changeResource, removeResource, writeResource } from "./stocking.ts";
+import {
+  addResource,
+  changeResource,
+  removeResource,
+  traceForStep,
+  writeResource,
+} from "./stocking.ts";
 import { returnStateOf } from "./terms.ts";
 import type { LeaseVerb, Transaction } from "./transaction.ts";
 
@@ -19,6 +27,7 @@ const VERBS: Record<HoldEnd, LeaseVerb> = {
   reset: "expired",
   revoked: "revoked",
   replaced: "revoked",
+  "node-gone": "revoked",
 };
 
 export interface Ending {
@@ -58,6 +67,7 @@ export function releaseOne(tx: Transaction, held: HeldLease, name: string, state
 }
 
 export function endWait(tx: Transaction, waiter: WaitingLease, endReason: WaitEnd): EndedLease {
+  withdrawOffer(tx, waiter);
   const lease: EndedLease = {
     phase: "ended",
     ...requestOf(waiter),
@@ -91,7 +101,8 @@ export function releaseMasonParts(tx: Transaction, parent: string): void {
 }
 
 function ended(tx: Transaction, held: HeldLease, endReason: HoldEnd): EndedLease {
-  return { endedAtMs: tx.nowMs, endReason, ...held, phase: "ended" };
+  const lease: EndedLease = { endedAtMs: tx.nowMs, endReason, ...held, phase: "ended" };
+  return held.notice ? { ...lease, revocation: revocationOf(held), notice: undefined } : lease;
 }
 
 function vacate(
@@ -105,18 +116,20 @@ function vacate(
   const dynamicType = resource.origin === "dynamic" && tx.fleet.dynamicTypes.get(resource.type);
   const lifespanMs = dynamicType ? dynamicType.lifeCycle.lifespanMs : undefined;
   const idleUntilMs = lifespanMs === undefined ? undefined : tx.nowMs + lifespanMs;
+  const unused = source.kind === "step" || source.kind === "claim";
   return writeResource(tx, resource, {
     holder: undefined,
     state: next,
     // Only use starts a lifespan: a spare that was set up and never leased does not age.
-    expiresAtMs: reason === "reset" || source.kind === "step" ? resource.expiresAtMs : idleUntilMs,
+    expiresAtMs: reason === "reset" || unused ? resource.expiresAtMs : idleUntilMs,
+    trace: traceForStep(tx, next),
     // Whoever moved it to another state has dealt with what was wrong.
     failure: next === resource.holder?.takenFrom ? resource.failure : undefined,
     ...change,
   });
 }
 
-function finishLeaving(tx: Transaction, resource: Resource): void {
+export function finishLeaving(tx: Transaction, resource: Resource): void {
   if (!resource.leaving) return;
   discard(tx, resource);
   if (resource.leaving.successor) addResource(tx, resource.leaving.successor);

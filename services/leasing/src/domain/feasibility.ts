@@ -1,6 +1,8 @@
 import { type Candidate, describeClause, suits } from "./clause.ts";
+import { newNodeOf, suitsNewNode } from "./demand.ts";
 import type { Fleet } from "./fleet.ts";
 import type { Clause } from "./lease.ts";
+import { LIMITS } from "./limits.ts";
 import { Matching } from "./matching.ts";
 import type { Line } from "./queue.ts";
 import { refuse, type Refused } from "./refusals.ts";
@@ -49,8 +51,8 @@ function shortfall(
   // A dynamic type counts as the most resources that it may have, whichever exist now.
   function* everPossible(clause: Clause): Generator<Candidate> {
     for (const dynamicType of fleet.dynamicTypes.values()) {
-      if (dynamicType.removing || !suits(dynamicType, clause)) continue;
-      const { name: type, lifeCycle } = dynamicType;
+      const { name: type, lifeCycle, removing } = dynamicType;
+      if (removing || !suits(dynamicType, clause) || !fleet.reaches(clause, type)) continue;
       const { labels, maxCount } = lifeCycle;
       const taken = spokenFor.filter((each) => each.type === type).length;
       for (let at = taken; at < maxCount; at++) yield { name: `${type}#${at}`, type, labels };
@@ -59,6 +61,16 @@ function shortfall(
       if (resource.leaving || without.has(resource.name)) continue;
       if (resource.origin !== "dynamic" || clause.name) yield resource;
     }
+    const nodeType = clause.type === undefined ? undefined : fleet.nodeTypes.get(clause.type);
+    if (!nodeType || clause.name !== undefined) return;
+    // Until capacity has described the pool, it may hold anything.
+    const { type, growthLimit } = nodeType;
+    if (growthLimit !== undefined && !suitsNewNode(nodeType, clause)) return;
+    const room =
+      growthLimit === undefined
+        ? LIMITS.resourcesPerLease
+        : growthLimit - fleet.stock(type).names.size;
+    for (let at = 0; at < room; at++) yield newNodeOf(nodeType, `${type}#${at}`);
   }
 
   const matching = new Matching(everPossible);

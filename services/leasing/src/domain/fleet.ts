@@ -1,9 +1,25 @@
 import { Groups, type Memory, merge, SortedList, type Table } from "@paddock/store/memory";
 import { matches } from "./clause.ts";
 import type { Policy } from "./config.ts";
-import { type Clause, deadlineOf, type HeldLease, type LiveLease } from "./lease.ts";
+import {
+  type Cause,
+  type Clause,
+  deadlineOf,
+  type HeldLease,
+  type LiveLease,
+  needsCharge,
+  queueOrder,
+  type WaitingLease,
+} from "./lease.ts";
 import { Queue } from "./queue.ts";
-import { type DynamicType, isOutOfService, type Resource, retirementOf } from "./resource.ts";
+import {
+  type DynamicType,
+  isIdleIn,
+  isOutOfService,
+  type NodeType,
+  type Resource,
+  retirementOf,
+} from "./resource.ts";
 import { byText, oldestFirst, Stock } from "./stock.ts";
 
 /** The key of the policy for types that the config does not list. */
@@ -15,6 +31,22 @@ export interface Migration {
   readonly imported?: true;
 }
 
+export interface Claim {
+  readonly owner: string;
+  readonly name: string;
+  readonly resource: string;
+  readonly reason: string;
+  readonly ref: string;
+  readonly revokeAtMs?: number;
+  readonly cause: Cause;
+  readonly createdAtMs: number;
+}
+
+/** Orders by owner and then name, neither of which holds a control character. */
+export function claimKey({ owner, name }: Pick<Claim, "owner" | "name">): string {
+  return `${owner}\n${name}`;
+}
+
 const NO_STOCK = new Stock();
 
 /** Everything that leasing knows, with the indexes that keep each decision short. */
@@ -23,12 +55,14 @@ export class Fleet {
   /** Those that wait or hold. An ended lease moves to the history. */
   readonly leases: Table<LiveLease>;
   readonly dynamicTypes: Table<DynamicType>;
+  readonly nodeTypes: Table<NodeType>;
+  readonly claims: Table<Claim>;
   readonly policies: Table<{ readonly type: string; readonly policy: Policy }>;
   readonly migrationTable: Table<Migration>;
 
   readonly queue = new Queue((name, state) => {
     const resource = this.resources.get(name);
-    return resource?.state === state && !resource.holder;
+    return resource !== undefined && isIdleIn(resource, state);
   });
   readonly outOfService = new Set<string>();
   /** Rises whenever the resources that are in service, or their labels, may have changed. */
@@ -44,6 +78,12 @@ export class Fleet {
   /** The ids of the waiters whose streams each replica holds. */
   readonly attachments = new Groups<string>();
   readonly stepLeaseIds = new Set<string>();
+  /** Waiters whose charge quota has refused, or could not make. */
+  readonly overQuota = new SortedList(queueOrder);
+  readonly claimKeys = new SortedList(byText);
+  /** The claimed resources that nobody holds. Settling empties it. */
+  readonly claimedIdle = new Set<string>();
+  readonly #claimsByResource = new Groups<Claim>();
   readonly #stocks = new Map<string, Stock>();
   readonly #byRequestKey = new Groups<string>();
   readonly #byParent = new Groups<string>();
@@ -55,6 +95,7 @@ export class Fleet {
       (before, after) => {
         this.#indexResource(before, after);
         this.#indexService(before, after);
+        this.#indexClaimed((after ?? before)?.name ?? "");
       },
     );
     this.leases = memory.table(
@@ -67,7 +108,20 @@ export class Fleet {
       ({ name }) => name,
       () => (this.makeUp += 1),
     );
-    this.policies = memory.table("policies", ({ type }) => type);
+    this.nodeTypes = memory.table(
+      "node_types",
+      ({ type }) => type,
+      () => (this.makeUp += 1),
+    );
+    this.claims = memory.table<Claim>("claims", claimKey, (before, after) => {
+      if (before) this.#indexClaim(before, "delete");
+      if (after) this.#indexClaim(after, "add");
+    });
+    this.policies = memory.table(
+      "policies",
+      ({ type }) => type,
+      () => (this.makeUp += 1),
+    );
     this.migrationTable = memory.table("migration", () => "state");
   }
 
@@ -89,12 +143,26 @@ export class Fleet {
 
   /** A type exists if it has resources, or could make some. */
   hasType(type: string): boolean {
-    return this.#stocks.has(type) || this.dynamicTypes.get(type) !== undefined;
+    return (
+      this.#stocks.has(type) ||
+      (this.dynamicTypes.get(type) ?? this.nodeTypes.get(type)) !== undefined
+    );
   }
 
   typeNames(): string[] {
     const dynamic = Array.from(this.dynamicTypes.values(), ({ name }) => name);
-    return [...new Set([...this.#stocks.keys(), ...dynamic])].toSorted(byText);
+    const mirrors = Array.from(this.nodeTypes.values(), ({ type }) => type);
+    return [...new Set([...this.#stocks.keys(), ...dynamic, ...mirrors])].toSorted(byText);
+  }
+
+  nodeTypeOf(pool: string): NodeType | undefined {
+    return [...this.nodeTypes.values()].find((each) => each.pool === pool);
+  }
+
+  /** A clause with no type is never charged, so it cannot reach a type that must be. */
+  reaches(clause: Clause, type: string): boolean {
+    const bySelectorAlone = clause.type === undefined && clause.selector !== undefined;
+    return !bySelectorAlone || !this.policy(type).requireNamespace;
   }
 
   policy(type: string): Policy {
@@ -113,6 +181,19 @@ export class Fleet {
     return lease?.phase === "held" ? lease : undefined;
   }
 
+  /** The waiter for which a resource is set aside. */
+  offerOn({ holder }: Resource): WaitingLease | undefined {
+    const lease = holder && this.leases.get(holder.leaseId);
+    return lease?.phase === "waiting" ? lease : undefined;
+  }
+
+  /** Oldest first. */
+  claimsOn(resource: string): Claim[] {
+    return [...this.#claimsByResource.get(resource)].toSorted(
+      (a, b) => a.createdAtMs - b.createdAtMs || byText(claimKey(a), claimKey(b)),
+    );
+  }
+
   leaseByRequest(requestKey: string): LiveLease | undefined {
     const [id] = this.#byRequestKey.get(requestKey);
     return id === undefined ? undefined : this.leases.get(id);
@@ -127,13 +208,13 @@ export class Fleet {
   /** What a clause could be granted from a state right now, oldest first. */
   idle(clause: Clause, state: string): Iterable<Resource> {
     if (clause.name !== undefined) {
-      return [...this.matching(clause)].filter((named) => !named.holder && named.state === state);
+      return [...this.matching(clause)].filter((named) => isIdleIn(named, state));
     }
     const { selectors } = this.queue;
     if (clause.type !== undefined) return this.stock(clause.type).idle(state, clause, selectors);
-    const pools = Array.from(this.#stocks.values(), (stock) =>
-      stock.idle(state, clause, selectors),
-    );
+    const pools = [...this.#stocks]
+      .filter(([type]) => this.reaches(clause, type))
+      .map(([, stock]) => stock.idle(state, clause, selectors));
     return merge(pools, oldestFirst);
   }
 
@@ -143,7 +224,8 @@ export class Fleet {
     const ofType = type === undefined ? this.resourceNames : this.stock(type).names;
     for (const each of name === undefined ? ofType : [name]) {
       const resource = this.resources.get(each);
-      if (resource && matches(clause, resource)) yield resource;
+      if (resource && matches(clause, resource) && this.reaches(clause, resource.type))
+        yield resource;
     }
   }
 
@@ -176,6 +258,17 @@ export class Fleet {
     this.outOfService[out ? "add" : "delete"](name);
   }
 
+  #indexClaim(claim: Claim, change: "add" | "delete"): void {
+    this.claimKeys[change](claimKey(claim));
+    this.#claimsByResource[change](claim.resource, claim);
+    this.#indexClaimed(claim.resource);
+  }
+
+  #indexClaimed(name: string): void {
+    const resource = this.#claimsByResource.get(name).size > 0 && this.resources.get(name);
+    this.claimedIdle[resource && !resource.holder ? "add" : "delete"](name);
+  }
+
   #indexLease(before: LiveLease | undefined, after: LiveLease | undefined): void {
     if (before) this.#indexPhase(before, "delete");
     if (after) this.#indexPhase(after, "add");
@@ -187,6 +280,7 @@ export class Fleet {
     if (deadlineOf(lease) !== Infinity) this.leaseDeadlines[change](lease);
     if (lease.phase !== "waiting") return;
     this.queue[change](lease);
+    if (lease.blocker && needsCharge(lease)) this.overQuota[change](lease);
     const member = lease.presence.kind === "attached" ? lease.presence.member : undefined;
     if (member !== undefined) this.attachments[change](member, lease.id);
   }

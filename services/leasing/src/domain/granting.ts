@@ -1,5 +1,7 @@
-import { type HeldLease, type LeaseRequest, type Request, requestOf, type Cause } from "./lease.ts";
-import type { Resource } from "./resource.ts";
+import type { Fleet } from "./fleet.ts";
+import { type Cause, type HeldLease, type LeaseRequest, type Request, requestOf } from "./lease.ts";
+import type { Holder, Resource } from "./resource.ts";
+import { STATE } from "./states.ts";
 import { writeResource } from "./stocking.ts";
 import { termsOf } from "./terms.ts";
 import type { Transaction } from "./transaction.ts";
@@ -8,22 +10,33 @@ export function newRequest(tx: Transaction, request: LeaseRequest): Request {
   return { id: tx.newLeaseId(), caller: tx.cause.caller, createdAtMs: tx.nowMs, ...request };
 }
 
-/** The only way that a resource gets a holder. `atMs` is in the past for an imported lease. */
+export function holderOf(fleet: Fleet, request: Request, resource: Resource): Holder {
+  const { id: leaseId, owner, state: takenFrom, source } = request;
+  const partOf = source.kind === "needs" ? source.parent : undefined;
+  if (!resource.node) return { leaseId, owner, takenFrom, partOf };
+  // Whoever cleans or repairs a node takes it as it is.
+  const forUse = takenFrom === STATE.free && source.kind !== "claim";
+  const exclusive = forUse && (fleet.policy(resource.type).exclusive ?? true);
+  const pin = { name: `${resource.name}/${leaseId}/${resource.version}`, exclusive };
+  return { leaseId, owner, takenFrom, partOf, pin };
+}
+
+interface Occasion {
+  readonly cause?: Cause;
+  /** In the past for an imported lease. */
+  readonly atMs?: number;
+}
+
+/** The only way that a lease comes to hold resources: idle ones, or those that it was offered. */
 export function grant(
   tx: Transaction,
   request: Request,
   idle: readonly Resource[],
-  { cause = tx.cause, atMs = tx.nowMs }: { cause?: Cause; atMs?: number } = {},
+  { cause = tx.cause, atMs = tx.nowMs }: Occasion = {},
 ): HeldLease {
-  const { id: leaseId, owner, state: takenFrom, source } = request;
-  const holder = {
-    leaseId,
-    owner,
-    takenFrom,
-    partOf: source.kind === "needs" ? source.parent : undefined,
-  };
   const resources = idle.map((resource) => {
-    if (resource.holder || tx.fleet.resources.get(resource.name) !== resource) {
+    const holder = resource.holder ?? holderOf(tx.fleet, request, resource);
+    if (holder.leaseId !== request.id || tx.fleet.resources.get(resource.name) !== resource) {
       throw new Error(`resource ${resource.name} was about to be granted twice`);
     }
     return writeResource(tx, resource, { holder, state: request.heldState, updatedAtMs: atMs });
@@ -33,6 +46,7 @@ export function grant(
     phase: "held",
     ...requestOf(request),
     token: tx.nextNumber(),
+    tainted: resources.some(({ holder }) => holder?.pin?.exclusive) || undefined,
     ...held,
     ...termsOf(tx.fleet, request, held, atMs),
   };
@@ -46,9 +60,12 @@ export function grantByName(
   tx: Transaction,
   resource: Resource,
   request: Pick<LeaseRequest, "source" | "owner" | "state" | "heldState">,
-  atMs = tx.nowMs,
+  { cause = tx.cause, atMs = tx.nowMs }: Occasion = {},
 ): HeldLease {
   const clauses = [{ type: resource.type, name: resource.name, count: 1 }];
-  const asked = { ...newRequest(tx, { clauses, priority: 0, ...request }), createdAtMs: atMs };
-  return grant(tx, asked, [resource], { atMs });
+  const asked = newRequest(tx, { clauses, priority: 0, ...request });
+  return grant(tx, { ...asked, caller: cause.caller, createdAtMs: atMs }, [resource], {
+    cause,
+    atMs,
+  });
 }

@@ -23,6 +23,7 @@ const ENDINGS: Record<EndedLease["endReason"], string> = {
   revoked: "was revoked",
   reset: "was taken back by a reset",
   replaced: "was replaced by an import",
+  "node-gone": "held a node that was deleted, or left its pool",
   cancelled: "was withdrawn",
   "timed-out": "timed out in the queue",
   abandoned: "lost its place, since its caller was away for too long",
@@ -49,7 +50,7 @@ function liveLease(tx: Transaction, id: string): LiveLease | Refused {
   const lease = tx.fleet.leases.get(id);
   if (!lease) return leaseNotFound(id);
   if (isOwnLease(lease)) {
-    const message = `lease ${id} is Paddock's own, and ends with the step or resource that it serves`;
+    const message = `lease ${id} is Paddock's own, and ends with the step, resource or claim that it serves`;
     return refuse("MANAGED_BY_PADDOCK", message, { lease: id });
   }
   const overdue = lease.phase === "held" && isOverdue(lease, tx.nowMs);

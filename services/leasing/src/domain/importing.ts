@@ -8,6 +8,7 @@ import type { Fleet } from "./fleet.ts";
 import { grantByName } from "./granting.ts";
 import type { HeldLease } from "./lease.ts";
 import { exported, resume } from "./migration.ts";
+import { withdrawOffer } from "./offers.ts";
 import { isRefused, refuse, type Refused } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
 import { STATE } from "./states.ts";
@@ -47,13 +48,17 @@ export function importFleet(
 ): ImportReport | Refused {
   const { fleet } = tx;
   abandonSteps(tx);
-  const theirs = new Map(incoming.resources.map((resource) => [resource.name, resource]));
+  for (const lease of fleet.leases.values())
+    if (lease.phase === "waiting") withdrawOffer(tx, lease);
+  // Nodes are the cluster's to say, whatever Boskos had under their names.
+  const resources = incoming.resources.filter(({ name }) => !fleet.resources.get(name)?.node);
+  const theirs = new Map(resources.map((resource) => [resource.name, resource]));
   const ours = new Map(Array.from(fleet.resources.values(), (each) => [each.name, each]));
   // Once the fleet is in service here, what the file lacks was made here since.
   const inService = fleet.migration.imported && !fleet.onStandby;
   const stale = [...ours.values()].filter((each) => {
     const other = theirs.get(each.name);
-    return other ? !agrees(fleet, each, other) : !inService && each.origin !== "api";
+    return other ? !agrees(fleet, each, other) : !inService && each.origin !== "api" && !each.node;
   });
   const lost = new Set(stale.flatMap((resource) => fleet.leaseOn(resource) ?? []));
   const refusal =
@@ -71,6 +76,7 @@ export function importFleet(
     const userData = mergeUserData({}, resource.userData, `resources[${index}].user_data`);
     if (isRefused(userData)) return userData;
     const kept = fleet.resources.get(resource.name);
+    if (kept?.node) continue;
     if (kept) catchUp(tx, kept, { ...resource, userData });
     else load(tx, { ...resource, userData }, ours.get(resource.name));
   }
@@ -117,7 +123,7 @@ function clear(tx: Transaction, stale: Resource[], lost: Set<HeldLease>, theirs:
     if (fleet.leases.get(lease.id)) endHold(tx, lease, { reason: "replaced" });
   for (const { name } of [...stale, ...[...lost].flatMap(({ resources }) => resources)]) {
     const resource = fleet.resources.get(name);
-    if (!resource || (resource.origin === "api" && !theirs.has(name))) continue;
+    if (!resource || resource.node || (resource.origin === "api" && !theirs.has(name))) continue;
     removeResource(tx, resource);
     // One that comes back keeps the parts that it is built of.
     const returns = theirs.get(name)?.type === resource.type;
@@ -158,7 +164,7 @@ function load(tx: Transaction, from: ImportedResource, was: Resource | undefined
     state: takenFrom,
     heldState: state,
   } as const;
-  grantByName(tx, resource, request, Math.min(updatedAtMs, tx.nowMs));
+  grantByName(tx, resource, request, { atMs: Math.min(updatedAtMs, tx.nowMs) });
 }
 
 function isDropped(fleet: Fleet, { name, type }: ImportedResource): boolean {

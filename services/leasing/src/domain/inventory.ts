@@ -80,6 +80,10 @@ export function updateResource(
 export function deleteResource(tx: Transaction, name: string, etag: string): Refused | undefined {
   const resource = findResource(tx, name, etag);
   if (isRefused(resource)) return resource;
+  if (resource.node) {
+    const message = `"${name}" is a node of pool ${resource.node.pool}, and goes when the node does`;
+    return refuse("MANAGED_BY_CONFIG", message);
+  }
   const refusal = resource.origin === "config" ? managedByConfig(name) : stillHeld(resource);
   if (refusal) return refusal;
   // Deleting one that is already retiring is how an operator gives up on its tear-down.

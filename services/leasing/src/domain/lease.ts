@@ -14,6 +14,12 @@ export interface Cause {
 /** The cause of what the service does by itself, and the owner of its own leases. */
 export const PADDOCK: Cause = { caller: { name: "paddock", groups: [] }, trace: {} };
 
+export interface Blocker {
+  readonly reason: string;
+  readonly message: string;
+  readonly ref: string;
+}
+
 export interface Clause {
   /** Unset only beside a selector. For a name, the type that the resource had when asked for. */
   readonly type?: string;
@@ -27,7 +33,8 @@ export type Source =
   | { readonly kind: "grpc" }
   | { readonly kind: "boskos" }
   | { readonly kind: "step"; readonly step: StepName }
-  | { readonly kind: "needs"; readonly parent: string };
+  | { readonly kind: "needs"; readonly parent: string }
+  | { readonly kind: "claim"; readonly key: string; readonly ref: string };
 
 export interface LeaseRequest {
   readonly source: Source;
@@ -41,6 +48,8 @@ export interface LeaseRequest {
   readonly returnState?: string;
   /** Finds the lease again, for as long as it lives, when its caller repeats the request. */
   readonly requestKey?: string;
+  /** Whose quota it is charged to. */
+  readonly namespace?: string;
 }
 
 export interface Request extends LeaseRequest {
@@ -65,6 +74,12 @@ export interface WaitingLease extends Request {
   readonly presence: Presence;
   /** Its grant belongs to this trace, whoever frees the resources. */
   readonly trace: Cause["trace"];
+  /** Quota has charged its namespace. */
+  readonly charged?: true;
+  /** What is set aside for it, and whether capacity has pinned all the nodes among that. */
+  readonly offer?: { readonly resources: readonly string[]; readonly pinned?: true };
+  /** Why a neighbour has not made its charge, or its pins. */
+  readonly blocker?: Blocker;
 }
 
 export interface Grant {
@@ -75,6 +90,16 @@ export interface Grant {
   readonly expiresAtMs?: number;
   readonly maxHoldAtMs?: number;
   readonly revocation?: Revocation;
+  readonly notice?: Notice;
+  /** It holds a node that is tainted for it. */
+  readonly tainted?: true;
+}
+
+/** A claim waits for one of the lease's resources. Unlike a revocation, this can be withdrawn. */
+export interface Notice extends Omit<Revocation, "deadlineMs"> {
+  readonly resource: string;
+  readonly ref: string;
+  readonly deadlineMs?: number;
 }
 
 export interface Revocation {
@@ -87,7 +112,8 @@ export interface HeldLease extends Request, Grant {
   readonly phase: "held";
 }
 
-export type HoldEnd = "released" | "expired" | "max-hold" | "revoked" | "reset" | "replaced";
+export type HoldEnd =
+  "released" | "expired" | "max-hold" | "revoked" | "reset" | "replaced" | "node-gone";
 export type WaitEnd = "cancelled" | "timed-out" | "abandoned" | "unsatisfiable" | "revoked";
 
 /** It has a grant's fields only if it was granted. */
@@ -103,7 +129,7 @@ export type Lease = LiveLease | EndedLease;
 /** A lease's request alone. Spelt out, so that every lease has one shape and no stale field. */
 export function requestOf(lease: Request): Request {
   const { id, source, owner, caller, clauses, state, heldState, priority } = lease;
-  const { askedTtlMs, returnState, requestKey, createdAtMs } = lease;
+  const { askedTtlMs, returnState, requestKey, namespace, createdAtMs } = lease;
   return {
     id,
     source,
@@ -116,12 +142,36 @@ export function requestOf(lease: Request): Request {
     askedTtlMs,
     returnState,
     requestKey,
+    namespace,
     createdAtMs,
   };
 }
 
 export function isOwnLease({ source }: LeaseRequest): boolean {
-  return source.kind === "step" || source.kind === "needs";
+  return source.kind === "step" || source.kind === "needs" || source.kind === "claim";
+}
+
+export function needsCharge({ namespace, charged }: WaitingLease): boolean {
+  return namespace !== undefined && !charged;
+}
+
+/** Whether it competes for resources. */
+export function standsInLine(waiter: WaitingLease): boolean {
+  return waiter.presence.kind !== "absent" && !waiter.offer && !needsCharge(waiter);
+}
+
+/** It waits only for a neighbour's answer, which even a caller that will not queue waits for. */
+export function awaitsAnswer(waiter: WaitingLease): boolean {
+  return !waiter.blocker && (waiter.offer ? !waiter.offer.pinned : needsCharge(waiter));
+}
+
+/** The earlier of an operator's deadline and a claim's. */
+export function revocationOf({ revocation, notice }: Partial<Grant>): Revocation | undefined {
+  if (notice?.deadlineMs === undefined) return revocation;
+  const { deadlineMs, reason, cause } = notice;
+  return revocation && revocation.deadlineMs <= deadlineMs
+    ? revocation
+    : { deadlineMs, reason, cause };
 }
 
 /** Higher priority first, then first come. */
@@ -132,8 +182,8 @@ export function queueOrder(a: WaitingLease, b: WaitingLease): number {
 /** When time alone next changes the lease. */
 export function deadlineOf(lease: LiveLease): number {
   if (lease.phase === "held") {
-    const { expiresAtMs = Infinity, maxHoldAtMs = Infinity, revocation } = lease;
-    return Math.min(expiresAtMs, maxHoldAtMs, revocation?.deadlineMs ?? Infinity);
+    const { expiresAtMs = Infinity, maxHoldAtMs = Infinity } = lease;
+    return Math.min(expiresAtMs, maxHoldAtMs, revocationOf(lease)?.deadlineMs ?? Infinity);
   }
   const { presence } = lease;
   if (presence.kind === "attached") return Infinity;
@@ -143,6 +193,6 @@ export function deadlineOf(lease: LiveLease): number {
 /** Why a held lease ends at its deadline. */
 export function reasonAtDeadline(lease: HeldLease): HoldEnd {
   const deadlineMs = deadlineOf(lease);
-  if (deadlineMs === lease.revocation?.deadlineMs) return "revoked";
+  if (deadlineMs === revocationOf(lease)?.deadlineMs) return "revoked";
   return deadlineMs === lease.maxHoldAtMs ? "max-hold" : "expired";
 }

@@ -9,6 +9,8 @@ export const LIMITS = {
   clausesPerLease: 64,
   resourcesPerLease: 1000,
   waiters: 100_000,
+  claims: 100_000,
+  claimsPerCall: 1000,
   priority: 1_000_000,
 } as const;
 

@@ -29,6 +29,7 @@ export function resume(tx: Transaction, migration: Migration): void {
 
 /** A resource as Boskos should find it, where Paddock's own leases mean nothing. */
 export function exported(fleet: Fleet, resource: Resource): Resource {
+  if (fleet.offerOn(resource)) return { ...resource, holder: undefined };
   const lease = fleet.leaseOn(resource);
   if (!lease || !isOwnLease(lease)) return resource;
   // Parts rest in a state named after their parent, which is where mason and the cleaner look.

@@ -1,6 +1,6 @@
 import { Groups, SortedList } from "@paddock/store/memory";
 import { clauseKey } from "./clause.ts";
-import { type Clause, queueOrder, type WaitingLease } from "./lease.ts";
+import { type Clause, queueOrder, standsInLine, type WaitingLease } from "./lease.ts";
 
 const ANY_TYPE = "";
 
@@ -31,7 +31,7 @@ class LinesByType {
   }
 }
 
-/** The index of waiting requests. Absent ones are counted, but stand in no line. */
+/** The index of waiting requests. All are counted, though not all stand in a line. */
 export class Queue {
   size = 0;
   /** How many clauses of the lines have a selector. */
@@ -51,7 +51,7 @@ export class Queue {
 
   add(waiter: WaitingLease): void {
     this.size++;
-    if (waiter.presence.kind === "absent") return;
+    if (!standsInLine(waiter)) return;
     const key = lineKey(waiter);
     let line = this.#lines.get(key);
     if (!line) {

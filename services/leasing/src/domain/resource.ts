@@ -1,4 +1,5 @@
-import type { Labels, LifeCycle, StepName } from "./config.ts";
+import type { Labels, LifeCycle, Mirror, StepName } from "./config.ts";
+import type { Blocker, Cause } from "./lease.ts";
 import { isFinalState, STATE } from "./states.ts";
 
 export type UserData = Readonly<Record<string, string>>;
@@ -7,7 +8,7 @@ export interface Resource {
   readonly name: string;
   readonly type: string;
   readonly state: string;
-  readonly origin: "config" | "api" | "dynamic";
+  readonly origin: "config" | "api" | "dynamic" | "node";
   /** The state that its entry starts resources in, which tells whether use leaves it dirty. */
   readonly initialState: string;
   readonly labels: Labels;
@@ -23,6 +24,37 @@ export interface Resource {
   /** The set-up step has succeeded. */
   readonly setUp?: true;
   readonly failure?: StepFailure;
+  readonly node?: NodeFacts;
+  /** The trace that made it dirty, which its next step joins. */
+  readonly trace?: Cause["trace"];
+}
+
+export interface NodeFacts {
+  readonly uid: string;
+  readonly pool: string;
+  /** It runs no pods but DaemonSets'. */
+  readonly empty: boolean;
+  /** Why it can go to no new user. */
+  readonly obstacle?: Blocker;
+}
+
+/** A type that mirrors a pool, with what capacity last said of that pool. */
+export interface NodeType extends Mirror {
+  readonly type: string;
+  /** The most nodes that capacity could grow it to. Unset until capacity has answered. */
+  readonly growthLimit?: number;
+  readonly newNodeLabels?: Labels;
+  /** Why its nodes may be out of date. */
+  readonly blocker?: Blocker;
+}
+
+/** A claim in capacity that keeps a node in its pool while it is held. */
+export interface Pin {
+  /** Never used twice, so that a late release cannot undo a later pin. */
+  readonly name: string;
+  /** The node must be empty, and is tainted for its holder. */
+  readonly exclusive: boolean;
+  readonly made?: true;
 }
 
 export interface NewResource extends Pick<
@@ -32,6 +64,7 @@ export interface NewResource extends Pick<
   readonly userData?: UserData;
 }
 
+/** A lease that holds the resource, or a waiter that has been offered it. */
 export interface Holder {
   readonly leaseId: string;
   readonly owner: string;
@@ -39,6 +72,7 @@ export interface Holder {
   readonly takenFrom: string;
   /** The resource that this one went into, if it is held for its `needs`. */
   readonly partOf?: string;
+  readonly pin?: Pin;
 }
 
 export interface StepFailure {
@@ -67,9 +101,19 @@ export function isRetiring({ holder, state, failure }: Resource): boolean {
   return isFinalState(holder?.takenFrom ?? state) || failure?.step === "teardown";
 }
 
-/** No release will bring it back: that takes an operator, or the end of another resource. */
-export function isOutOfService({ state, holder }: Resource): boolean {
-  return holder ? holder.partOf !== undefined : state === STATE.quarantined;
+/** It is free, but is a node that can go to no user now. */
+export function isBarred({ state, holder, node }: Resource): boolean {
+  return node?.obstacle !== undefined && state === STATE.free && !holder;
+}
+
+export function isIdleIn(resource: Resource, state: string): boolean {
+  return resource.state === state && !resource.holder && !isBarred(resource);
+}
+
+/** No release will bring it back: that takes an operator, or the end of something else. */
+export function isOutOfService(resource: Resource): boolean {
+  const { state, holder } = resource;
+  return holder ? holder.partOf !== undefined : state === STATE.quarantined || isBarred(resource);
 }
 
 /** It is free, or should be once someone has cleaned it. */

@@ -1,7 +1,8 @@
+import { serveClaims } from "./claims.ts";
 import { reconcile } from "./dynamic.ts";
 import { endWait } from "./ending.ts";
 import { whyNever } from "./feasibility.ts";
-import { grant } from "./granting.ts";
+import { award } from "./offers.ts";
 import { readyWaiters } from "./scheduler.ts";
 import { writeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
@@ -14,6 +15,7 @@ export function settle(tx: Transaction): void {
   const { fleet, stirred, shrunk } = tx;
   if (fleet.onStandby) return;
   while (stirred.size > 0 || shrunk.size > 0) {
+    serveClaims(tx);
     const changed: (string | undefined)[] = [];
     // First, so that nothing is granted that should be retired. A type that is stirred again, as
     // when a retired resource gives back its parts, comes round again.
@@ -26,8 +28,10 @@ export function settle(tx: Transaction): void {
       }
     }
     if (shrunk.size > 0) dropHopeless(tx);
+    // What was just retired may have given back a claimed part.
+    serveClaims(tx);
     const ready = fleet.queue.size > 0 ? readyWaiters(fleet, changed) : [];
-    for (const { lease, resources } of ready) grant(tx, lease, resources, { cause: lease });
+    for (const { lease, resources } of ready) award(tx, lease, resources, { cause: lease });
   }
 }
 

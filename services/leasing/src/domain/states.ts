@@ -8,6 +8,7 @@ export const STATE = {
   toBeDeleted: "toBeDeleted",
   tombstone: "tombstone",
   quarantined: "quarantined",
+  claimed: "claimed",
 } as const;
 
 /** A dynamic resource in such a state is on its way out. */

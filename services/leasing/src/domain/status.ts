@@ -1,9 +1,10 @@
 import { clauseKey, describeClause, matches } from "./clause.ts";
+import { suitsNewNode } from "./demand.ts";
 import { isStalled } from "./feasibility.ts";
 import type { Fleet } from "./fleet.ts";
-import { type Clause, queueOrder, type WaitingLease } from "./lease.ts";
+import { type Blocker, type Clause, needsCharge, queueOrder, type WaitingLease } from "./lease.ts";
 import { ON_STANDBY } from "./refusals.ts";
-import type { Resource } from "./resource.ts";
+import { isIdleIn, type Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
 import { mayNeedStep } from "./step-starts.ts";
 import { tally } from "./stock.ts";
@@ -15,10 +16,12 @@ export interface TypeStatus {
   readonly owners: Record<string, number>;
   readonly waiting: number;
   readonly dynamic: boolean;
+  readonly pool: string;
+  readonly unavailable: number;
 }
 
 export function typeStatus(fleet: Fleet, type: string): TypeStatus {
-  const { names, states, owners } = fleet.stock(type);
+  const { names, states, owners, barred } = fleet.stock(type);
   return {
     type,
     total: names.size,
@@ -26,13 +29,9 @@ export function typeStatus(fleet: Fleet, type: string): TypeStatus {
     owners: Object.fromEntries(owners),
     waiting: [...fleet.queue.linesFor([type])].reduce((sum, line) => sum + line.waiters.size, 0),
     dynamic: fleet.dynamicTypes.get(type) !== undefined,
+    pool: fleet.nodeTypes.get(type)?.pool ?? "",
+    unavailable: barred,
   };
-}
-
-export interface Blocker {
-  readonly reason: string;
-  readonly message: string;
-  readonly ref: string;
 }
 
 export interface QueueStatus {
@@ -65,18 +64,29 @@ export class QueueReport {
 
   #blocker(waiter: WaitingLease, ahead: number, front: WaitingLease | undefined): Blocker {
     if (this.#fleet.onStandby) return { reason: "STANDBY", message: ON_STANDBY.message, ref: "" };
+    const neighbour = this.#neighbourOf(waiter);
+    if (neighbour) return neighbour;
     if (isStalled(this.#fleet, waiter)) {
       const message = "it needs a resource that is quarantined, or is a part of another";
       const [name] = [...this.#fleet.outOfService].filter((each) =>
         waiter.clauses.some((clause) => matches(clause, this.#fleet.resource(each))),
       );
-      return { reason: "RESOURCE_OUT_OF_SERVICE", message, ref: name ? `resource/${name}` : "" };
+      const obstacle = name === undefined ? undefined : this.#fleet.resource(name).node?.obstacle;
+      return (
+        obstacle ?? {
+          reason: "RESOURCE_OUT_OF_SERVICE",
+          message,
+          ref: name ? `resource/${name}` : "",
+        }
+      );
     }
     if (front) {
       const message = `${ahead} ${ahead === 1 ? "request is" : "requests are"} ahead`;
       return { reason: "QUEUED_BEHIND", message, ref: `lease/${front.id}` };
     }
     const short = waiter.clauses.filter((clause) => !this.#hasEnough(clause, waiter.state));
+    const growth = waiter.state === STATE.free ? this.#growthFor(short) : undefined;
+    if (growth) return growth;
     const obstacle = this.#firstUnavailable(
       short.length > 0 ? short : waiter.clauses,
       waiter.state,
@@ -86,13 +96,45 @@ export class QueueReport {
     const hint = uncleaned ? "; the config has no clean step for it, so that takes a janitor" : "";
     const message = `waiting for ${wanted} to be ${waiter.state}${hint}`;
     if (obstacle?.holder) {
-      return { reason: "RESOURCE_HELD", message, ref: `lease/${obstacle.holder.leaseId}` };
+      const { source } = this.#fleet.leaseOn(obstacle) ?? {};
+      const ref = (source?.kind === "claim" && source.ref) || `lease/${obstacle.holder.leaseId}`;
+      return { reason: "RESOURCE_HELD", message, ref };
     }
+    if (obstacle?.node?.obstacle) return obstacle.node.obstacle;
     return {
       reason: "RESOURCE_NOT_READY",
       message,
       ref: obstacle ? `resource/${obstacle.name}` : "",
     };
+  }
+
+  /** What it waits for in quota or capacity, if anything. */
+  #neighbourOf(waiter: WaitingLease): Blocker | undefined {
+    if (waiter.blocker) return waiter.blocker;
+    if (needsCharge(waiter)) {
+      const ref = `namespace/${waiter.namespace}`;
+      return { reason: "CHARGING_QUOTA", message: "its quota is being charged", ref };
+    }
+    const node = waiter.offer?.resources.find((name) => this.#fleet.resource(name).node);
+    if (node !== undefined) {
+      const message = `node ${node} is being reserved for it`;
+      return { reason: "PINNING_NODE", message, ref: `node/${node}` };
+    }
+    return waiter.clauses
+      .map(({ type = "" }) => this.#fleet.nodeTypes.get(type)?.blocker)
+      .find((blocker) => blocker !== undefined);
+  }
+
+  #growthFor(short: readonly Clause[]): Blocker | undefined {
+    for (const clause of short) {
+      const nodeType = this.#fleet.nodeTypes.get(clause.type ?? "");
+      if (!nodeType || !suitsNewNode(nodeType, clause)) continue;
+      const { type, pool, growthLimit = 0 } = nodeType;
+      if (this.#fleet.stock(type).names.size >= growthLimit) continue;
+      const message = `waiting for ${describeClause(clause)}, which pool ${pool} may grow for`;
+      return { reason: "POOL_GROWING", message, ref: `pool/${pool}` };
+    }
+    return undefined;
   }
 
   #hasEnough(clause: Clause, state: string): boolean {
@@ -104,7 +146,7 @@ export class QueueReport {
   #firstUnavailable(clauses: readonly Clause[], state: string): Resource | undefined {
     for (const clause of clauses) {
       for (const resource of this.#fleet.matching(clause)) {
-        if (resource.holder || resource.state !== state) return resource;
+        if (!isIdleIn(resource, state)) return resource;
       }
     }
     return undefined;

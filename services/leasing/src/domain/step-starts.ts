@@ -17,6 +17,11 @@ import { writeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
 
 const owner = PADDOCK.caller.name;
+const HOLDS_STEPS_BACK = new Set<string | undefined>([
+  "NODE_NOT_READY",
+  "NODE_LEAVING",
+  "NODE_DRAINING",
+]);
 
 /** Runs of one definition share a concurrency limit. */
 function limitKey(step: StepName, { definedBy }: StepConfig): string {
@@ -30,15 +35,18 @@ function workFor(fleet: Fleet, resource: Resource): StepName | "replace" | undef
   if (resource.state === STATE.toBeDeleted) {
     return dynamic && retire && teardown ? "teardown" : undefined;
   }
-  if (dynamic && setup && !resource.setUp) return "setup";
+  // A node that is not up can do no step, and one that is going needs none.
+  if (HOLDS_STEPS_BACK.has(resource.node?.obstacle?.reason)) return undefined;
+  if ((dynamic || resource.node) && setup && !resource.setUp) return "setup";
   if (clean) return "clean";
   return dynamic && setup ? "replace" : undefined;
 }
 
 /** Whether an idle resource in this state could have a step to run. */
-export function mayNeedStep(fleet: Fleet, { type, state }: Resource): boolean {
+export function mayNeedStep(fleet: Fleet, { type, state, node, setUp }: Resource): boolean {
   if (state !== STATE.dirty && state !== STATE.toBeDeleted) return false;
   const { clean, setup, teardown } = fleet.policy(type);
+  if (node && setUp) return state === STATE.dirty && clean !== undefined;
   return (state === STATE.dirty ? (clean ?? setup) : teardown) !== undefined;
 }
 

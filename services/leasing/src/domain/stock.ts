@@ -2,7 +2,7 @@ import { matchesSelector, type Selector } from "@paddock/resources";
 import { SortedList } from "@paddock/store/memory";
 import { selectorOf } from "./clause.ts";
 import type { Clause } from "./lease.ts";
-import { isRetiring, isSpare, type Resource } from "./resource.ts";
+import { isBarred, isRetiring, isSpare, type Resource } from "./resource.ts";
 
 /** Beyond those that waiters use. */
 const SPARE_VIEWS = 64;
@@ -58,6 +58,8 @@ export class Stock {
   readonly owners = new Map<string, number>();
   /** Counts of the resources that the type's life cycle made. */
   readonly dynamic = { total: 0, spare: 0, retiring: 0 };
+  /** How many are free, but barred. */
+  barred = 0;
   readonly #pools = new Map<string, Pool>();
 
   /** Those in a state that nobody holds, oldest first. Copy it before changing any of them. */
@@ -75,7 +77,7 @@ export class Stock {
 
   add(resource: Resource): void {
     this.#count(resource, 1);
-    if (resource.holder) return;
+    if (resource.holder || isBarred(resource)) return;
     let pool = this.#pools.get(resource.state);
     if (!pool) this.#pools.set(resource.state, (pool = new Pool()));
     pool.add(resource);
@@ -83,7 +85,7 @@ export class Stock {
 
   delete(resource: Resource): void {
     this.#count(resource, -1);
-    if (resource.holder) return;
+    if (resource.holder || isBarred(resource)) return;
     const pool = this.#pools.get(resource.state);
     pool?.delete(resource);
     if (pool?.all.size === 0) this.#pools.delete(resource.state);
@@ -92,6 +94,7 @@ export class Stock {
   #count(resource: Resource, step: 1 | -1): void {
     tally(this.states, resource.state, step);
     if (resource.holder) tally(this.owners, resource.holder.owner, step);
+    if (isBarred(resource)) this.barred += step;
     if (resource.origin !== "dynamic") return;
     this.dynamic.total += step;
     if (isSpare(resource)) this.dynamic.spare += step;

@@ -1,4 +1,5 @@
 import type { NewResource, Resource } from "./resource.ts";
+import { STATE } from "./states.ts";
 import type { Transaction } from "./transaction.ts";
 
 const NONE = Object.freeze({});
@@ -19,12 +20,18 @@ export function addResource(
     userData,
     updatedAtMs: tx.nowMs,
     version: 1,
+    trace: traceForStep(tx, state),
     ...rest,
   };
   tx.fleet.resources.put(resource);
   tx.stirred.add(type);
   tx.emit({ entity: "resource", verb: "created", resource });
   return resource;
+}
+
+/** What to keep on a resource that goes into this state, for the step that may follow. */
+export function traceForStep({ cause: { trace } }: Transaction, state: string): Resource["trace"] {
+  return state === STATE.dirty && trace.traceparent ? trace : undefined;
 }
 
 /** Writes a change with no event of its own. Like every write, it counts as an update. */

@@ -3,7 +3,15 @@ import type { Cause, EndedLease, Grant, Lease } from "./lease.ts";
 import type { DynamicType, Resource } from "./resource.ts";
 
 export type LeaseVerb =
-  "queued" | "granted" | "updated" | "revoking" | "released" | "expired" | "revoked" | "cancelled";
+  | "queued"
+  | "granted"
+  | "updated"
+  | "noticed"
+  | "revoking"
+  | "released"
+  | "expired"
+  | "revoked"
+  | "cancelled";
 
 export type FleetEvent =
   | { entity: "lease"; verb: LeaseVerb; lease: Lease; resources: readonly Resource[] }

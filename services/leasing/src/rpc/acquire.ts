@@ -10,14 +10,20 @@ import { replayOf, requestIdReused } from "@paddock/store";
 import { Groups } from "@paddock/store/memory";
 import { acquire, attach, detach, timeOut } from "../domain/acquiring.ts";
 import type { Fleet } from "../domain/fleet.ts";
-import type { Cause, EndedLease, LeaseRequest, LiveLease } from "../domain/lease.ts";
+import {
+  awaitsAnswer,
+  type Cause,
+  type EndedLease,
+  type LeaseRequest,
+  type LiveLease,
+} from "../domain/lease.ts";
 import { isRefused, type Refused } from "../domain/refusals.ts";
 import { STATE } from "../domain/states.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { clauseOf, given, millisOf } from "../wire/requests.ts";
 import { accepted } from "./calls.ts";
-import { type Follower, type LeaseFeed, messageOf } from "./lease-feed.ts";
+import { type Follower, type LeaseFeed, sightingMessage } from "./lease-feed.ts";
 import { endedError, endedLease, viewOf } from "./lease-views.ts";
 
 const WAIT_REASONS: Partial<Record<EndedLease["endReason"], string>> = {
@@ -100,8 +106,12 @@ export class Acquisitions {
       while (!signal.aborted) {
         const { latest } = follower;
         if (!latest) throw waitError(await endedLease(this.#store, id), told);
-        if (!("queue" in latest) || !sameJson(latest.queue, told)) {
-          yield { lease: messageOf(latest) };
+        // Most charges and pins take a moment, which is neither news nor a wait that can time out.
+        const pending = "queue" in latest && awaitsAnswer(latest.lease) && memberOf(follower);
+        if (pending) {
+          await follower.changed.wait(signal);
+        } else if (!("queue" in latest) || !sameJson(latest.queue, told)) {
+          yield { lease: sightingMessage(latest) };
           if (!("queue" in latest)) return;
           told = latest.queue;
         } else if (clock.now() >= deadlineMs) {
@@ -156,12 +166,14 @@ function leaseRequestOf(
     askedTtlMs: millisOf(request.ttl),
     returnState: given(request.returnState),
     requestKey,
+    namespace: given(request.namespace),
   };
 }
 
 function asksTheSame(earlier: LiveLease, wanted: LeaseRequest): boolean {
-  const essence = ({ owner, state, clauses }: LeaseRequest): unknown => [
+  const essence = ({ owner, state, namespace, clauses }: LeaseRequest): unknown => [
     owner,
+    namespace,
     state,
     clauses.map(({ type, selector, name, count }) => [name ?? type, selector, count]),
   ];

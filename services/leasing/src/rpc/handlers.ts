@@ -1,9 +1,12 @@
 import { LeasingEvent, type LeasingServiceImplementation } from "@paddock/api/leasing";
 import { watchEvents } from "@paddock/events";
-import type { Call, Runtime } from "@paddock/runtime";
+import { notLinked } from "@paddock/links";
+import { ApiError, type Call, type Runtime } from "@paddock/runtime";
 import type { ConfigKeeper } from "../config-keeper.ts";
+import type { Neighbours } from "../links/start.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { Acquisitions } from "./acquire.ts";
+import { claimHandlers } from "./claim-handlers.ts";
 import { historyHandlers } from "./history-handlers.ts";
 import { LeaseFeed } from "./lease-feed.ts";
 import { leaseHandlers } from "./lease-handlers.ts";
@@ -15,13 +18,19 @@ export function leasingHandlers(
   runtime: Runtime,
   store: FleetStore,
   config: ConfigKeeper,
+  neighbours: Neighbours,
 ): LeasingServiceImplementation<Call> {
   const feed = new LeaseFeed(store, runtime.clock);
   const acquisitions = new Acquisitions(runtime, store, feed);
   runtime.run("queue positions", (signal) => feed.refreshPositions(signal));
   return {
-    acquireLease: (request, call) => acquisitions.acquire(request, call),
+    acquireLease(request, call) {
+      if (request.namespace === "" || neighbours.quota) return acquisitions.acquire(request, call);
+      const { reason, message } = notLinked("quota");
+      throw new ApiError("FAILED_PRECONDITION", reason, `namespace: ${message}`);
+    },
     ...leaseHandlers(store, feed, runtime.clock),
+    ...claimHandlers(store),
     ...historyHandlers(store, runtime.clock),
     ...resourceHandlers(store),
     ...typeHandlers(store, config),

@@ -16,7 +16,7 @@ export type Sighting =
   | { readonly lease: WaitingLease; readonly queue: QueueStatus }
   | { readonly lease: HeldLease; readonly message: LeaseMessage };
 
-export function messageOf(sighting: Sighting): LeaseMessage {
+export function sightingMessage(sighting: Sighting): LeaseMessage {
   return "queue" in sighting ? leaseMessage(sighting.lease, [], sighting.queue) : sighting.message;
 }
 

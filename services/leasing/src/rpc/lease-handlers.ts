@@ -4,7 +4,7 @@ import { type Call, causeOf, type Clock, readPage, takePage } from "@paddock/run
 import { replayOf } from "@paddock/store";
 import type { Fleet } from "../domain/fleet.ts";
 import { isCurrentToken, release, renew, revoke, updateLease } from "../domain/holding.ts";
-import type { Lease, LiveLease } from "../domain/lease.ts";
+import { type Lease, type LiveLease, revocationOf } from "../domain/lease.ts";
 import { type Refused, resourceNotFound } from "../domain/refusals.ts";
 import { QueueReport } from "../domain/status.ts";
 import type { Transaction } from "../domain/transaction.ts";
@@ -12,7 +12,7 @@ import type { FleetStore } from "../store/fleet-store.ts";
 import { PHASES } from "../wire/messages.ts";
 import { given, millisOf } from "../wire/requests.ts";
 import { accepted, type Handlers } from "./calls.ts";
-import { type LeaseFeed, messageOf } from "./lease-feed.ts";
+import { type LeaseFeed, sightingMessage } from "./lease-feed.ts";
 import { acceptedOnLease, endedLease, viewOf, type ViewOptions } from "./lease-views.ts";
 
 type Method =
@@ -103,7 +103,7 @@ export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock):
           }
           const news = newsOf(follower.latest.lease);
           if (news === told) await follower.changed.wait(signal);
-          else yield { lease: messageOf(follower.latest) };
+          else yield { lease: sightingMessage(follower.latest) };
           told = news;
         }
       } finally {
@@ -137,5 +137,11 @@ function concerns(lease: LiveLease, type: string): boolean {
 /** What a watcher is told about. Renewals and moves in the queue are not. */
 function newsOf(lease: LiveLease): string {
   if (lease.phase === "waiting") return lease.phase;
-  return `${lease.resources.length} until ${lease.revocation?.deadlineMs}`;
+  const { resources, notice } = lease;
+  return JSON.stringify([
+    resources.length,
+    revocationOf(lease)?.deadlineMs,
+    notice?.reason,
+    notice?.resource,
+  ]);
 }

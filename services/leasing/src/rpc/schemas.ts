@@ -1,6 +1,7 @@
 import { type Duration, durationToMs } from "@paddock/api/common";
 import type { LeasingServiceDefinition } from "@paddock/api/leasing";
 import {
+  dnsLabelProblem,
   labelKeyProblem,
   labelValueProblem,
   parseSelector,
@@ -112,6 +113,18 @@ function distinct<Item extends z.ZodType<{ name: string }>>(item: Item): z.ZodTy
     });
 }
 
+const claim = z.object({
+  name: requiredText,
+  resource: newName,
+  reason: text,
+  ref: text,
+  revokeTime: time,
+});
+
+function batchOf(item: z.ZodType): z.ZodType {
+  return z.array(item).max(LIMITS.claimsPerCall, `are at most ${LIMITS.claimsPerCall}`);
+}
+
 const mutation = z.object({ requestId: text });
 const onLease = mutation.extend({ id: requiredText });
 const byId = z.object({ id: requiredText });
@@ -129,7 +142,11 @@ export const requestSchemas: RequestSchemas<LeasingServiceDefinition> = {
     ttl,
     priority: between(-LIMITS.priority, LIMITS.priority),
     waitTimeout: duration,
+    namespace: checked<string>((name) => (name === "" ? undefined : dnsLabelProblem(name))),
   }),
+  putClaims: mutation.extend({ owner: text, claims: batchOf(claim) }),
+  releaseClaims: mutation.extend({ owner: text, names: batchOf(requiredText) }),
+  listClaims: z.object({ owner: text }),
   renewLease: onLease.extend({ ttl }),
   updateLease: onLease.extend({ resource: text }),
   releaseLease: onLease.extend({ state: text }),

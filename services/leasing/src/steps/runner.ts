@@ -6,6 +6,7 @@ import {
   type Runtime,
   sleep,
   systemClock,
+  traceContext,
   traceHeaders,
   Wakeup,
 } from "@paddock/runtime";
@@ -90,7 +91,8 @@ export class StepRunner {
     if (!held || term.aborted) stop.abort();
 
     const attributes = { "paddock.resource": resource.name, "paddock.lease": lease.id };
-    const span = tracer.startSpan(`${step} ${resource.type}`, { attributes }, ROOT_CONTEXT);
+    const parent = traceContext(resource.trace ?? {});
+    const span = tracer.startSpan(`${step} ${resource.type}`, { attributes }, parent);
     const cause = { ...PADDOCK, trace: traceHeaders(trace.setSpan(ROOT_CONTEXT, span)) };
     const result = await this.#attempt(run, { signal: stop.signal, trace: cause.trace });
     if (result.kind === "failed" && !stop.signal.aborted) {

@@ -1,6 +1,14 @@
 import type { Schema } from "@paddock/store";
 
-const DOCUMENTS = ["resources", "leases", "dynamic_types", "policies", "migration"];
+const DOCUMENTS = [
+  "resources",
+  "leases",
+  "dynamic_types",
+  "policies",
+  "migration",
+  "node_types",
+  "claims",
+];
 
 export const leasingSchema: Schema = {
   name: "leasing",
@@ -32,6 +40,9 @@ export const leasingSchema: Schema = {
         .columns(["resource", "token"])
         .execute();
       await db.schema.createIndex("history_by_lease").on("history").column("lease_id").execute();
+    },
+    async ({ createDocumentTable }) => {
+      for (const table of ["node_types", "claims"]) await createDocumentTable(table);
     },
   ],
 };

@@ -1,16 +1,27 @@
 // From the domain to the API's messages.
 import { type Duration, durationFromMs } from "@paddock/api/common";
 import type * as api from "@paddock/api/leasing";
+import type { Standing } from "../domain/claims.ts";
 import type { StepName } from "../domain/config.ts";
 import type { Hold, Usage } from "../domain/holds.ts";
-import type { EndedLease, Grant, Lease, Source } from "../domain/lease.ts";
+import {
+  type EndedLease,
+  type Grant,
+  type Lease,
+  revocationOf,
+  type Source,
+} from "../domain/lease.ts";
 import { type DynamicType, etagOf, type Resource } from "../domain/resource.ts";
 import type { QueueStatus } from "../domain/status.ts";
+
+/** Capacity taints a node with this key, and its lease's id. */
+const LEASE_TAINT = "paddock.dev/lease";
 
 const ORIGINS: Record<Resource["origin"], api.Origin> = {
   config: "ORIGIN_CONFIG",
   api: "ORIGIN_API",
   dynamic: "ORIGIN_DYNAMIC",
+  node: "ORIGIN_NODE",
 };
 
 const STEPS: Record<StepName, api.Step> = {
@@ -30,6 +41,7 @@ const SOURCES: Record<Source["kind"], api.LeaseSource> = {
   boskos: "LEASE_SOURCE_BOSKOS",
   step: "LEASE_SOURCE_STEP",
   needs: "LEASE_SOURCE_NEEDS",
+  claim: "LEASE_SOURCE_CLAIM",
 };
 
 export const END_REASONS: Record<EndedLease["endReason"], api.EndReason> = {
@@ -39,6 +51,7 @@ export const END_REASONS: Record<EndedLease["endReason"], api.EndReason> = {
   revoked: "END_REASON_REVOKED",
   reset: "END_REASON_RESET",
   replaced: "END_REASON_REPLACED",
+  "node-gone": "END_REASON_NODE_GONE",
   cancelled: "END_REASON_CANCELLED",
   "timed-out": "END_REASON_TIMED_OUT",
   abandoned: "END_REASON_ABANDONED",
@@ -75,6 +88,8 @@ export function resourceMessage(resource: Resource): api.Resource {
     },
     removing: resource.leaving !== undefined,
     etag: etagOf(resource),
+    pool: resource.node?.pool ?? "",
+    blocker: holder ? undefined : resource.node?.obstacle,
   };
 }
 
@@ -91,7 +106,8 @@ export function leaseMessage(
 ): api.Lease {
   const grant: Partial<Grant> = lease.phase === "waiting" ? {} : lease;
   const end = lease.phase === "ended" ? lease : undefined;
-  const { revocation } = grant;
+  const { notice, tainted } = grant;
+  const revocation = revocationOf(grant);
   return {
     id: lease.id,
     phase: PHASES[lease.phase],
@@ -123,6 +139,35 @@ export function leaseMessage(
     endTime: time(end?.endedAtMs),
     endReason: end ? END_REASONS[end.endReason] : "END_REASON_UNSPECIFIED",
     queue,
+    namespace: lease.namespace ?? "",
+    notice: notice && {
+      resource: notice.resource,
+      reason: notice.reason,
+      ref: notice.ref,
+      caller: notice.cause.caller,
+    },
+    toleration: tainted && {
+      key: LEASE_TAINT,
+      operator: "Equal",
+      value: lease.id,
+      effect: "NoSchedule",
+    },
+  };
+}
+
+export function claimMessage({ claim, leaseId = "", blocker }: Standing): api.Claim {
+  const { owner, name, resource, reason, ref, cause } = claim;
+  return {
+    owner,
+    name,
+    resource,
+    reason,
+    ref,
+    revokeTime: time(claim.revokeAtMs),
+    createTime: time(claim.createdAtMs),
+    caller: cause.caller,
+    leaseId,
+    blocker,
   };
 }
 

@@ -10,7 +10,7 @@ import { DynamicType, Resource } from "./resource.ts";
 /**
  * The body of every event under paddock.leasing.v1. The subject's entity says which field is set:
  *
- *   lease.{queued,granted,updated,revoking,released,expired,revoked,cancelled}
+ *   lease.{queued,granted,updated,noticed,revoking,released,expired,revoked,cancelled}
  *   resource.{created,updated,quarantined,deleted}
  *   type.{created,updated,deleted}
  *   fleet.{paused,resumed}

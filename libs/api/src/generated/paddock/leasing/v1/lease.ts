@@ -90,6 +90,8 @@ export const LeaseSource = {
   LEASE_SOURCE_STEP: "LEASE_SOURCE_STEP",
   /** LEASE_SOURCE_NEEDS - Paddock's own, on the `needs` of a dynamic resource. */
   LEASE_SOURCE_NEEDS: "LEASE_SOURCE_NEEDS",
+  /** LEASE_SOURCE_CLAIM - Held for a claim, and ended by ReleaseClaims. */
+  LEASE_SOURCE_CLAIM: "LEASE_SOURCE_CLAIM",
   UNRECOGNIZED: "UNRECOGNIZED",
 } as const;
 
@@ -101,6 +103,7 @@ export namespace LeaseSource {
   export type LEASE_SOURCE_BOSKOS = typeof LeaseSource.LEASE_SOURCE_BOSKOS;
   export type LEASE_SOURCE_STEP = typeof LeaseSource.LEASE_SOURCE_STEP;
   export type LEASE_SOURCE_NEEDS = typeof LeaseSource.LEASE_SOURCE_NEEDS;
+  export type LEASE_SOURCE_CLAIM = typeof LeaseSource.LEASE_SOURCE_CLAIM;
   export type UNRECOGNIZED = typeof LeaseSource.UNRECOGNIZED;
 }
 
@@ -121,6 +124,9 @@ export function leaseSourceFromJSON(object: any): LeaseSource {
     case 4:
     case "LEASE_SOURCE_NEEDS":
       return LeaseSource.LEASE_SOURCE_NEEDS;
+    case 5:
+    case "LEASE_SOURCE_CLAIM":
+      return LeaseSource.LEASE_SOURCE_CLAIM;
     case -1:
     case "UNRECOGNIZED":
     default:
@@ -140,6 +146,8 @@ export function leaseSourceToJSON(object: LeaseSource): string {
       return "LEASE_SOURCE_STEP";
     case LeaseSource.LEASE_SOURCE_NEEDS:
       return "LEASE_SOURCE_NEEDS";
+    case LeaseSource.LEASE_SOURCE_CLAIM:
+      return "LEASE_SOURCE_CLAIM";
     case LeaseSource.UNRECOGNIZED:
     default:
       return "UNRECOGNIZED";
@@ -158,6 +166,8 @@ export function leaseSourceToNumber(object: LeaseSource): number {
       return 3;
     case LeaseSource.LEASE_SOURCE_NEEDS:
       return 4;
+    case LeaseSource.LEASE_SOURCE_CLAIM:
+      return 5;
     case LeaseSource.UNRECOGNIZED:
     default:
       return -1;
@@ -183,6 +193,8 @@ export const EndReason = {
   END_REASON_ABANDONED: "END_REASON_ABANDONED",
   /** END_REASON_UNSATISFIABLE - The fleet shrank, and can no longer meet it. */
   END_REASON_UNSATISFIABLE: "END_REASON_UNSATISFIABLE",
+  /** END_REASON_NODE_GONE - It held a node that was deleted, or left its pool. */
+  END_REASON_NODE_GONE: "END_REASON_NODE_GONE",
   UNRECOGNIZED: "UNRECOGNIZED",
 } as const;
 
@@ -200,6 +212,7 @@ export namespace EndReason {
   export type END_REASON_TIMED_OUT = typeof EndReason.END_REASON_TIMED_OUT;
   export type END_REASON_ABANDONED = typeof EndReason.END_REASON_ABANDONED;
   export type END_REASON_UNSATISFIABLE = typeof EndReason.END_REASON_UNSATISFIABLE;
+  export type END_REASON_NODE_GONE = typeof EndReason.END_REASON_NODE_GONE;
   export type UNRECOGNIZED = typeof EndReason.UNRECOGNIZED;
 }
 
@@ -238,6 +251,9 @@ export function endReasonFromJSON(object: any): EndReason {
     case 10:
     case "END_REASON_UNSATISFIABLE":
       return EndReason.END_REASON_UNSATISFIABLE;
+    case 11:
+    case "END_REASON_NODE_GONE":
+      return EndReason.END_REASON_NODE_GONE;
     case -1:
     case "UNRECOGNIZED":
     default:
@@ -269,6 +285,8 @@ export function endReasonToJSON(object: EndReason): string {
       return "END_REASON_ABANDONED";
     case EndReason.END_REASON_UNSATISFIABLE:
       return "END_REASON_UNSATISFIABLE";
+    case EndReason.END_REASON_NODE_GONE:
+      return "END_REASON_NODE_GONE";
     case EndReason.UNRECOGNIZED:
     default:
       return "UNRECOGNIZED";
@@ -299,6 +317,8 @@ export function endReasonToNumber(object: EndReason): number {
       return 9;
     case EndReason.END_REASON_UNSATISFIABLE:
       return 10;
+    case EndReason.END_REASON_NODE_GONE:
+      return 11;
     case EndReason.UNRECOGNIZED:
     default:
       return -1;
@@ -336,7 +356,7 @@ export interface Lease {
   maxHoldTime:
     | Date
     | undefined;
-  /** Set once notice has been given. */
+  /** Set once it has been given a deadline, by RevokeLease or by a claim. */
   revocation: Revocation | undefined;
   clauses: Clause[];
   /** The state that resources must be in to be granted. */
@@ -356,6 +376,31 @@ export interface Lease {
     | undefined;
   /** As the request gave it. */
   returnState: string;
+  /** The namespace whose quota it is charged to. */
+  namespace: string;
+  /** Set while a claim, such as maintenance's, waits for one of its resources. */
+  notice:
+    | Notice
+    | undefined;
+  /** Set if it holds nodes that are tainted for it. Add it to the pods that are to run there. */
+  toleration: Toleration | undefined;
+}
+
+/** Asks a holder to finish. The lease goes on unless it also has a revocation. */
+export interface Notice {
+  resource: string;
+  reason: string;
+  /** What waits, as "kind/name". */
+  ref: string;
+  caller: Caller | undefined;
+}
+
+/** As in a pod's spec.tolerations. */
+export interface Toleration {
+  key: string;
+  operator: string;
+  value: string;
+  effect: string;
 }
 
 export interface Revocation {
@@ -547,6 +592,9 @@ function createBaseLease(): Lease {
     endReason: EndReason.END_REASON_UNSPECIFIED,
     queue: undefined,
     returnState: "",
+    namespace: "",
+    notice: undefined,
+    toleration: undefined,
   };
 }
 
@@ -614,6 +662,15 @@ export const Lease: MessageFns<Lease> = {
     }
     if (message.returnState !== "") {
       writer.uint32(170).string(message.returnState);
+    }
+    if (message.namespace !== "") {
+      writer.uint32(178).string(message.namespace);
+    }
+    if (message.notice !== undefined) {
+      Notice.encode(message.notice, writer.uint32(186).fork()).join();
+    }
+    if (message.toleration !== undefined) {
+      Toleration.encode(message.toleration, writer.uint32(194).fork()).join();
     }
     return writer;
   },
@@ -799,6 +856,30 @@ export const Lease: MessageFns<Lease> = {
             message.returnState = reader.string();
             continue;
           }
+          case 22: {
+            if (tag !== 178) {
+              break;
+            }
+
+            message.namespace = reader.string();
+            continue;
+          }
+          case 23: {
+            if (tag !== 186) {
+              break;
+            }
+
+            message.notice = Notice.decode(reader, reader.uint32());
+            continue;
+          }
+          case 24: {
+            if (tag !== 194) {
+              break;
+            }
+
+            message.toleration = Toleration.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -874,6 +955,9 @@ export const Lease: MessageFns<Lease> = {
         : isSet(object.return_state)
         ? globalThis.String(object.return_state)
         : "",
+      namespace: isSet(object.namespace) ? globalThis.String(object.namespace) : "",
+      notice: isSet(object.notice) ? Notice.fromJSON(object.notice) : undefined,
+      toleration: isSet(object.toleration) ? Toleration.fromJSON(object.toleration) : undefined,
     };
   },
 
@@ -942,6 +1026,15 @@ export const Lease: MessageFns<Lease> = {
     if (message.returnState !== "") {
       obj.returnState = message.returnState;
     }
+    if (message.namespace !== "") {
+      obj.namespace = message.namespace;
+    }
+    if (message.notice !== undefined) {
+      obj.notice = Notice.toJSON(message.notice);
+    }
+    if (message.toleration !== undefined) {
+      obj.toleration = Toleration.toJSON(message.toleration);
+    }
     return obj;
   },
 
@@ -977,6 +1070,249 @@ export const Lease: MessageFns<Lease> = {
       ? QueueStatus.fromPartial(object.queue)
       : undefined;
     message.returnState = object.returnState ?? "";
+    message.namespace = object.namespace ?? "";
+    message.notice = (object.notice !== undefined && object.notice !== null)
+      ? Notice.fromPartial(object.notice)
+      : undefined;
+    message.toleration = (object.toleration !== undefined && object.toleration !== null)
+      ? Toleration.fromPartial(object.toleration)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseNotice(): Notice {
+  return { resource: "", reason: "", ref: "", caller: undefined };
+}
+
+export const Notice: MessageFns<Notice> = {
+  encode(message: Notice, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.resource !== "") {
+      writer.uint32(10).string(message.resource);
+    }
+    if (message.reason !== "") {
+      writer.uint32(18).string(message.reason);
+    }
+    if (message.ref !== "") {
+      writer.uint32(26).string(message.ref);
+    }
+    if (message.caller !== undefined) {
+      Caller.encode(message.caller, writer.uint32(34).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Notice {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseNotice();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.resource = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.ref = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.caller = Caller.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Notice {
+    return {
+      resource: isSet(object.resource) ? globalThis.String(object.resource) : "",
+      reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
+      ref: isSet(object.ref) ? globalThis.String(object.ref) : "",
+      caller: isSet(object.caller) ? Caller.fromJSON(object.caller) : undefined,
+    };
+  },
+
+  toJSON(message: Notice): unknown {
+    const obj: any = {};
+    if (message.resource !== "") {
+      obj.resource = message.resource;
+    }
+    if (message.reason !== "") {
+      obj.reason = message.reason;
+    }
+    if (message.ref !== "") {
+      obj.ref = message.ref;
+    }
+    if (message.caller !== undefined) {
+      obj.caller = Caller.toJSON(message.caller);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Notice>): Notice {
+    return Notice.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Notice>): Notice {
+    const message = createBaseNotice();
+    message.resource = object.resource ?? "";
+    message.reason = object.reason ?? "";
+    message.ref = object.ref ?? "";
+    message.caller = (object.caller !== undefined && object.caller !== null)
+      ? Caller.fromPartial(object.caller)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseToleration(): Toleration {
+  return { key: "", operator: "", value: "", effect: "" };
+}
+
+export const Toleration: MessageFns<Toleration> = {
+  encode(message: Toleration, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.operator !== "") {
+      writer.uint32(18).string(message.operator);
+    }
+    if (message.value !== "") {
+      writer.uint32(26).string(message.value);
+    }
+    if (message.effect !== "") {
+      writer.uint32(34).string(message.effect);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Toleration {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseToleration();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.operator = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.effect = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Toleration {
+    return {
+      key: isSet(object.key) ? globalThis.String(object.key) : "",
+      operator: isSet(object.operator) ? globalThis.String(object.operator) : "",
+      value: isSet(object.value) ? globalThis.String(object.value) : "",
+      effect: isSet(object.effect) ? globalThis.String(object.effect) : "",
+    };
+  },
+
+  toJSON(message: Toleration): unknown {
+    const obj: any = {};
+    if (message.key !== "") {
+      obj.key = message.key;
+    }
+    if (message.operator !== "") {
+      obj.operator = message.operator;
+    }
+    if (message.value !== "") {
+      obj.value = message.value;
+    }
+    if (message.effect !== "") {
+      obj.effect = message.effect;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Toleration>): Toleration {
+    return Toleration.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Toleration>): Toleration {
+    const message = createBaseToleration();
+    message.key = object.key ?? "";
+    message.operator = object.operator ?? "";
+    message.value = object.value ?? "";
+    message.effect = object.effect ?? "";
     return message;
   },
 };

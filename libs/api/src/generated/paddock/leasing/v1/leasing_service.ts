@@ -8,6 +8,7 @@ import { Duration } from "../../../google/protobuf/duration.ts";
 import { FieldMask } from "../../../google/protobuf/field_mask.ts";
 import { Timestamp } from "../../../google/protobuf/timestamp.ts";
 import { EventMetadata } from "../../common/v1/event.ts";
+import { Claim, ClaimRequest, ClaimResult } from "./claim.ts";
 import { LeasingEvent } from "./event.ts";
 import {
   Clause,
@@ -49,6 +50,11 @@ export interface AcquireLeaseRequest {
    * Default: each one's return state, which its type decides.
    */
   returnState: string;
+  /**
+   * Charges each resource to leases.paddock.dev/<type> in this namespace's tree, from when the
+   * request joins the queue until the lease ends. Each clause must then give a type or a name.
+   */
+  namespace: string;
 }
 
 export interface AcquireLeaseResponse {
@@ -381,6 +387,45 @@ export interface ExportFleetResponse {
   dynamicTypes: DynamicType[];
 }
 
+export interface PutClaimsRequest {
+  requestId: string;
+  /** Default: the caller's name. */
+  owner: string;
+  /** At most 1,000. */
+  claims: ClaimRequest[];
+  /** Decides, and holds nothing. */
+  validateOnly: boolean;
+}
+
+export interface PutClaimsResponse {
+  /** One for each claim, in order. */
+  results: ClaimResult[];
+}
+
+export interface ReleaseClaimsRequest {
+  requestId: string;
+  /** Default: the caller's name. */
+  owner: string;
+  /** At most 1,000. */
+  names: string[];
+}
+
+export interface ReleaseClaimsResponse {
+}
+
+export interface ListClaimsRequest {
+  pageSize: number;
+  pageToken: string;
+  /** Empty: every owner's. */
+  owner: string;
+}
+
+export interface ListClaimsResponse {
+  claims: Claim[];
+  nextPageToken: string;
+  cursor: string;
+}
+
 export interface WatchRequest {
   /**
    * From a list or an earlier message. One that is too old, or from before a restore, gives
@@ -407,6 +452,7 @@ function createBaseAcquireLeaseRequest(): AcquireLeaseRequest {
     priority: 0,
     waitTimeout: undefined,
     returnState: "",
+    namespace: "",
   };
 }
 
@@ -438,6 +484,9 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
     }
     if (message.returnState !== "") {
       writer.uint32(74).string(message.returnState);
+    }
+    if (message.namespace !== "") {
+      writer.uint32(82).string(message.namespace);
     }
     return writer;
   },
@@ -527,6 +576,14 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
             message.returnState = reader.string();
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.namespace = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -566,6 +623,7 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
         : isSet(object.return_state)
         ? globalThis.String(object.return_state)
         : "",
+      namespace: isSet(object.namespace) ? globalThis.String(object.namespace) : "",
     };
   },
 
@@ -598,6 +656,9 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
     if (message.returnState !== "") {
       obj.returnState = message.returnState;
     }
+    if (message.namespace !== "") {
+      obj.namespace = message.namespace;
+    }
     return obj;
   },
 
@@ -617,6 +678,7 @@ export const AcquireLeaseRequest: MessageFns<AcquireLeaseRequest> = {
       ? Duration.fromPartial(object.waitTimeout)
       : undefined;
     message.returnState = object.returnState ?? "";
+    message.namespace = object.namespace ?? "";
     return message;
   },
 };
@@ -5901,6 +5963,571 @@ export const ExportFleetResponse: MessageFns<ExportFleetResponse> = {
   },
 };
 
+function createBasePutClaimsRequest(): PutClaimsRequest {
+  return { requestId: "", owner: "", claims: [], validateOnly: false };
+}
+
+export const PutClaimsRequest: MessageFns<PutClaimsRequest> = {
+  encode(message: PutClaimsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.requestId !== "") {
+      writer.uint32(10).string(message.requestId);
+    }
+    if (message.owner !== "") {
+      writer.uint32(18).string(message.owner);
+    }
+    for (const v of message.claims) {
+      ClaimRequest.encode(v!, writer.uint32(26).fork()).join();
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(32).bool(message.validateOnly);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PutClaimsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePutClaimsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.claims.push(ClaimRequest.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): PutClaimsRequest {
+    return {
+      requestId: isSet(object.requestId)
+        ? globalThis.String(object.requestId)
+        : isSet(object.request_id)
+        ? globalThis.String(object.request_id)
+        : "",
+      owner: isSet(object.owner) ? globalThis.String(object.owner) : "",
+      claims: globalThis.Array.isArray(object?.claims) ? object.claims.map((e: any) => ClaimRequest.fromJSON(e)) : [],
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
+    };
+  },
+
+  toJSON(message: PutClaimsRequest): unknown {
+    const obj: any = {};
+    if (message.requestId !== "") {
+      obj.requestId = message.requestId;
+    }
+    if (message.owner !== "") {
+      obj.owner = message.owner;
+    }
+    if (message.claims?.length) {
+      obj.claims = message.claims.map((e) => ClaimRequest.toJSON(e));
+    }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<PutClaimsRequest>): PutClaimsRequest {
+    return PutClaimsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PutClaimsRequest>): PutClaimsRequest {
+    const message = createBasePutClaimsRequest();
+    message.requestId = object.requestId ?? "";
+    message.owner = object.owner ?? "";
+    message.claims = object.claims?.map((e) => ClaimRequest.fromPartial(e)) || [];
+    message.validateOnly = object.validateOnly ?? false;
+    return message;
+  },
+};
+
+function createBasePutClaimsResponse(): PutClaimsResponse {
+  return { results: [] };
+}
+
+export const PutClaimsResponse: MessageFns<PutClaimsResponse> = {
+  encode(message: PutClaimsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.results) {
+      ClaimResult.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PutClaimsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePutClaimsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.results.push(ClaimResult.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): PutClaimsResponse {
+    return {
+      results: globalThis.Array.isArray(object?.results) ? object.results.map((e: any) => ClaimResult.fromJSON(e)) : [],
+    };
+  },
+
+  toJSON(message: PutClaimsResponse): unknown {
+    const obj: any = {};
+    if (message.results?.length) {
+      obj.results = message.results.map((e) => ClaimResult.toJSON(e));
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<PutClaimsResponse>): PutClaimsResponse {
+    return PutClaimsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PutClaimsResponse>): PutClaimsResponse {
+    const message = createBasePutClaimsResponse();
+    message.results = object.results?.map((e) => ClaimResult.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseReleaseClaimsRequest(): ReleaseClaimsRequest {
+  return { requestId: "", owner: "", names: [] };
+}
+
+export const ReleaseClaimsRequest: MessageFns<ReleaseClaimsRequest> = {
+  encode(message: ReleaseClaimsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.requestId !== "") {
+      writer.uint32(10).string(message.requestId);
+    }
+    if (message.owner !== "") {
+      writer.uint32(18).string(message.owner);
+    }
+    for (const v of message.names) {
+      writer.uint32(26).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReleaseClaimsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReleaseClaimsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.names.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ReleaseClaimsRequest {
+    return {
+      requestId: isSet(object.requestId)
+        ? globalThis.String(object.requestId)
+        : isSet(object.request_id)
+        ? globalThis.String(object.request_id)
+        : "",
+      owner: isSet(object.owner) ? globalThis.String(object.owner) : "",
+      names: globalThis.Array.isArray(object?.names) ? object.names.map((e: any) => globalThis.String(e)) : [],
+    };
+  },
+
+  toJSON(message: ReleaseClaimsRequest): unknown {
+    const obj: any = {};
+    if (message.requestId !== "") {
+      obj.requestId = message.requestId;
+    }
+    if (message.owner !== "") {
+      obj.owner = message.owner;
+    }
+    if (message.names?.length) {
+      obj.names = message.names;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ReleaseClaimsRequest>): ReleaseClaimsRequest {
+    return ReleaseClaimsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReleaseClaimsRequest>): ReleaseClaimsRequest {
+    const message = createBaseReleaseClaimsRequest();
+    message.requestId = object.requestId ?? "";
+    message.owner = object.owner ?? "";
+    message.names = object.names?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseReleaseClaimsResponse(): ReleaseClaimsResponse {
+  return {};
+}
+
+export const ReleaseClaimsResponse: MessageFns<ReleaseClaimsResponse> = {
+  encode(_: ReleaseClaimsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReleaseClaimsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReleaseClaimsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(_: any): ReleaseClaimsResponse {
+    return {};
+  },
+
+  toJSON(_: ReleaseClaimsResponse): unknown {
+    const obj: any = {};
+    return obj;
+  },
+
+  create(base?: DeepPartial<ReleaseClaimsResponse>): ReleaseClaimsResponse {
+    return ReleaseClaimsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<ReleaseClaimsResponse>): ReleaseClaimsResponse {
+    const message = createBaseReleaseClaimsResponse();
+    return message;
+  },
+};
+
+function createBaseListClaimsRequest(): ListClaimsRequest {
+  return { pageSize: 0, pageToken: "", owner: "" };
+}
+
+export const ListClaimsRequest: MessageFns<ListClaimsRequest> = {
+  encode(message: ListClaimsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.pageSize !== 0) {
+      writer.uint32(8).int32(message.pageSize);
+    }
+    if (message.pageToken !== "") {
+      writer.uint32(18).string(message.pageToken);
+    }
+    if (message.owner !== "") {
+      writer.uint32(26).string(message.owner);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListClaimsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListClaimsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.pageSize = reader.int32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.pageToken = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.owner = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ListClaimsRequest {
+    return {
+      pageSize: isSet(object.pageSize)
+        ? globalThis.Number(object.pageSize)
+        : isSet(object.page_size)
+        ? globalThis.Number(object.page_size)
+        : 0,
+      pageToken: isSet(object.pageToken)
+        ? globalThis.String(object.pageToken)
+        : isSet(object.page_token)
+        ? globalThis.String(object.page_token)
+        : "",
+      owner: isSet(object.owner) ? globalThis.String(object.owner) : "",
+    };
+  },
+
+  toJSON(message: ListClaimsRequest): unknown {
+    const obj: any = {};
+    if (message.pageSize !== 0) {
+      obj.pageSize = Math.round(message.pageSize);
+    }
+    if (message.pageToken !== "") {
+      obj.pageToken = message.pageToken;
+    }
+    if (message.owner !== "") {
+      obj.owner = message.owner;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ListClaimsRequest>): ListClaimsRequest {
+    return ListClaimsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListClaimsRequest>): ListClaimsRequest {
+    const message = createBaseListClaimsRequest();
+    message.pageSize = object.pageSize ?? 0;
+    message.pageToken = object.pageToken ?? "";
+    message.owner = object.owner ?? "";
+    return message;
+  },
+};
+
+function createBaseListClaimsResponse(): ListClaimsResponse {
+  return { claims: [], nextPageToken: "", cursor: "" };
+}
+
+export const ListClaimsResponse: MessageFns<ListClaimsResponse> = {
+  encode(message: ListClaimsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.claims) {
+      Claim.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.nextPageToken !== "") {
+      writer.uint32(18).string(message.nextPageToken);
+    }
+    if (message.cursor !== "") {
+      writer.uint32(26).string(message.cursor);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListClaimsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListClaimsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.claims.push(Claim.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.nextPageToken = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.cursor = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ListClaimsResponse {
+    return {
+      claims: globalThis.Array.isArray(object?.claims) ? object.claims.map((e: any) => Claim.fromJSON(e)) : [],
+      nextPageToken: isSet(object.nextPageToken)
+        ? globalThis.String(object.nextPageToken)
+        : isSet(object.next_page_token)
+        ? globalThis.String(object.next_page_token)
+        : "",
+      cursor: isSet(object.cursor) ? globalThis.String(object.cursor) : "",
+    };
+  },
+
+  toJSON(message: ListClaimsResponse): unknown {
+    const obj: any = {};
+    if (message.claims?.length) {
+      obj.claims = message.claims.map((e) => Claim.toJSON(e));
+    }
+    if (message.nextPageToken !== "") {
+      obj.nextPageToken = message.nextPageToken;
+    }
+    if (message.cursor !== "") {
+      obj.cursor = message.cursor;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ListClaimsResponse>): ListClaimsResponse {
+    return ListClaimsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListClaimsResponse>): ListClaimsResponse {
+    const message = createBaseListClaimsResponse();
+    message.claims = object.claims?.map((e) => Claim.fromPartial(e)) || [];
+    message.nextPageToken = object.nextPageToken ?? "";
+    message.cursor = object.cursor ?? "";
+    return message;
+  },
+};
+
 function createBaseWatchRequest(): WatchRequest {
   return { cursor: "" };
 }
@@ -6651,6 +7278,53 @@ export const LeasingServiceDefinition = {
       },
     },
     /**
+     * Takes resources out of use. Each claim is decided alone, in order. Putting one again replaces
+     * it, and says whether it has been granted since.
+     */
+    putClaims: {
+      name: "PutClaims",
+      requestType: PutClaimsRequest as typeof PutClaimsRequest,
+      requestStream: false,
+      responseType: PutClaimsResponse as typeof PutClaimsResponse,
+      responseStream: false,
+      options: {
+        _unknownFields: {
+          409602: [
+            new Uint8Array([16, 10, 6, 99, 108, 97, 105, 109, 115, 18, 6, 117, 112, 100, 97, 116, 101]) as Uint8Array,
+          ],
+        },
+      },
+    },
+    /** Gives resources back in the state that they were taken in. An unknown name is no error. */
+    releaseClaims: {
+      name: "ReleaseClaims",
+      requestType: ReleaseClaimsRequest as typeof ReleaseClaimsRequest,
+      requestStream: false,
+      responseType: ReleaseClaimsResponse as typeof ReleaseClaimsResponse,
+      responseStream: false,
+      options: {
+        _unknownFields: {
+          409602: [
+            new Uint8Array([16, 10, 6, 99, 108, 97, 105, 109, 115, 18, 6, 100, 101, 108, 101, 116, 101]) as Uint8Array,
+          ],
+        },
+      },
+    },
+    /** Lists claims by owner and name. */
+    listClaims: {
+      name: "ListClaims",
+      requestType: ListClaimsRequest as typeof ListClaimsRequest,
+      requestStream: false,
+      responseType: ListClaimsResponse as typeof ListClaimsResponse,
+      responseStream: false,
+      options: {
+        idempotencyLevel: "NO_SIDE_EFFECTS",
+        _unknownFields: {
+          409602: [new Uint8Array([14, 10, 6, 99, 108, 97, 105, 109, 115, 18, 4, 108, 105, 115, 116]) as Uint8Array],
+        },
+      },
+    },
+    /**
      * Sends the service's events in order and without gaps. The first message has a cursor and no
      * event.
      */
@@ -6815,6 +7489,21 @@ export interface LeasingServiceImplementation<CallContextExt = {}> {
     context: CallContext & CallContextExt,
   ): ServerStreamingMethodResult<DeepPartial<ExportFleetResponse>>;
   /**
+   * Takes resources out of use. Each claim is decided alone, in order. Putting one again replaces
+   * it, and says whether it has been granted since.
+   */
+  putClaims(request: PutClaimsRequest, context: CallContext & CallContextExt): Promise<DeepPartial<PutClaimsResponse>>;
+  /** Gives resources back in the state that they were taken in. An unknown name is no error. */
+  releaseClaims(
+    request: ReleaseClaimsRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<ReleaseClaimsResponse>>;
+  /** Lists claims by owner and name. */
+  listClaims(
+    request: ListClaimsRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<ListClaimsResponse>>;
+  /**
    * Sends the service's events in order and without gaps. The first message has a cursor and no
    * event.
    */
@@ -6966,6 +7655,21 @@ export interface LeasingServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<ExportFleetRequest>,
     options?: CallOptions & CallOptionsExt,
   ): AsyncIterable<ExportFleetResponse>;
+  /**
+   * Takes resources out of use. Each claim is decided alone, in order. Putting one again replaces
+   * it, and says whether it has been granted since.
+   */
+  putClaims(request: DeepPartial<PutClaimsRequest>, options?: CallOptions & CallOptionsExt): Promise<PutClaimsResponse>;
+  /** Gives resources back in the state that they were taken in. An unknown name is no error. */
+  releaseClaims(
+    request: DeepPartial<ReleaseClaimsRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<ReleaseClaimsResponse>;
+  /** Lists claims by owner and name. */
+  listClaims(
+    request: DeepPartial<ListClaimsRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<ListClaimsResponse>;
   /**
    * Sends the service's events in order and without gaps. The first message has a cursor and no
    * event.

@@ -5,6 +5,7 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Duration } from "../../../google/protobuf/duration.ts";
 import { Timestamp } from "../../../google/protobuf/timestamp.ts";
+import { Blocker } from "../../common/v1/blocker.ts";
 
 /** Where a resource or dynamic type came from, which decides who may remove it. */
 export const Origin = {
@@ -15,6 +16,8 @@ export const Origin = {
   ORIGIN_API: "ORIGIN_API",
   /** ORIGIN_DYNAMIC - A dynamic type made the resource. */
   ORIGIN_DYNAMIC: "ORIGIN_DYNAMIC",
+  /** ORIGIN_NODE - It is a node of the capacity pool that its type mirrors, and comes and goes with the node. */
+  ORIGIN_NODE: "ORIGIN_NODE",
   UNRECOGNIZED: "UNRECOGNIZED",
 } as const;
 
@@ -25,6 +28,7 @@ export namespace Origin {
   export type ORIGIN_CONFIG = typeof Origin.ORIGIN_CONFIG;
   export type ORIGIN_API = typeof Origin.ORIGIN_API;
   export type ORIGIN_DYNAMIC = typeof Origin.ORIGIN_DYNAMIC;
+  export type ORIGIN_NODE = typeof Origin.ORIGIN_NODE;
   export type UNRECOGNIZED = typeof Origin.UNRECOGNIZED;
 }
 
@@ -42,6 +46,9 @@ export function originFromJSON(object: any): Origin {
     case 3:
     case "ORIGIN_DYNAMIC":
       return Origin.ORIGIN_DYNAMIC;
+    case 4:
+    case "ORIGIN_NODE":
+      return Origin.ORIGIN_NODE;
     case -1:
     case "UNRECOGNIZED":
     default:
@@ -59,6 +66,8 @@ export function originToJSON(object: Origin): string {
       return "ORIGIN_API";
     case Origin.ORIGIN_DYNAMIC:
       return "ORIGIN_DYNAMIC";
+    case Origin.ORIGIN_NODE:
+      return "ORIGIN_NODE";
     case Origin.UNRECOGNIZED:
     default:
       return "UNRECOGNIZED";
@@ -75,6 +84,8 @@ export function originToNumber(object: Origin): number {
       return 2;
     case Origin.ORIGIN_DYNAMIC:
       return 3;
+    case Origin.ORIGIN_NODE:
+      return 4;
     case Origin.UNRECOGNIZED:
     default:
       return -1;
@@ -188,6 +199,10 @@ export interface Resource {
   removing: boolean;
   /** Output only. Changes with every write. */
   etag: string;
+  /** Output only. For a node: its capacity pool. */
+  pool: string;
+  /** Output only. Why a free node goes to no user, or what a step on the resource waits for. */
+  blocker: Blocker | undefined;
 }
 
 export interface Resource_LabelsEntry {
@@ -257,6 +272,10 @@ export interface TypeStatus {
   /** Requests in the queue that could use this type. */
   waiting: number;
   dynamic: boolean;
+  /** The capacity pool that it mirrors, if any. */
+  pool: string;
+  /** How many of its free resources are nodes that can go to no user now. */
+  unavailable: number;
 }
 
 export interface TypeStatus_StatesEntry {
@@ -284,6 +303,8 @@ function createBaseResource(): Resource {
     failure: undefined,
     removing: false,
     etag: "",
+    pool: "",
+    blocker: undefined,
   };
 }
 
@@ -327,6 +348,12 @@ export const Resource: MessageFns<Resource> = {
     }
     if (message.etag !== "") {
       writer.uint32(106).string(message.etag);
+    }
+    if (message.pool !== "") {
+      writer.uint32(114).string(message.pool);
+    }
+    if (message.blocker !== undefined) {
+      Blocker.encode(message.blocker, writer.uint32(122).fork()).join();
     }
     return writer;
   },
@@ -454,6 +481,22 @@ export const Resource: MessageFns<Resource> = {
             message.etag = reader.string();
             continue;
           }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.pool = reader.string();
+            continue;
+          }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.blocker = Blocker.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -532,6 +575,8 @@ export const Resource: MessageFns<Resource> = {
       failure: isSet(object.failure) ? StepFailure.fromJSON(object.failure) : undefined,
       removing: isSet(object.removing) ? globalThis.Boolean(object.removing) : false,
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
+      pool: isSet(object.pool) ? globalThis.String(object.pool) : "",
+      blocker: isSet(object.blocker) ? Blocker.fromJSON(object.blocker) : undefined,
     };
   },
 
@@ -588,6 +633,12 @@ export const Resource: MessageFns<Resource> = {
     if (message.etag !== "") {
       obj.etag = message.etag;
     }
+    if (message.pool !== "") {
+      obj.pool = message.pool;
+    }
+    if (message.blocker !== undefined) {
+      obj.blocker = Blocker.toJSON(message.blocker);
+    }
     return obj;
   },
 
@@ -627,6 +678,10 @@ export const Resource: MessageFns<Resource> = {
       : undefined;
     message.removing = object.removing ?? false;
     message.etag = object.etag ?? "";
+    message.pool = object.pool ?? "";
+    message.blocker = (object.blocker !== undefined && object.blocker !== null)
+      ? Blocker.fromPartial(object.blocker)
+      : undefined;
     return message;
   },
 };
@@ -1433,7 +1488,7 @@ export const DynamicType_LabelsEntry: MessageFns<DynamicType_LabelsEntry> = {
 };
 
 function createBaseTypeStatus(): TypeStatus {
-  return { type: "", total: 0, states: {}, owners: {}, waiting: 0, dynamic: false };
+  return { type: "", total: 0, states: {}, owners: {}, waiting: 0, dynamic: false, pool: "", unavailable: 0 };
 }
 
 export const TypeStatus: MessageFns<TypeStatus> = {
@@ -1455,6 +1510,12 @@ export const TypeStatus: MessageFns<TypeStatus> = {
     }
     if (message.dynamic !== false) {
       writer.uint32(48).bool(message.dynamic);
+    }
+    if (message.pool !== "") {
+      writer.uint32(58).string(message.pool);
+    }
+    if (message.unavailable !== 0) {
+      writer.uint32(64).int32(message.unavailable);
     }
     return writer;
   },
@@ -1526,6 +1587,22 @@ export const TypeStatus: MessageFns<TypeStatus> = {
             message.dynamic = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.pool = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.unavailable = reader.int32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1572,6 +1649,8 @@ export const TypeStatus: MessageFns<TypeStatus> = {
         : {},
       waiting: isSet(object.waiting) ? globalThis.Number(object.waiting) : 0,
       dynamic: isSet(object.dynamic) ? globalThis.Boolean(object.dynamic) : false,
+      pool: isSet(object.pool) ? globalThis.String(object.pool) : "",
+      unavailable: isSet(object.unavailable) ? globalThis.Number(object.unavailable) : 0,
     };
   },
 
@@ -1607,6 +1686,12 @@ export const TypeStatus: MessageFns<TypeStatus> = {
     if (message.dynamic !== false) {
       obj.dynamic = message.dynamic;
     }
+    if (message.pool !== "") {
+      obj.pool = message.pool;
+    }
+    if (message.unavailable !== 0) {
+      obj.unavailable = Math.round(message.unavailable);
+    }
     return obj;
   },
 
@@ -1637,6 +1722,8 @@ export const TypeStatus: MessageFns<TypeStatus> = {
     );
     message.waiting = object.waiting ?? 0;
     message.dynamic = object.dynamic ?? false;
+    message.pool = object.pool ?? "";
+    message.unavailable = object.unavailable ?? 0;
     return message;
   },
 };

@@ -1,0 +1,82 @@
+import { randomUUID } from "node:crypto";
+import { systemClock, Wakeup } from "@paddock/runtime";
+import { needsNeighbour, poll } from "../domain/boskos.ts";
+import { release } from "../domain/holding.ts";
+import { awaitsAnswer, type Cause, type HeldLease, type LiveLease } from "../domain/lease.ts";
+import { isRefused, type Refused } from "../domain/refusals.ts";
+import type { Resource } from "../domain/resource.ts";
+import type { FleetStore } from "../store/fleet-store.ts";
+
+/** Well under the time that Boskos' client gives a request. */
+const NEIGHBOURS_WAIT_MS = 5000;
+
+type Asking = Parameters<typeof poll>[1];
+
+export interface Granted {
+  readonly lease: HeldLease;
+  readonly resource: Resource;
+  /** False for a repeated request, which gets its earlier grant. */
+  readonly isNew: boolean;
+}
+
+/**
+ * One `/acquire`. Undefined if nothing is free. A charge or a pin takes a call to a neighbour, which
+ * it waits for, since a client that sends no request id never comes back for its place.
+ */
+export async function acquireOnce(
+  store: FleetStore,
+  asking: Asking,
+  cause: Cause,
+): Promise<Granted | Refused | undefined> {
+  let { requestId } = asking;
+  let firstNewToken = 0;
+  let deadlineMs: number | undefined;
+  for (;;) {
+    const outcome = await store.decideAndRead(
+      cause,
+      (tx) => {
+        firstNewToken = tx.nextNumber();
+        if (!requestId && needsNeighbour(tx.fleet, asking.type, asking.owner))
+          requestId = randomUUID();
+        return poll(tx, requestId === asking.requestId ? asking : { ...asking, requestId });
+      },
+      (lease, fleet) => {
+        const [held] = lease.phase === "held" ? lease.resources : [];
+        if (lease.phase === "waiting" || !held) return lease;
+        return { lease, resource: fleet.resource(held.name), isNew: lease.token >= firstNewToken };
+      },
+    );
+    if (isRefused(outcome) || "resource" in outcome) return outcome;
+
+    deadlineMs ??= systemClock.now() + NEIGHBOURS_WAIT_MS;
+    if (isUnanswered(outcome) && (await untilAnswered(store, outcome.id, deadlineMs))) continue;
+    if (!asking.requestId) await store.decide(cause, (tx) => release(tx, outcome.id));
+    return undefined;
+  }
+}
+
+function isUnanswered(lease: LiveLease | undefined): boolean {
+  return lease?.phase === "waiting" && awaitsAnswer(lease);
+}
+
+/** False if the time ran out, or the request has ended. */
+async function untilAnswered(
+  fleetStore: FleetStore,
+  id: string,
+  deadlineMs: number,
+): Promise<boolean> {
+  const { store, fleet } = fleetStore;
+  const over = AbortSignal.timeout(Math.max(0, deadlineMs - systemClock.now()));
+  const changed = new Wakeup(systemClock);
+  const unsubscribe = store.onChange(fleet.leases, (each) => each === id && changed.ring());
+  try {
+    while (!over.aborted) {
+      const lease = await store.read(() => fleet.leases.get(id));
+      if (!isUnanswered(lease)) return lease !== undefined && systemClock.now() < deadlineMs;
+      await changed.wait(over);
+    }
+    return false;
+  } finally {
+    unsubscribe();
+  }
+}

@@ -1,0 +1,153 @@
+import type { CallOptions, QuotaClient } from "@paddock/client";
+import { claimCalls, ClaimKeeper, type Intent, type Outcome } from "@paddock/links";
+import { type Runtime, sleep, systemClock, Wakeup } from "@paddock/runtime";
+import type { Term } from "@paddock/store";
+import { chargeOf, noteCharge } from "../domain/charges.ts";
+import type { Fleet } from "../domain/fleet.ts";
+import { type LiveLease, needsCharge, queueOrder } from "../domain/lease.ts";
+import { blockWaiter } from "../domain/offers.ts";
+import type { Transaction } from "../domain/transaction.ts";
+import type { FleetStore } from "../store/fleet-store.ts";
+import { OWNER } from "./owner.ts";
+
+/** Of one namespace's refused requests. Each success brings another round. */
+const RETRIES_PER_NAMESPACE = 8;
+const BETWEEN_HINTS_MS = 100;
+const REWATCH_MS = 1000;
+/** Quota's events after which a refused charge might be granted. */
+const MAKES_ROOM = /\.(claim\.(released|expired)|quota\.\w+|namespace\.\w+)$/;
+
+/** Named after its lease. */
+interface Charge {
+  readonly name: string;
+  readonly namespace: string;
+  readonly amounts: Record<string, string>;
+}
+
+/** Keeps one claim in quota for each live lease that has a namespace, while this replica leads. */
+export async function keepCharges(
+  { log }: Runtime,
+  fleetStore: FleetStore,
+  quota: QuotaClient,
+  { term, signal }: Term,
+): Promise<void> {
+  const { store, fleet } = fleetStore;
+  const calls = claimCalls<Charge>(quota, OWNER);
+  /** Refused once already. Asking again for real would add to quota's denials each time. */
+  const refused = new Set<string>();
+  const someRefused = new Wakeup(systemClock);
+
+  async function put(charges: readonly Charge[], options: CallOptions) {
+    const again = charges.filter(({ name }) => refused.has(name));
+    const trial = { owner: OWNER, claims: again, validateOnly: true };
+    const tried = again.length > 0 ? (await quota.putClaims(trial, options)).results : [];
+    const stillRefused = new Map(
+      tried.filter((each) => !each.granted).map((each) => [each.claim?.name, each]),
+    );
+    const hopeful = charges.filter(({ name }) => !stillRefused.has(name));
+    const answers = hopeful.length > 0 ? [...(await calls.put(hopeful, options))] : [];
+    return charges.map(
+      ({ name }) => stillRefused.get(name) ?? answers.shift() ?? { granted: false },
+    );
+  }
+
+  async function record(outcomes: readonly Outcome<Charge>[]): Promise<void> {
+    await fleetStore.maintain((tx) => outcomes.forEach((each) => note(tx, each)), { term });
+    for (const { claim, granted, answered } of outcomes) {
+      if (granted && refused.delete(claim.name)) retry();
+      else if (!granted && answered) refused.add(claim.name);
+    }
+    if (refused.size > 0) someRefused.ring();
+  }
+
+  const keeper = new ClaimKeeper<Charge>({
+    neighbour: "quota",
+    log,
+    calls: { ...calls, put },
+    intents: {
+      names: () =>
+        fleetStore.read(() => [...fleet.leases.values()].filter(isCharged).map(({ id }) => id)),
+      read: (ids) => fleetStore.read(() => intentsOf(fleet, ids)),
+      record,
+    },
+  });
+
+  /** Only a hint, so it may look at memory between commits. */
+  function retry(): void {
+    const counts = new Map<string | undefined, number>();
+    for (const { id, namespace } of fleet.overQuota) {
+      const count = counts.get(namespace) ?? 0;
+      counts.set(namespace, count + 1);
+      if (count < RETRIES_PER_NAMESPACE) keeper.stir(id);
+    }
+  }
+
+  /** Quota is watched only while something waits for it, since every charge is two events. */
+  async function retryOnNews(): Promise<void> {
+    while (!signal.aborted) {
+      await someRefused.wait(signal);
+      let timer: NodeJS.Timeout | undefined;
+      try {
+        for await (const { metadata } of quota.watch({}, { signal })) {
+          if (refused.size === 0) break;
+          if (metadata && !MAKES_ROOM.test(metadata.type)) continue;
+          timer ??= setTimeout(() => {
+            timer = undefined;
+            retry();
+          }, BETWEEN_HINTS_MS);
+        }
+      } catch {
+        // The keeper reports an outage, and its audits go on trying meanwhile.
+        await sleep(systemClock, REWATCH_MS, signal);
+        someRefused.ring();
+      }
+      clearTimeout(timer);
+    }
+  }
+
+  const unsubscribe = store.onChange(fleet.leases, (id, lease) => {
+    if (lease?.phase === "waiting" && needsCharge(lease) && !lease.blocker) keeper.stir(id);
+    if (lease) return;
+    refused.delete(id);
+    if (!keeper.mayHold(id)) return;
+    keeper.stir(id);
+    // In the round that releases, so that a newcomer cannot take the room from those who waited.
+    retry();
+  });
+  try {
+    await Promise.all([keeper.run(signal), retryOnNews()]);
+  } finally {
+    unsubscribe();
+  }
+}
+
+function isCharged(lease: LiveLease | undefined): lease is LiveLease {
+  return lease?.namespace !== undefined;
+}
+
+function intentsOf(fleet: Fleet, ids: readonly string[]): Intent<Charge>[] {
+  const leases = ids.map((id) => fleet.leases.get(id)).filter(isCharged);
+  const waiters = leases.filter((lease) => lease.phase === "waiting").toSorted(queueOrder);
+  const holders = leases.filter((lease) => lease.phase === "held");
+  return [
+    ...holders.map((lease) => ({ claim: claimOf(lease), settled: true })),
+    ...waiters.map((lease) => ({
+      claim: claimOf(lease),
+      settled: !needsCharge(lease),
+      trace: lease.trace,
+    })),
+  ];
+}
+
+function claimOf(lease: LiveLease): Charge {
+  const amounts: Record<string, string> = {};
+  for (const [key, count] of chargeOf(lease)) amounts[key] = String(count);
+  return { name: lease.id, namespace: lease.namespace ?? "", amounts };
+}
+
+function note(tx: Transaction, { claim, granted, blocker }: Outcome<Charge>): void {
+  const lease = tx.fleet.leases.get(claim.name);
+  if (lease?.phase !== "waiting" || !needsCharge(lease)) return;
+  if (granted) noteCharge(tx, lease);
+  else if (blocker) blockWaiter(tx, lease, blocker);
+}
