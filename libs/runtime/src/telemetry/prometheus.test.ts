@@ -65,3 +65,12 @@ test("times calls but not health probes, and reports on the process", async () =
     expect.stringMatching(/^process_start_time_seconds \d{10}\b/),
   ]);
 });
+
+test("only a counter with an OpenTelemetry name gains _total", async () => {
+  const counting = service("maintenance", ({ meter }) => {
+    for (const name of ["shuffle_count", "shuffle.pods"]) meter.createCounter(name).add(1);
+  });
+  const { admin } = await start([counting]);
+  expect(await lines(admin, "shuffle")).toEqual(["shuffle_count 1", "shuffle_pods_total 1"]);
+  expect(await lines(admin, "# TYPE shuffle_count")).toEqual(["# TYPE shuffle_count counter"]);
+});

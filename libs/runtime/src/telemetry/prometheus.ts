@@ -54,7 +54,16 @@ export function prometheusText(collected: readonly ServiceMetric[]): string {
     resource: resources.emptyResource(),
     scopeMetrics: [{ scope: { name: SCOPE }, metrics: merged }],
   });
-  return (merged.length > 0 ? page : "") + processMetrics();
+  const given = collected.map(({ metric }) => metric.descriptor.name);
+  return (merged.length > 0 ? withGivenNames(page, new Set(given)) : "") + processMetrics();
+}
+
+/** The serializer ends every counter's name in `_total`, which a peer's dashboards may not expect. */
+function withGivenNames(page: string, given: ReadonlySet<string>): string {
+  return page.replace(
+    /^(# [A-Z]+ )?(\w+)_total\b/gm,
+    (whole, comment: string = "", name: string) => (given.has(name) ? comment + name : whole),
+  );
 }
 
 /** A dotted OpenTelemetry name gains its unit. Any other is already a Prometheus name. */
