@@ -7,6 +7,8 @@ import { addDoctorCommand } from "./doctor/command.ts";
 import { addEventsCommand } from "./events/command.ts";
 import { addGraphCommand } from "./graph/command.ts";
 import { addLeaseCommand } from "./lease/command.ts";
+import { addMaintenanceCommand } from "./maintenance/command.ts";
+import { addQuotaCommand } from "./quota/command.ts";
 import { addServeCommand } from "./serve/command.ts";
 
 const FOOTER = `
@@ -25,7 +27,9 @@ function createProgram(): Command {
   addDevCommand(program);
   addServeCommand(program);
   addLeaseCommand(program);
+  addMaintenanceCommand(program);
   addGraphCommand(program);
+  addQuotaCommand(program);
   addEventsCommand(program);
   addCheckCommand(program);
   addDoctorCommand(program);

@@ -5,7 +5,11 @@ import { build, type BuildOptions, type Metafile } from "esbuild";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** The public libraries, by the names of their bundles. */
-export const SDK_ENTRIES = { index: "libs/client/src/index.ts", dag: "libs/dag/src/index.ts" };
+export const SDK_ENTRIES = {
+  index: "libs/client/src/index.ts",
+  capacity: "libs/capacity/src/index.ts",
+  dag: "libs/dag/src/index.ts",
+};
 
 const COMMON = {
   absWorkingDir: ROOT,

@@ -23,4 +23,25 @@ export function addCheckCommand(program: Command): void {
       const { checkLeasing } = await import("./leasing.ts");
       await checkLeasing(file, options);
     });
+
+  check
+    .command("maintenance")
+    .description(
+      "check a maintenance-controller config, bare or in its ConfigMap; exits 2 if it has errors",
+    )
+    .argument("<file>", "the config, or - for standard input")
+    .addOption(outputOption())
+    .addHelpText(
+      "after",
+      examples(
+        "paddock check maintenance maintenance.yaml",
+        "# A config that takes values from the environment",
+        "SLACK_HOOK=https://example.com paddock check maintenance maintenance.yaml",
+        "kubectl get configmap maintenance-config -o yaml | paddock check maintenance -",
+      ),
+    )
+    .action(async (file: string, options: OutputOptions) => {
+      const { checkMaintenance } = await import("./maintenance.ts");
+      await checkMaintenance(file, options);
+    });
 }

@@ -1,39 +1,22 @@
-import { formatProblem, type Problem, readInput } from "@paddock/documents";
+import { readInput } from "@paddock/documents";
 import { parseConfig } from "@paddock/leasing/config";
-import { UsageError } from "@paddock/runtime/errors";
 import type { OutputOptions } from "../shared/options.ts";
-import { fields, note, print, printable } from "../shared/output.ts";
-import { summarize, type Summary } from "./summary.ts";
+import { fields } from "../shared/output.ts";
+import { summarize, type Summary } from "./leasing-summary.ts";
+import { reportCheck } from "./report.ts";
 
 const MOST_TYPES_NAMED = 4;
 
 export async function checkLeasing(path: string, { output }: OutputOptions): Promise<void> {
   const { file, bytes } = await readInput(path);
-  const { config, errors, warnings } = parseConfig(bytes, file, { checkFiles: true });
-  const summary = config && summarize(config);
-
-  if (output === "table") {
-    const all = [...errors, ...warnings.map(asWarning)].sort((a, b) => a.line - b.line);
-    for (const problem of all) note(formatProblem(problem));
-  }
-  if (summary || output !== "table") {
-    const report = { file, valid: summary !== undefined, errors, warnings, ...summary };
-    print(output, report, () => (summary ? describe(file, summary) : ""));
-  }
-  if (!summary) {
-    const count = errors.length === 1 ? "an error" : "errors";
-    throw new UsageError(`${printable(file)} has ${count}, and would not be loaded`);
-  }
+  const parsed = parseConfig(bytes, file, { checkFiles: true });
+  reportCheck(output, file, parsed, parsed.config && summarize(parsed.config), describe);
 }
 
-function asWarning(problem: Problem): Problem {
-  return { ...problem, message: `warning: ${problem.message}` };
-}
-
-function describe(file: string, summary: Summary): string {
+function describe(summary: Summary): string {
   const { helpers, dynamicTypes, maxDynamicResources, needJanitor } = summary;
   const forDynamic = (types: readonly string[]) => (dynamicTypes > 0 ? onFor(types) : undefined);
-  const lines = fields({
+  return fields({
     Types: summary.types,
     "Static resources": summary.staticResources,
     "Dynamic types":
@@ -48,7 +31,6 @@ function describe(file: string, summary: Summary): string {
         ? undefined
         : `needed for ${named(needJanitor)}, whose resources start dirty and have no clean step`,
   });
-  return `${printable(file)} is valid.\n${lines}`;
 }
 
 function onFor(types: readonly string[]): string {

@@ -9,7 +9,15 @@ export function addDevCommand(program: Command): void {
     .description("run every service, NATS, a trace viewer and a cluster with a sample fleet")
     .option("--empty", "start with no sample fleet")
     .option("--kubeconfig <FILE>", "work on this cluster, and start none");
-  addServiceFlags(command, ["databaseUrl", "natsUrl", "kubeconfig"])
+  addServiceFlags(command, [
+    "databaseUrl",
+    "natsUrl",
+    "kubeconfig",
+    "leasingServer",
+    "capacityServer",
+    "quotaServer",
+    "graphServer",
+  ])
     .addHelpText("after", "\nOnce all is ready it writes DIR/env: source that in another terminal.")
     .addHelpText(
       "after",

@@ -17,6 +17,12 @@ const NATS_PORT_OFFSET = 4;
 const TRACES_PORT_OFFSET = 5;
 const CLUSTER_PORT_OFFSET = 6;
 
+const NO_OTHER_SERVERS = Object.fromEntries(
+  SERVICES.map(({ name }) => [`PADDOCK_${name.toUpperCase()}_SERVER`, undefined]),
+);
+/** Never for the user's own cluster, where a webhook that fails closed would outlive the sandbox. */
+const ON_OUR_CLUSTER = { quotaInstallCrds: true, quotaRegisterWebhooks: true };
+
 type OnStop = (stop: () => Promise<void> | void) => void;
 
 // A second signal must not cut the stop short: under `npm start`, one Ctrl-C arrives twice.
@@ -39,6 +45,7 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
     PADDOCK_DATABASE_URL: undefined,
     PADDOCK_NATS_URL: undefined,
     PADDOCK_KUBECONFIG: undefined,
+    ...NO_OTHER_SERVERS,
   };
   const { dataDir, portBase } = readSettings(processSettings, flags, env);
   for (const { settings } of SERVICES) readSettings(settings, flags, env);
@@ -64,7 +71,13 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
   const possible = SERVICES.filter((entry) => cluster || !needsCluster(entry));
   const services = await Promise.all(possible.map((entry) => entry.load()));
   const running = await startServices(services, {
-    flags: { ...flags, natsUrl, leasingConfig, kubeconfig: cluster?.kubeconfig },
+    flags: {
+      ...flags,
+      ...(!kubeconfig && ON_OUR_CLUSTER),
+      natsUrl,
+      leasingConfig,
+      kubeconfig: cluster?.kubeconfig,
+    },
     env: traces ? tracingTo(traces.url, env) : env,
   });
   onStop(() => running.stop());
@@ -75,9 +88,7 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
   const variables = {
     PADDOCK_SERVER: grpc,
     // Each would take precedence, and lead commands to another server.
-    ...Object.fromEntries(
-      SERVICES.map(({ name }) => [`PADDOCK_${name.toUpperCase()}_SERVER`, undefined]),
-    ),
+    ...NO_OTHER_SERVERS,
     PADDOCK_NATS_URL: undefined,
     PADDOCK_KUBECONFIG: undefined,
     // Never unset, which would turn kubectl to the user's default cluster.

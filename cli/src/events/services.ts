@@ -1,4 +1,4 @@
 /** The services that have events. Apart from their sources, which are too heavy for `--help`. */
-export const EVENT_SERVICES = ["leasing", "graph"] as const;
+export const EVENT_SERVICES = ["leasing", "maintenance", "capacity", "graph", "quota"] as const;
 
 export type EventService = (typeof EVENT_SERVICES)[number];

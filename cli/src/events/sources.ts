@@ -1,6 +1,9 @@
+import { CapacityEvent } from "@paddock/api/capacity";
 import type { EventMetadata } from "@paddock/api/common";
 import { GraphEvent } from "@paddock/api/graph";
 import { LeasingEvent } from "@paddock/api/leasing";
+import { MaintenanceEvent } from "@paddock/api/maintenance";
+import { QuotaEvent } from "@paddock/api/quota";
 import type { CallOptions, Paddock } from "@paddock/client";
 import { describeCounts, inWords } from "../graph/describe.ts";
 import { describeResources } from "../lease/describe.ts";
@@ -27,7 +30,14 @@ type Watch<Event> = (
 
 export const SOURCES: Record<EventService, Source> = {
   leasing: source(({ leasing }) => leasing.watch, LeasingEvent, leasingDetails),
+  maintenance: source(
+    ({ maintenance }) => maintenance.watch,
+    MaintenanceEvent,
+    ({ summary }) => summary,
+  ),
+  capacity: source(({ capacity }) => capacity.watch, CapacityEvent, capacityDetails),
   graph: source(({ graph }) => graph.watch, GraphEvent, graphDetails),
+  quota: source(({ quota }) => quota.watch, QuotaEvent, quotaDetails),
 };
 
 function source<Event>(
@@ -59,4 +69,19 @@ function graphDetails({ name, run, vertex }: GraphEvent): string {
       ]
     : [name, inWords(run?.kind ?? ""), describeCounts(run?.progress)];
   return parts.filter(Boolean).join(": ");
+}
+
+function capacityDetails({ node, resize, sizing, claim }: CapacityEvent): string | undefined {
+  if (node) return `${node.pool}, ${inWords(node.nodeClass.replace("NODE_CLASS_", ""))}`;
+  if (resize) return `${resize.fromSize ?? "?"} to ${resize.toSize}: ${resize.message}`;
+  if (sizing) return sizing.reasons.map(({ message }) => message).join("; ");
+  return (claim?.demand ?? claim?.pin ?? claim?.drain)?.ref;
+}
+
+function quotaDetails({ threshold, placement, claim, denial }: QuotaEvent): string | undefined {
+  if (threshold) return `${threshold.percent}% of ${threshold.resource}`;
+  if (placement) return placement.parent === "" ? "a root" : `under ${placement.parent}`;
+  if (denial) return `${denial.subject}: ${denial.violation?.message}`;
+  const amounts = Object.entries(claim?.amounts ?? {}).map((entry) => entry.join("="));
+  return claim && `${claim.namespace}: ${amounts.join(", ")}`;
 }

@@ -4,7 +4,7 @@ import { OperatorError } from "@paddock/runtime/errors";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputFormat, OutputOptions, ServerOptions } from "../shared/options.ts";
 import { type Cell, fields, print, printable, table, timestamp } from "../shared/output.ts";
-import { collect, PAGE_SIZE, unlessMissing } from "./calls.ts";
+import { collect, PAGE_SIZE, unlessMissing } from "../shared/calls.ts";
 import { describeCounts, durationOf, inWords } from "./describe.ts";
 import { conclude, follow, printResult } from "./follow.ts";
 import { nameOf } from "./request.ts";

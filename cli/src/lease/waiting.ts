@@ -1,6 +1,6 @@
-import { hostname, userInfo } from "node:os";
 import type { AcquireOptions, HeldLease, LeaseRequest, Paddock } from "@paddock/client";
 import { UsageError } from "@paddock/runtime/errors";
+import { defaultOwner } from "../shared/owner.ts";
 import { StatusLine } from "../shared/status-line.ts";
 import { describeQueue } from "./describe.ts";
 import type { RequestOptions } from "./request-options.ts";
@@ -26,7 +26,7 @@ export function toRequest(type: string | undefined, options: RequestOptions): Le
     state,
     heldState,
     priority,
-    owner: options.owner ?? `${userName()}@${hostname()}`,
+    owner: options.owner ?? defaultOwner(),
     ttlMs: options.ttl,
     timeoutMs: options.timeout,
   };
@@ -54,14 +54,5 @@ export async function waitForLease(
     });
   } finally {
     line.clear();
-  }
-}
-
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under an id that has no entry in /etc/passwd.
-    return process.env.USER || `uid-${process.getuid?.()}`;
   }
 }

@@ -8,7 +8,7 @@ import {
 } from "@paddock/api/maintenance";
 import { type MaintenanceClient, pages } from "@paddock/client";
 import { UsageError } from "@paddock/runtime/errors";
-import { collect, PAGE_SIZE } from "../graph/calls.ts";
+import { collect, PAGE_SIZE } from "../shared/calls.ts";
 import { withPaddock } from "../shared/connect.ts";
 import { type Cell, note, plural, print, printable, table, timestamp } from "../shared/output.ts";
 import { allBudgets } from "./budgets.ts";

@@ -4,7 +4,9 @@ import { examples } from "../shared/options.ts";
 import { addServiceFlags } from "./flags.ts";
 import { SERVICES } from "./services.ts";
 
-const PORTS = "\nPorts: gRPC on N, Boskos HTTP on N+1, and /healthz, /readyz and /metrics on N+2.";
+const PORTS = `
+Ports: gRPC on N, Boskos HTTP on N+1, /healthz, /readyz and /metrics on N+2, maintenance's status
+page on N+9, and quota's webhooks on N+10. Services in one process are linked to each other.`;
 
 export function addServeCommand(program: Command): void {
   const names = SERVICES.map(({ name }) => name);

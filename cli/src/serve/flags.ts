@@ -1,4 +1,5 @@
 import { kubeSettings } from "@paddock/kube/settings";
+import { linkSettings } from "@paddock/links/settings";
 import {
   describeSettings,
   processSettings,
@@ -7,7 +8,7 @@ import {
 import { Option, type Command } from "commander";
 import { SERVICES } from "./services.ts";
 
-const SHARED = { ...processSettings, ...kubeSettings };
+const SHARED = { ...processSettings, ...kubeSettings, ...linkSettings };
 
 /** Adds the flags that services share, but for those in `except`, and each service's own. */
 export function addServiceFlags(

@@ -1,5 +1,7 @@
 import { graphSettings } from "@paddock/graph/settings";
 import { leasingSettings } from "@paddock/leasing/settings";
+import { maintenanceSettings } from "@paddock/maintenance/settings";
+import { quotaSettings } from "@paddock/quota/settings";
 import type { Service } from "@paddock/runtime";
 import type { Settings } from "@paddock/runtime/settings";
 
@@ -18,9 +20,19 @@ export const SERVICES: readonly ServiceEntry[] = [
     load: async () => (await import("@paddock/leasing")).leasing,
   },
   {
+    name: "maintenance",
+    settings: maintenanceSettings,
+    load: async () => (await import("@paddock/maintenance")).maintenance,
+  },
+  {
     name: "graph",
     settings: graphSettings,
     load: async () => (await import("@paddock/graph")).graph,
+  },
+  {
+    name: "quota",
+    settings: quotaSettings,
+    load: async () => (await import("@paddock/quota")).quota,
   },
 ];
 

@@ -1,0 +1,3 @@
+export { create, move, set, unset } from "./changes.ts";
+export { check } from "./check.ts";
+export { denials, describe, tree } from "./reports.ts";
