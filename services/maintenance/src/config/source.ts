@@ -15,7 +15,7 @@ export type Content =
 export const NOTHING: Content = { kind: "scalar", value: null, written: "" };
 
 /** Top-level keys may name each other, so that a short file could stand for endless work. */
-const MOST_LOOK_UPS = 100_000;
+const MOST_LOOK_UPS = 10_000;
 const LONGEST_CHAIN = 20;
 
 export function expansion(written: string): Content {

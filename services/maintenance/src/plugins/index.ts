@@ -1,4 +1,5 @@
 import { messageOf } from "@paddock/runtime/errors";
+import type { Logger } from "pino";
 import type { Fact, Probe } from "../domain/checks/types.ts";
 import type { Notifier } from "../domain/config.ts";
 import type { Subject } from "../domain/template/types.ts";
@@ -17,10 +18,13 @@ export type { Plugins, Turn } from "./types.ts";
 
 const TIMEOUT_MS = 10_000;
 
-export function createPlugins(
-  options: Pick<Surroundings, "kube" | "clock"> & Partial<Surroundings>,
-): Plugins {
-  const { kube, clock, timeoutMs = TIMEOUT_MS } = options;
+interface PluginOptions extends Omit<Surroundings, "timeoutMs"> {
+  readonly timeoutMs?: number | undefined;
+  readonly log?: Pick<Logger, "warn">;
+}
+
+export function createPlugins(options: PluginOptions): Plugins {
+  const { kube, clock, log, timeoutMs = TIMEOUT_MS } = options;
   const around = { kube, clock, timeoutMs };
   const kubernikus = new Kubernikus(kube);
   const threads = new SlackThreads(around);
@@ -53,8 +57,13 @@ export function createPlugins(
         return postToHook(delivery, render, signal);
       case "slackThread":
         return threads.reply(delivery, render, signal);
-      case "mail":
-        return sendMail(delivery, await render(delivery.message), signal);
+      case "mail": {
+        const refused = await sendMail(delivery, await render(delivery.message), signal);
+        // No failure, since another try would repeat the message to everyone else.
+        if (refused.length > 0)
+          log?.warn({ notifier: name, refused }, "mail was refused for some recipients");
+        return;
+      }
       case "webhook":
         return callWebhook(name, delivery, subject, render, signal);
     }

@@ -8,8 +8,11 @@ import type { Mail } from "../domain/config.ts";
 
 const LOOPBACK = new Set(["localhost", "127.0.0.1", "::1"]);
 
-/** Uses STARTTLS if the server offers it. A password goes nowhere but to loopback without it. */
-export async function sendMail(mail: Mail, text: string, signal: AbortSignal): Promise<void> {
+/**
+ * Uses STARTTLS if the server offers it; without it, a password goes only to loopback. Returns the
+ * recipients that were refused, and fails only if all were.
+ */
+export async function sendMail(mail: Mail, text: string, signal: AbortSignal): Promise<string[]> {
   const { host, port, from, to, subject, login } = mail;
   const message = new MailComposer({ from, to: [...to], subject, text }).compile();
   const content = await message.build();
@@ -23,9 +26,8 @@ export async function sendMail(mail: Mail, text: string, signal: AbortSignal): P
     customAuth: login && { PLAIN: plainAuth(login) },
     allowInternalNetworkInterfaces: true,
   });
-  let info: SMTPConnectionSendInfo | undefined;
   try {
-    info = await new Promise((resolve, reject) => {
+    const info = await new Promise<SMTPConnectionSendInfo | undefined>((resolve, reject) => {
       const then = (next: () => void) => (error?: Error | null) => (error ? reject(error) : next());
       const deliver = () =>
         connection.send(message.getEnvelope(), content, (error, sent) =>
@@ -38,6 +40,7 @@ export async function sendMail(mail: Mail, text: string, signal: AbortSignal): P
       );
     });
     connection.quit();
+    return info?.rejected ?? [];
   } catch (error) {
     throw new Error(`cannot send mail through ${host}:${port}: ${messageOf(error)}`, {
       cause: error,
@@ -45,7 +48,6 @@ export async function sendMail(mail: Mail, text: string, signal: AbortSignal): P
   } finally {
     connection.close();
   }
-  if (info?.rejected.length) throw new Error(`the mail server refused ${info.rejected.join(", ")}`);
 }
 
 /** The library's own PLAIN has no authorization identity. */

@@ -109,7 +109,8 @@ class Execution {
       pipeline.variables.forEach((name, i) => variables.set(name, values[i], true));
       if (this.run(body, { dot: entry[1], variables }) === "break") break;
     }
-    return empty ? this.run(otherwise, scope) : undefined;
+    // In Go, a break in the else branch ends only this range.
+    return empty && this.run(otherwise, scope) === "continue" ? "continue" : undefined;
   }
 
   #pipeline({ variables, assigns, commands }: Pipeline, scope: Scope): Value {

@@ -5,6 +5,8 @@ import { type Composite, entriesOf, isComposite, typeName, type Value, valueOf }
 interface Directive {
   readonly verb: string;
   readonly flags: string;
+  /** `%+v`, where the plus asks for the names of fields and not for a sign. */
+  readonly named?: boolean;
   readonly width?: number | undefined;
   readonly precision?: number | undefined;
 }
@@ -41,7 +43,14 @@ export function sprintf(layout: string, values: readonly Value[]): string {
 
   const text = layout.replace(DIRECTIVE, (_, flags: string, ...parts: (string | undefined)[]) => {
     const [width, precision, index, verb = ""] = parts;
-    const directive = { verb, flags, width: size(width), precision: size(precision) };
+    const named = verb === "v" && flags.includes("+");
+    const directive = {
+      verb,
+      flags: named ? flags.replaceAll("+", "") : flags,
+      named,
+      width: size(width),
+      precision: size(precision),
+    };
     if (verb === "") return "%!(NOVERB)";
     if (verb === "%") return "%";
     if (index !== undefined) {
@@ -75,7 +84,7 @@ function formatComposite(value: Composite, directive: Directive): string {
   const part = (one: Value) => format(one, directive);
   if (type.kind === "struct") {
     const fields = [...(type.fields ?? [])].map(([name, field]) => {
-      const label = directive.flags.includes("+") ? `${name}:` : "";
+      const label = directive.named ? `${name}:` : "";
       return label + part(valueOf(field.type, field.read(data, [])));
     });
     return `{${fields.join(" ")}}`;
@@ -134,8 +143,8 @@ function formatInteger(value: bigint, directive: Directive): string | undefined 
 }
 
 function padNumber(text: string, directive: Directive): string {
-  const { verb, flags, width = 0 } = directive;
-  const plus = flags.includes("+") && verb !== "v" ? "+" : flags.includes(" ") ? " " : "";
+  const { flags, width = 0 } = directive;
+  const plus = flags.includes("+") ? "+" : flags.includes(" ") ? " " : "";
   const sign = text.startsWith("-") ? "-" : plus;
   const digits = text.replace(/^-/, "");
   const zeros = flags.includes("0") && !flags.includes("-");
