@@ -7,7 +7,10 @@ interface Benchmark {
 
 const BENCHMARKS = new Map<string, () => Promise<Benchmark>>([
   ["leasing", () => import("./leasing/main.ts")],
+  ["maintenance", () => import("./maintenance/main.ts")],
+  ["capacity", () => import("./capacity/main.ts")],
   ["graph", () => import("./graph/main.ts")],
+  ["quota", () => import("./quota/main.ts")],
 ]);
 
 const [name, ...args] = process.argv.slice(2);

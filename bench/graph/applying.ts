@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { timed } from "../shared/statistics.ts";
-import { ApiClient, pathOf } from "./api-client.ts";
+import { ApiClient } from "../shared/api-client.ts";
 import { type Arena, type ContenderName, CONTENDERS } from "./contenders.ts";
-import { type ConfigMap, type Workload, writeManifests } from "./workload.ts";
+import { pathOf, type ConfigMap, type Workload, writeManifests } from "./workload.ts";
 
 export interface Turn {
   readonly firstMs: number;

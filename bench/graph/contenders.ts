@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import type { Cluster } from "@paddock/sandbox";
 import { cleanEnv, PADDOCK, type Server } from "../shared/stage.ts";
-import { ApiClient, IN_FLIGHT, pathOf } from "./api-client.ts";
-import type { ConfigMap, Namespace, Workload } from "./workload.ts";
+import { ApiClient, inParallel } from "../shared/api-client.ts";
+import { pathOf, type ConfigMap, type Namespace, type Workload } from "./workload.ts";
 
 export interface Arena {
   readonly cluster: Cluster;
@@ -45,16 +45,13 @@ export async function kubectlVersion({ cluster }: Arena): Promise<string> {
 const bare: Contender = async ({ cluster }, { namespaces, configMaps }) => {
   const client = new ApiClient(cluster);
   const query = "fieldManager=bare&fieldValidation=Strict&force=true";
-  const applyAll = async (objects: readonly (ConfigMap | Namespace)[]): Promise<void> => {
-    const queue = objects.values();
-    const work = async (): Promise<void> => {
-      for (const json of queue) {
-        const body = { type: "application/apply-patch+yaml", json };
-        await client.send("PATCH", `${pathOf(json)}?${query}`, body);
-      }
-    };
-    await Promise.all(Array.from({ length: IN_FLIGHT }, work));
-  };
+  const applyAll = (objects: readonly (ConfigMap | Namespace)[]): Promise<void> =>
+    inParallel(objects, (json) =>
+      client.send("PATCH", `${pathOf(json)}?${query}`, {
+        type: "application/apply-patch+yaml",
+        json,
+      }),
+    );
   try {
     await applyAll(namespaces);
     await applyAll(configMaps);

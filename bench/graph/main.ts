@@ -1,6 +1,5 @@
 import { parseArgs } from "node:util";
 import { connect } from "@paddock/client";
-import { startCluster } from "@paddock/sandbox";
 import { printTable, printTargets, type Target, whole } from "../shared/report.ts";
 import { PADDOCK, Stage } from "../shared/stage.ts";
 import { median } from "../shared/statistics.ts";
@@ -76,16 +75,8 @@ export async function run(args: string[]): Promise<void> {
   report(contenders, tasks, samples);
 }
 
-/** etcd syncs as it would in production, and no controller competes for the cores. */
 async function startArena(stage: Stage): Promise<Arena> {
-  const cluster = await startCluster({
-    dir: await stage.folder(),
-    port: await stage.port(),
-    controllerManager: false,
-    scheduler: false,
-    kubelets: false,
-  });
-  stage.defer(() => cluster.stop());
+  const cluster = await stage.cluster();
   const folder = await stage.folder();
   const flags = ["--kubeconfig", cluster.kubeconfigPath, "--data-dir", folder];
   const server = await stage.server([PADDOCK, "serve", "graph", ...flags, "--log-level", "warn"]);

@@ -53,3 +53,10 @@ export async function writeManifests(folder: string, workload: Workload): Promis
   await writeFile(path, documents.join("---\n"));
   return path;
 }
+
+/** It goes by the metadata, since the items of a list have no kind. */
+export function pathOf({ metadata }: ConfigMap | Namespace): string {
+  return "namespace" in metadata
+    ? `/api/v1/namespaces/${metadata.namespace}/configmaps/${metadata.name}`
+    : `/api/v1/namespaces/${metadata.name}`;
+}

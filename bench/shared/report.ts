@@ -3,7 +3,7 @@ export interface Target {
   /** Undefined if what it needs was not run. */
   readonly measured: number | undefined;
   readonly bound: { readonly atLeast: number } | { readonly atMost: number };
-  readonly unit: "%" | "x" | " MB" | " ms";
+  readonly unit: "%" | "x" | " MB" | " MiB" | "" | " ms";
 }
 
 export function whole(value: number): string {

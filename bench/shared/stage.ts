@@ -1,11 +1,13 @@
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { startProgram } from "@paddock/process";
+import { type Cluster, type ClusterOptions, startCluster } from "@paddock/sandbox";
 import { reservePorts } from "@paddock/testing/ports";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const PATIENCE_MS = 600_000;
 export const PADDOCK = join(ROOT, "cli/bin/paddock.js");
 
 /** Ours, without the settings that would change what is measured. */
@@ -19,6 +21,8 @@ export interface Server {
   readonly port: number;
   /** The sum of a metric's series. */
   metric(name: string): Promise<number>;
+  /** The most memory that it has had resident. Off Linux, what it has now. */
+  peakBytes(): Promise<number>;
 }
 
 /** The programs and files of one measurement, which all go when it is over. */
@@ -53,6 +57,20 @@ export class Stage {
     return base;
   }
 
+  /** etcd syncs as it would in production, and no controller competes for the cores unless asked. */
+  async cluster(options: Partial<ClusterOptions> = {}): Promise<Cluster> {
+    const place = { dir: await this.folder(), port: await this.port() };
+    const cluster = await startCluster({
+      ...place,
+      controllerManager: false,
+      scheduler: false,
+      kubelets: false,
+      ...options,
+    });
+    this.defer(() => cluster.stop());
+    return cluster;
+  }
+
   /** Starts a Node program, passing it `--port-base`, and waits until it is ready. */
   async server(args: readonly string[]): Promise<Server> {
     const port = await this.port();
@@ -67,12 +85,28 @@ export class Stage {
       if (program.child.exitCode !== null) throw new Error("a server exited as it started");
       await delay(50);
     }
-    const metric = async (name: string): Promise<number> => {
-      const text = await (await fetch(`${admin}/metrics`)).text();
-      const series = [...text.matchAll(new RegExp(`^${name}(?:\\{.*\\})? (\\S+)`, "gm"))];
-      if (series.length === 0) throw new Error(`the server reports no ${name}`);
-      return series.reduce((sum, [, value]) => sum + Number(value), 0);
+    const peakBytes = async (): Promise<number> => {
+      const status = await readFile(`/proc/${program.child.pid}/status`, "utf8").catch(() => "");
+      const peakKib = /^VmHWM:\s*(\d+)/m.exec(status)?.[1];
+      return peakKib ? Number(peakKib) * 1024 : metricAt(admin, "process_resident_memory_bytes");
     };
-    return { port, metric };
+    return { port, metric: (name) => metricAt(admin, name), peakBytes };
+  }
+}
+
+/** The sum of a metric's series. */
+export async function metricAt(origin: string, name: string): Promise<number> {
+  const text = await (await fetch(`${origin}/metrics`)).text();
+  const series = [...text.matchAll(new RegExp(`^${name}(?:\\{.*\\})? (\\S+)`, "gm"))];
+  if (series.length === 0) throw new Error(`the server reports no ${name}`);
+  return series.reduce((sum, [, value]) => sum + Number(value), 0);
+}
+
+/** Polls until the condition holds. */
+export async function until(what: string, holds: () => Promise<boolean> | boolean): Promise<void> {
+  const giveUpAtMs = performance.now() + PATIENCE_MS;
+  while (!(await holds())) {
+    if (performance.now() > giveUpAtMs) throw new Error(`gave up waiting for ${what}`);
+    await delay(50);
   }
 }

@@ -1,15 +1,19 @@
 import { Agent, request } from "node:https";
 import { createSecureContext } from "node:tls";
 import type { Cluster } from "@paddock/sandbox";
-import type { ConfigMap, Namespace } from "./workload.ts";
 
 export const IN_FLIGHT = 32;
 
-/** It goes by the metadata, since the items of a list have no kind. */
-export function pathOf({ metadata }: ConfigMap | Namespace): string {
-  return "namespace" in metadata
-    ? `/api/v1/namespaces/${metadata.namespace}/configmaps/${metadata.name}`
-    : `/api/v1/namespaces/${metadata.name}`;
+/** Does the work for each item, {@link IN_FLIGHT} at a time. */
+export async function inParallel<Item>(
+  items: readonly Item[],
+  work: (item: Item) => Promise<unknown>,
+): Promise<void> {
+  const queue = items.values();
+  const worker = async (): Promise<void> => {
+    for (const item of queue) await work(item);
+  };
+  await Promise.all(Array.from({ length: IN_FLIGHT }, worker));
 }
 
 /** Node's `https` and nothing else, so that it shares no cost and no fault with Paddock. */
@@ -41,6 +45,14 @@ export class ApiClient {
         .on("error", reject)
         .end(body && JSON.stringify(body.json));
     });
+  }
+
+  create(path: string, json: unknown): Promise<string> {
+    return this.send("POST", path, { type: "application/json", json });
+  }
+
+  merge(path: string, json: unknown): Promise<string> {
+    return this.send("PATCH", path, { type: "application/merge-patch+json", json });
   }
 
   close(): void {
