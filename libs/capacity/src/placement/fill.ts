@@ -32,13 +32,10 @@ export class Filler {
   }
 
   fill(site: Site, admits: (group: Group) => boolean): void {
-    const scale = this.#resources.map((name) => {
-      const whole = Number(amountOf(site.machine.allocatable, name));
-      return whole > 0 ? 1 / whole : 0;
-    });
     const candidates = new Set(
       this.#candidates.filter(({ group }) => group.left > 0 && admits(group) && group.suits(site)),
     );
+    const scale = this.#scaleOf(candidates, site);
     for (let best; (best = this.#bestOf(candidates, site, scale));) {
       const { group } = best;
       if (!takes(group, site)) {
@@ -51,6 +48,19 @@ export class Filler {
       placer.count(site, copies);
       group.put(site, copies);
     }
+  }
+
+  /**
+   * Turns an amount into a share of the node, times the square of how many such nodes the waiting
+   * pods need of that resource. The scarcest sets the number of nodes, so it must not be left over.
+   */
+  #scaleOf(candidates: Set<Candidate>, site: Site): number[] {
+    return this.#resources.map((name, at) => {
+      const whole = Number(amountOf(site.machine.allocatable, name));
+      let wanted = 0;
+      for (const { group, amounts } of candidates) wanted += group.left * (amounts[at] ?? 0);
+      return whole > 0 ? (wanted / whole) ** 2 / whole : 0;
+    });
   }
 
   /** Drops the candidates that plainly no longer fit. */
@@ -71,12 +81,14 @@ function takes(group: Group, site: Site): boolean {
   return group.left > 0 && group.suits(site) && allowanceOf(group.placer.ties, site) > 0;
 }
 
-/** Negative if the request is larger than what is free. */
+/** How far what is free reaches in the direction of the request. Negative if it does not fit. */
 function alignment(amounts: readonly number[], free: number[], scale: number[]): number {
   let dot = 0;
   let squares = 0;
   for (let at = 0; at < amounts.length; at++) {
-    const [amount, room, unit] = [amounts[at] ?? 0, free[at] ?? 0, scale[at] ?? 0];
+    const amount = amounts[at] ?? 0;
+    const room = free[at] ?? 0;
+    const unit = scale[at] ?? 0;
     if (amount > room) return -1;
     dot += amount * unit * room * unit;
     squares += (amount * unit) ** 2;

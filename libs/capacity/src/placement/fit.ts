@@ -48,8 +48,8 @@ export function fit(snapshot: Snapshot, pod: PodTemplate, options: FitOptions = 
   });
 
   const unmodelled = unmodelledOf(cluster, board, [pod]);
-  if (pod.priority > 0) {
-    const message = "preemption: by its priority the pod may evict others, which is not counted";
+  if (pod.priority > 0 || (pod.constraints.priorityClassName && pod.priority === 0)) {
+    const message = "preemption: the pod's priority may let it evict others, which is not counted";
     unmodelled.push({ reason: "PREEMPTION", message });
   }
   if (fits > 0 && dependsOnOrder(coupling)) {

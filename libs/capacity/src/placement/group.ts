@@ -37,7 +37,7 @@ export class Group<B extends Batch = Batch> {
   }
 
   get waiting(): readonly { readonly batch: B; readonly count: number }[] {
-    return this.#waiting;
+    return this.#waiting.toReversed();
   }
 
   /** The last to be added is placed first. */

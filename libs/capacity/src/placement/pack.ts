@@ -1,10 +1,8 @@
-import { amountOf, type Vector } from "@paddock/resources";
 import type { Board } from "./board.ts";
-import { distribute } from "./distribute.ts";
+import { placeByPod, Retries } from "./by-pod.ts";
 import { Filler } from "./fill.ts";
 import { type Batch, type Group, groupsOf } from "./group.ts";
 import type { Site } from "./site.ts";
-import { allowanceOf } from "./ties.ts";
 
 /** A pool, as a source of nodes that are not there yet. */
 export interface Source {
@@ -21,15 +19,22 @@ export interface Source {
   open(draft: Site): void;
 }
 
+export interface Growth {
+  /** Nodes that are booting or already planned, in the order of their sources. */
+  readonly coming: readonly Site[];
+  readonly sources: readonly Source[];
+}
+
 /**
- * The one packing routine. It uses the nodes that are in use, then the empty ones in the order
- * given, then those on order, then new ones. Each group says what went where, and what is left.
+ * The one packing routine. It uses the nodes that are in use, then the empty ones, then those that
+ * are coming, then those on order, then new ones.
+ * Each group says what went where, and what is left.
  */
 export function pack<B extends Batch>(
   board: Board,
   batches: readonly B[],
   sites: readonly Site[],
-  sources: readonly Source[] = [],
+  { coming, sources }: Growth = { coming: [], sources: [] },
 ): Group<B>[] {
   for (const source of sources) {
     for (const draft of source.drafts()) draft.agents.forEach((agent) => board.expect(agent));
@@ -37,13 +42,15 @@ export function pack<B extends Batch>(
   const groups = groupsOf(board, batches);
   if (groups.length === 0) return groups;
   const growers = new Map<Group, Source[]>(groups.map((each) => [each, growersOf(each, sources)]));
-  const [busy, empty] = [sites.filter((site) => !site.empty), sites.filter((site) => site.empty)];
+  const busy = [...sites, ...coming].filter((site) => !site.empty);
+  const idle = sites.filter((site) => site.empty);
+  const fresh = coming.filter((site) => site.empty);
 
   // A pod that no new node could hold has its pick of the old ones.
   const stuck = groups.filter((group) => growers.get(group)?.length === 0);
   const movable = groups.filter((group) => growers.get(group)?.length !== 0);
   const retries = new Retries();
-  placeByPod(stuck, [busy, empty], retries);
+  placeByPod(stuck, [busy, idle, fresh], retries);
   placeByPod(movable, [busy], retries);
   retries.run();
 
@@ -56,7 +63,7 @@ export function pack<B extends Batch>(
     retries.run();
   };
   const isMovable = new Set<Group>(movable);
-  for (const site of empty) {
+  for (const site of [...leastWantedFirst(idle, movable), ...fresh]) {
     if (movable.some((group) => group.left > 0)) fill(site, (group) => isMovable.has(group));
   }
 
@@ -88,69 +95,11 @@ export function growersOf<S extends Source>(group: Group, sources: readonly S[])
   return able.some((source) => source.preferred) ? able.filter((each) => each.preferred) : able;
 }
 
-/** The pods with the fewest choices go first, each to the tightest node of the earliest tier. */
-function placeByPod(groups: Group[], tiers: (readonly Site[])[], retries: Retries): void {
-  const all = tiers.flat();
-  const ranked = groups.map((group) => {
-    let [choices, room] = [0, 0];
-    for (const site of all) {
-      const allowed = group.suits(site) ? allowanceOf(group.placer.ties, site) : 0;
-      if (allowed === 0) continue;
-      choices++;
-      room += Math.min(allowed, group.placer.room(site));
-    }
-    return { group, choices, room };
-  });
-  for (const { group } of ranked.sort((a, b) => a.choices - b.choices || a.room - b.room)) {
-    const suited = tiers.flatMap((sites) => tightestFirst(group, sites));
-    deal(group, suited);
-    retries.watch(group, suited);
-  }
-}
-
-function tightestFirst(group: Group, sites: readonly Site[]): Site[] {
+/** So that pods which could go anywhere do not take the nodes that others depend on. */
+function leastWantedFirst(sites: readonly Site[], groups: readonly Group[]): Site[] {
+  const waiting = groups.filter((group) => group.left > 0);
   return sites
-    .filter((site) => group.suits(site))
-    .map((site) => ({ site, slack: slackOf(group.placer.request, site.free) }))
-    .sort((a, b) => a.slack - b.slack)
+    .map((site) => ({ site, takers: waiting.filter((group) => group.suits(site)).length }))
+    .sort((a, b) => a.takers - b.takers)
     .map(({ site }) => site);
-}
-
-/** Least where the request takes the largest part of what is free of each of its resources. */
-function slackOf(request: Vector, free: Vector): number {
-  let slack = 0;
-  for (const [name, milli] of request) slack -= Number(milli) / (Number(amountOf(free, name)) || 1);
-  return slack;
-}
-
-function deal(group: Group, suited: readonly Site[]): boolean {
-  const dealt = distribute(group.placer, suited, group.left);
-  for (const [site, copies] of dealt) group.put(site, copies);
-  return dealt.size > 0;
-}
-
-/** The sites that refused a pod for its spread or its affinity, which other pods can lift. */
-class Retries {
-  readonly #sites = new Map<Group, Site[]>();
-
-  watch(group: Group, sites: readonly Site[]): void {
-    if (group.left === 0 || !group.placer.ties.some((tie) => tie.relents)) return;
-    const lasting = group.placer.ties.filter((tie) => !tie.relents);
-    const hopeful = sites.filter((site) => group.suits(site) && allowanceOf(lasting, site) > 0);
-    this.#sites.set(group, (this.#sites.get(group) ?? []).concat(hopeful));
-  }
-
-  run(): void {
-    for (let placed = true; placed;) {
-      placed = false;
-      for (const [group, sites] of this.#sites) {
-        if (group.left === 0) this.#sites.delete(group);
-        else if (sites.some((site) => allowanceOf(group.placer.ties, site) > 0)) {
-          const suited = sites.filter((site) => group.suits(site));
-          this.#sites.set(group, suited);
-          placed = deal(group, suited) || placed;
-        }
-      }
-    }
-  }
 }

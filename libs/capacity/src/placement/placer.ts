@@ -78,7 +78,9 @@ export class Placer {
     const tie = this.ties.find((each) => each.allowance(site) === 0);
     if (!tie) return undefined;
     const { topologyKey } = tie.tally;
-    const labelled = labelOf(site.machine.labels, topologyKey) !== undefined;
-    return labelled ? tie.obstacle : obstacle("TOPOLOGY_LABEL", topologyKey);
+    const unlabelled = labelOf(site.machine.labels, topologyKey) === undefined;
+    return unlabelled && tie.obstacle.reason === "TOPOLOGY_SPREAD"
+      ? obstacle("TOPOLOGY_LABEL", topologyKey)
+      : tie.obstacle;
   }
 }

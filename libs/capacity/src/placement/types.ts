@@ -48,6 +48,8 @@ export interface WhatIfOptions {
   readonly excludePreemptibles?: boolean | undefined;
   /** Gives no room to pods that no controller would recreate. */
   readonly excludeUnowned?: boolean | undefined;
+  /** Pending pods take their room first. Some may have come from an admitted drain. */
+  readonly afterPending?: boolean | undefined;
   /** Nodes that are already to be drained or removed. They take no pod, and their pods go first. */
   readonly admitted?: Iterable<string> | undefined;
 }

@@ -7,6 +7,7 @@ import { batchOf, displacedFrom, drainedSite } from "./drain.ts";
 import type { Group } from "./group.ts";
 import { counted, describeObstacle, type Limit, limitsOf } from "./obstacle.ts";
 import { pack } from "./pack.ts";
+import { pendingPods } from "./pending.ts";
 import { byName, Site } from "./site.ts";
 import type { WhatIf, WhatIfOptions } from "./types.ts";
 import { unmodelledOf } from "./unmodelled.ts";
@@ -46,6 +47,7 @@ export function whatIf(
 
   const needsRoom = (pod: PodRecord): boolean =>
     !(excludePreemptibles && pod.preemptible) && !(excludeUnowned && !pod.owner);
+  if (options.afterPending) pack(board, pendingPods(cluster).map(batchOf), remaining);
   pack(board, displacedFrom(admitted).filter(needsRoom).map(batchOf), remaining);
   const displaced = displacedFrom(asked);
   const moving = displaced.filter(needsRoom);

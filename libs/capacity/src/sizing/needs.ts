@@ -8,14 +8,13 @@ import {
   type Vector,
   withoutZeros,
 } from "@paddock/resources";
-import { addTo, compareText, divideUp } from "../amounts.ts";
+import { addTo, divideUp } from "../amounts.ts";
 import { POD_SLOTS } from "../names.ts";
 import type { Batch } from "../placement/group.ts";
 import { copiesWithin } from "../placement/site.ts";
 import { isNodeAgent } from "../pod-class.ts";
 import type { PodRecord } from "../records.ts";
 import { bufferNameOf } from "../reservations.ts";
-import type { Snapshot } from "../snapshot.ts";
 import type { Supply } from "./supply.ts";
 import type { Demand } from "./types.ts";
 
@@ -27,20 +26,6 @@ export interface Need extends Batch {
 
 export function needOf(pod: PodRecord): Need {
   return { pod, count: 1, pools: pod.pools, ref: pod.key, record: pod };
-}
-
-/** Why no pool should grow for a queued pod, if none should. */
-export function whyIgnored(pod: PodRecord): string | undefined {
-  if (pod.constraints.schedulingGates) return "held by scheduling gates";
-  if (pod.preemptible) return "preemptible, and so left to spare room";
-  return undefined;
-}
-
-/** Oldest first. A node agent has its node, and a nominated pod is about to. */
-export function pendingPods({ cluster }: Snapshot): PodRecord[] {
-  return [...cluster.queued]
-    .filter((pod) => !isNodeAgent(pod) && !cluster.nodes.has(pod.nominatedNodeName))
-    .sort((a, b) => a.createdAtMs - b.createdAtMs || compareText(a.key, b.key));
 }
 
 export function demandNeeds(supply: Supply, demand: readonly Demand[]): Need[] {

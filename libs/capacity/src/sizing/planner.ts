@@ -54,11 +54,11 @@ export class Planner {
     const outcome: Outcome = { placed: new Map(), unmet: new Map() };
     if (!needs.some((need) => need.count > 0)) return outcome;
     const supplies = this.#supplies;
-    const sites = (["active", "booting", "opened"] as const).flatMap((state) =>
-      supplies.flatMap((supply) => supply[state].filter((site) => !supply.taken.has(site))),
-    );
+    const untaken = (state: "active" | "booting" | "opened"): Site[] =>
+      supplies.flatMap((supply) => supply[state].filter((site) => !supply.taken.has(site)));
+    const coming = [...untaken("booting"), ...untaken("opened")];
     const before = supplies.map((supply) => supply.added);
-    const groups = pack(this.board, needs, sites, supplies);
+    const groups = pack(this.board, needs, untaken("active"), { coming, sources: supplies });
 
     for (const [at, account] of [...this.accounts.values()].entries()) {
       const added = account.supply.added - (before[at] ?? 0);

@@ -2,12 +2,12 @@ import { EMPTY_VECTOR, subtractToZero } from "@paddock/resources";
 import { compareText } from "../amounts.ts";
 import { displacedFrom } from "../placement/drain.ts";
 import { counted } from "../placement/obstacle.ts";
+import { pendingPods, whyIgnored } from "../placement/pending.ts";
 import { unmodelledOf } from "../placement/unmodelled.ts";
 import type { Snapshot } from "../snapshot.ts";
 import type { Account } from "./account.ts";
 import { keepMinIdle, takeWholeNodes } from "./idle.ts";
-import { demandNeeds, headroomNeeds, needOf, pendingPods } from "./needs.ts";
-import { reservationNeeds, whyIgnored } from "./needs.ts";
+import { demandNeeds, headroomNeeds, needOf, reservationNeeds } from "./needs.ts";
 import { Planner } from "./planner.ts";
 import { reasonsOf } from "./reasons.ts";
 import { judgeIdleNodes } from "./shrink.ts";
@@ -49,20 +49,20 @@ export function sizePools(snapshot: Snapshot, options: SizingOptions = {}): Sizi
 function plan(snapshot: Snapshot, options: SupplyOptions) {
   const planner = new Planner(snapshot, options);
   const accounts = [...planner.accounts.values()];
+  for (const pod of snapshot.cluster.queued) {
+    const why = whyIgnored(pod);
+    const ignored = why && planner.homeOf(needOf(pod))?.ignored;
+    if (ignored) ignored.set(why, (ignored.get(why) ?? 0) + 1);
+  }
+
+  let pending = pendingPods(snapshot.cluster).map(needOf);
+  // Drains must find the room that a what-if would leave them.
+  if (options.draining.size > 0) pending = planner.placeOnActive("PENDING_PODS", pending);
   const drains = [true, false].flatMap((admitted) => {
     const alike = (options.drains ?? []).filter((drain) => drain.admitted === admitted);
     return placeDrains(snapshot, planner, alike);
   });
-
-  const pending = pendingPods(snapshot).map((pod) => ({ need: needOf(pod), why: whyIgnored(pod) }));
-  for (const { need, why } of pending) {
-    const ignored = why === undefined ? undefined : planner.homeOf(need)?.ignored;
-    if (why !== undefined) ignored?.set(why, (ignored.get(why) ?? 0) + 1);
-  }
-  planner.place(
-    "PENDING_PODS",
-    pending.flatMap(({ need, why }) => (why === undefined ? need : [])),
-  );
+  planner.place("PENDING_PODS", pending);
 
   const demand = (options.demand ?? []).filter(
     ({ expiresAtMs = Infinity }) => snapshot.nowMs < expiresAtMs,
