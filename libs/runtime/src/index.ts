@@ -14,3 +14,4 @@ export * from "./trace.ts";
 export { type HttpTrace, traceHttp } from "./http/trace.ts";
 export { type RunningProcess, type StartOptions, startServices } from "./process.ts";
 export { untilSignalled } from "./signals.ts";
+export { maskedFields, present } from "./fields.ts";
