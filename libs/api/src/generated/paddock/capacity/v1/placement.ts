@@ -153,7 +153,7 @@ export interface IdleNode {
 
 /** A need that has no room. */
 export interface Unmet {
-  /** PENDING_PODS, DEMAND, RESERVATION, HEADROOM or MIN_IDLE. */
+  /** DRAIN, PENDING_PODS, DEMAND, RESERVATION, HEADROOM or MIN_IDLE. */
   kind: string;
   /** A pod's "namespace/name", a demand's ref, a reservation's name, or empty. */
   ref: string;

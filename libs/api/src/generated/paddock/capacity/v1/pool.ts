@@ -96,7 +96,7 @@ export function sourceToNumber(object: Source): number {
 
 /** How much of a pool an answer holds. */
 export const PoolView = {
-  /** POOL_VIEW_UNSPECIFIED - As STANDARD. */
+  /** POOL_VIEW_UNSPECIFIED - As FULL. */
   POOL_VIEW_UNSPECIFIED: "POOL_VIEW_UNSPECIFIED",
   /** POOL_VIEW_BASIC - Name, source, size, rules and counts, with no quantities. */
   POOL_VIEW_BASIC: "POOL_VIEW_BASIC",

@@ -54,7 +54,22 @@ export interface Usage_OverAllocatedEntry {
 
 export interface ReservationUsage {
   name: string;
-  usage: Usage | undefined;
+  usage:
+    | Usage
+    | undefined;
+  /** Where its over-allocation was charged. */
+  inBuffer: { [key: string]: string };
+  inElastic: { [key: string]: string };
+}
+
+export interface ReservationUsage_InBufferEntry {
+  key: string;
+  value: string;
+}
+
+export interface ReservationUsage_InElasticEntry {
+  key: string;
+  value: string;
 }
 
 function createBaseReservation(): Reservation {
@@ -912,7 +927,7 @@ export const Usage_OverAllocatedEntry: MessageFns<Usage_OverAllocatedEntry> = {
 };
 
 function createBaseReservationUsage(): ReservationUsage {
-  return { name: "", usage: undefined };
+  return { name: "", usage: undefined, inBuffer: {}, inElastic: {} };
 }
 
 export const ReservationUsage: MessageFns<ReservationUsage> = {
@@ -923,6 +938,12 @@ export const ReservationUsage: MessageFns<ReservationUsage> = {
     if (message.usage !== undefined) {
       Usage.encode(message.usage, writer.uint32(18).fork()).join();
     }
+    globalThis.Object.entries(message.inBuffer).forEach(([key, value]: [string, string]) => {
+      ReservationUsage_InBufferEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
+    globalThis.Object.entries(message.inElastic).forEach(([key, value]: [string, string]) => {
+      ReservationUsage_InElasticEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
+    });
     return writer;
   },
 
@@ -955,6 +976,28 @@ export const ReservationUsage: MessageFns<ReservationUsage> = {
             message.usage = Usage.decode(reader, reader.uint32());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = ReservationUsage_InBufferEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.inBuffer[entry3.key] = entry3.value;
+            }
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            const entry4 = ReservationUsage_InElasticEntry.decode(reader, reader.uint32());
+            if (entry4.value !== undefined) {
+              message.inElastic[entry4.key] = entry4.value;
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -971,6 +1014,60 @@ export const ReservationUsage: MessageFns<ReservationUsage> = {
     return {
       name: isSet(object.name) ? globalThis.String(object.name) : "",
       usage: isSet(object.usage) ? Usage.fromJSON(object.usage) : undefined,
+      inBuffer: isObject(object.inBuffer)
+        ? (globalThis.Object.entries(object.inBuffer) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : isObject(object.in_buffer)
+        ? (globalThis.Object.entries(object.in_buffer) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : {},
+      inElastic: isObject(object.inElastic)
+        ? (globalThis.Object.entries(object.inElastic) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : isObject(object.in_elastic)
+        ? (globalThis.Object.entries(object.in_elastic) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : {},
     };
   },
 
@@ -982,6 +1079,24 @@ export const ReservationUsage: MessageFns<ReservationUsage> = {
     if (message.usage !== undefined) {
       obj.usage = Usage.toJSON(message.usage);
     }
+    if (message.inBuffer) {
+      const entries = globalThis.Object.entries(message.inBuffer) as [string, string][];
+      if (entries.length > 0) {
+        obj.inBuffer = {};
+        entries.forEach(([k, v]) => {
+          obj.inBuffer[k] = v;
+        });
+      }
+    }
+    if (message.inElastic) {
+      const entries = globalThis.Object.entries(message.inElastic) as [string, string][];
+      if (entries.length > 0) {
+        obj.inElastic = {};
+        entries.forEach(([k, v]) => {
+          obj.inElastic[k] = v;
+        });
+      }
+    }
     return obj;
   },
 
@@ -992,6 +1107,194 @@ export const ReservationUsage: MessageFns<ReservationUsage> = {
     const message = createBaseReservationUsage();
     message.name = object.name ?? "";
     message.usage = (object.usage !== undefined && object.usage !== null) ? Usage.fromPartial(object.usage) : undefined;
+    message.inBuffer = (globalThis.Object.entries(object.inBuffer ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.inElastic = (globalThis.Object.entries(object.inElastic ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    return message;
+  },
+};
+
+function createBaseReservationUsage_InBufferEntry(): ReservationUsage_InBufferEntry {
+  return { key: "", value: "" };
+}
+
+export const ReservationUsage_InBufferEntry: MessageFns<ReservationUsage_InBufferEntry> = {
+  encode(message: ReservationUsage_InBufferEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReservationUsage_InBufferEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReservationUsage_InBufferEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ReservationUsage_InBufferEntry {
+    return {
+      key: isSet(object.key) ? globalThis.String(object.key) : "",
+      value: isSet(object.value) ? globalThis.String(object.value) : "",
+    };
+  },
+
+  toJSON(message: ReservationUsage_InBufferEntry): unknown {
+    const obj: any = {};
+    if (message.key !== "") {
+      obj.key = message.key;
+    }
+    if (message.value !== "") {
+      obj.value = message.value;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ReservationUsage_InBufferEntry>): ReservationUsage_InBufferEntry {
+    return ReservationUsage_InBufferEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReservationUsage_InBufferEntry>): ReservationUsage_InBufferEntry {
+    const message = createBaseReservationUsage_InBufferEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseReservationUsage_InElasticEntry(): ReservationUsage_InElasticEntry {
+  return { key: "", value: "" };
+}
+
+export const ReservationUsage_InElasticEntry: MessageFns<ReservationUsage_InElasticEntry> = {
+  encode(message: ReservationUsage_InElasticEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReservationUsage_InElasticEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReservationUsage_InElasticEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ReservationUsage_InElasticEntry {
+    return {
+      key: isSet(object.key) ? globalThis.String(object.key) : "",
+      value: isSet(object.value) ? globalThis.String(object.value) : "",
+    };
+  },
+
+  toJSON(message: ReservationUsage_InElasticEntry): unknown {
+    const obj: any = {};
+    if (message.key !== "") {
+      obj.key = message.key;
+    }
+    if (message.value !== "") {
+      obj.value = message.value;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ReservationUsage_InElasticEntry>): ReservationUsage_InElasticEntry {
+    return ReservationUsage_InElasticEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReservationUsage_InElasticEntry>): ReservationUsage_InElasticEntry {
+    const message = createBaseReservationUsage_InElasticEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
