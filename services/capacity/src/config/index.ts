@@ -1,0 +1,2 @@
+export type { Definitions } from "../domain/catalog.ts";
+export { parseConfig } from "./parse.ts";

@@ -1,0 +1,66 @@
+import { isIdle, whatIf } from "@paddock/capacity-model";
+import type { Picture } from "./picture.ts";
+import { pinnedBlocker } from "./pins.ts";
+import { viewStale } from "./refusals.ts";
+import { type Drain, isOpen } from "./rows.ts";
+import { whyNotScaled } from "./scaling.ts";
+import type { Blocker } from "./transaction.ts";
+import type { Shortfall, Verdict } from "./verdict.ts";
+
+const MOST_PODS_NAMED = 5;
+
+export function decideDrain(picture: Picture, asked: Drain): Verdict {
+  const { registry, snapshot, surroundings } = picture;
+  const node = snapshot.cluster.nodes.get(asked.node);
+  const subject = { drain: { ...asked, pool: node ? snapshot.poolOf(node).name : "" } };
+  const pin = node && registry.exclusivePinOn(node);
+  if (pin) return { kind: "refused", blocker: pinnedBlocker(asked.node, pin) };
+  if (asked.allowPending) return { kind: "granted", subject };
+  if (surroundings.staleness) {
+    const { reason, message } = viewStale(surroundings.staleness.message);
+    return { kind: "refused", blocker: { reason, message, ref: `node/${asked.node}` } };
+  }
+  if (!node) return { kind: "granted", subject };
+  const options = { admitted: spokenFor(picture), excludeUnowned: true };
+  const { unplaced } = whatIf(snapshot, [node.name], options);
+  return unplaced.length === 0
+    ? { kind: "granted", subject }
+    : { kind: "short", subject, unplaced };
+}
+
+/** `picture` must count the drain as demand already. */
+export function explainShortfall(picture: Picture, { subject, unplaced }: Shortfall): Blocker {
+  const { node, pool } = subject.drain;
+  const names = unplaced.slice(0, MOST_PODS_NAMED).map(({ pod }) => pod.key);
+  const more = unplaced.length - names.length;
+  const pods = names.join(", ") + (more > 0 ? ` and ${more} more` : "");
+  const problem = `draining node ${node} would leave no room for ${pods}`;
+  const outlook = picture.sizing.drains.find((drain) => drain.node === node);
+  const [awaited] = outlook?.awaits ?? [];
+  const why =
+    outlook?.unplaced[0]?.message ??
+    outlook?.awaits.flatMap((name) => whyNoGrowth(picture, name) ?? [])[0];
+  if (why === undefined && awaited !== undefined) {
+    const message = `${problem}, so pool "${awaited}" grows first`;
+    return { reason: "POOL_GROWING", message, ref: `pool/${awaited}` };
+  }
+  const message = `${problem}, and the pool cannot grow to hold them (${why ?? unplaced[0]?.message}): make room, or pass --allow-pending`;
+  return { reason: "NO_ROOM", message, ref: `pool/${pool}` };
+}
+
+/** The nodes that will take no pods, though their cordons and taints may not be on yet. */
+function spokenFor({ registry, snapshot: { cluster } }: Picture): string[] {
+  const claimed = [...registry.claimedNodes()].filter((name) => {
+    const node = cluster.nodes.get(name);
+    return registry.grantedDrainOf(name) ?? (node && isIdle(node) && registry.exclusivePinOn(node));
+  });
+  const surplus = [...registry.resizes.values()].filter(isOpen).flatMap(({ nodes }) => nodes);
+  return [...claimed, ...surplus.map(({ name }) => name)];
+}
+
+/** Nodes that are on their way need no further growth, whoever asked for them. */
+function whyNoGrowth(picture: Picture, pool: string): string | undefined {
+  const entry = picture.entries.get(pool);
+  const adds = picture.sizing.pools.some((each) => each.pool === pool && each.addNodes > 0);
+  return entry && adds ? whyNotScaled(picture, entry, true)?.message : undefined;
+}

@@ -1,0 +1,83 @@
+import { type ClusterNode, isIdle } from "@paddock/capacity-model";
+import type { Picture } from "./picture.ts";
+import { type Refused, viewStale } from "./refusals.ts";
+import { refOfClaim } from "./registry.ts";
+import { type Claim, isOpen, type Pin } from "./rows.ts";
+import type { Blocker } from "./transaction.ts";
+import type { Verdict } from "./verdict.ts";
+
+export const LEASE_TAINT = "paddock.dev/lease";
+
+/** How long after a shrink this replica's view may still lack the marks on its nodes. */
+const VIEW_LAG_MS = 90_000;
+
+/** `earlier` is the same claim from a call that did not get to confirm it. */
+export function decidePin(picture: Picture, pin: Pin, earlier?: Claim): Verdict | Refused {
+  const { staleness, cluster } = picture.surroundings;
+  if (pin.holder && staleness) return viewStale(staleness.message);
+  const node = cluster.nodes.get(pin.node);
+  if (!node || ![node.uid, ""].includes(pin.nodeUid)) {
+    return { kind: "refused", blocker: pinBlocker("NODE_NOT_FOUND", pin.node) };
+  }
+  const blocker = isLeaving(picture, node)
+    ? pinBlocker("NODE_LEAVING", node.name)
+    : pin.holder
+      ? whyNotExclusive(picture, node, earlier)
+      : undefined;
+  if (blocker) return { kind: "refused", blocker };
+  const subject = { pin: { ...pin, nodeUid: node.uid } };
+  return { kind: pin.holder ? "unconfirmed" : "granted", subject };
+}
+
+const PROBLEMS = {
+  NODE_NOT_FOUND: "is unknown, or has been replaced",
+  NODE_LEAVING: "is on its way out of the cluster",
+  NODE_UNSCHEDULABLE: "is cordoned or not ready",
+  NODE_IN_USE: "runs workload pods",
+} as const;
+
+export function pinBlocker(reason: keyof typeof PROBLEMS, node: string): Blocker {
+  return { reason, message: `node ${node} ${PROBLEMS[reason]}`, ref: `node/${node}` };
+}
+
+export function pinnedBlocker(node: string, pin: Claim): Blocker {
+  const ref = refOfClaim(pin);
+  return { reason: "NODE_PINNED", message: `node ${node} is held for ${ref}`, ref };
+}
+
+/** The nodes whose lease taints, as the view has them, are not those of their exclusive pins. */
+export function mistaintedNodes({ registry, snapshot }: Picture): string[] {
+  const wrong: string[] = [];
+  for (const node of snapshot.cluster.nodes.values()) {
+    const wanted = registry.exclusivePinOn(node)?.pin?.holder;
+    const taints = node.taints.filter(({ key }) => key === LEASE_TAINT);
+    const right = taints.every(({ value, effect }) => value === wanted && effect === "NoSchedule");
+    if (!right || (wanted && taints.length === 0)) wrong.push(node.name);
+  }
+  return wrong;
+}
+
+function isLeaving({ registry, snapshot, nowMs }: Picture, node: ClusterNode): boolean {
+  if (snapshot.classOf(node) === "leaving") return true;
+  return [...registry.resizesOf(snapshot.poolOf(node).name)].some(
+    (resize) =>
+      (isOpen(resize) || (resize.phase === "done" && nowMs - resize.phaseAtMs < VIEW_LAG_MS)) &&
+      resize.nodes.some(({ uid }) => uid === node.uid),
+  );
+}
+
+function whyNotExclusive(
+  { registry, snapshot }: Picture,
+  node: ClusterNode,
+  earlier: Claim | undefined,
+): Blocker | undefined {
+  const drain = registry.grantedDrainOf(node.name);
+  if (drain) {
+    const ref = refOfClaim(drain);
+    return { reason: "NODE_DRAINING", message: `node ${node.name} is drained for ${ref}`, ref };
+  }
+  const other = registry.exclusivePinOn(node);
+  if (other && other !== earlier) return pinnedBlocker(node.name, other);
+  if (snapshot.classOf(node) !== "active") return pinBlocker("NODE_UNSCHEDULABLE", node.name);
+  return isIdle(node) ? undefined : pinBlocker("NODE_IN_USE", node.name);
+}

@@ -1,0 +1,16 @@
+import type { UnplacedPod } from "@paddock/capacity-model";
+import type { Drain, Subject } from "./rows.ts";
+import type { Blocker } from "./transaction.ts";
+
+/** A drain that would strand pods. It is kept as demand. */
+export interface Shortfall {
+  readonly kind: "short";
+  readonly subject: Subject & { readonly drain: Drain };
+  readonly unplaced: readonly UnplacedPod[];
+}
+
+/** What becomes of one claim. `subject` is what to store. */
+export type Verdict =
+  | { readonly kind: "granted" | "unconfirmed"; readonly subject: Subject }
+  | { readonly kind: "refused"; readonly blocker: Blocker }
+  | Shortfall;

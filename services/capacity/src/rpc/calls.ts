@@ -1,0 +1,84 @@
+// What every handler shares.
+import type { CapacityServiceImplementation } from "@paddock/api/capacity";
+import { isKubeError } from "@paddock/kube";
+import { ApiError, type Call, causeOf, refusalMapper } from "@paddock/runtime";
+import { replayOf } from "@paddock/store";
+import type { Backends } from "../backends.ts";
+import { type Reason, type Refused, viewStale } from "../domain/refusals.ts";
+import type { Transaction } from "../domain/transaction.ts";
+
+export type Handlers<Method extends keyof CapacityServiceImplementation> = Pick<
+  CapacityServiceImplementation<Call>,
+  Method
+>;
+
+export interface Mutation {
+  readonly method: string;
+  readonly request: { readonly requestId: string; readonly validateOnly?: boolean };
+  readonly call: Call;
+}
+
+export const accepted = refusalMapper<Reason>({
+  ALREADY_EXISTS: "ALREADY_EXISTS",
+  CANNOT_SHRINK: "FAILED_PRECONDITION",
+  ETAG_MISMATCH: "ABORTED",
+  LIMIT_EXCEEDED: "RESOURCE_EXHAUSTED",
+  MACHINE_TYPE_NOT_FOUND: "NOT_FOUND",
+  MANAGED_BY_CONFIG: "FAILED_PRECONDITION",
+  MANAGED_BY_TITUS: "FAILED_PRECONDITION",
+  NOT_ENOUGH_IDLE_NODES: "FAILED_PRECONDITION",
+  POOL_NOT_DEFINED: "FAILED_PRECONDITION",
+  POOL_NOT_FOUND: "NOT_FOUND",
+  RESERVATION_NOT_FOUND: "NOT_FOUND",
+  RESIZE_IN_PROGRESS: "UNAVAILABLE",
+  SIZE_OUTSIDE_RULES: "FAILED_PRECONDITION",
+  TARGET_FAILED: "FAILED_PRECONDITION",
+  TARGET_IN_USE: "FAILED_PRECONDITION",
+  VIEW_STALE: "UNAVAILABLE",
+});
+
+/** An answer from half a list would be wrong, and not merely late. */
+export function requireView({ world }: Backends): void {
+  const { unready } = world;
+  if (unready !== undefined) accepted(viewStale(unready));
+}
+
+/** Runs a call's decision, once for each request id, and throws if it is refused. */
+export async function mutate<T>(
+  backends: Backends,
+  mutation: Mutation,
+  decision: (tx: Transaction) => T | Refused,
+): Promise<T> {
+  const options = { replay: replayIn(mutation), dryRun: mutation.request.validateOnly };
+  return accepted<T>(await backends.store.decide(causeOf(mutation.call), decision, options));
+}
+
+/** For a call of several steps. Its result is stored after the last, so each must bear repeating. */
+export async function once<T>(
+  backends: Backends,
+  mutation: Mutation,
+  steps: () => Promise<T>,
+): Promise<T> {
+  const earlier = await backends.store.replayed<T>(replayIn(mutation));
+  if (earlier !== undefined) return earlier;
+  const result = await steps();
+  return mutate(backends, mutation, () => result);
+}
+
+export function replayIn({ method, request, call }: Mutation): ReturnType<typeof replayOf> {
+  return request.validateOnly ? undefined : replayOf(call.caller.name, method, request);
+}
+
+/** Turns the API server's failures into ours. */
+export function rethrow(error: unknown): never {
+  if (!isKubeError(error)) throw error;
+  if (error.transient || error.reason === "Conflict") {
+    const message = `the cluster did not take the request, so try again: ${error.message}`;
+    throw new ApiError("UNAVAILABLE", "CLUSTER_UNAVAILABLE", message);
+  }
+  throw new ApiError(
+    "FAILED_PRECONDITION",
+    "CLUSTER_REFUSED",
+    `the cluster refused: ${error.message}`,
+  );
+}
