@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { KubeClient } from "@paddock/kube";
 import { messageOf, type Runtime } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
@@ -7,6 +8,7 @@ import { reconcileConfigurations } from "../reconcilers/configurations.ts";
 import { reconcileMarks } from "../reconcilers/marks.ts";
 import { reconcileQuotaStatus } from "../reconcilers/quota-status.ts";
 import type { Workshop } from "../reconcilers/reconciler.ts";
+import { RightOfWay } from "../reconcilers/right-of-way.ts";
 import { Singletons } from "../reconcilers/singletons.ts";
 import type { QuotaSettings } from "../settings.ts";
 import type { LedgerStore } from "../store/ledger-store.ts";
@@ -66,12 +68,15 @@ export async function startHierarchy(
     await view.run(stop);
   });
 
+  const way = new RightOfWay(cluster.clock);
   const lead = (name: string, loop: (shop: Workshop, term: Term) => Promise<unknown>): void =>
     runtime.run(name, (stop) =>
       store.store.whileLeading(stop, async (term) => {
         const { signal } = term;
+        // Each worker of each queue may be waiting on it.
+        setMaxListeners(0, signal);
         await view.untilSynced(signal);
-        await loop({ cluster, view, store, log, signal }, term);
+        await loop({ cluster, view, store, way, log, signal }, term);
       }),
     );
   lead("mirror", mirrorHierarchy);

@@ -22,12 +22,16 @@ export function reconcileAnchors(shop: Workshop): Promise<void> {
         const anchor = forest.anchor(holder, name);
         const step = anchorStep(forest, holder, name);
         if (!anchor || step.kind === "wait") continue;
-        return reconciler.write(name, (options) => {
-          if (step.kind === "create-namespace")
-            return createNamespace(shop, anchor, holder, options);
-          if (step.kind === "delete-namespace") return deleteNamespace(shop, anchor, options);
-          return record(shop, anchor, step, options);
-        });
+        return reconciler.write(
+          name,
+          (options) => {
+            if (step.kind === "create-namespace")
+              return createNamespace(shop, anchor, holder, options);
+            if (step.kind === "delete-namespace") return deleteNamespace(shop, anchor, options);
+            return record(shop, anchor, step, options);
+          },
+          { urgent: step.kind === "create-namespace" },
+        );
       }
     },
   });

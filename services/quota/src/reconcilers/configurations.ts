@@ -7,14 +7,16 @@ const GATHER_MS = 200;
 
 /** Keeps each configuration's children and conditions, and a subnamespace's parent. */
 export function reconcileConfigurations(shop: Workshop): Promise<void> {
-  const { cluster, view, signal } = shop;
+  const { cluster, view, way, signal } = shop;
   const { forest } = view;
   const reconciler: Reconciler = new Reconciler(shop, {
     what: "a hierarchy configuration",
-    // No limit waits on these, so they leave most connections to the other reconcilers.
-    concurrency: 2,
+    concurrency: 4,
     async work(namespace) {
-      const change = configurationChange(forest, namespace, cluster.clock.now());
+      const changeNow = () => configurationChange(forest, namespace, cluster.clock.now());
+      if (!changeNow()) return;
+      await way.give(signal);
+      const change = changeNow();
       if (!change) return;
       const { finalizers, spec, children, conditions } = change;
       const ref = { ...CONFIGURATION, namespace, name: CONFIGURATION_NAME };

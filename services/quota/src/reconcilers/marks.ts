@@ -1,33 +1,46 @@
 import { markChanges } from "../domain/hierarchy/marks.ts";
-import { NAMESPACE } from "../domain/hierarchy/names.ts";
+import { LIMITED_LABEL, NAMESPACE } from "../domain/hierarchy/names.ts";
 import { isTerminating } from "../domain/hierarchy/rules.ts";
+import type { Ledger } from "../domain/ledger.ts";
 import { isLimited } from "../hierarchy/limited.ts";
 import { Reconciler, type Workshop } from "./reconciler.ts";
+
+const GATHER_MS = 250;
 
 /** Keeps each namespace's labels and annotations, among them the one that the webhooks select. */
 export function reconcileMarks(shop: Workshop): Promise<void> {
   const { cluster, view, store, signal } = shop;
   const { forest } = view;
+  const changeFor = (ledger: Ledger, name: string) => {
+    const namespace = forest.namespace(name);
+    if (!namespace || isTerminating(namespace)) return undefined;
+    const changes = markChanges(forest, name, isLimited(view, ledger, name));
+    return changes && { resourceVersion: namespace.metadata.resourceVersion, ...changes };
+  };
   const reconciler: Reconciler = new Reconciler(shop, {
     what: "a namespace's labels",
     concurrency: 12,
     async work(name) {
-      const limited = await store.read((ledger) => isLimited(view, ledger, name));
-      const namespace = forest.namespace(name);
-      if (!namespace || isTerminating(namespace)) return;
-      const changes = markChanges(forest, name, limited);
-      if (!changes) return;
-      const metadata = { resourceVersion: namespace.metadata.resourceVersion, ...changes };
-      await reconciler.write(name, (options) =>
-        cluster.patch({ ...NAMESPACE, name }, { metadata }, options),
+      const metadata = await store.read((ledger) => changeFor(ledger, name));
+      if (!metadata) return;
+      const urgent = metadata.labels?.[LIMITED_LABEL] === "true";
+      await reconciler.write(
+        name,
+        (options) => cluster.patch({ ...NAMESPACE, name }, { metadata }, options),
+        { urgent },
       );
     },
   });
-  view.during(signal, "affected", (name) => reconciler.add(name));
-  view.during(signal, "namespace", (name) => reconciler.seen(name));
+  // A new namespace often gets its parent a moment later, and one write then does for both.
+  const delayFor = (name: string) =>
+    forest.parentOf(name) || view.hasQuotaIn(name) || forest.anchorsIn(name).size > 0
+      ? 0
+      : GATHER_MS;
+  view.during(signal, "affected", (name) => reconciler.add(name, delayFor(name)));
+  view.during(signal, "namespace", (name) => reconciler.seen(name, delayFor(name)));
   signal.addEventListener(
     "abort",
-    store.onLimitsChange((name) => reconciler.add(name)),
+    store.onLimitsChange((name) => reconciler.add(name, delayFor(name))),
   );
   for (const name of forest.names()) reconciler.add(name);
   return reconciler.run();

@@ -3,6 +3,7 @@ import { messageOf, type Runtime } from "@paddock/runtime";
 import { FIELD_MANAGER } from "../domain/hierarchy/names.ts";
 import type { ClusterView } from "../hierarchy/view.ts";
 import type { LedgerStore } from "../store/ledger-store.ts";
+import type { RightOfWay } from "./right-of-way.ts";
 
 /** The longest that a key waits for a watch to show our own write. */
 const ECHO_MS = 5000;
@@ -12,6 +13,7 @@ export interface Workshop {
   readonly cluster: KubeClient;
   readonly view: ClusterView;
   readonly store: LedgerStore;
+  readonly way: RightOfWay;
   readonly log: Runtime["log"];
   /** Aborts when the term ends. */
   readonly signal: AbortSignal;
@@ -70,11 +72,17 @@ export class Reconciler {
     this.add(key, delayMs);
   }
 
-  async write<T>(key: string, send: (options: OwnWrite) => Promise<T>): Promise<T> {
-    const { cluster, signal } = this.#shop;
+  /** A write is urgent if some limit is not enforced until it is made. */
+  async write<T>(
+    key: string,
+    send: (options: OwnWrite) => Promise<T>,
+    { urgent = false } = {},
+  ): Promise<T> {
+    const { cluster, way, signal } = this.#shop;
     this.#restingUntilMs.set(key, cluster.clock.now() + ECHO_MS);
     try {
-      return await send({ signal, fieldManager: FIELD_MANAGER });
+      const options = { signal, fieldManager: FIELD_MANAGER };
+      return await (urgent ? way.take(() => send(options)) : send(options));
     } catch (error) {
       this.#restingUntilMs.delete(key);
       throw error;

@@ -24,20 +24,24 @@ const MARKS = {
   annotations: { [NO_PROPAGATION_ANNOTATION]: "true" },
 };
 
-/** What is kept of a singleton. Usage is left out, since it changes with every pod. */
-interface Kept {
+/** How long the controller manager gets to write a first status that no limit depends on. */
+const HEAD_START_MS = 1000;
+
+interface Singleton {
   readonly uid: string | undefined;
   readonly hard: Quantities;
   readonly marked: boolean;
   readonly scoped: boolean;
   readonly terminating: boolean;
+  /** Its status, while that has other limits. At other times it changes with every pod. */
+  readonly lagging: (ResourceQuota["status"] & { resourceVersion: string | undefined }) | undefined;
 }
 
 /** Keeps the ResourceQuota through which Kubernetes counts each limited namespace's objects. */
 export class Singletons {
   readonly #shop: Workshop;
   readonly #podSingletons: boolean;
-  readonly #informer: Informer<ResourceQuota, Kept>;
+  readonly #informer: Informer<ResourceQuota, Singleton>;
   readonly #reconciler: Reconciler;
   readonly #failing = new Set<string>();
 
@@ -59,20 +63,23 @@ export class Singletons {
     });
     this.#informer = new Informer(shop.cluster, RESOURCE_QUOTA, {
       fieldSelector: `metadata.name=${SINGLETON_NAME}`,
-      trim: keep,
+      trim: readSingleton,
       onChange: (change) => {
         if (change.type === "updated" && sameJson(change.old, change.object)) return;
-        this.#reconciler.seen(splitKey(change.key).namespace);
+        const delayMs = change.type === "added" && change.object.lagging ? HEAD_START_MS : 0;
+        this.#reconciler.seen(splitKey(change.key).namespace, delayMs);
       },
       onError: (error) => shop.log.warn(`cannot follow singletons: ${messageOf(error)}`),
     });
   }
 
-  /** Whether a namespace's singleton is as it should be, or as close as it can be brought. */
+  /** Whether a namespace's singleton is in force, or as close to it as it can be brought. */
   isSettled(ledger: Ledger, namespace: string): boolean {
     if (this.#failing.has(namespace)) return true;
     const hard = singletonLimits(ledger, namespace, this.#podSingletons);
-    return !hard || sameQuantities(this.#stored(namespace)?.hard, hard);
+    const stored = this.#stored(namespace);
+    if (!hard) return true;
+    return sameQuantities(stored?.hard, hard) && !(stored?.lagging && limitsObjects(hard));
   }
 
   async run(): Promise<void> {
@@ -90,47 +97,49 @@ export class Singletons {
     await Promise.all([this.#informer.run(signal), working]);
   }
 
-  #stored(namespace: string): Kept | undefined {
+  #stored(namespace: string): Singleton | undefined {
     return this.#informer.get(`${namespace}/${SINGLETON_NAME}`);
   }
 
   async #reconcile(namespace: string): Promise<void> {
-    const { cluster, view, store } = this.#shop;
+    const { view, store, way, signal } = this.#shop;
+    const { forest } = view;
     const { known, hard } = await store.read((ledger) => ({
-      known:
-        ledger.synced &&
-        (ledger.namespaces.get(namespace) !== undefined || !view.forest.includes(namespace)),
+      known: ledger.synced && (ledger.namespaces.get(namespace) || !forest.includes(namespace)),
       hard: singletonLimits(ledger, namespace, this.#podSingletons),
     }));
-    const object = view.forest.namespace(namespace);
-    const stored = this.#stored(namespace);
+    const object = forest.namespace(namespace);
     if (!known || !object || isTerminating(object)) return;
-    const ref = { ...RESOURCE_QUOTA, namespace, name: SINGLETON_NAME };
-    const write = (send: (options: OwnWrite) => Promise<unknown>) =>
-      this.#reconciler.write(namespace, send);
+    // The pod webhook enforces limits on pods, with or without a singleton.
+    const urgent = hard !== undefined && limitsObjects(hard);
+    if (!urgent && this.#nextWrite(namespace, hard)) await way.give(signal);
+    const write = this.#nextWrite(namespace, hard);
+    if (write) await this.#reconciler.write(namespace, write, { urgent });
+  }
 
+  #nextWrite(
+    namespace: string,
+    hard: Amounts | undefined,
+  ): ((options: OwnWrite) => Promise<unknown>) | undefined {
+    const { cluster } = this.#shop;
+    const stored = this.#stored(namespace);
+    const ref = { ...RESOURCE_QUOTA, namespace, name: SINGLETON_NAME };
     // Scopes cannot be edited away, so a singleton that has them is made again.
     if (stored && (!hard || stored.scoped)) {
-      if (!stored.terminating)
-        await write((options) => cluster.delete(ref, { ...options, uid: stored.uid }));
-      return;
+      const { uid, terminating } = stored;
+      return terminating ? undefined : (options) => cluster.delete(ref, { ...options, uid });
     }
-    if (!hard || (stored?.marked && sameQuantities(stored.hard, hard))) return;
-    await write(async (options) => {
+    if (!hard) return undefined;
+    if (stored?.marked && sameQuantities(stored.hard, hard)) {
+      return stored.lagging && ((options) => this.#putInForce(namespace, stored, options));
+    }
+    return async (options) => {
       const metadata = { namespace, name: SINGLETON_NAME, ...MARKS };
-      const written = stored
-        ? await cluster.patch<ResourceQuota>(
-            ref,
-            { metadata, spec: { hard: mergePatch(stored.hard, hard) } },
-            options,
-          )
-        : await cluster.create<ResourceQuota>(
-            ref,
-            { ...RESOURCE_QUOTA, metadata, spec: { hard } },
-            options,
-          );
-      await this.#enforce(namespace, written, hard, options);
-    });
+      const spec = { hard: mergePatch(stored?.hard ?? {}, hard) };
+      const body = { ...RESOURCE_QUOTA, metadata, spec };
+      const written = await cluster[stored ? "patch" : "create"]<ResourceQuota>(ref, body, options);
+      if (limitsObjects(hard)) await this.#putInForce(namespace, readSingleton(written), options);
+    };
   }
 
   /**
@@ -138,20 +147,20 @@ export class Singletons {
    * seconds to write. We know only what pods use. For the rest, the API server refuses to create
    * what has a limit and no usage, which is the safe way to be wrong.
    */
-  async #enforce(namespace: string, written: ResourceQuota, hard: Amounts, options: OwnWrite) {
+  async #putInForce(namespace: string, { hard, lagging }: Singleton, options: OwnWrite) {
     const { cluster, store } = this.#shop;
-    if (sameQuantities(written.status?.hard, hard)) return;
+    if (!lagging) return;
     const pods = await store.read((ledger) => ledger.podUsage(namespace));
-    const used = Object.keys(hard).flatMap((resource) => {
-      const counted = written.status?.used?.[resource];
-      if (counted !== undefined) return [[resource, counted] as const];
-      if (resourceKind(resource) !== "pod") return [];
-      return [[resource, formatAmount(resource, amountFor(pods, resource))] as const];
-    });
-    const body = { ...written, status: { hard, used: Object.fromEntries(used) } };
+    const used = Object.keys(hard)
+      .filter((resource) => resourceKind(resource) === "pod" && !lagging.used?.[resource])
+      .map((resource) => [resource, formatAmount(resource, amountFor(pods, resource))] as const);
+    const patch = {
+      metadata: { resourceVersion: lagging.resourceVersion },
+      status: { hard: mergePatch(lagging.hard ?? {}, hard), used: Object.fromEntries(used) },
+    };
     const ref = { ...RESOURCE_QUOTA, namespace, name: SINGLETON_NAME };
     try {
-      await cluster.replace(ref, body, { ...options, subresource: "status" });
+      await cluster.patch(ref, patch, { ...options, subresource: "status" });
     } catch (error) {
       // The controller manager was first.
       if (!isKubeError(error, "Conflict")) throw error;
@@ -159,15 +168,21 @@ export class Singletons {
   }
 }
 
-function keep(quota: ResourceQuota): Kept {
-  const { metadata, spec } = quota;
+function limitsObjects(hard: Amounts): boolean {
+  return Object.keys(hard).some((resource) => resourceKind(resource) === "object");
+}
+
+function readSingleton(quota: ResourceQuota): Singleton {
+  const { metadata, spec, status } = quota;
+  const { uid, resourceVersion, labels, annotations } = metadata;
+  const inForce = sameQuantities(status?.hard, spec?.hard);
   return {
-    uid: metadata.uid,
+    uid,
     hard: spec?.hard ?? {},
     marked:
-      metadata.labels?.[SINGLETON_LABEL] === "true" &&
-      metadata.annotations?.[NO_PROPAGATION_ANNOTATION] === "true",
+      labels?.[SINGLETON_LABEL] === "true" && annotations?.[NO_PROPAGATION_ANNOTATION] === "true",
     scoped: Boolean(spec?.scopes?.length || spec?.scopeSelector),
     terminating: isTerminating(quota),
+    lagging: inForce ? undefined : { resourceVersion, ...status },
   };
 }

@@ -18,6 +18,14 @@ const literal = (value: unknown): string => JSON.stringify(value);
 
 export const IS_SINGLETON_CHARGE = `request.name == ${literal(SINGLETON_NAME)} && request.userInfo.username == "system:apiserver"`;
 
+const USUAL_POD_RESOURCE =
+  "^(pods|count/pods|((requests|limits)[.])?(cpu|memory|ephemeral-storage))$";
+const usedBy = (object: string): string =>
+  `(has(${object}.status) && has(${object}.status.used) ? ${object}.status.used : {})`;
+
+/** A pod has been charged by its own webhook already, and need not wait for a second. */
+export const CHARGES_MORE_THAN_PODS = `${usedBy("object")}.exists(key, !key.matches(${literal(USUAL_POD_RESOURCE)}) && !(key in ${usedBy("oldObject")} && oldObject.status.used[key] == object.status.used[key]))`;
+
 export function isNotOwnWrite(username: string): string {
   const manager = `has(request.options.fieldManager) && request.options.fieldManager == ${literal(FIELD_MANAGER)}`;
   return `!(request.userInfo.username == ${literal(username)} && has(request.options) && request.options != null && ${manager})`;

@@ -2,6 +2,7 @@ import type { KubeObject } from "@paddock/kube";
 import { HNC_GROUP, HNC_VERSION, LIMITED_LABEL } from "../domain/hierarchy/names.ts";
 import type { Rules } from "../domain/hierarchy/rules.ts";
 import {
+  CHARGES_MORE_THAN_PODS,
   CONFIGURATION_NEEDS_REVIEW,
   IS_SINGLETON_CHARGE,
   isNotOwnWrite,
@@ -77,7 +78,10 @@ export function webhookConfigurations(registration: Registration): KubeObject[] 
       name: `resourcesquotasstatus.${HNC_GROUP}`,
       path: PATHS.status,
       rules: [core("resourcequotas/status", "UPDATE")],
-      conditions: { "singleton-charge": IS_SINGLETON_CHARGE },
+      conditions: {
+        "singleton-charge": IS_SINGLETON_CHARGE,
+        "not-only-pods": CHARGES_MORE_THAN_PODS,
+      },
       charges: true,
     },
     {

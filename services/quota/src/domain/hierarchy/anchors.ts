@@ -1,7 +1,7 @@
 import { dnsLabelProblem } from "@paddock/resources";
 import { conflict, type Denial, forbidden, invalid } from "./denial.ts";
 import type { Forest } from "./forest.ts";
-import { ANCHOR_FINALIZER, HNC_GROUP } from "./names.ts";
+import { ANCHOR_FINALIZER, HNC_GROUP, HOLDER_LABEL } from "./names.ts";
 import type { AnchorState, Namespace } from "./objects.ts";
 import { isTerminating, ownerOf } from "./rules.ts";
 
@@ -35,7 +35,9 @@ export function anchorStep(forest: Forest, holder: string, name: string): Anchor
   }
   if (state === "Missing") {
     const parent = forest.namespace(holder);
-    return parent && !isTerminating(parent) ? { kind: "create-namespace" } : WAIT;
+    // The parent's deletion is checked only once it has this label.
+    const guarded = parent?.metadata.labels?.[HOLDER_LABEL] !== undefined;
+    return guarded && !isTerminating(parent) ? { kind: "create-namespace" } : WAIT;
   }
   const finalized = state !== "Forbidden";
   const recorded = anchor.status?.status === state && held === finalized;
@@ -81,9 +83,11 @@ export function checkNamespaceDeletion(forest: Forest, namespace: Namespace): De
     const why = `is a subnamespace. Please delete the anchor from the parent namespace ${owner} to delete the subnamespace`;
     return forbidden(about, why);
   }
-  const holdsOne = [...liveChildren(forest, name)].some(
-    (child) => ownerOf(forest.namespace(child)) === name && forest.anchor(name, child),
-  );
+  const holdsOne = [...forest.anchorsIn(name)].some((child) => {
+    const state = anchorState(forest, name, child);
+    if (state === "Missing") return !isTerminating(forest.anchor(name, child));
+    return state === "Ok" && !isTerminating(forest.namespace(child));
+  });
   if (!holdsOne || forest.allowsCascadingDeletion(name)) return undefined;
   return forbidden(
     about,
@@ -93,14 +97,10 @@ export function checkNamespaceDeletion(forest: Forest, namespace: Namespace): De
 
 function goesWithAnchor(forest: Forest, holder: string, name: string): boolean {
   if (forest.allowsCascadingDeletion(name)) return true;
-  const isLeaf = liveChildren(forest, name).next().done === true;
+  const isLeaf = [...forest.childrenOf(name)].every((child) =>
+    isTerminating(forest.namespace(child)),
+  );
   return isLeaf && !isTerminating(forest.namespace(holder));
-}
-
-function* liveChildren(forest: Forest, name: string): Generator<string> {
-  for (const child of forest.childrenOf(name)) {
-    if (!isTerminating(forest.namespace(child))) yield child;
-  }
 }
 
 function subject(name: string) {

@@ -89,8 +89,16 @@ describe("an anchor", () => {
     ["kube-system", { kind: "record", state: "Forbidden", finalized: false }],
   ])("stored as %s leads to %o", (name, step) => {
     const forest = forestOf("org taken");
+    forest.setNamespace("org", namespace("org", { labels: { [HOLDER_LABEL]: "true" } }));
     forest.setAnchor("org", name, { metadata: { name } });
     expect(anchorStep(forest, "org", name)).toEqual(step);
+  });
+
+  test("guards its holder against deletion before it makes a namespace", () => {
+    const forest = forestOf("org");
+    forest.setAnchor("org", "a", { metadata: { name: "a" } });
+    expect(anchorStep(forest, "org", "a").kind).toBe("wait");
+    expect(checkNamespaceDeletion(forest, namespace("org")).code).toBe(403);
   });
 
   test("takes a leaf with it, and waits until that is gone", () => {

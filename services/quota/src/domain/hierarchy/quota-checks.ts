@@ -33,6 +33,7 @@ export function readQuantities(list: Quantities = {}): Map<string, Quantity> {
 }
 
 export function sameQuantities(a: Quantities | undefined, b: Quantities | undefined): boolean {
+  if (sameJson(a, b)) return true;
   const [left, right] = [readQuantities(a), readQuantities(b)];
   if (left.size !== right.size) return false;
   return [...left].every(([resource, { nanos }]) => right.get(resource)?.nanos === nanos);
