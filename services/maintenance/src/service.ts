@@ -33,7 +33,7 @@ export const maintenance: Service<MaintenanceSettings> = {
     runtime.run("cluster", (stop) => watcher.run(stop));
     runtime.readyWhen(() => watcher.problem);
 
-    const plugins = createPlugins({ kube, clock });
+    const plugins = createPlugins({ kube, clock, log });
     const sources = { clock, store, fleet: watcher.fleet, config, plugins };
     const inspector = new Inspector({ problem: () => watcher.problem, ...sources });
     const handlers = maintenanceHandlers({ store, inspector, clock });

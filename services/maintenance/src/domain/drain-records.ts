@@ -1,5 +1,5 @@
 // What the store learns from each look at a draining node.
-import { describeDeadline, type DrainWish, isOverdue } from "./drains.ts";
+import { describeDeadline, type DrainWish, isNewlyOverdue } from "./drains.ts";
 import type { Ledger, Transaction } from "./ledger.ts";
 import { putRecord } from "./records.ts";
 import { blockHold, failHold, markDrained, sameBlocker } from "./requests/holds.ts";
@@ -8,7 +8,7 @@ import { type CoolDown, type Drain, holderRef, type Slot } from "./rows.ts";
 import { isDraining } from "./slots.ts";
 
 const OUTCOMES = {
-  abort: "The node goes back into service.",
+  abort: "It gives the node back.",
   hold: "Evictions stop, and the node stays cordoned.",
   force: "The pods that are left are deleted.",
   wait: "Evictions go on.",
@@ -44,42 +44,41 @@ export function isNews(
   if (!drain || !sameBlocker(drain.blocker, blocker)) return true;
   return wishes.some((wish) => {
     const { kind, name } = wish.holder;
-    if (isNewlyOverdue(drain, wish, nowMs)) return true;
+    if (isNewlyOverdue(wish, nowMs)) return true;
     return kind === "request" && !sameBlocker(ledger.book.get(name, node)?.blocker, blocker);
   });
 }
 
-/** Pods are left: says which, and carries out the deadlines that have passed. */
+/** Pods are left: records why, which it returns, and carries out the deadlines that have passed. */
 export function noteDrain(
   tx: Transaction,
   node: string,
   wishes: readonly DrainWish[],
-  blocker: Blocker,
-): void {
+  found: Blocker,
+): Blocker {
   beginDrain(tx, node);
   const slot = tx.ledger.slots.get(node);
-  if (!slot?.drain) return;
-  if (!sameBlocker(slot.drain.blocker, blocker)) {
-    const isRoutine = blocker.reason === "POD_TERMINATING";
-    const isNew = !isRoutine && blocker.ref !== slot.drain.blocker?.ref;
-    update(tx, slot, { ...slot.drain, blocker }, isNew ? "blocked" : undefined);
+  if (!slot?.drain) return found;
+  const { drain } = slot;
+  const overdue = wishes.filter((wish) => isNewlyOverdue(wish, tx.nowMs));
+  // Nothing is tried once the deadline has passed, so its cause is what was found before.
+  const isUntried = overdue.length > 0 && found.reason === "POD_SPARED";
+  const blocker = (isUntried ? drain.blocker : undefined) ?? found;
+  if (!sameBlocker(drain.blocker, blocker)) {
+    const isRoutine = blocker.reason === "POD_TERMINATING" || blocker.reason === "POD_SPARED";
+    const isNew = !isRoutine && blocker.ref !== drain.blocker?.ref;
+    update(tx, slot, { ...drain, blocker }, isNew ? "blocked" : undefined);
   }
-  for (const wish of wishes) {
-    const { kind, name } = wish.holder;
-    if (kind === "request") blockHold(tx, { request: name, node }, blocker);
-    if (isNewlyOverdue(slot.drain, wish, tx.nowMs)) passDeadline(tx, node, wish, blocker);
+  for (const { holder } of wishes) {
+    if (holder.kind === "request") blockHold(tx, { request: holder.name, node }, blocker);
   }
+  for (const wish of overdue) passDeadline(tx, node, wish, blocker);
+  return blocker;
 }
 
 /** The next pass sees this, and takes the profile back. */
 export function giveUp(tx: Transaction, node: string, coolDown: CoolDown): void {
   putRecord(tx, { ...(tx.ledger.records.get(node) ?? { node, states: [] }), coolDown });
-}
-
-function isNewlyOverdue({ overdue }: Drain, wish: DrainWish, nowMs: number): boolean {
-  if (!isOverdue(wish, nowMs)) return false;
-  // A wish that has been aborted is gone, so one that is still here has not been.
-  return wish.onDeadline === "abort" || !overdue.includes(holderRef(wish.holder));
 }
 
 function passDeadline(tx: Transaction, node: string, wish: DrainWish, blocker: Blocker): void {

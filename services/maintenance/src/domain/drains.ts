@@ -7,7 +7,7 @@ import { type NodeView, profilesOf } from "./node.ts";
 import type { DrainPod } from "./pods.ts";
 import { pauseId, pauseOf } from "./progress.ts";
 import type { Blocker, DrainOptions } from "./requests/request.ts";
-import type { Holder } from "./rows.ts";
+import { type Holder, holderRef } from "./rows.ts";
 import { storedSelector } from "./selectors.ts";
 import { profileHolder } from "./slots.ts";
 import { wasGivenUp } from "./tidying.ts";
@@ -22,6 +22,8 @@ export interface DrainWish {
   readonly deadlineMs: number;
   /** `wait` goes on as before. */
   readonly onDeadline: DeadlineOutcome | "wait";
+  /** Whether the store has it that the deadline has passed. Force waits for that. */
+  readonly lapsed: boolean;
   readonly coolDownMs: number;
   readonly waitForPods: Selector | undefined;
   readonly gracePeriodMs: number | undefined;
@@ -44,13 +46,18 @@ export interface DrainStep {
 
 export function drainWishes(world: World, node: NodeView): DrainWish[] {
   const { ledger, config, nowMs } = world;
-  if (!ledger.slots.get(node.name)) return [];
+  const slot = ledger.slots.get(node.name);
+  if (!slot) return [];
+  const hasLapsed = (holder: DrainWish["holder"]): boolean =>
+    slot.drain?.overdue.includes(holderRef(holder)) ?? false;
   const wishes: DrainWish[] = [];
   for (const hold of ledger.book.holdsOn(node.name)) {
     if (hold.phase !== "draining") continue;
     const { drain } = ledger.book.requestOf(hold);
+    const holder = { kind: "request", name: hold.request } as const;
     wishes.push({
-      holder: { kind: "request", name: hold.request },
+      holder,
+      lapsed: hasLapsed(holder),
       startedAtMs: hold.enteredAtMs.draining ?? nowMs,
       deadlineMs: drain.timeoutMs,
       onDeadline: drain.onTimeout === "fail" ? "abort" : drain.onTimeout,
@@ -65,8 +72,10 @@ export function drainWishes(world: World, node: NodeView): DrainWish[] {
     const pause = pauseOf(node, profile);
     if (pause?.trigger.action.kind !== "drain" || !profileHolder(ledger, node.name, name)) continue;
     if (wasGivenUp(world, node, name, pause)) continue;
+    const holder = { kind: "profile", name } as const;
     wishes.push({
-      holder: { kind: "profile", name },
+      holder,
+      lapsed: hasLapsed(holder),
       pause: pauseId(name, pause.progress),
       startedAtMs: pause.progress.startedAtMs,
       deadlineMs: drain.deadlineMs,
@@ -84,8 +93,13 @@ export function awaitedBy({ waitForPods }: DrainOptions): Selector | undefined {
   return waitForPods ? storedSelector(waitForPods) : undefined;
 }
 
-export function isOverdue({ startedAtMs, deadlineMs }: DrainWish, nowMs: number): boolean {
+function isOverdue({ startedAtMs, deadlineMs }: DrainWish, nowMs: number): boolean {
   return nowMs >= startedAtMs + deadlineMs;
+}
+
+/** A wish that has been aborted is gone, so one that is still here has not been. */
+export function isNewlyOverdue(wish: DrainWish, nowMs: number): boolean {
+  return isOverdue(wish, nowMs) && (!wish.lapsed || wish.onDeadline === "abort");
 }
 
 /** A pod that any holder waits for is safe from the others, until that holder's own deadline. */
@@ -95,7 +109,7 @@ export function drainStep(
   nowMs: number,
 ): DrainStep {
   const inForce = wishes.filter((wish) => !isOverdue(wish, nowMs) || wish.onDeadline === "wait");
-  const forced = wishes.some((wish) => isOverdue(wish, nowMs) && wish.onDeadline === "force");
+  const forced = wishes.some(({ lapsed, onDeadline }) => lapsed && onDeadline === "force");
   const reaps = forced || inForce.some((wish) => wish.reaps);
   const step: DrainStep = {
     evict: [],
@@ -133,7 +147,7 @@ export function waitingFor(step: DrainStep): Blocker | undefined {
   const { awaited, spared, terminating, reap, evict, remove } = step;
   return (
     podBlocker("POD_RUNNING", awaited, "is left to finish") ??
-    podBlocker("POD_RUNNING", spared, "was not evicted by the deadline") ??
+    podBlocker("POD_SPARED", spared, "was not evicted by the deadline") ??
     podBlocker("POD_TERMINATING", [...terminating, ...reap, ...evict, ...remove], "is terminating")
   );
 }

@@ -34,7 +34,7 @@ export interface Message extends Considered {
 
 /** What the profiles ask for, beside their edits to the Node. */
 export interface Intents {
-  /** Before the Node is written: slots, and then `stagger` Leases. */
+  /** Before the Node is written: slots, and `stagger` Leases. */
   readonly admissions: Admission[];
   readonly turns: { readonly profile: string; readonly chain: ChainResult }[];
   /** After it: those of these that are due. */

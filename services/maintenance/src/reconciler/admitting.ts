@@ -59,7 +59,10 @@ export interface Admitted {
   giveBackTurns(this: void): Promise<void>;
 }
 
-/** Plans the pass, and gets the slots and turns that the plan needs. A refusal means a new plan. */
+/**
+ * Plans the pass, and gets the turns and slots that the plan needs. A refusal means a new plan. The
+ * slot comes last, since it alone takes a write to the Node to give back.
+ */
 export async function planAndAdmit(
   shift: Shift,
   node: NodeView,
@@ -75,8 +78,9 @@ export async function planAndAdmit(
   for (;;) {
     const plan = await shift.read((world) => planNode(world, node, { facts, finished, refused }));
     const refusal =
-      (await takeSlots(shift, node, plan.intents)) ??
-      (await takeTurns(shift, node, plan.intents, turns));
+      (await passProfileGates(shift, node, plan.intents)) ??
+      (await takeTurns(shift, node, plan.intents, turns)) ??
+      (await takeSlots(shift, node, plan.intents));
     if (!refusal) return { plan, giveBackTurns };
     await giveBackTurns();
     refused.set(refusal.profile, refusal.blocker);
@@ -85,24 +89,23 @@ export async function planAndAdmit(
 
 type Refusal = { readonly profile: string; readonly blocker: Blocker } | undefined;
 
+async function passProfileGates(shift: Shift, node: NodeView, intents: Intents): Promise<Refusal> {
+  for (const { profile } of intents.admissions) {
+    const { preflight, waitForPods } = profile.drain;
+    const holder = { kind: "profile", name: profile.name } as const;
+    const blocker = await passGates(shift, node.name, { holder, preflight, waitForPods });
+    if (!sameBlocker(shift.glimpse.ledger.records.get(node.name)?.obstacle, blocker)) {
+      await shift.decide((tx) => setObstacle(tx, node.name, blocker));
+    }
+    if (blocker) return { profile: profile.name, blocker };
+  }
+  return undefined;
+}
+
 async function takeSlots(shift: Shift, node: NodeView, { admissions }: Intents): Promise<Refusal> {
   for (const admission of admissions) {
-    const { name, drain } = admission.profile;
-    const { preflight, waitForPods } = drain;
-    const holder = { kind: "profile", name } as const;
-    const obstacle = await passGates(shift, node.name, { holder, preflight, waitForPods });
-    if (obstacle) {
-      const known = shift.glimpse.ledger.records.get(node.name)?.obstacle;
-      if (!sameBlocker(known, obstacle)) {
-        await shift.decide((tx) => setObstacle(tx, node.name, obstacle));
-      }
-      return { profile: name, blocker: obstacle };
-    }
-    const blocker = await shift.decide((tx, world) => {
-      setObstacle(tx, node.name, undefined);
-      return admitProfile(tx, world, node, admission);
-    });
-    if (blocker) return { profile: name, blocker };
+    const blocker = await shift.decide((tx, world) => admitProfile(tx, world, node, admission));
+    if (blocker) return { profile: admission.profile.name, blocker };
     shift.notesOn(node.name).workloads ??= shift.parts.fleet.workloadsOn(node.name);
   }
   return undefined;

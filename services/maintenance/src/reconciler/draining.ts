@@ -7,7 +7,7 @@ import {
   type DrainWish,
   drainWishes,
   gracePeriodOf,
-  isOverdue,
+  isNewlyOverdue,
   waitingFor,
 } from "../domain/drains.ts";
 import type { NodeView } from "../domain/node.ts";
@@ -64,21 +64,23 @@ export async function reportBlocked(
 ): Promise<void> {
   const { ledger, nowMs } = shift.glimpse;
   if (wishes.length === 0 || !isNews(ledger, node.name, { wishes, blocker, nowMs })) return;
-  const aborted = await shift.decide((tx, world) => {
+  const overdue = await shift.decide((tx, world) => {
     // A request may have been cancelled since.
     const current = drainWishes(world, node);
-    if (current.length > 0) noteDrain(tx, node.name, current, blocker);
-    return current.filter((wish) => wish.onDeadline === "abort" && isOverdue(wish, tx.nowMs));
+    if (current.length === 0) return [];
+    const cause = noteDrain(tx, node.name, current, blocker);
+    return current
+      .filter((wish) => isNewlyOverdue(wish, tx.nowMs))
+      .map((wish) => ({ wish, problem: describeDeadline(wish, cause) }));
   });
-  for (const wish of aborted) {
+  for (const { wish, problem } of overdue) {
     const { kind, name } = wish.holder;
-    if (kind !== "profile") continue;
+    if (kind !== "profile" || wish.onDeadline !== "abort") continue;
     const subject = subjectOf(node, name, nowMs);
     const cause = chainFailure(subject, node.progress.get(name)?.transition === undefined);
-    const problem = describeDeadline(wish, blocker);
     announceFailure(shift, node, subject, { cause, problem, repeated: false });
   }
-  if (aborted.length > 0) shift.wake(node.name);
+  if (overdue.length > 0) shift.wake(node.name);
 }
 
 /** With no blocker, the node is empty. */
