@@ -5,6 +5,7 @@ import {
   nodeAffinityOf,
   type NodeIdentity,
   parseVector,
+  ResourceError,
   scaleVector,
   sumVectors,
   type Taint,
@@ -31,6 +32,8 @@ export interface Surroundings {
   readonly nodes: readonly Node[];
 }
 
+const MOST_REPLICAS = 2 ** 31 - 1;
+
 const COUNTED_BY_NAME = new Set([
   "configmaps",
   "persistentvolumeclaims",
@@ -49,6 +52,7 @@ export function wishOf(manifest: JsonObject, surroundings: Surroundings): Wish {
 
   const pod = withDefaults(workload.pod, surroundings);
   const count = workload.replicas ?? nodesFor(pod, nodes);
+  if (count > MOST_REPLICAS) throw new ResourceError("spec", `asks for over ${MOST_REPLICAS} pods`);
   const volumes = listAt(manifest, "spec", "volumeClaimTemplates").map((claim) =>
     scaleVector(objectUsage("persistentvolumeclaims", claim), count),
   );

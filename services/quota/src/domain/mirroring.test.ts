@@ -1,0 +1,159 @@
+import { describe, expect, test } from "vitest";
+import { podAt, stored, World } from "../testing/world.ts";
+import { putClaims, releaseClaims } from "./claiming.ts";
+import { planCount } from "./planning.ts";
+import { allowancesOf, depthFirst, overrunsAfterMove, rootsOf } from "./reports.ts";
+
+const CHAIN = { org: "", mid: "org", leaf: "mid", other: "" };
+const parentOf = (world, name) => world.ledger.namespaces.get(name)?.parent;
+const quotasOver = (world, name) => world.ledger.quotasOver(name).map((quota) => quota.name);
+
+test("a move takes the whole subtree's usage along at once, even past a limit", () => {
+  const world = new World(CHAIN).limit("org/q", { pods: 2 }).limit("other/q", { pods: 1 });
+  for (const path of ["leaf/1", "leaf/2"]) world.create(podAt(path));
+  const warnings = [expect.stringContaining("other/q is over its limit on pods, with 2 of 1")];
+  expect(overrunsAfterMove(world.ledger, "mid", "other")).toEqual(warnings);
+  world.news();
+
+  world.place({ mid: "other" });
+  expect([world.used("org/q"), world.used("other/q")]).toEqual([{ pods: "0" }, { pods: "2" }]);
+  expect(overrunsAfterMove(world.ledger, "mid", "other")).toEqual(warnings);
+  expect(world.events[0]).toMatchObject({ verb: "moved", namespace: "mid", oldParent: "org" });
+});
+
+test("a new limit on what a lower quota already tracks counts all of it", () => {
+  const world = new World(CHAIN).limit("leaf/q", { pods: 9 });
+  for (const path of ["leaf/1", "leaf/2", "leaf/3"]) world.create(podAt(path));
+  expect(world.limit("org/q", { pods: 3 }).create(podAt("mid/4"))).toContain("used: pods=3");
+});
+
+test("saying the same again writes and announces nothing", () => {
+  const world = new World(CHAIN).limit("org/q", { pods: 1, cpu: "1.5" });
+  world.memory.keep();
+  world.news();
+  world.place(CHAIN).limit("org/q", { cpu: "1500m", pods: "1" });
+  expect([world.memory.changedKeys().size, world.news()]).toEqual([0, []]);
+});
+
+test("a complete set removes what it does not name", () => {
+  const world = new World(CHAIN).limit("org/q", { pods: 1 });
+  world.mirror({ complete: true, namespaces: [{ name: "org", uid: "org", terminating: false }] });
+  expect([world.ledger.namespaces.size, world.ledger.quotas.size]).toEqual([1, 0]);
+});
+
+test("a stored limit that makes no sense allows nothing", () => {
+  const world = new World().limit("org/q", { pods: "-1", cpu: "lots" });
+  expect(world.ledger.quotas.get("org/q").hard).toEqual({ cpu: "0", pods: "0" });
+});
+
+describe("nobody is freed from a limit", () => {
+  test("by a cycle, and the wanted parent is taken once the cycle is broken", () => {
+    const world = new World(CHAIN).limit("org/q", { pods: 0 }).place({ mid: "leaf" });
+    expect(world.ledger.namespaces.get("mid")).toMatchObject({
+      parent: "org",
+      wantedParent: "leaf",
+    });
+    expect(world.create(podAt("leaf/x"))).toContain("exceeded");
+    world.place({ leaf: "org" });
+    expect(world.ledger.lineage("mid")).toEqual(["mid", "leaf", "org"]);
+    expect(world.ledger.misplaced.size).toBe(0);
+  });
+
+  test("by a parent that does not exist, until it does", () => {
+    const world = new World(CHAIN).place({ mid: "ghost" });
+    expect(parentOf(world, "mid")).toBe("org");
+    expect(parentOf(world.place({ ghost: "" }), "mid")).toBe("ghost");
+  });
+
+  test("by naming a deleted namespace as its parent", () => {
+    const world = new World({ ...CHAIN, orphan: "other" }).mirror({ goneNamespaces: ["other"] });
+    expect(parentOf(world.place({ mid: "other" }), "mid")).toBe("org");
+  });
+
+  test("by the deletion of a middle namespace, whose quotas last until its children leave", () => {
+    const world = new World(CHAIN).limit("org/top", { pods: 5 }).limit("mid/own", { pods: 1 });
+    world.place({ mid: "" }, true).mirror({ goneQuotas: [{ namespace: "mid", name: "own" }] });
+    world.mirror({ goneNamespaces: ["mid"] }).place({ leaf: "mid" });
+    expect(quotasOver(world, "leaf")).toEqual(["top", "own"]);
+    expect(world.create(podAt("mid/x"))).toBe("NAMESPACE_NOT_FOUND");
+
+    world.place({ leaf: "org" });
+    expect([world.ledger.namespaces.get("mid"), world.ledger.quotas.size]).toEqual([undefined, 1]);
+  });
+
+  test("but a new namespace of the same name does not inherit the old one's quotas", () => {
+    const world = new World(CHAIN).limit("mid/own", { pods: 1 });
+    world.mirror({ goneNamespaces: ["mid"], goneQuotas: [{ namespace: "mid", name: "own" }] });
+    world.mirror({ namespaces: [{ name: "mid", uid: "new", parent: "org", terminating: false }] });
+    expect(quotasOver(world, "leaf")).toEqual([]);
+  });
+});
+
+test("a deleted namespace's pods and claims count until they are known to be gone", () => {
+  const world = new World().limit("org/q", { pods: 9 });
+  const pod = world.see(stored(podAt("a/x"), 1));
+  world.run((tx) => putClaims(tx, "me", [{ name: "c", namespace: "a", amounts: { pods: "2" } }]));
+  world.mirror({ goneNamespaces: ["a"] });
+  expect(world.used("org/q")).toEqual({ pods: "3" });
+  expect(planCount(world.ledger, ["a"], 0).reread.pods).toEqual(new Set(["a"]));
+  world.seeGone(pod);
+  expect(world.ledger.childrenOf("org")).toContain("a");
+  world.run((tx) => releaseClaims(tx, "me", ["c"]));
+  expect(world.ledger.childrenOf("org")).toEqual(["b"]);
+});
+
+test("each threshold is announced once as it is crossed, by usage or by a new limit", () => {
+  const world = new World().limit("org/q", { pods: 5, secrets: 0 });
+  world.news();
+  const pods = [1, 2, 3, 4, 5].map((at) => podAt(`a/${at}`));
+  const news = pods.map((pod) => world.create(pod) && world.news().join());
+  expect(news).toEqual(["", "", "", "threshold.reached pods 80", "threshold.reached pods 100"]);
+  world.see(stored(pods[0], 1));
+  expect(world.news()).toEqual([]);
+  expect(world.limit("org/q", { pods: 50 }).news()).toEqual([
+    "quota.updated",
+    "threshold.cleared pods 100",
+    "threshold.cleared pods 80",
+  ]);
+});
+
+test("the binding quota is the enforced one with the least left", () => {
+  const world = new World(CHAIN)
+    .limit("org/top", { pods: 3, secrets: 1 })
+    .limit("mid/own", { pods: 2, secrets: 1 })
+    .limit("leaf/trial", { pods: 0 }, { audit: true });
+  const binding = () => allowancesOf(world.ledger, "leaf").map((each) => each.quota.name);
+  expect(binding()).toEqual(["own", "top"]);
+  for (const path of ["org/1", "org/2"]) world.create(podAt(path));
+  expect(binding()).toEqual(["top", "top"]);
+});
+
+test("a listing is depth first, and goes on from any entry", () => {
+  const { ledger } = new World({ a: "", "a-b": "", z: "a", c: "a", d: "c", y: "a-b", lone: "" });
+  const listed = [...depthFirst(ledger, rootsOf(ledger, false))];
+  expect(listed.map(({ row }) => row.name)).toEqual(["a", "c", "d", "z", "a-b", "y"]);
+  for (const [at, { path }] of listed.entries()) {
+    expect([...depthFirst(ledger, ["a-b", "a"], path)]).toEqual(listed.slice(at + 1));
+  }
+  expect(rootsOf(ledger, true)).toContain("lone");
+});
+
+test("an admission visits the same few rows among 10 namespaces as among 10,000", () => {
+  const rowsVisited = (count) => {
+    const children = Array.from({ length: count }, (_, at) => [`n${at}`, "org"]);
+    const world = new World({ org: "", ...Object.fromEntries(children) }).limit("org/q", {
+      pods: 5,
+    });
+    let visited = 0;
+    const { ledger } = world;
+    for (const table of [ledger.namespaces, ledger.quotas, ledger.charges]) {
+      const get = table.get.bind(table);
+      table.get = (key) => (visited++, get(key));
+      table.values = () => expect.unreachable("a scan");
+    }
+    ledger.subtree = ledger.childrenOf = () => expect.unreachable("a walk");
+    expect(world.create(podAt("n3/x"))).toBe("ok");
+    return visited;
+  };
+  expect(rowsVisited(10_000)).toBe(rowsVisited(10));
+});

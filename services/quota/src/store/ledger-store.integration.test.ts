@@ -1,0 +1,215 @@
+// Rows are the domain's own types as JSON, so renaming a field changes the stored format.
+// A dump in testdata is never regenerated: a new format adds a migration, and a new dump.
+import { readFileSync } from "node:fs";
+import { ROOT_CONTEXT } from "@opentelemetry/api";
+import { loadStore, replayOf } from "@paddock/store";
+import { eventually, ManualClock, tempDir, testDatabase } from "@paddock/testing";
+import { describe, expect, test, vi } from "vitest";
+import { CATCH_UP_MS } from "../admission/gate.ts";
+import { admissionHandlers } from "../admission/handlers.ts";
+import { observe } from "../domain/charging.ts";
+import { SYNCED } from "../domain/ledger.ts";
+import { planCount } from "../domain/planning.ts";
+import { finishCounting, markCounted } from "../domain/recounting.ts";
+import { openLedger } from "../testing/store.ts";
+import { podAt, singleton } from "../testing/world.ts";
+import { claimMessage, claimResultMessage, namespaceMessage } from "../wire/messages.ts";
+import { readDenials } from "./denials.ts";
+import { SCHEMAS } from "./ledger-store.ts";
+import { PADDOCK } from "./transaction.ts";
+
+const DUMP = readFileSync(new URL("testdata/version-1.dump", import.meta.url), "utf8");
+const DUMPED_AT_MS = Date.parse("2026-12-25T12:00:00Z");
+const GPU = "leases.paddock.dev/gpu";
+
+test.each(["libsql", "postgres"])("a store of version 1 opens whole on %s", async (engine) => {
+  const clock = new ManualClock(DUMPED_AT_MS);
+  const dataDir = tempDir();
+  const databaseUrl = engine === "libsql" ? undefined : await testDatabase();
+  await loadStore(
+    { service: "quota", dataDir, databaseUrl },
+    SCHEMAS,
+    DUMP.split("\n"),
+    clock.now(),
+  );
+  const { store } = await openLedger(clock, { dataDir, databaseUrl });
+  const shown = (name) =>
+    store.read((ledger) => namespaceMessage(ledger, ledger.namespaces.get(name)));
+
+  expect(store.ledger.synced).toBe(false);
+  expect((await shown("org")).quotas).toMatchObject([
+    {
+      name: "budget",
+      hard: { cpu: "10" },
+      used: { pods: "3", cpu: "3500m", secrets: "2", [GPU]: "3" },
+    },
+    {
+      name: "urgent",
+      audit: true,
+      scopes: ["NotBestEffort"],
+      scopeSelector: [{ values: ["high"] }],
+      used: { pods: "1" },
+    },
+  ]);
+  expect(await Promise.all(["mid", "leaf", "lost", "new"].map(shown))).toMatchObject([
+    { state: "NAMESPACE_STATE_DELETED", quotas: [{ state: "QUOTA_STATE_RETAINED" }] },
+    { state: "NAMESPACE_STATE_LIMITED", parent: "mid", depth: 2 },
+    { parent: "org", wantedParent: "ghost" },
+    { state: "NAMESPACE_STATE_COUNTING", quotas: [{ state: "QUOTA_STATE_COUNTING" }] },
+  ]);
+  await store.read((ledger) => {
+    expect(ledger.namespaces.get("ending")).toMatchObject({
+      uid: "uid-ending",
+      phase: "terminating",
+    });
+    expect(ledger.quotas.get("org/budget").reached).toEqual({ pods: 100 });
+    expect([...ledger.claims.values()].map(claimMessage)).toContainEqual({
+      owner: "leasing",
+      name: "brief",
+      namespace: "a",
+      amounts: { [GPU]: "2" },
+      caller: { name: "ann", groups: ["dev"] },
+      createTime: new Date(DUMPED_AT_MS),
+      expireTime: new Date(DUMPED_AT_MS + 3_600_000),
+    });
+    const overdueBy = (ms) => [...planCount(ledger, [], ms).reread.pods];
+    expect([overdueBy(DUMPED_AT_MS - 1), overdueBy(DUMPED_AT_MS)]).toEqual([[], ["a"]]);
+  });
+
+  const denials = await store.store.query((db) =>
+    readDenials(db, { namespace: "a", below: 999, limit: 9 }),
+  );
+  expect(denials.map(({ denial }) => denial)).toMatchObject([
+    { subject: "claim/leasing/refused" },
+    {
+      subject: "pod/denied",
+      user: "ann",
+      violation: {
+        quotaName: "budget",
+        enforced: true,
+        excesses: [{ resource: "pods", used: "3" }],
+      },
+    },
+  ]);
+  const replay = replayOf("ann", "PutClaims", { requestId: "three" });
+  const results = await store.decide(PADDOCK, () => [], { replay });
+  expect(results.map(claimResultMessage).map(({ blocker }) => blocker?.ref)).toEqual([
+    undefined,
+    undefined,
+    "quota/org/budget",
+  ]);
+
+  const secretsAfterSeeing = async (version) => {
+    await store.decide(PADDOCK, (tx) => observe(tx, singleton("a", version, { secrets: 0 })));
+    return (await shown("a")).used.secrets;
+  };
+  expect([await secretsAfterSeeing(12), await secretsAfterSeeing(13)]).toEqual(["2", undefined]);
+});
+
+describe("the webhooks", () => {
+  async function setUp({ audit = false } = {}) {
+    const clock = new ManualClock();
+    const { store, counters, stop } = await openLedger(clock, { quotaAudit: `${audit}` });
+    const handlers = admissionHandlers({ store, counters, clock, audit });
+    const call = { signal: new AbortController().signal, trace: ROOT_CONTEXT };
+    const ask = (handler, request) =>
+      handlers[handler](
+        {
+          operation: "CREATE",
+          subresource: "",
+          namespace: "org",
+          user: { username: "ann", groups: [] },
+          ...request,
+        },
+        call,
+      );
+    const catchUp = async (hard) => {
+      await store.mirror(
+        {},
+        {
+          namespaces: [{ name: "org", uid: "1", terminating: false }],
+          quotas: [{ namespace: "org", name: "q", spec: { hard }, audit: false }],
+        },
+      );
+      await store.decide(PADDOCK, (tx) => {
+        tx.ledger.marks.put(SYNCED);
+        markCounted(tx, "org");
+        finishCounting(tx, "org/q");
+      });
+    };
+    const create = () => ask("admitPod", { object: podAt("org/x") });
+    return { clock, store, stop, ask, catchUp, create };
+  }
+
+  test("wait for a ledger that is behind, and then answer from it", async () => {
+    const { store, catchUp, create } = await setUp();
+    const until = vi.spyOn(store, "until");
+    const verdict = create();
+    await eventually(() => expect(until).toHaveBeenCalled());
+    await catchUp({ pods: 0 });
+    expect(await verdict).toMatchObject({ denial: { code: 403 } });
+  });
+
+  test("refuse if it stays behind", async () => {
+    const { clock, store, create } = await setUp();
+    let verdict;
+    void create().then((answer) => (verdict = answer));
+    await eventually(() => {
+      clock.advance(CATCH_UP_MS);
+      expect(verdict).toMatchObject({
+        denial: { code: 503, message: expect.stringContaining("not been checked") },
+      });
+    });
+    expect(store.ledger.charges.size).toBe(0);
+  });
+
+  test("allow nothing that the store has not taken", async () => {
+    const { catchUp, create, stop } = await setUp();
+    await catchUp({ pods: 1 });
+    await stop();
+    await expect(create()).rejects.toMatchObject({ reason: "STORE_UNAVAILABLE" });
+  });
+
+  test("in audit mode allow everything, and say what was wrong", async () => {
+    const { catchUp, create, stop } = await setUp({ audit: true });
+    const allowedWith = (text) => ({ allowed: true, warnings: [expect.stringContaining(text)] });
+    expect(await create()).toEqual(allowedWith("not checked"));
+    await catchUp({ pods: 0 });
+    expect(await create()).toEqual(allowedWith("exceeded hierarchical quota"));
+    await stop();
+    expect(await create()).toEqual(allowedWith("not checked"));
+  });
+
+  test("pass what does not grow without asking the ledger, which here is unsynced", async () => {
+    const { ask } = await setUp();
+    const status = (username, name, from, to) => {
+      const [oldObject, object] = [from, to].map((used) => ({
+        metadata: { namespace: "org", name },
+        status: { used },
+      }));
+      return ask("admitStatus", { name, user: { username, groups: [] }, object, oldObject });
+    };
+    const [oldObject, object] = ["2", "1"].map((cpu) => podAt("org/x", { requests: { cpu } }));
+    const verdicts = [
+      status("system:kube-controller-manager", "hrq.hnc.x-k8s.io", { secrets: 0 }, { secrets: 1 }),
+      status("system:apiserver", "plain", { secrets: 0 }, { secrets: 1 }),
+      status(
+        "system:apiserver",
+        "hrq.hnc.x-k8s.io",
+        { secrets: 1, pods: 0 },
+        { secrets: 1, pods: 1 },
+      ),
+      ask("admitPod", { operation: "UPDATE", subresource: "resize", object, oldObject }),
+    ];
+    expect(verdicts).toEqual(verdicts.map(() => ({ allowed: true })));
+  });
+
+  test("refuse a pod that is not where the request says, or has no UID", async () => {
+    const { ask } = await setUp();
+    expect(ask("admitPod", { object: podAt("elsewhere/x") })).toMatchObject({
+      denial: { code: 400 },
+    });
+    const object = { metadata: { namespace: "org", name: "x" } };
+    expect(() => ask("admitPod", { object })).toThrow("metadata.uid: is required");
+  });
+});

@@ -1,0 +1,127 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { pod, quotaClient, tenant, untilReady } from "@paddock/quota/testing";
+import {
+  cleanUp,
+  eventually,
+  freePortBase,
+  startPaddock,
+  tempDir,
+  testCluster,
+  testDatabase,
+} from "@paddock/testing";
+import { beforeAll, expect, test } from "vitest";
+
+const WEBHOOK_PORT_OFFSET = 10;
+const PATIENCE = { timeoutMs: 90_000, intervalMs: 250 };
+const TEAMS = Array.from({ length: 10 }, (_, at) => `team-${at}`);
+const PODS = Array.from({ length: 200 }, (_, at) => ({ team: TEAMS[at % 10], name: `pod-${at}` }));
+
+let cluster;
+
+beforeAll(async () => {
+  cluster = await testCluster();
+});
+
+/** Stands in for a Service: each new connection goes to the next replica. */
+async function balancer(ports) {
+  const sockets = new Set();
+  let turn = 0;
+  const forward = (from, to) => {
+    sockets.add(from);
+    from.on("error", () => to.destroy()).pipe(to);
+  };
+  const server = createServer({ noDelay: true }, (client) => {
+    const replica = connect({
+      port: ports[turn++ % ports.length],
+      host: "127.0.0.1",
+      noDelay: true,
+    });
+    forward(client, replica);
+    forward(replica, client);
+  });
+  const port = await freePortBase();
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  cleanUp(() => {
+    for (const socket of sockets) socket.destroy();
+    server.close();
+  });
+  return `https://127.0.0.1:${port}`;
+}
+
+async function replicas(count, storeFlags) {
+  const bases = await Promise.all(Array.from({ length: count }, freePortBase));
+  const url = await balancer(bases.map((base) => base + WEBHOOK_PORT_OFFSET));
+  const flags = [...storeFlags, "--kubeconfig", cluster.kubeconfigPath, "--quota-webhook-url", url];
+  const launch = async (base) => {
+    const own = ["--port-base", `${base}`, "--quota-install-crds", "--quota-register-webhooks"];
+    const running = await startPaddock(["serve", "quota", ...flags, ...own]);
+    await untilReady(base);
+    return running;
+  };
+  let running = await Promise.all(bases.map(launch));
+  return {
+    bases,
+    kill() {
+      for (const replica of running) replica.signal("SIGKILL");
+    },
+    async restart() {
+      await Promise.all(running.map(({ exited }) => exited));
+      running = await Promise.all(bases.map(launch));
+    },
+  };
+}
+
+async function tenTeams() {
+  const t = await tenant(cluster);
+  await t.tree({ org: "", ...Object.fromEntries(TEAMS.map((team) => [team, "org"])) });
+  await t.limit("org", { pods: "50" });
+  return { ...t, createAll: () => PODS.map(({ team, name }) => t.attempt(team, pod(name))) };
+}
+
+async function expectExactlyFifty() {
+  const t = await tenTeams();
+  const refusals = (await Promise.all(t.createAll())).filter((outcome) => outcome !== "ok");
+  expect(refusals).toEqual(
+    Array(150).fill(
+      '403 admission webhook "pods.quota.paddock.dev" denied the request: exceeded hierarchical quota in namespace "org": "budget", requested: pods=1, used: pods=50, limited: pods=50',
+    ),
+  );
+  expect(await t.livePods()).toBe(50);
+}
+
+test("200 simultaneous creates under a limit of 50 admit exactly 50", async () => {
+  await replicas(1, ["--data-dir", tempDir()]);
+  await expectExactlyFifty();
+});
+
+test("three replicas admit exactly 50, and no more when all are killed midway", async () => {
+  const service = await replicas(3, ["--database-url", await testDatabase()]);
+  await expectExactlyFifty();
+  for (const base of service.bases) {
+    const metrics = await (await fetch(`http://127.0.0.1:${base + 2}/metrics`)).text();
+    expect(metrics).toMatch(/^paddock_quota_admissions_total{kind="pod"/m);
+  }
+
+  const t = await tenTeams();
+  // The first pods go alone, so that the rest are surely cut short with room to spare.
+  await Promise.all(PODS.slice(0, 10).map(({ team, name }) => t.create(team, pod(name))));
+  const attempts = t.createAll();
+  await Promise.race(attempts);
+  service.kill();
+  expect(await Promise.all(attempts)).toContainEqual(
+    expect.stringContaining("failed calling webhook"),
+  );
+  expect(await t.livePods()).toBeLessThanOrEqual(50);
+
+  await service.restart();
+  await eventually(async () => {
+    await Promise.all(t.createAll());
+    expect(await t.livePods()).toBeGreaterThanOrEqual(50);
+  }, PATIENCE);
+  expect(await t.livePods()).toBe(50);
+  for (const base of service.bases) {
+    const { allowances } = await quotaClient(base).getUsage({ namespace: t.ns("team-0") });
+    expect(allowances).toMatchObject([{ used: "50", remaining: "0" }]);
+  }
+});
