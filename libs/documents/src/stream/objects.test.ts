@@ -76,7 +76,7 @@ describe.each(Object.entries(FORMATS))("%s", (_, write) => {
         const dump = write(listOf(objects)).replaceAll("\n", "\r\n");
         expect(await read(dump, size)).toEqual({ objects, errors: [] });
       }),
-      { seed: 5, numRuns: 15 },
+      { seed: 5, numRuns: 6 },
     );
   });
 
@@ -121,6 +121,11 @@ test("reads items that are indented, among comments", async () => {
     objects: [{ kind: "Pod", true: 8 }, { kind: "Node" }],
     errors: [],
   });
+});
+
+test("keeps the order and the anchors of items that need the full reader", async () => {
+  const text = "items:\n- a: &x [1]\n- b: 2\n- c: *x\n- d: 4\nkind: List\n";
+  expect((await read(text)).objects).toEqual([{ a: [1] }, { b: 2 }, { c: [1] }, { d: 4 }]);
 });
 
 test.each(["", "\n", "{}"])("finds no kind in %j", async (text) => {

@@ -1,9 +1,10 @@
-import { normalize } from "../decode.ts";
+import { countLineEnds, normalize } from "../decode.ts";
 import type { Json } from "../nodes.ts";
 import { Problems, SyntaxFault } from "../problems.ts";
 import { Reader } from "../read.ts";
 import { HeldText } from "./held-text.ts";
 import { CUT_SHORT, isMap, type JsonMap, mayBeList, objectsOf, type Splitter } from "./lists.ts";
+import { detached, readPlainBlock } from "./plain-block.ts";
 
 /** Enough that the cost of starting the parser does not count, and little enough to die young. */
 const BATCH_CHARACTERS = 256 * 1024;
@@ -15,7 +16,7 @@ const BLANK = /^\s*(?:#|$)/;
 
 /**
  * Cuts YAML between documents, and between the items of a top-level `items`, by their indentation.
- * The pieces go to the usual reader, so they mean what they would in a small file.
+ * The pieces mean what they would in a small file, but an alias must stay near its anchor.
  */
 export class YamlSplitter implements Splitter {
   readonly #problems: Problems;
@@ -78,7 +79,7 @@ export class YamlSplitter implements Splitter {
     if (this.#place === "items") {
       const isItem = ITEM.test(line) && line.indexOf("-") === this.#itemIndent;
       if (!isItem && /^\s/.test(line)) return;
-      if (!isItem || this.#held.length >= BATCH_CHARACTERS) yield* this.#takeObjects(this.#head);
+      if (!isItem || this.#held.length >= BATCH_CHARACTERS) yield* this.#takeItems();
       if (isItem) return;
       this.#place = "afterItems";
     }
@@ -123,13 +124,36 @@ export class YamlSplitter implements Splitter {
       throw new SyntaxFault(this.#line - 1, problem);
     }
     if (isTail) this.#take();
-    else yield* this.#takeObjects(this.#head);
+    else yield* this.#takeItems();
     this.#head = {};
   }
 
-  #takeObjects(list?: JsonMap): Generator<JsonMap> {
+  #takeObjects(): Generator<JsonMap> {
     const { line } = this.#held;
-    return this.#objectsIn(this.#take(), line, list);
+    return this.#objectsIn(this.#take(), line);
+  }
+
+  *#takeItems(): Generator<JsonMap> {
+    const { line } = this.#held;
+    const texts = this.#take().split(new RegExp(`^(?= {${this.#itemIndent}}-\\s)`, "m"));
+    const plain = texts.map(readPlainBlock);
+    let others: Json[] = [];
+    if (plain.includes(undefined)) {
+      // Together, since they may share anchors, and with a null for each other item and its lines.
+      const gap = (text: string) =>
+        `${" ".repeat(this.#itemIndent)}-${"\n".repeat(countLineEnds(text))}`;
+      const rest = texts.map((text, at) => (plain[at] === undefined ? text : gap(text)));
+      others = this.#parse(rest.join(""), line).flatMap(({ value }) => value);
+    }
+    if (others.length > 0 && others.length !== texts.length) {
+      throw new SyntaxFault(
+        line,
+        "starts items that cannot be told apart: indent the lines within each",
+      );
+    }
+    for (const [at, item] of plain.entries()) {
+      yield* objectsOf(item ?? others[at] ?? null, line, this.#head);
+    }
   }
 
   #take(): string {
@@ -137,8 +161,8 @@ export class YamlSplitter implements Splitter {
     return this.#held.take();
   }
 
-  *#objectsIn(text: string, firstLine: number, list?: JsonMap): Generator<JsonMap> {
-    for (const { value, line } of this.#parse(text, firstLine)) yield* objectsOf(value, line, list);
+  *#objectsIn(text: string, firstLine: number): Generator<JsonMap> {
+    for (const { value, line } of this.#parse(text, firstLine)) yield* objectsOf(value, line);
   }
 
   #parse(text: string, firstLine: number): { value: Json; line: number }[] {
@@ -147,9 +171,8 @@ export class YamlSplitter implements Splitter {
     for (const { line, key, message } of problems.warnings) this.#problems.warn(line, key, message);
     const [error] = problems.errors;
     if (error) throw new SyntaxFault(error.line, error.message);
-    // A copy, because each parsed string is a view of `text`, and would keep all of it in memory.
     return documents.map((document) => ({
-      value: JSON.parse(JSON.stringify(document.json() ?? null)) as Json,
+      value: detached(document.json() ?? null),
       line: document.line,
     }));
   }
