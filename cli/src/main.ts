@@ -1,6 +1,7 @@
 import { codeOf, OperatorError, UsageError } from "@paddock/runtime/errors";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addCapacityCommand } from "./capacity/command.ts";
 import { addCheckCommand } from "./check/command.ts";
 import { addDevCommand } from "./dev/command.ts";
 import { addDoctorCommand } from "./doctor/command.ts";
@@ -28,6 +29,7 @@ function createProgram(): Command {
   addServeCommand(program);
   addLeaseCommand(program);
   addMaintenanceCommand(program);
+  addCapacityCommand(program);
   addGraphCommand(program);
   addQuotaCommand(program);
   addEventsCommand(program);

@@ -44,4 +44,15 @@ export function addCheckCommand(program: Command): void {
       const { checkMaintenance } = await import("./maintenance.ts");
       await checkMaintenance(file, options);
     });
+
+  check
+    .command("capacity")
+    .description("check a file of pools, bare or in its ConfigMap; exits 2 if it has errors")
+    .argument("<file>", "the config, or - for standard input")
+    .addOption(outputOption())
+    .addHelpText("after", examples("paddock check capacity pools.yaml"))
+    .action(async (file: string, options: OutputOptions) => {
+      const { checkCapacity } = await import("./capacity.ts");
+      await checkCapacity(file, options);
+    });
 }

@@ -1,3 +1,4 @@
+import { capacitySettings } from "@paddock/capacity/settings";
 import { graphSettings } from "@paddock/graph/settings";
 import { leasingSettings } from "@paddock/leasing/settings";
 import { maintenanceSettings } from "@paddock/maintenance/settings";
@@ -23,6 +24,11 @@ export const SERVICES: readonly ServiceEntry[] = [
     name: "maintenance",
     settings: maintenanceSettings,
     load: async () => (await import("@paddock/maintenance")).maintenance,
+  },
+  {
+    name: "capacity",
+    settings: capacitySettings,
+    load: async () => (await import("@paddock/capacity")).capacity,
   },
   {
     name: "graph",
