@@ -40,10 +40,12 @@ export class HttpListener {
         else response.writeHead(500).end();
       }
     });
-    this.#server.on("connection", (socket: Socket) => {
+    const track = (socket: Socket): void => {
       this.#sockets.add(socket);
       socket.once("close", () => this.#sockets.delete(socket));
-    });
+    };
+    // Under TLS only the second socket can tell that no request has come: the first read a handshake.
+    this.#server.on("connection", track).on("secureConnection", track);
   }
 
   /** Open connections keep the pair that they began with. */
