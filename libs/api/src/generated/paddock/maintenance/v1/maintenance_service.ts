@@ -4362,7 +4362,7 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *                        REQUEST_ENDED        it has ended, or is being cancelled
  *                        NO_ROOM_LEFT         see ResumeRequestRequest.skip_failed
  *                        BUDGET_IN_CONFIG
- *   PERMISSION_DENIED    SELF_APPROVAL
+ *                        SELF_APPROVAL
  *   RESOURCE_EXHAUSTED   TOO_MANY_REQUESTS, TOO_MANY_BUDGETS
  *   UNAVAILABLE          CLUSTER_UNAVAILABLE, STORE_UNAVAILABLE
  */

@@ -1,0 +1,339 @@
+import { connect, refOf } from "@paddock/kube";
+import { cleanUp, eventually, testCluster } from "@paddock/testing";
+import { beforeAll, describe, expect, test } from "vitest";
+import { startMaintenance } from "../testing/harness.ts";
+
+const PATIENTLY = { timeoutMs: 60_000 };
+const CONFIG = `
+intervals: { requeue: 1m }
+dashboard: { labelFilter: [rack] }
+paddock: { budgets: [{ name: filed, selector: rack=none, max: 1 }] }
+instances:
+  check:
+    - { type: hasLabel, name: due, config: { key: due } }
+    - { type: clusterSemver, name: behind, config: { key: version } }
+  trigger: [{ type: eviction, name: drain, config: { action: drain } }]
+profiles:
+  - name: os
+    operational: { transitions: [{ check: due, next: in-maintenance }] }
+    in-maintenance: { enter: drain }
+  - name: broken
+    operational: { transitions: [{ check: behind, next: maintenance-required }] }
+`;
+
+let kube;
+let service;
+let client;
+
+beforeAll(async () => {
+  const cluster = await testCluster();
+  kube = await connect({ kubeconfig: cluster.kubeconfigPath });
+  cleanUp(() => kube.close());
+  service = await startMaintenance(cluster, { config: CONFIG });
+  ({ client } = service);
+});
+
+const create = (object) => kube.create(refOf(object), object);
+
+/** Makes `RACK-1` and so on. */
+async function rack(name, length, more = {}) {
+  const names = Array.from({ length }, (_, at) => `${name}-${at + 1}`);
+  const labels = { rack: name, ...more };
+  const status = { conditions: [{ type: "Ready", status: "True" }] };
+  await Promise.all(
+    names.map((node) =>
+      create({ apiVersion: "v1", kind: "Node", metadata: { name: node, labels }, status }),
+    ),
+  );
+  await eventually(async () => {
+    const { nodes } = await client.listNodes({ selector: `rack=${name}`, pageSize: 1000 });
+    expect(nodes).toHaveLength(length);
+  }, PATIENTLY);
+  return names;
+}
+
+const ask = async (nodes, more = {}) =>
+  (await client.requestMaintenance({ nodes, reason: "test", ...more })).request;
+
+async function until(id, holds) {
+  for await (const { request } of client.watchHolds({ request: id })) {
+    if (request && holds(request)) return request;
+  }
+  throw new Error(`request ${id} ended first`);
+}
+
+const refusal = (call) =>
+  call.then(
+    () => "accepted",
+    ({ details, extra }) => `${extra[0].reason} ${details}`,
+  );
+
+async function onePerPage(list, request, field) {
+  const items = [];
+  let pageToken = "";
+  do {
+    const page = await list({ ...request, pageSize: 1, pageToken });
+    items.push(...page[field]);
+    pageToken = page.nextPageToken;
+  } while (pageToken);
+  return items;
+}
+
+test("a request's life is on the event stream and in the history, with who and how long", async () => {
+  const [node] = await rack("life", 1);
+  const { cursor } = await client.listRequests({});
+  const { id, drain, rollout } = await ask([node], { needsApproval: true, owner: "ann" });
+  expect({ drain, rollout }).toMatchObject({
+    drain: { skipPreflight: false, timeout: { seconds: 600 }, onTimeout: "TIMEOUT_ACTION_FAIL" },
+    rollout: { maxUnavailable: "1", canary: 0, maxFailures: 1, onFailure: "FAILURE_ACTION_KEEP" },
+  });
+  await client.approveRequest({ id });
+  await until(id, ({ progress }) => progress.drained === 1);
+  await client.completeNodes({ nodes: [node], owner: "ann" });
+  await until(id, ({ endTime }) => endTime);
+
+  const events = [];
+  for await (const { metadata, event } of client.watch({ cursor })) {
+    if (event?.request?.id === id) events.push({ ...metadata, event });
+    if (metadata?.type.endsWith("request.succeeded")) break;
+  }
+  expect(events.map(({ type, event }) => `${type} by ${event.caller.name}`)).toEqual(
+    [
+      "request.created by local",
+      "request.approved by local",
+      "hold.waiting by paddock",
+      "hold.draining by paddock",
+      "hold.drained by paddock",
+      "hold.returning by local",
+      "hold.done by paddock",
+      "request.succeeded by paddock",
+    ].map((line) => `paddock.maintenance.v1.${line}`),
+  );
+  expect(new Set(events.map(({ subject }) => subject))).toEqual(new Set([id, node]));
+  const history = await onePerPage(client.listHistory, { request: id }, "entries");
+  expect(history.map(({ event }) => event).toReversed()).toEqual(events.map(({ event }) => event));
+  const { entries } = await client.listHistory({ node });
+  expect(entries.map(({ type }) => type)).toEqual(
+    expect.arrayContaining(["slot.taken", "drain.started", "drain.finished", "slot.freed"]),
+  );
+  const [{ phases }] = (await client.listHolds({ request: id })).holds;
+  expect(phases.map(({ duration }) => duration !== undefined)).toEqual([
+    true,
+    true,
+    true,
+    true,
+    true,
+    false,
+  ]);
+});
+
+test("a repeated call changes nothing, even once its request has ended", async () => {
+  const nodes = await rack("twice", 1);
+  const { id } = await ask(nodes, { requestId: "make" });
+  expect((await ask(nodes, { requestId: "make" })).id).toBe(id);
+  await until(id, ({ progress }) => progress.drained === 1);
+  const report = { requestId: "report", nodes, request: id };
+  const first = await client.completeNodes(report);
+  await until(id, ({ endTime }) => endTime);
+  expect(await client.completeNodes(report)).toEqual(first);
+  expect((await client.cancelRequest({ id })).request.state).toBe("REQUEST_STATE_SUCCEEDED");
+  expect(await refusal(client.resumeRequest({ id }))).toMatch(/^REQUEST_ENDED .* has succeeded/);
+});
+
+test("a request is reused although its selector no longer matches", async () => {
+  const [name] = await rack("reuse", 1, { driver: "old" });
+  const again = () => ask([], { selector: "driver=old", reuse: true, needsApproval: true });
+  const { id } = await again();
+  const labels = { driver: "new" };
+  await kube.patch({ apiVersion: "v1", kind: "Node", name }, { metadata: { labels } });
+  await eventually(async () => {
+    expect((await client.listNodes({ selector: "driver=old" })).nodes).toEqual([]);
+  }, PATIENTLY);
+  expect((await again()).id).toBe(id);
+  await client.cancelRequest({ id });
+  expect(await refusal(again())).toMatch(/^NO_NODES_SELECTED/);
+});
+
+test("lists page through what is live and what has ended alike", async () => {
+  const nodes = await rack("paged", 3);
+  const ids = [];
+  for (const _ of nodes)
+    ids.unshift((await ask(nodes, { owner: "pager", needsApproval: true })).id);
+  await client.cancelRequest({ id: ids[1] });
+  const listed = async (filter) =>
+    (await onePerPage(client.listRequests, { owner: "pager", ...filter }, "requests")).map(
+      ({ id }) => id,
+    );
+  expect(await listed({})).toEqual(ids);
+  expect(await listed({ unfinished: true })).toEqual([ids[0], ids[2]]);
+  for (const request of ids) {
+    expect(
+      (await onePerPage(client.listHolds, { request }, "holds")).map(({ node }) => node),
+    ).toEqual(nodes);
+  }
+  const queued = { request: ids[1], phases: ["HOLD_PHASE_QUEUED"] };
+  expect((await client.listHolds(queued)).holds).toEqual([]);
+  const found = await onePerPage(client.listNodes, { selector: "rack=paged" }, "nodes");
+  expect(found.map(({ name }) => name)).toEqual(nodes);
+});
+
+test("the API keeps budgets beside the config's, and cannot change those", async () => {
+  const budget = { name: "racks", selector: "rack=none", groupBy: "rack", maxDomains: 1 };
+  await client.putBudget({ budget });
+  expect(await onePerPage(client.listBudgets, {}, "budgets")).toMatchObject([
+    { name: "filed", maxUnavailable: "1", fromConfig: true },
+    { ...budget, maxUnavailable: "", fromConfig: false },
+  ]);
+  await client.deleteBudget({ name: "racks" });
+  expect(await refusal(client.deleteBudget({ name: "racks" }))).toMatch(/^BUDGET_NOT_FOUND/);
+  expect(await refusal(client.deleteBudget({ name: "filed" }))).toMatch(/^BUDGET_IN_CONFIG/);
+  const replacing = client.putBudget({ budget: { ...budget, name: "filed" } });
+  expect(await refusal(replacing)).toMatch(/^BUDGET_IN_CONFIG/);
+});
+
+describe("bad input is refused by field", () => {
+  test.each([
+    [{ nodes: [] }, "nodes: name at least one"],
+    [{ nodes: ["Node 1"] }, "nodes[0]: "],
+    [{ reason: " " }, "reason: is required"],
+    [{ reason: "a\u001b[2J" }, "reason: must not hold control characters"],
+    [{ selector: " " }, "selector: is blank"],
+    [{ drain: { waitForPods: "a b" } }, "drain.wait_for_pods: "],
+    [{ drain: { timeout: { seconds: 0 } } }, "drain.timeout: must be longer than zero"],
+    [{ rollout: { maxUnavailable: "0%" } }, "rollout.max_unavailable: must be more than zero"],
+    [{ rollout: { maxUnavailable: "101%" } }, "rollout.max_unavailable: must be a count"],
+    [{ rollout: { growth: 0.5 } }, "rollout.growth: must be at least 1"],
+    [{ rollout: { growth: NaN } }, "rollout.growth: must be a finite number"],
+    [{ rollout: { soak: { seconds: -1 } } }, "rollout.soak: must not be negative"],
+  ])("a request with %j", async (fields, problem) => {
+    expect(await refusal(ask(["any"], fields))).toContain(`INVALID_FIELD ${problem}`);
+  });
+
+  test.each([
+    [undefined, "budget: is required"],
+    [{ name: "b" }, "budget: needs max_unavailable, max_domains or both"],
+    [{ name: "b", maxDomains: 1 }, "budget.max_domains: needs group_by"],
+    [{ name: "b", maxUnavailable: "1", groupBy: "a b" }, "budget.group_by: "],
+  ])("a budget of %j", async (budget, problem) => {
+    expect(await refusal(client.putBudget({ budget }))).toContain(`INVALID_FIELD ${problem}`);
+  });
+});
+
+test("an unknown request or node is not found", async () => {
+  const request = "none";
+  const reasons = await Promise.all(
+    [
+      client.getRequest({ id: request }),
+      client.approveRequest({ id: request }),
+      client.cancelRequest({ id: request }),
+      client.listHolds({ request }),
+      client.assignNodes({ request, nodes: ["a"], worker: "w" }),
+      client.completeNodes({ request, nodes: ["a"] }),
+      until(request, () => true),
+      client.explainNode({ name: "none" }),
+    ].map(async (call) => (await refusal(call)).split(" ")[0]),
+  );
+  expect(reasons).toEqual([
+    ...Array.from({ length: 7 }, () => "REQUEST_NOT_FOUND"),
+    "NODE_NOT_FOUND",
+  ]);
+});
+
+test("/api/v1/info, the status page and ExplainNode give a node's checks", async () => {
+  const [node] = await rack("info", 1, { "cloud.sap/maintenance-profile": "os", other: "x" });
+  await ask([node], { needsApproval: true });
+  const info = await (await fetch(`${service.info}/api/v1/info`)).json();
+  const chain = {
+    passed: false,
+    expression: "due",
+    info: { due: { id: "hasLabel", passed: false, info: expect.any(Object) } },
+  };
+  const transitions = [{ passed: false, target: "in-maintenance", error: "", chain }];
+  expect(info.find((each) => each.node === node)).toEqual({
+    node,
+    updated: expect.stringMatching(/^\d{4}-.*Z$/),
+    labels: { rack: "info" },
+    profiles: [
+      {
+        name: "os",
+        state: "operational",
+        applied: { next: "operational", error: "", transitions },
+      },
+    ],
+  });
+
+  const page = await fetch(service.info);
+  expect(page.url).toBe(`${service.info}/static`);
+  expect(await page.text()).toMatch(/<b>info-1<\/b>.*due \(hasLabel\)<\/td><td>false/);
+  expect((await fetch(`${service.info}/api/v1/info`, { method: "POST" })).status).toBe(405);
+
+  const { profiles, blockers } = (await client.explainNode({ name: node })).node;
+  expect(profiles[0].transitions).toMatchObject([{ checks: [{ name: "due", passed: false }] }]);
+  expect(blockers[0].reason).toBe("APPROVAL");
+});
+
+test("the status page shows a user's text as text", async () => {
+  await client.freezeFleet({ reason: "<b>hold & see</b>" });
+  cleanUp(() => client.resumeFleet({}));
+  const { id } = await ask(await rack("markup", 1));
+  cleanUp(() => client.cancelRequest({ id }));
+  await eventually(async () => {
+    expect(await (await fetch(service.info)).text()).toContain("&#60;b&#62;hold &#38; see");
+  }, PATIENTLY);
+});
+
+test("upstream's counters start at zero, and count the pods that a drain moves", async () => {
+  const [name] = await rack("moved", 1, { "cloud.sap/maintenance-profile": "os" });
+  await rack("broken", 1, { "cloud.sap/maintenance-profile": "broken" });
+  const namespace = "default";
+  const labels = { "pod-template-hash": "abc" };
+  const spec = {
+    nodeName: name,
+    terminationGracePeriodSeconds: 0,
+    containers: [{ name: "c", image: "c" }],
+  };
+  await create({
+    apiVersion: "v1",
+    kind: "ServiceAccount",
+    metadata: { name: "default", namespace },
+  });
+  await create({
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: "web", namespace },
+    spec: {
+      replicas: 4,
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec },
+    },
+  });
+  const ownerReferences = [
+    { apiVersion: "apps/v1", kind: "ReplicaSet", name: "web-abc", uid: "1", controller: true },
+  ];
+  for (const pod of ["a", "b"]) {
+    const metadata = { name: pod, namespace, labels, ownerReferences };
+    await create({ apiVersion: "v1", kind: "Pod", metadata, spec });
+  }
+  const scraped = (...lines) =>
+    eventually(async () => {
+      const page = await (await fetch(`${service.admin}/metrics`)).text();
+      expect(page.split("\n")).toEqual(expect.arrayContaining(lines));
+    }, PATIENTLY);
+  const series = '{owner="deployment_web",namespace="default",profile="os"}';
+  await scraped(`maintenance_controller_pod_shuffle_count${series} 0`);
+
+  await kube.patch(
+    { apiVersion: "v1", kind: "Node", name },
+    { metadata: { labels: { due: "yes" } } },
+  );
+  await scraped(
+    "# TYPE maintenance_controller_pod_shuffle_count counter",
+    `maintenance_controller_pod_shuffle_count${series} 2`,
+    `maintenance_controller_pod_shuffles_per_replica${series} 0.5`,
+    expect.stringMatching(
+      /^maintenance_controller_transition_failure_count\{profile="broken"\} [1-9]/,
+    ),
+    'paddock_maintenance_nodes{state="in-maintenance"} 1',
+    "paddock_maintenance_slots 1",
+  );
+});
