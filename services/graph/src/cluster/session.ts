@@ -67,7 +67,7 @@ export class Session {
 
   constructor(cluster: KubeClient, terms: SessionTerms) {
     const { caller, name, options } = terms;
-    this.client = cluster.asCaller(caller);
+    this.client = cluster.asCaller(options.runAs ?? caller);
     this.clusterId = terms.cluster;
     this.options = options;
     this.waits = new Waits(cluster.clock);

@@ -9,6 +9,7 @@ export type Reason =
   | "INVENTORY_FULL"
   | "MISSING_DEPENDENCY"
   | "QUEUE_FULL"
+  | "RUN_AS_DENIED"
   | "RUN_NOT_FOUND"
   | "SET_NOT_FOUND";
 

@@ -20,6 +20,7 @@ export interface RunOptions {
   readonly concurrency: number;
   readonly forceConflicts: boolean;
   readonly recreate: boolean;
+  readonly runAs?: { readonly name: string; readonly groups: string[] };
 }
 
 export type FailureReason =

@@ -1,6 +1,7 @@
 // From a request to checked work. Every refusal here comes before any write.
 import type { ApplySetRequest, DeleteSetRequest, ExecuteGraphRequest } from "@paddock/api/graph";
 import type { KubeClient } from "@paddock/kube";
+import { type Call, LOCAL_CALLER } from "@paddock/runtime";
 import { identify } from "../cluster/identity.ts";
 import { scopesOf } from "../cluster/scopes.ts";
 import type { ClusterId } from "../domain/cluster-id.ts";
@@ -32,8 +33,12 @@ export interface Checked {
 export async function checkRequest(
   cluster: KubeClient,
   request: AnyRequest,
-  signal: AbortSignal,
+  { caller, signal }: Pick<Call, "caller" | "signal">,
 ): Promise<Checked> {
+  const { options } = request.applySet ?? request.executeGraph ?? request.deleteSet ?? {};
+  if (options?.runAs && caller.name !== LOCAL_CALLER.name) {
+    accepted(refuse("RUN_AS_DENIED", `options.run_as: ${caller.name} can run only as themselves`));
+  }
   const checked = await checkWork(cluster, request, signal);
   return { ...checked, cluster: await identify(cluster, signal) };
 }

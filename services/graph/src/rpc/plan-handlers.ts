@@ -4,6 +4,7 @@ import { pruneSteps } from "../domain/inventory.ts";
 import type { Plan } from "../domain/plan.ts";
 import { planOf } from "../domain/planning.ts";
 import { setNotFound } from "../domain/refusals.ts";
+import type { Call } from "@paddock/runtime";
 import { planChanges } from "../runner/planner.ts";
 import { accepted, type Backends, type Handlers } from "./calls.ts";
 import { type AnyRequest, type Checked, checkRequest } from "./checking.ts";
@@ -15,8 +16,8 @@ const CHANGE_OVERHEAD = 500;
 export function planHandlers(backends: Backends): Handlers<"plan" | "draw"> {
   const { store, cluster } = backends;
 
-  async function planned(any: AnyRequest, signal: AbortSignal): Promise<Checked & { plan: Plan }> {
-    const checked = await checkRequest(cluster, any, signal);
+  async function planned(any: AnyRequest, call: Call): Promise<Checked & { plan: Plan }> {
+    const checked = await checkRequest(cluster, any, call);
     const { name, work } = checked;
     const pruning = await store.read(({ inventory }) => {
       if (work.kind === "GRAPH") return [];
@@ -41,8 +42,9 @@ export function planHandlers(backends: Backends): Handlers<"plan" | "draw"> {
   }
 
   return {
-    async *plan(request, { caller, signal }) {
-      const { warnings, ...terms } = await planned(request, signal);
+    async *plan(request, call) {
+      const { caller, signal } = call;
+      const { warnings, ...terms } = await planned(request, call);
       let changes: Change[] = [];
       let characters = 0;
       for await (const change of planChanges(backends, { ...terms, caller }, signal)) {
@@ -55,9 +57,9 @@ export function planHandlers(backends: Backends): Handlers<"plan" | "draw"> {
       yield { changes, warnings };
     },
 
-    async *draw(request, { signal }) {
+    async *draw(request, call) {
       const { plan, warnings } = await (request.set === undefined
-        ? planned(request, signal)
+        ? planned(request, call)
         : lastApplied(request.set));
       const format = request.format === "DRAWING_FORMAT_MERMAID" ? "mermaid" : "dot";
       let text = "";

@@ -33,8 +33,17 @@ const timeout = z.custom<Duration>().refine((value) => {
   return ms > 0 && ms <= LONGEST_TIMEOUT_MS;
 }, "must be longer than zero, and at most 168h");
 
+const identity = z.object({
+  name: text(512).refine((user) => user !== "", "is required"),
+  groups: z.array(text(512)).max(256),
+});
+
 const options = z
-  .object({ timeout: timeout.optional(), concurrency: z.number().min(0).max(LIMITS.concurrency) })
+  .object({
+    timeout: timeout.optional(),
+    concurrency: z.number().min(0).max(LIMITS.concurrency),
+    runAs: identity.optional(),
+  })
   .optional();
 
 const vertex = z.object({

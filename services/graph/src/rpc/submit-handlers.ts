@@ -15,7 +15,7 @@ export function submitHandlers({
   clock,
 }: Backends): Handlers<"applySet" | "deleteSet" | "executeGraph"> {
   async function submit(method: string, any: AnyRequest, call: Call): Promise<{ run: RunMessage }> {
-    const checked = await checkRequest(cluster, any, call.signal);
+    const checked = await checkRequest(cluster, any, call);
     accepted(planOf(checked.work, []));
     const id = timeOrderedId(clock.now());
     const parts = await sealInput(store.key, id, checked.work);

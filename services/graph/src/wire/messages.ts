@@ -25,7 +25,12 @@ export function runMessage(run: Run, blocker?: Blocker): api.Run {
     kind: `RUN_KIND_${run.kind}`,
     state: `RUN_STATE_${run.state}`,
     caller: run.caller,
-    options: { ...options, noWait: !wait, timeout: durationFromMs(timeoutMs) },
+    options: {
+      ...options,
+      runAs: options.runAs,
+      noWait: !wait,
+      timeout: durationFromMs(timeoutMs),
+    },
     progress: run.progress,
     blocker: blockerMessage(blocker),
     failure: run.failure,

@@ -19,6 +19,7 @@ export function runOptions(given: api.RunOptions | undefined): RunOptions {
     concurrency: given?.concurrency || DEFAULT_CONCURRENCY,
     forceConflicts: given?.forceConflicts ?? false,
     recreate: given?.recreate ?? false,
+    runAs: given?.runAs,
   };
 }
 

@@ -3024,6 +3024,7 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *                        EMPTY_SET            see ApplySetRequest.allow_empty
  *                        INPUT_TOO_LARGE
  *   NOT_FOUND            RUN_NOT_FOUND, SET_NOT_FOUND
+ *   PERMISSION_DENIED    RUN_AS_DENIED        see RunOptions.run_as
  *   RESOURCE_EXHAUSTED   QUEUE_FULL           too many runs are unfinished
  *                        INVENTORY_FULL       all sets together hold too many objects
  *   UNAVAILABLE          CLUSTER_UNAVAILABLE, STORE_UNAVAILABLE

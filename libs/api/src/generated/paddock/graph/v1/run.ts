@@ -418,6 +418,8 @@ export interface RunOptions {
   forceConflicts: boolean;
   /** For a set: delete and create an object whose immutable fields changed, if the new one is valid. */
   recreate: boolean;
+  /** Write to the cluster as this user. Only the caller "local" may ask for that. */
+  runAs: Caller | undefined;
 }
 
 /** One execution of a graph, or one apply or deletion of a set. */
@@ -427,7 +429,7 @@ export interface Run {
   name: string;
   kind: RunKind;
   state: RunState;
-  /** Every request to the cluster is made as this caller, unless it is "local". */
+  /** Every request to the cluster is made as this caller or, if it is "local", as options.run_as. */
   caller:
     | Caller
     | undefined;
@@ -582,7 +584,14 @@ export interface Change {
 }
 
 function createBaseRunOptions(): RunOptions {
-  return { noWait: false, timeout: undefined, concurrency: 0, forceConflicts: false, recreate: false };
+  return {
+    noWait: false,
+    timeout: undefined,
+    concurrency: 0,
+    forceConflicts: false,
+    recreate: false,
+    runAs: undefined,
+  };
 }
 
 export const RunOptions: MessageFns<RunOptions> = {
@@ -601,6 +610,9 @@ export const RunOptions: MessageFns<RunOptions> = {
     }
     if (message.recreate !== false) {
       writer.uint32(40).bool(message.recreate);
+    }
+    if (message.runAs !== undefined) {
+      Caller.encode(message.runAs, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -658,6 +670,14 @@ export const RunOptions: MessageFns<RunOptions> = {
             message.recreate = reader.bool();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.runAs = Caller.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -685,6 +705,11 @@ export const RunOptions: MessageFns<RunOptions> = {
         ? globalThis.Boolean(object.force_conflicts)
         : false,
       recreate: isSet(object.recreate) ? globalThis.Boolean(object.recreate) : false,
+      runAs: isSet(object.runAs)
+        ? Caller.fromJSON(object.runAs)
+        : isSet(object.run_as)
+        ? Caller.fromJSON(object.run_as)
+        : undefined,
     };
   },
 
@@ -705,6 +730,9 @@ export const RunOptions: MessageFns<RunOptions> = {
     if (message.recreate !== false) {
       obj.recreate = message.recreate;
     }
+    if (message.runAs !== undefined) {
+      obj.runAs = Caller.toJSON(message.runAs);
+    }
     return obj;
   },
 
@@ -720,6 +748,9 @@ export const RunOptions: MessageFns<RunOptions> = {
     message.concurrency = object.concurrency ?? 0;
     message.forceConflicts = object.forceConflicts ?? false;
     message.recreate = object.recreate ?? false;
+    message.runAs = (object.runAs !== undefined && object.runAs !== null)
+      ? Caller.fromPartial(object.runAs)
+      : undefined;
     return message;
   },
 };
