@@ -12,6 +12,7 @@ export interface Project {
 }
 
 const PURE = new Set([
+  "@paddock/bundles/fill",
   "@paddock/capacity-model",
   "@paddock/cel",
   "@paddock/dag/order",

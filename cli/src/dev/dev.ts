@@ -132,7 +132,7 @@ async function findFreeType(server: string, signal: AbortSignal): Promise<string
   const paddock = connect({ server });
   try {
     const { statuses, standby } = await paddock.leasing.listTypeStatuses({}, { signal });
-    const free = standby ? [] : statuses.filter(({ states }) => states.free);
+    const free = standby ? [] : statuses.filter(({ states, pool }) => states.free && !pool);
     return free.toSorted((a, b) => (b.states.free ?? 0) - (a.states.free ?? 0))[0]?.type;
   } finally {
     await paddock.close();

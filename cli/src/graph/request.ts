@@ -1,7 +1,7 @@
 import { durationFromMs } from "@paddock/api/common";
+import { readBundle } from "@paddock/bundles";
 import { UsageError } from "@paddock/runtime/errors";
 import { noteSome, plural } from "../shared/output.ts";
-import { readBundle } from "./manifests.ts";
 
 const MOST_PROBLEMS = 100;
 

@@ -1,4 +1,5 @@
-import { Option, type Command } from "commander";
+import { constants } from "node:os";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { lazyActions } from "../shared/lazy.ts";
 import {
   clientCommand,
@@ -63,6 +64,11 @@ function addHolderCommands(lease: Command): void {
       "dirty",
     )
     .option("--ride-out-outages", "keep the command running while Paddock is out of reach")
+    .option(
+      "--notice-signal <signal>",
+      "send this to the command when maintenance waits for it, or it is to be revoked",
+      signalName,
+    )
     .addOption(
       new Option(
         "--kill-after <duration>",
@@ -81,6 +87,7 @@ The command's environment:
   PADDOCK_RESOURCES       all their names, separated by commas
   PADDOCK_USER_DATA       the first resource's user data, as a JSON object
   PADDOCK_RESOURCES_JSON  the name, type, labels and userData of each
+  PADDOCK_TOLERATIONS     for the pods that are to run on leased nodes, as a JSON list
   TRACEPARENT             the span of this run, when tracing is on
 
 Exits as the command does, or with 1 if the lease is refused or lost.`,
@@ -207,4 +214,11 @@ function addOperatorCommands(lease: Command): void {
       examples("# Skip the step that put it in quarantine", "paddock lease set-state rig-1 free"),
     )
     .action(lazy("setState"));
+}
+
+/** As `kill` takes it: `USR1` or `SIGUSR1`. */
+function signalName(text: string): NodeJS.Signals {
+  const name = `SIG${text.toUpperCase().replace(/^SIG/, "")}`;
+  if (Object.hasOwn(constants.signals, name)) return name as NodeJS.Signals;
+  throw new InvalidArgumentError("Give a signal's name, such as SIGUSR1 or TERM.");
 }

@@ -3,6 +3,7 @@ import {
   type Clause,
   type EndReason,
   Lease,
+  type Notice,
   type QueueStatus,
   type Revocation,
 } from "@paddock/api/leasing";
@@ -12,6 +13,7 @@ import { fields, print, roughly, timestamp } from "../shared/output.ts";
 /** Only JSON and YAML show user data, which may hold credentials. */
 export function printLease(format: OutputFormat, lease: Lease): void {
   const held = lease.phase === "LEASE_PHASE_HELD";
+  const { toleration } = lease;
   const notice = held ? lease.revocation : undefined;
   // A holder that leaves within its notice was never revoked.
   const revoked = lease.endReason === "END_REASON_REVOKED" ? lease.revocation : undefined;
@@ -20,14 +22,20 @@ export function printLease(format: OutputFormat, lease: Lease): void {
       Lease: lease.id,
       Phase: lease.endTime ? `ended (${describeEnd(lease.endReason)})` : describePhase(lease),
       Owner: lease.owner,
+      Namespace: lease.namespace,
       [lease.resources.length > 0 ? "Resources" : "Wants"]: describeResources(lease),
       Queue: lease.queue && describeQueue(lease.queue),
       Token: lease.fencingToken || undefined,
+      Toleration:
+        held && toleration
+          ? `${toleration.key}=${toleration.value}:${toleration.effect}`
+          : undefined,
       TTL: describeDuration(lease.ttl),
       "Return state": lease.endTime ? undefined : lease.returnState,
       Granted: timestamp(lease.grantTime),
       Expires: held ? timestamp(lease.expireTime) : undefined,
       "Held until at most": held ? timestamp(lease.maxHoldTime) : undefined,
+      Notice: lease.notice && describeWant(lease.notice),
       "Will be revoked": notice && describeNotice(notice),
       Revoked: revoked && [timestamp(revoked.deadline), revoked.reason].join("  "),
       Ended: timestamp(lease.endTime),
@@ -39,6 +47,14 @@ export function printLease(format: OutputFormat, lease: Lease): void {
 export function describeNotice({ deadline = new Date(), reason }: Revocation): string {
   const when = `in ${roughly(deadline.getTime() - Date.now())}, at ${timestamp(deadline)}`;
   return reason ? `${when}: ${reason}` : when;
+}
+
+/** Such as `gpu-1 is wanted (firmware): release it when you can`. */
+export function describeWant({ resource, reason, deadline, caller }: Notice): string {
+  const when = deadline
+    ? `the lease will be revoked ${describeNotice({ deadline, reason: "", caller })}`
+    : "release it when you can";
+  return `${resource} is wanted${reason && ` (${reason})`}: ${when}`;
 }
 
 export function describePhase({ phase }: Lease): string {

@@ -16,7 +16,12 @@ export interface LeaseEnvironment {
 
 /** The environment of a command that runs under a lease. */
 export function leaseEnvironment(
-  { id, fencingToken, resources }: Pick<HeldLease, "id" | "fencingToken" | "resources">,
+  {
+    id,
+    fencingToken,
+    resources,
+    toleration,
+  }: Pick<HeldLease, "id" | "fencingToken" | "resources" | "toleration">,
   inherited: NodeJS.ProcessEnv,
 ): LeaseEnvironment {
   const variables = {
@@ -25,6 +30,7 @@ export function leaseEnvironment(
     PADDOCK_RESOURCE: resources[0]?.name ?? "",
     PADDOCK_RESOURCES: resources.map(({ name }) => name).join(","),
     PADDOCK_USER_DATA: JSON.stringify(resources[0]?.userData ?? {}),
+    PADDOCK_TOLERATIONS: JSON.stringify(toleration ? [toleration] : []),
     PADDOCK_RESOURCES_JSON: JSON.stringify(
       resources.map(({ name, type, labels, userData }) => ({ name, type, labels, userData })),
     ),

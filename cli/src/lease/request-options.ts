@@ -20,6 +20,7 @@ export interface RequestOptions {
   readonly state?: string;
   readonly heldState?: string;
   readonly owner?: string;
+  readonly namespace?: string;
   readonly priority?: number;
   readonly ttl?: number;
   readonly timeout?: number;
@@ -42,6 +43,7 @@ export function addRequestOptions(command: Command): Command {
       nonEmpty,
     )
     .option("--owner <owner>", "who holds the lease (default: user@host)", nonEmpty)
+    .option("-n, --namespace <name>", "charge it to this namespace's quota", nonEmpty)
     .option(
       "--priority <n>",
       "higher goes first in the queue (default: 0)",

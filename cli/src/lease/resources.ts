@@ -25,12 +25,13 @@ export async function status(type: string | undefined, options: Options): Promis
     table(
       ["TYPE", "TOTAL", "FREE", "HELD", "WAITING", "STATES"],
       statuses.map((each) => [
-        each.type + (each.dynamic ? " (dynamic)" : ""),
+        each.type + (each.dynamic ? " (dynamic)" : each.pool && ` (pool ${each.pool})`),
         each.total,
-        each.states.free ?? 0,
+        (each.states.free ?? 0) - each.unavailable,
         Object.values(each.owners).reduce((sum, held) => sum + held, 0),
         each.waiting,
-        describeCounts(each.states),
+        describeCounts(each.states) +
+          (each.unavailable ? `; ${each.unavailable} of the free unavailable` : ""),
       ]),
       "No resource types.",
     ),
@@ -71,15 +72,20 @@ function rowOf({
   labels,
   failure,
   removing,
+  blocker,
+  pool,
 }: Resource): Cell[] {
   const step = failure?.step.replace("STEP_", "").toLowerCase();
   const notes = [
     removing && "being removed",
+    blocker?.message,
     failure && `${step} failed (attempt ${failure.attempts}): ${failure.message}`,
   ];
   const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
   const updated = updateTime && `${ageOf(updateTime)} ago`;
-  return [name, type, state, owner, updated, pairs.sort().join(), notes.filter(Boolean).join("; ")];
+  // A node has too many labels for a column.
+  const shown = pool ? `(${pairs.length}, in -o json)` : pairs.sort().join();
+  return [name, type, state, owner, updated, shown, notes.filter(Boolean).join("; ")];
 }
 
 export async function liftQuarantine(name: string, options: Options): Promise<void> {

@@ -6,7 +6,7 @@ import { withPaddock } from "../shared/connect.ts";
 import { exitCodeOf, interruptible } from "../shared/interrupt.ts";
 import type { ServerOptions } from "../shared/options.ts";
 import { note } from "../shared/output.ts";
-import { describeNotice } from "./describe.ts";
+import { describeNotice, describeWant } from "./describe.ts";
 import { leaseEnvironment } from "./environment.ts";
 import type { RequestOptions } from "./request-options.ts";
 import { inRunSpan, traceEnvironment } from "./run-span.ts";
@@ -21,6 +21,7 @@ interface Options extends RequestOptions, ServerOptions {
   readonly releaseAs: string;
   readonly rideOutOutages?: boolean;
   readonly killAfter: number;
+  readonly noticeSignal?: NodeJS.Signals;
 }
 
 interface Job {
@@ -95,12 +96,15 @@ async function supervise(lease: HeldLease, { command, env }: Job, options: Optio
     note(`paddock: ${messageOf(lease.signal.reason)}; stopping the command`);
     void program?.stop(options.killAfter);
   };
+  const tell = (notice: string): void => {
+    note(`paddock: ${notice}`);
+    if (options.noticeSignal) forward(options.noticeSignal);
+  };
   for (const name of signals) process.on(name, forward);
   try {
     program = await startProgram(command, { env: environment.env, stdio: "inherit", ownGroup });
-    lease.onNotice((notice) =>
-      note(`paddock: lease ${lease.id} will be revoked ${describeNotice(notice)}`),
-    );
+    lease.onNotice((notice) => tell(`lease ${lease.id} will be revoked ${describeNotice(notice)}`));
+    lease.onWanted((notice) => tell(describeWant(notice)));
     lease.signal.addEventListener("abort", stop);
     return await program.exited;
   } finally {

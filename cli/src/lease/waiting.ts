@@ -27,6 +27,7 @@ export function toRequest(type: string | undefined, options: RequestOptions): Le
     heldState,
     priority,
     owner: options.owner ?? defaultOwner(),
+    namespace: options.namespace,
     ttlMs: options.ttl,
     timeoutMs: options.timeout,
   };

@@ -1,6 +1,6 @@
 import { CheckResponse } from "@paddock/api/quota";
+import { readBundle } from "@paddock/bundles";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
-import { readBundle } from "../graph/manifests.ts";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { noteSome, print, printable, table } from "../shared/output.ts";

@@ -25,6 +25,7 @@ export const leasing: Service<LeasingSettings> = {
       capacity: connectNeighbour(runtime, "capacity", settings),
       quota: connectNeighbour(runtime, "quota", settings),
     };
+    const graph = connectNeighbour(runtime, "graph", settings);
     const fleetStore = await FleetStore.open(runtime, settings);
     const { store } = fleetStore;
     await config.start(fleetStore, settings.leasingStandby);
@@ -34,7 +35,7 @@ export const leasing: Service<LeasingSettings> = {
     runtime.listen("boskos", BOSKOS_PORT_OFFSET, boskosListener(runtime, fleetStore));
     reportMetrics(runtime.meter, fleetStore.fleet, config);
 
-    const steps = new StepRunner(runtime, fleetStore);
+    const steps = new StepRunner(runtime, fleetStore, graph);
     runtime.run("steps", (stop) =>
       store.whileLeading(stop, (term) =>
         config.current ? steps.run(term) : steps.standDown(term),

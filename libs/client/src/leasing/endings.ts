@@ -9,6 +9,7 @@ const ENDINGS: Partial<Record<EndReason, string>> = {
   END_REASON_REVOKED: "was revoked",
   END_REASON_RESET: "was taken back by a reset",
   END_REASON_REPLACED: "was replaced by an import",
+  END_REASON_NODE_GONE: "held a node that was deleted, or left its pool",
   END_REASON_CANCELLED: "was cancelled while it waited",
 };
 
@@ -29,7 +30,10 @@ export function leaseUnconfirmed(id: string, ttlMs: number, cause?: Error): Padd
 
 /** The end that no renewal can put off, if the lease has one. */
 export function fixedEnd(lease: Lease): { atMs: number; endReason: EndReason } | undefined {
-  const revokedAtMs = lease.revocation?.deadline?.getTime() ?? Infinity;
+  const deadlines = [lease.revocation, lease.notice].map(
+    (each) => each?.deadline?.getTime() ?? Infinity,
+  );
+  const revokedAtMs = Math.min(...deadlines);
   const atMs = Math.min(revokedAtMs, lease.maxHoldTime?.getTime() ?? Infinity);
   if (atMs === Infinity) return undefined;
   return { atMs, endReason: atMs === revokedAtMs ? "END_REASON_REVOKED" : "END_REASON_MAX_HOLD" };

@@ -1,10 +1,11 @@
 import type { Context } from "@opentelemetry/api";
-import type { Lease, Resource, Revocation } from "@paddock/api/leasing";
+import type { Lease, Notice, Resource, Revocation, Toleration } from "@paddock/api/leasing";
 import { type Clock, sleep, Wakeup } from "@paddock/runtime/time";
 import { hasReason } from "../error.ts";
 import { Scope } from "../scope.ts";
 import type { LeasingConnection } from "./client.ts";
 import { fixedEnd, leaseEnded, leaseUnconfirmed } from "./endings.ts";
+import { Notices } from "./notices.ts";
 import { renew, type Renewal, renewalIntervalMs, ttlMsOf } from "./renewal.ts";
 import type { AcquireOptions, HeldLease } from "./types.ts";
 
@@ -25,9 +26,9 @@ export class KeptLease implements HeldLease {
   readonly #held: Scope;
   readonly #keeping: Scope;
   readonly #news: Wakeup;
-  readonly #listeners = new Set<(notice: Revocation) => void>();
+  readonly #revocations = new Notices<Revocation>();
+  readonly #wants = new Notices<Notice>();
   #latest: Lease;
-  #notice: Revocation | undefined;
   #renewedAtMs = 0;
   #renewalFailure: Error | undefined;
   #cancelLapse = () => {};
@@ -59,10 +60,16 @@ export class KeptLease implements HeldLease {
     return this.#latest.resources;
   }
 
+  get toleration(): Toleration | undefined {
+    return this.#latest.toleration;
+  }
+
   onNotice(listener: (notice: Revocation) => void): () => void {
-    this.#listeners.add(listener);
-    this.#tell(listener);
-    return () => void this.#listeners.delete(listener);
+    return this.#revocations.listen(listener);
+  }
+
+  onWanted(listener: (notice: Notice) => void): () => void {
+    return this.#wants.listen(listener);
   }
 
   async update(userData: Readonly<Record<string, string>>, resource?: string): Promise<void> {
@@ -164,7 +171,11 @@ export class KeptLease implements HeldLease {
     while (!signal.aborted) {
       try {
         for await (const { lease } of this.#connection.follow("watchLease", request, call)) {
-          if (lease && !signal.aborted) this.#see(lease);
+          if (!lease || signal.aborted) continue;
+          // Only the watch is in order, and this notice can be withdrawn.
+          if (JSON.stringify(lease.notice) !== JSON.stringify(this.#wants.latest))
+            this.#wants.announce(lease.notice);
+          this.#see(lease);
         }
       } catch (error) {
         if (!signal.aborted) this.#loseIfGone(error);
@@ -176,17 +187,11 @@ export class KeptLease implements HeldLease {
   #see(lease: Lease): void {
     if (lease.phase === "LEASE_PHASE_ENDED") return this.#held.abort(leaseEnded(lease));
     // Replies to different calls can cross, but a notice only ever comes forward.
-    const isNews = deadlineMs(lease.revocation) < deadlineMs(this.#notice);
-    if (isNews) this.#notice = lease.revocation;
-    this.#latest = { ...lease, revocation: this.#notice };
+    const { revocation } = lease;
+    if (deadlineMs(revocation) < deadlineMs(this.#revocations.latest))
+      this.#revocations.announce(revocation);
+    this.#latest = { ...lease, revocation: this.#revocations.latest, notice: this.#wants.latest };
     this.#news.ring();
-    if (isNews) for (const listener of this.#listeners) this.#tell(listener);
-  }
-
-  /** In a task of its own, so that a listener's exception is not taken for a failed call. */
-  #tell(listener: (notice: Revocation) => void): void {
-    const notice = this.#notice;
-    if (notice) queueMicrotask(() => listener(notice));
   }
 
   #loseIfGone(error: unknown): void {

@@ -31,6 +31,7 @@ const REQUEST: Record<keyof LeaseRequest, Check> = {
   heldState: text,
   returnState: text,
   priority: number,
+  namespace: text,
 };
 
 /** Refuses what the compiler would have, since plain JavaScript has none. */

@@ -35,6 +35,7 @@ export function toAcquireRequest(request: LeaseRequest): AcquireLeaseRequest {
     state: request.state,
     heldState: request.heldState,
     returnState: request.returnState,
+    namespace: request.namespace,
     priority,
     ttl: ttlMs === undefined ? undefined : durationFromMs(ttlMs),
   });

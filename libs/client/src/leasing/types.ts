@@ -1,5 +1,13 @@
 import type { Context } from "@opentelemetry/api";
-import type { Clause, Lease, QueueStatus, Resource, Revocation } from "@paddock/api/leasing";
+import type {
+  Clause,
+  Lease,
+  Notice,
+  QueueStatus,
+  Resource,
+  Revocation,
+  Toleration,
+} from "@paddock/api/leasing";
 import type { CallOptions } from "../options.ts";
 
 /** What to lease. The parts add up, and are granted together or not at all. */
@@ -30,6 +38,8 @@ export interface LeaseRequest {
   returnState?: string;
   /** Higher goes first. Default: 0. */
   priority?: number;
+  /** Charges the lease to this namespace's quota. Over that quota, the request waits. */
+  namespace?: string;
 }
 
 export interface AcquireOptions {
@@ -63,6 +73,8 @@ export interface HeldLease {
   readonly resources: readonly Resource[];
   /** Greater than that of every earlier grant. */
   readonly fencingToken: number;
+  /** If it holds nodes that are tainted for it: what its pods must tolerate. */
+  readonly toleration: Toleration | undefined;
   /** The whole lease, as the service last described it. */
   readonly latest: Lease;
   /** Aborts, with a `PaddockError`, when the lease is lost. Releasing it does not abort this. */
@@ -73,6 +85,12 @@ export interface HeldLease {
    * that has already come is delivered too. Returns the function that stops listening.
    */
   onNotice(listener: (notice: Revocation) => void): () => void;
+
+  /**
+   * The same for maintenance, or anything else that waits for one of the resources. Unless that
+   * notice has a deadline, it only asks the holder to finish.
+   */
+  onWanted(listener: (notice: Notice) => void): () => void;
 
   /** Merges into a resource's user data; `""` deletes a key. Name it if the lease has several. */
   update(userData: Readonly<Record<string, string>>, resource?: string): Promise<void>;

@@ -1,5 +1,8 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { formatProblem } from "@paddock/documents";
-import { expect, test } from "vitest";
+import { tempDir } from "@paddock/testing";
+import { describe, expect, test } from "vitest";
 import { parseConfig } from "./index.ts";
 
 function parse(top, ...entries) {
@@ -84,8 +87,8 @@ test.each([
   ["labels: {a: b c}", '"b c" must hold only'],
   ["clean: true", "clean: must be false, or a map"],
   ["clean: null", "clean: must be false, or a map"],
-  ["clean: {}", "exactly one of command and url"],
-  ["clean: {command: [x], url: 'http://h'}", "exactly one of command and url"],
+  ["clean: {}", "exactly one of command, url and manifests"],
+  ["clean: {command: [x], url: 'http://h'}", "exactly one of command, url and manifests"],
   ["clean: {command: rm -rf x}", "no shell is used"],
   ["clean: {command: []}", "must start with a program"],
   ["clean: {command: [x, ~]}", "command[1]: YAML reads this as null"],
@@ -148,4 +151,29 @@ test.each([
   [[fixed("namespaces: {ann: Team_A}")], "must hold only lower-case"],
 ])("%j is refused", (entries, problem) => {
   expect(parse("", ...entries).errors).toEqual([expect.stringContaining(problem)]);
+});
+
+describe("a step with manifests", () => {
+  function withBundle(text, keys = "service-account: ci/steps") {
+    const folder = tempDir();
+    writeFileSync(join(folder, "a.yaml"), text);
+    return parse("", dynamic(`setup: {manifests: ${JSON.stringify(folder)}, ${keys}}`));
+  }
+  const namespace = (name) => `{apiVersion: v1, kind: Namespace, metadata: {name: "${name}"}}`;
+
+  test("is read with the config, and brings a tear-down that deletes it", () => {
+    const { setup, teardown } = withBundle(namespace("${paddock.name}")).config.types[0].policy;
+    expect(setup.action).toMatchObject({ manifests: [{ source: { line: 1 } }], namespace: "ci" });
+    expect(teardown.action).toEqual({ ...setup.action, manifests: [] });
+  });
+
+  test.each([
+    [namespace("${paddock.nmae}"), undefined, "a.yaml:1: ${paddock.nmae} is not one of"],
+    ["# nothing\n", undefined, "holds no manifests"],
+    ["{kind: Namespace}", undefined, "a.yaml:1: apiVersion"],
+    [namespace("a"), "namespace: ci", "service-account: must be set"],
+    [namespace("a"), "service-account: steps", "must be NAMESPACE/NAME"],
+  ])("%j with %s is refused", (text, keys, problem) => {
+    expect(withBundle(text, keys).errors[0]).toContain(problem);
+  });
 });

@@ -143,8 +143,14 @@ function toPolicy(settings: Settings): Policy {
     namespaces: settings.namespaces?.value,
     clean: settings.clean?.value || undefined,
     setup: settings.setup?.value || undefined,
-    teardown: settings.teardown?.value || undefined,
+    teardown: settings.teardown?.value || undoing(settings.setup?.value),
   });
+}
+
+/** What a bundle sets up is deleted at the end of a tear-down, so such a type always has one. */
+function undoing(setup: StepConfig | false | undefined): StepConfig | undefined {
+  if (!setup || setup.action.kind !== "bundle") return undefined;
+  return { ...setup, action: { ...setup.action, manifests: [] } };
 }
 
 /** Drops undefined values, which would hide inherited ones and do not survive JSON. */

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Field } from "@paddock/documents";
 import type { CommandAction, HookAction, StepConfig } from "../domain/config.ts";
+import { readBundleAction } from "./bundle.ts";
 import { programProblem, tokenFileProblem } from "./local-files.ts";
 import { readDurationMs } from "./values.ts";
 
@@ -23,12 +24,28 @@ const KEYS = [
   "janitor-args",
   "url",
   "token-file",
+  "manifests",
+  "service-account",
+  "namespace",
   "concurrency",
   "timeout",
   "backoff",
   "attempts",
 ] as const;
 type Keys = (key: (typeof KEYS)[number]) => Field;
+
+const KINDS = ["command", "url", "manifests"] as const;
+const EXTRAS = [
+  ["janitor-args", "command"],
+  ["token-file", "url"],
+  ["service-account", "manifests"],
+  ["namespace", "manifests"],
+] as const;
+const READERS = {
+  command: readCommand,
+  url: readHook,
+  manifests: (key: Keys, { folder }: Scope) => readBundleAction(key, folder),
+};
 
 const DEFAULTS = { concurrency: 20, timeoutMs: 3_600_000, backoffMs: 30_000, attempts: 5 };
 const MOST_CONCURRENCY = 10_000;
@@ -38,7 +55,8 @@ const MOST_ATTEMPTS = 1_000_000;
 export function readStep(field: Field, scope: Scope): StepConfig | false | undefined {
   if (!field.node) return undefined;
   if (field.scalar?.value === false) return false;
-  if (field.node.kind !== "map") return field.error("must be false, or a map with command or url");
+  if (field.node.kind !== "map")
+    return field.error("must be false, or a map with command, url or manifests");
 
   const key = field.keys(KEYS, (unknown, message) => unknown.error(message));
   const limits = {
@@ -47,15 +65,17 @@ export function readStep(field: Field, scope: Scope): StepConfig | false | undef
     backoffMs: readDurationMs(key("backoff")) ?? DEFAULTS.backoffMs,
     attempts: key("attempts").integer(1, MOST_ATTEMPTS) ?? DEFAULTS.attempts,
   };
-  if (key("command").present === key("url").present) {
-    return field.error("must have exactly one of command and url");
+  const [kind, second] = KINDS.filter((each) => key(each).present);
+  if (!kind || second) return field.error("must have exactly one of command, url and manifests");
+  for (const [extra, belongsWith] of EXTRAS) {
+    if (belongsWith !== kind && key(extra).present)
+      key(extra).error(`goes with ${belongsWith}, not with ${kind}`);
   }
-  const action = key("command").present ? readCommand(key, scope) : readHook(key, scope);
+  const action = READERS[kind](key, scope);
   return action && { action, definedBy: scope.type, ...limits };
 }
 
 function readCommand(key: Keys, { folder, checkFiles }: Scope): CommandAction | undefined {
-  if (key("token-file").present) key("token-file").error("goes with url, not with command");
   const janitorArgs = key("janitor-args").boolean() ?? false;
   const field = key("command");
   if (field.node?.kind !== "list") {
@@ -82,7 +102,6 @@ function readArgument(field: Field): string | undefined {
 
 /** No message repeats the URL, which may hold a secret. */
 function readHook(key: Keys, { folder, checkFiles }: Scope): HookAction | undefined {
-  if (key("janitor-args").present) key("janitor-args").error("goes with command, not with url");
   const tokenFile = key("token-file").present ? readArgument(key("token-file")) : undefined;
   if (tokenFile === "") key("token-file").error("must not be empty");
   const tokenPath = tokenFile && resolve(folder, tokenFile);

@@ -1,3 +1,5 @@
+import type { BundleManifest } from "@paddock/bundles/fill";
+
 /** What a config file asks for, once read and checked. It is stored as JSON, as it stands. */
 export interface FleetConfig {
   /** For the types that the file does not list: those created through the API. */
@@ -82,7 +84,17 @@ export interface StepConfig {
   readonly attempts: number;
 }
 
-export type StepAction = CommandAction | HookAction;
+export type StepAction = CommandAction | HookAction | BundleAction;
+
+/** Manifests that the graph service applies. */
+export interface BundleAction {
+  readonly kind: "bundle";
+  /** Empty for the tear-down that only deletes what a bundle set up. */
+  readonly manifests: readonly BundleManifest[];
+  readonly serviceAccount: { readonly namespace: string; readonly name: string };
+  /** For the objects that name none. */
+  readonly namespace: string;
+}
 
 export interface CommandAction {
   readonly kind: "command";

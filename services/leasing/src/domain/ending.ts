@@ -1,3 +1,4 @@
+import type { Fleet } from "./fleet.ts";
 import {
   type Cause,
   type EndedLease,
@@ -10,6 +11,7 @@ import {
 } from "./lease.ts";
 import { withdrawOffer } from "./offers.ts";
 import type { Resource } from "./resource.ts";
+import { STATE } from "./states.ts";
 import {
   addResource,
   changeResource,
@@ -112,7 +114,8 @@ function vacate(
   { reason, state, change }: Ending,
 ): Resource {
   const resource = tx.fleet.resource(name);
-  const next = state ?? returnState ?? returnStateOf(tx.fleet, resource);
+  const asked = state ?? returnState ?? returnStateOf(tx.fleet, resource);
+  const next = asked === STATE.dirty && staysClean(tx.fleet, resource) ? STATE.free : asked;
   const dynamicType = resource.origin === "dynamic" && tx.fleet.dynamicTypes.get(resource.type);
   const lifespanMs = dynamicType ? dynamicType.lifeCycle.lifespanMs : undefined;
   const idleUntilMs = lifespanMs === undefined ? undefined : tx.nowMs + lifespanMs;
@@ -127,6 +130,12 @@ function vacate(
     failure: next === resource.holder?.takenFrom ? resource.failure : undefined,
     ...change,
   });
+}
+
+/** Clients leave resources dirty by default, which would empty a pool that nothing cleans. */
+function staysClean(fleet: Fleet, { node, type, initialState, holder }: Resource): boolean {
+  const wasInUse = node !== undefined && holder?.takenFrom === STATE.free;
+  return wasInUse && initialState === STATE.free && !fleet.policy(type).clean;
 }
 
 export function finishLeaving(tx: Transaction, resource: Resource): void {

@@ -139,6 +139,16 @@ describe("nodes", () => {
     expect(world.decide((tx) => poll(tx, asking)).phase).toBe("held");
   });
 
+  test.each([
+    ["", "free"],
+    ["clean: {command: [scrub]}", "dirty"],
+  ])("with {%s}, a node that is released dirty is %s", (paddock, state) => {
+    const { world, fleet, hold } = fleetOf([seen("a")], { paddock });
+    const { id } = hold({ type: "gpu" });
+    world.decide((tx) => release(tx, id, "dirty"));
+    expect(fleet.resource("a").state).toBe(state);
+  });
+
   test("a node cannot be taken by name past its pin", () => {
     const { world } = fleetOf([seen("a")]);
     const asking = { state: "free", heldState: "busy", owner: "job" };

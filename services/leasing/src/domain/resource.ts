@@ -73,6 +73,8 @@ export interface Holder {
   /** The resource that this one went into, if it is held for its `needs`. */
   readonly partOf?: string;
   readonly pin?: Pin;
+  /** What the step that holds it waits for. */
+  readonly blocker?: Blocker;
 }
 
 export interface StepFailure {

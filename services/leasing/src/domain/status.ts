@@ -4,7 +4,7 @@ import { isStalled } from "./feasibility.ts";
 import type { Fleet } from "./fleet.ts";
 import { type Blocker, type Clause, needsCharge, queueOrder, type WaitingLease } from "./lease.ts";
 import { ON_STANDBY } from "./refusals.ts";
-import { isIdleIn, type Resource } from "./resource.ts";
+import { isIdleIn, isRetiring, type Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
 import { mayNeedStep } from "./step-starts.ts";
 import { tally } from "./stock.ts";
@@ -85,8 +85,8 @@ export class QueueReport {
       return { reason: "QUEUED_BEHIND", message, ref: `lease/${front.id}` };
     }
     const short = waiter.clauses.filter((clause) => !this.#hasEnough(clause, waiter.state));
-    const growth = waiter.state === STATE.free ? this.#growthFor(short) : undefined;
-    if (growth) return growth;
+    const coming = waiter.state === STATE.free && (this.#stepFor(short) ?? this.#growthFor(short));
+    if (coming) return coming;
     const obstacle = this.#firstUnavailable(
       short.length > 0 ? short : waiter.clauses,
       waiter.state,
@@ -123,6 +123,18 @@ export class QueueReport {
     return waiter.clauses
       .map(({ type = "" }) => this.#fleet.nodeTypes.get(type)?.blocker)
       .find((blocker) => blocker !== undefined);
+  }
+
+  /** What a step waits for, on a resource that will then suit. */
+  #stepFor(short: readonly Clause[]): Blocker | undefined {
+    for (const id of this.#fleet.stepLeaseIds) {
+      const resource = this.#fleet.resources.get(
+        this.#fleet.leases.get(id)?.clauses[0]?.name ?? "",
+      );
+      if (!resource?.holder?.blocker || isRetiring(resource)) continue;
+      if (short.some((clause) => matches(clause, resource))) return resource.holder.blocker;
+    }
+    return undefined;
   }
 
   #growthFor(short: readonly Clause[]): Blocker | undefined {

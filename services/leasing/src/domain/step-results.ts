@@ -1,10 +1,11 @@
 // What the end of a cleaning, set-up or tear-down leads to.
 import type { LifeCycle, StepConfig, StepName } from "./config.ts";
 import { discard, endHold } from "./ending.ts";
-import type { HeldLease } from "./lease.ts";
+import type { Blocker, HeldLease } from "./lease.ts";
 import { isRefused } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
 import { STATE } from "./states.ts";
+import { writeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
 import { mergeUserData } from "./user-data.ts";
 
@@ -21,6 +22,8 @@ export interface StepRun {
   /** What was leased for the resource's `needs`. */
   readonly parts: readonly Resource[];
   readonly lifeCycle: LifeCycle | undefined;
+  /** For a tear-down: what it undoes. */
+  readonly setup: StepConfig | undefined;
 }
 
 export type StepResult =
@@ -39,6 +42,17 @@ export function finishStep(tx: Transaction, run: StepRun, result: StepResult): v
   if (left?.type !== resource.type) return;
   if (left.failure) announce(tx, left);
   else if (run.step === "teardown") discard(tx, left);
+}
+
+/** Records what a running step waits for. */
+export function blockStep(
+  tx: Transaction,
+  { lease, resource: { name } }: StepRun,
+  blocker: Blocker,
+): void {
+  const resource = tx.fleet.resources.get(name);
+  if (resource?.holder?.leaseId !== lease.id) return;
+  writeResource(tx, resource, { holder: { ...resource.holder, blocker } });
 }
 
 /** Puts back the resources of steps that nobody is running any more. This counts as no failure. */

@@ -153,5 +153,6 @@ function begin(tx: Transaction, idle: Resource, step: StepName, config: StepConf
         ? [...fleet.idle({ count: 1 }, idle.name)]
         : [];
   const lifeCycle = fleet.dynamicTypes.get(idle.type)?.lifeCycle;
-  return { step, config, lease, resource: fleet.resource(idle.name), parts, lifeCycle };
+  const setup = step === "teardown" ? fleet.policy(idle.type).setup : undefined;
+  return { step, config, lease, resource: fleet.resource(idle.name), parts, lifeCycle, setup };
 }

@@ -4,7 +4,7 @@ import { type Call, causeOf, type Clock, readPage, takePage } from "@paddock/run
 import { replayOf } from "@paddock/store";
 import type { Fleet } from "../domain/fleet.ts";
 import { isCurrentToken, release, renew, revoke, updateLease } from "../domain/holding.ts";
-import { type Lease, type LiveLease, revocationOf } from "../domain/lease.ts";
+import type { Lease, LiveLease } from "../domain/lease.ts";
 import { type Refused, resourceNotFound } from "../domain/refusals.ts";
 import { QueueReport } from "../domain/status.ts";
 import type { Transaction } from "../domain/transaction.ts";
@@ -137,11 +137,6 @@ function concerns(lease: LiveLease, type: string): boolean {
 /** What a watcher is told about. Renewals and moves in the queue are not. */
 function newsOf(lease: LiveLease): string {
   if (lease.phase === "waiting") return lease.phase;
-  const { resources, notice } = lease;
-  return JSON.stringify([
-    resources.length,
-    revocationOf(lease)?.deadlineMs,
-    notice?.reason,
-    notice?.resource,
-  ]);
+  const { resources, revocation, notice } = lease;
+  return JSON.stringify([resources.length, revocation?.deadlineMs, notice]);
 }

@@ -1,5 +1,5 @@
 import { eventId } from "@paddock/events";
-import { invalidField, readPage, takePage } from "@paddock/runtime";
+import { invalidField, maskedFields, present, readPage, takePage } from "@paddock/runtime";
 import { matches } from "../domain/clause.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { reset } from "../domain/holding.ts";
@@ -15,7 +15,7 @@ import { STATE } from "../domain/states.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { resourceMessage, resourceWithUserData } from "../wire/messages.ts";
 import { canonicalSelector, given, millisOf } from "../wire/requests.ts";
-import { accepted, type Handlers, maskedFields, mutate, present } from "./calls.ts";
+import { accepted, type Handlers, mutate } from "./calls.ts";
 
 type Method =
   | "getResource"

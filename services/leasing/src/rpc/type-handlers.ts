@@ -1,6 +1,6 @@
 import type { DynamicType as DynamicTypeMessage } from "@paddock/api/leasing";
 import { eventId } from "@paddock/events";
-import { type Page, readPage, takePage } from "@paddock/runtime";
+import { maskedFields, type Page, present, readPage, takePage } from "@paddock/runtime";
 import type { ConfigKeeper } from "../config-keeper.ts";
 import type { LifeCycle } from "../domain/config.ts";
 import { createType, deleteType, findType, updateType } from "../domain/dynamic-types.ts";
@@ -10,7 +10,7 @@ import { typeStatus } from "../domain/status.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { dynamicTypeMessage } from "../wire/messages.ts";
 import { lifeCycleOf } from "../wire/requests.ts";
-import { accepted, type Handlers, maskedFields, mutate, present } from "./calls.ts";
+import { accepted, type Handlers, mutate } from "./calls.ts";
 
 type Method =
   | "getTypeStatus"

@@ -1,4 +1,5 @@
 import { ROOT_CONTEXT, SpanStatusCode, trace } from "@opentelemetry/api";
+import type { GraphClient } from "@paddock/client";
 import {
   ApiError,
   formatDuration,
@@ -11,35 +12,42 @@ import {
   Wakeup,
 } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
-import type { StepAction } from "../domain/config.ts";
-import { PADDOCK } from "../domain/lease.ts";
-import { abandonSteps, finishStep, type StepResult, type StepRun } from "../domain/step-results.ts";
+import type { CommandAction, HookAction } from "../domain/config.ts";
+import { type Blocker, PADDOCK } from "../domain/lease.ts";
+import type { UserData } from "../domain/resource.ts";
+import {
+  abandonSteps,
+  blockStep,
+  finishStep,
+  type StepResult,
+  type StepRun,
+} from "../domain/step-results.ts";
 import { mayNeedStep, startSteps } from "../domain/step-starts.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
-import { type Action, inputOf, type StepContext } from "./action.ts";
+import { inputOf, type StepContext } from "./action.ts";
+import { deleteWhatWasSetUp, runBundle } from "./bundle.ts";
 import { runCommand } from "./command.ts";
 import { describeFailure } from "./failure.ts";
 import { callHook } from "./hook.ts";
 
 const STORE_RETRY_MS = 500;
 
-const perform: Action<StepAction> = (action, input, context) =>
-  action.kind === "command" ? runCommand(action, input, context) : callHook(action, input, context);
-
 /** Runs cleaning, set-up and tear-down on the leading replica. */
 export class StepRunner {
   readonly #runtime: Runtime;
   readonly #store: FleetStore;
+  readonly #graph: GraphClient | undefined;
   readonly #news: Wakeup;
   /** By resource name. */
   readonly #running = new Map<string, StepRun>();
   /** By lease id. */
   readonly #stops = new Map<string, AbortController>();
 
-  constructor(runtime: Runtime, fleetStore: FleetStore) {
+  constructor(runtime: Runtime, fleetStore: FleetStore, graph: GraphClient | undefined) {
     const { store, fleet } = fleetStore;
     this.#runtime = runtime;
     this.#store = fleetStore;
+    this.#graph = graph;
     this.#news = new Wakeup(runtime.clock);
 
     store.onChange(fleet.resources, (_, resource) => {
@@ -116,18 +124,43 @@ export class StepRunner {
   }
 
   async #attempt(run: StepRun, context: StepContext): Promise<StepResult> {
-    const { action, timeoutMs } = run.config;
-    const input = inputOf(run);
+    const { signal } = context;
+    // Only for show, so one that cannot be stored is not tried again.
+    const onBlocker = (blocker: Blocker): void =>
+      void this.#store.maintain((tx) => blockStep(tx, run, blocker)).catch(() => undefined);
+    const watch = { signal, context: traceContext(context.trace), onBlocker };
+    const { action } = run.config;
+    try {
+      signal.throwIfAborted();
+      // A bundle's time is kept by the graph service, so that waiting for that service costs none.
+      if (action.kind === "bundle") await runBundle(this.#graph, run, action, watch);
+      const userData = action.kind === "bundle" ? {} : await this.#inTime(run, action, context);
+      await deleteWhatWasSetUp(this.#graph, run, watch);
+      return { kind: "succeeded", userData };
+    } catch (error) {
+      return { kind: "failed", message: describeFailure(messageOf(error), inputOf(run)) };
+    }
+  }
+
+  async #inTime(
+    run: StepRun,
+    action: CommandAction | HookAction,
+    context: StepContext,
+  ): Promise<UserData> {
+    const { timeoutMs } = run.config;
     const over = new AbortController();
     const cancelTimeout = this.#runtime.clock.after(timeoutMs, () => over.abort());
     context.signal.addEventListener("abort", () => over.abort());
+    const [input, timed] = [inputOf(run), { ...context, signal: over.signal }];
     try {
-      context.signal.throwIfAborted();
-      const userData = await perform(action, input, { ...context, signal: over.signal });
-      return { kind: "succeeded", userData };
-    } catch (error) {
-      const late = over.signal.aborted ? `timed out after ${formatDuration(timeoutMs)}: ` : "";
-      return { kind: "failed", message: describeFailure(late + messageOf(error), input) };
+      return await (action.kind === "command"
+        ? runCommand(action, input, timed)
+        : callHook(action, input, timed));
+    } catch (cause) {
+      if (!over.signal.aborted) throw cause;
+      throw new Error(`timed out after ${formatDuration(timeoutMs)}: ${messageOf(cause)}`, {
+        cause,
+      });
     } finally {
       cancelTimeout();
     }

@@ -4,13 +4,7 @@ import type * as api from "@paddock/api/leasing";
 import type { Standing } from "../domain/claims.ts";
 import type { StepName } from "../domain/config.ts";
 import type { Hold, Usage } from "../domain/holds.ts";
-import {
-  type EndedLease,
-  type Grant,
-  type Lease,
-  revocationOf,
-  type Source,
-} from "../domain/lease.ts";
+import { type EndedLease, type Grant, type Lease, type Source } from "../domain/lease.ts";
 import { type DynamicType, etagOf, type Resource } from "../domain/resource.ts";
 import type { QueueStatus } from "../domain/status.ts";
 
@@ -89,7 +83,7 @@ export function resourceMessage(resource: Resource): api.Resource {
     removing: resource.leaving !== undefined,
     etag: etagOf(resource),
     pool: resource.node?.pool ?? "",
-    blocker: holder ? undefined : resource.node?.obstacle,
+    blocker: holder ? holder.blocker : resource.node?.obstacle,
   };
 }
 
@@ -106,8 +100,7 @@ export function leaseMessage(
 ): api.Lease {
   const grant: Partial<Grant> = lease.phase === "waiting" ? {} : lease;
   const end = lease.phase === "ended" ? lease : undefined;
-  const { notice, tainted } = grant;
-  const revocation = revocationOf(grant);
+  const { revocation, notice, tainted } = grant;
   return {
     id: lease.id,
     phase: PHASES[lease.phase],
@@ -144,6 +137,7 @@ export function leaseMessage(
       resource: notice.resource,
       reason: notice.reason,
       ref: notice.ref,
+      deadline: time(notice.deadlineMs),
       caller: notice.cause.caller,
     },
     toleration: tainted && {

@@ -356,7 +356,7 @@ export interface Lease {
   maxHoldTime:
     | Date
     | undefined;
-  /** Set once it has been given a deadline, by RevokeLease or by a claim. */
+  /** Set once RevokeLease has given it a deadline, or a notice's deadline has ended it. */
   revocation: Revocation | undefined;
   clauses: Clause[];
   /** The state that resources must be in to be granted. */
@@ -386,13 +386,17 @@ export interface Lease {
   toleration: Toleration | undefined;
 }
 
-/** Asks a holder to finish. The lease goes on unless it also has a revocation. */
+/** Asks a holder to finish. Unlike a revocation, it may be withdrawn. */
 export interface Notice {
   resource: string;
   reason: string;
   /** What waits, as "kind/name". */
   ref: string;
-  caller: Caller | undefined;
+  caller:
+    | Caller
+    | undefined;
+  /** When the lease is revoked. Unset: it may go on for as long as it likes. */
+  deadline: Date | undefined;
 }
 
 /** As in a pod's spec.tolerations. */
@@ -1082,7 +1086,7 @@ export const Lease: MessageFns<Lease> = {
 };
 
 function createBaseNotice(): Notice {
-  return { resource: "", reason: "", ref: "", caller: undefined };
+  return { resource: "", reason: "", ref: "", caller: undefined, deadline: undefined };
 }
 
 export const Notice: MessageFns<Notice> = {
@@ -1098,6 +1102,9 @@ export const Notice: MessageFns<Notice> = {
     }
     if (message.caller !== undefined) {
       Caller.encode(message.caller, writer.uint32(34).fork()).join();
+    }
+    if (message.deadline !== undefined) {
+      Timestamp.encode(toTimestamp(message.deadline), writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -1147,6 +1154,14 @@ export const Notice: MessageFns<Notice> = {
             message.caller = Caller.decode(reader, reader.uint32());
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.deadline = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1165,6 +1180,7 @@ export const Notice: MessageFns<Notice> = {
       reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
       ref: isSet(object.ref) ? globalThis.String(object.ref) : "",
       caller: isSet(object.caller) ? Caller.fromJSON(object.caller) : undefined,
+      deadline: isSet(object.deadline) ? fromJsonTimestamp(object.deadline) : undefined,
     };
   },
 
@@ -1182,6 +1198,9 @@ export const Notice: MessageFns<Notice> = {
     if (message.caller !== undefined) {
       obj.caller = Caller.toJSON(message.caller);
     }
+    if (message.deadline !== undefined) {
+      obj.deadline = message.deadline.toISOString();
+    }
     return obj;
   },
 
@@ -1196,6 +1215,7 @@ export const Notice: MessageFns<Notice> = {
     message.caller = (object.caller !== undefined && object.caller !== null)
       ? Caller.fromPartial(object.caller)
       : undefined;
+    message.deadline = object.deadline ?? undefined;
     return message;
   },
 };

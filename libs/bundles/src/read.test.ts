@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { tempDir } from "@paddock/testing";
 import { expect, test } from "vitest";
-import { readBundle } from "./manifests.ts";
+import { readBundle } from "./read.ts";
 
 const yaml = (name, rest = "") =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n${rest}`;

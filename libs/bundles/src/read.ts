@@ -1,7 +1,7 @@
-import type { Manifest } from "@paddock/client";
-import { formatProblem, Problems, readObjects } from "@paddock/documents";
+import type { Manifest } from "@paddock/api/graph";
+import { formatProblem, Problems, readInput, readObjects } from "@paddock/documents";
 import { UsageError } from "@paddock/runtime/errors";
-import { type Findings, findFiles, readFile } from "./files.ts";
+import { type Findings, findFiles, type InputFile, readFile } from "./files.ts";
 import { identify, keyOf } from "./object.ts";
 
 const MIB = 2 ** 20;
@@ -31,9 +31,37 @@ export async function readBundle(
   namespace = "default",
   limits = LIMITS,
 ): Promise<Bundle> {
-  const places = new Map<string, string>();
-  const defaulted = new Set<string>();
-  const bundle: Bundle = { manifests: [], places, defaulted, errors: [], warnings: [] };
+  const { bundle, files, add } = startBundle(paths, namespace, limits);
+  for (const found of files) {
+    // A stream is slow to open, and only a file of unknown size needs its bound.
+    add(found, found.size === undefined ? await readInput(found.path) : readFile(found, bundle));
+  }
+  return bundle;
+}
+
+/** For a config that names a file or folder. Unlike `readBundle` it throws nothing, and reads no pipe. */
+export function readBundleSync(path: string, mostBytes: number): Bundle {
+  const limits = { ...LIMITS, fileBytes: mostBytes, jsonBytes: mostBytes };
+  try {
+    const { bundle, files, add } = startBundle([path], "default", limits);
+    for (const found of files) {
+      if (found.size === undefined) bundle.errors.push(`${found.path}: is not a regular file`);
+      else add(found, readFile(found, bundle));
+    }
+    return bundle;
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    return { ...emptyBundle(), errors: [error.message] };
+  }
+}
+
+function emptyBundle(): Bundle {
+  return { manifests: [], places: new Map(), defaulted: new Set(), errors: [], warnings: [] };
+}
+
+function startBundle(paths: readonly string[], namespace: string, limits: Limits) {
+  const bundle = emptyBundle();
+  const { places, defaulted } = bundle;
   const files = findFiles(paths, bundle);
   const fileBytes = allowance(limits.fileBytes, `${limits.fileBytes / MIB} MiB of files`);
   const jsonBytes = allowance(limits.jsonBytes, `${limits.jsonBytes / MIB} MiB of JSON`);
@@ -41,9 +69,8 @@ export async function readBundle(
   const evidentObjects = allowance(limits.objects, `${limits.objects} objects`);
   for (const { size = 0 } of files) fileBytes(size);
 
-  for (const found of files) {
-    const input = await readFile(found, bundle);
-    if (!input) continue;
+  const add = (found: InputFile, input: { file: string; bytes: Uint8Array } | undefined): void => {
+    if (!input) return;
     const { file, bytes } = input;
     if (found.size === undefined) fileBytes(bytes.length);
     evidentObjects(countKinds(bytes));
@@ -69,8 +96,8 @@ export async function readBundle(
     }
     bundle.errors.push(...problems.errors.map(formatProblem));
     bundle.warnings.push(...problems.warnings.map(formatProblem));
-  }
-  return bundle;
+  };
+  return { bundle, files, add };
 }
 
 /** Counts the usual kind of YAML document without parsing any, so that a refusal is quick. */

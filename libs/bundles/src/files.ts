@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { readInput } from "@paddock/documents";
 import { codeOf, messageOf } from "@paddock/runtime/errors";
 
 const MANIFEST = /\.(?:json|yaml|yml)$/;
@@ -73,9 +72,7 @@ export function findFiles(paths: readonly string[], findings: Findings): InputFi
 }
 
 /** Undefined, with the reason among the findings, if it cannot be read. */
-export async function readFile({ path, size }: InputFile, findings: Findings) {
-  // A stream is slow to open, and only a file of unknown size needs its bound.
-  if (size === undefined) return readInput(path);
+export function readFile({ path }: InputFile, findings: Findings) {
   try {
     return { file: path, bytes: readFileSync(path) };
   } catch (error) {
