@@ -9,6 +9,7 @@ import { AUTHORITY_SECRET, sharedAuthorities } from "../webhook/authorities.ts";
 import { VALIDATING } from "../webhook/configurations.ts";
 import { publishBundle } from "../webhook/registration.ts";
 import { ANCHOR_CRD } from "./crds.ts";
+import { HNC_WEBHOOKS } from "./hnc.ts";
 import { hierarchySite, outcome, PARENT_LABEL, refs, soon } from "./testing.ts";
 import { deleteQuota, moveNamespace, setQuota } from "./writes.ts";
 
@@ -357,6 +358,14 @@ test("removing the anchor CRD leaves the subnamespaces", async () => {
   expect(
     (await site.kube.get(refs.namespace("stay-sub"))).metadata.deletionTimestamp,
   ).toBeUndefined();
+});
+
+test("it does not take over a hierarchy that HNC still serves", async () => {
+  const { name, ...type } = HNC_WEBHOOKS;
+  await site.stop();
+  await site.create({ ...type, metadata: { name } });
+  await site.launch();
+  await soon(async () => expect(await site.readiness()).toContain("pass --quota-beside-hnc"));
 });
 
 describe("beside HNC, with a certificate from files and no pod singletons", () => {

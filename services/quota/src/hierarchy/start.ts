@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { KubeClient } from "@paddock/kube";
-import { messageOf, type Runtime } from "@paddock/runtime";
+import { backoffMs, messageOf, type Runtime, sleep } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
 import { rulesOf } from "../domain/hierarchy/rules.ts";
 import { reconcileAnchors } from "../reconcilers/anchors.ts";
@@ -21,6 +21,7 @@ import { admitAnchor } from "./admit-anchor.ts";
 import { admitConfiguration } from "./admit-configuration.ts";
 import { admitNamespace, labelNamespace } from "./admit-namespace.ts";
 import { admitQuota } from "./admit-quota.ts";
+import { checkForHnc } from "./hnc.ts";
 import { installCrds } from "./install.ts";
 import { mirrorHierarchy } from "./mirror.ts";
 import { guarded, type Reviewing } from "./reviewing.ts";
@@ -53,30 +54,35 @@ export async function startHierarchy(
   const view = new ClusterView(cluster, rules, log);
   const access = new Access(cluster);
   const routes = routesOf({ cluster, view, store, access }, parts);
-  await serveWebhooks(runtime, settings, { cluster, rules, access, routes });
+  await serveWebhooks(runtime, settings, { cluster, view, access, routes });
 
-  let installProblem: string | undefined;
-  runtime.readyWhen(() => installProblem ?? (view.synced ? undefined : view.problem));
+  let obstacle: string | undefined;
+  runtime.readyWhen(() => obstacle ?? (view.synced ? undefined : view.problem));
   runtime.run("hierarchy", async (stop) => {
-    if (settings.quotaInstallCrds) {
-      await installCrds(cluster, rules, stop).catch((error: unknown) => {
-        installProblem = `cannot install the CRDs: ${messageOf(error)}`;
-        throw error;
-      });
+    for (let failures = 1; !stop.aborted; failures++) {
+      try {
+        await checkForHnc(cluster, rules, log, stop);
+        if (settings.quotaInstallCrds) await installCrds(cluster, rules, stop);
+        break;
+      } catch (error) {
+        const problem = `cannot start on the hierarchy: ${messageOf(error)}`;
+        if (problem !== obstacle && !stop.aborted) log.warn(problem);
+        obstacle = problem;
+        await sleep(cluster.clock, backoffMs(failures, 100, 5000), stop);
+      }
     }
-    installProblem = undefined;
+    obstacle = undefined;
     await view.run(stop);
   });
 
   const way = new RightOfWay(cluster.clock);
   const lead = (name: string, loop: (shop: Workshop, term: Term) => Promise<unknown>): void =>
     runtime.run(name, (stop) =>
-      store.store.whileLeading(stop, async (term) => {
-        const { signal } = term;
-        // Each worker of each queue may be waiting on it.
-        setMaxListeners(0, signal);
-        await view.untilSynced(signal);
-        await loop({ cluster, view, store, way, log, signal }, term);
+      store.store.whileLeading(stop, async ({ term, signal: ended }) => {
+        await view.untilSynced(ended);
+        await within(ended, (signal) =>
+          loop({ cluster, view, store, way, log, signal }, { term, signal }),
+        );
       }),
     );
   lead("mirror", mirrorHierarchy);
@@ -88,6 +94,24 @@ export async function startHierarchy(
   if (rules.besideHnc) return;
   lead("configurations", reconcileConfigurations);
   lead("anchors", reconcileAnchors);
+}
+
+/** Gives work a signal that also aborts when it fails, so that its listeners go before it restarts. */
+async function within(
+  outer: AbortSignal,
+  work: (signal: AbortSignal) => Promise<unknown>,
+): Promise<void> {
+  const inner = new AbortController();
+  const end = (): void => inner.abort();
+  // Each worker of a queue may be waiting on it.
+  setMaxListeners(0, inner.signal);
+  outer.addEventListener("abort", end);
+  try {
+    if (!outer.aborted) await work(inner.signal);
+  } finally {
+    outer.removeEventListener("abort", end);
+    end();
+  }
 }
 
 function routesOf(reviewing: Reviewing, { admitPod, admitStatus }: HierarchyParts): Route[] {

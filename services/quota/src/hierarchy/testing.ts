@@ -15,6 +15,8 @@ import { untilReady } from "../testing/index.ts";
 import { MUTATING, VALIDATING } from "../webhook/configurations.ts";
 import { createSubnamespace, moveNamespace, setQuota } from "./writes.ts";
 
+type Flags = Record<string, string | boolean>;
+
 export const PARENT_LABEL = "accurate.cybozu.com/parent";
 
 /** Waits for as long as a busy machine may take to delete a namespace. */
@@ -49,7 +51,7 @@ export async function hierarchySite() {
   const stop = async () => running?.stop();
   cleanUp(stop);
 
-  const start = async (flags: Record<string, string | boolean> = {}) => {
+  const launch = async (flags: Flags = {}) => {
     await stop();
     running = await startServices([quota], {
       env: {},
@@ -64,6 +66,10 @@ export async function hierarchySite() {
         ...flags,
       },
     });
+  };
+  const readiness = async () => (await fetch(`${running?.addresses.admin}/readyz`)).text();
+  const start = async (flags?: Flags) => {
+    await launch(flags);
     await untilReady(portBase);
     // The API server learns of a registration by a watch of its own.
     await soon(async () => {
@@ -73,7 +79,7 @@ export async function hierarchySite() {
     });
   };
   const unregister = () => Promise.all([kube.delete(VALIDATING), kube.delete(MUTATING)]);
-  return { cluster, kube, start, stop, unregister, ...objects(kube) };
+  return { cluster, kube, launch, readiness, start, stop, unregister, ...objects(kube) };
 }
 
 function objects(kube: KubeClient) {

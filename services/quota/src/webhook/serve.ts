@@ -1,7 +1,8 @@
 import type { KubeClient } from "@paddock/kube";
 import { backoffMs, messageOf, type Runtime, sleep, UsageError } from "@paddock/runtime";
-import type { Rules } from "../domain/hierarchy/rules.ts";
+
 import type { Access } from "../hierarchy/access.ts";
+import type { ClusterView } from "../hierarchy/view.ts";
 import type { QuotaSettings } from "../settings.ts";
 import type { Address } from "./configurations.ts";
 import { type CredentialSource, readCredentials, selfMade } from "./credentials.ts";
@@ -13,7 +14,7 @@ const REFRESH_MS = 10_000;
 
 interface Parts {
   readonly cluster: KubeClient;
-  readonly rules: Rules;
+  readonly view: ClusterView;
   readonly access: Access;
   readonly routes: readonly Route[];
 }
@@ -22,8 +23,9 @@ interface Parts {
 export async function serveWebhooks(
   runtime: Runtime,
   settings: QuotaSettings,
-  { cluster, rules, access, routes }: Parts,
+  { cluster, view, access, routes }: Parts,
 ): Promise<void> {
+  const { rules } = view.forest;
   const { quotaTlsDir: dir, quotaRegisterWebhooks: registers, quotaAudit: auditOnly } = settings;
   const address = addressOf(settings, runtime.settings.portBase + PORT_OFFSET);
   // Bad files stop the start. Later they only leave the last good pair in use.
@@ -48,8 +50,10 @@ export async function serveWebhooks(
     problem = undefined;
   };
 
-  runtime.readyWhen(() => problem && `webhooks: ${problem}`);
+  runtime.readyWhen(() => (view.synced && problem ? `webhooks: ${problem}` : undefined));
   runtime.run("certificates", async (signal) => {
+    // Nothing is written to a cluster that has not been set up for this service.
+    await view.untilSynced(signal);
     let failures = 0;
     while (!signal.aborted) {
       try {

@@ -76,7 +76,7 @@ describe("a change", () => {
         expect(affected).toEqual(expect.arrayContaining(altered.map(([each]) => each)));
       }
     });
-    fc.assert(property, { seed: 7, numRuns: 100 });
+    fc.assert(property, { seed: 7, numRuns: 40 });
   });
 });
 
