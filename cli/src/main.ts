@@ -11,6 +11,7 @@ import { addLeaseCommand } from "./lease/command.ts";
 import { addMaintenanceCommand } from "./maintenance/command.ts";
 import { addQuotaCommand } from "./quota/command.ts";
 import { addServeCommand } from "./serve/command.ts";
+import { addWhyCommand } from "./why/command.ts";
 
 const FOOTER = `
 Start with "paddock dev". Each command's --help has examples.
@@ -32,6 +33,7 @@ function createProgram(): Command {
   addCapacityCommand(program);
   addGraphCommand(program);
   addQuotaCommand(program);
+  addWhyCommand(program);
   addEventsCommand(program);
   addCheckCommand(program);
   addDoctorCommand(program);

@@ -7,6 +7,7 @@ import { QuotaEvent } from "@paddock/api/quota";
 import type { CallOptions, Paddock } from "@paddock/client";
 import { describeCounts, inWords } from "../graph/describe.ts";
 import { describeResources } from "../lease/describe.ts";
+import { enumInWords } from "../shared/output.ts";
 import type { EventService } from "./services.ts";
 
 /** An event of any service. */
@@ -72,7 +73,7 @@ function graphDetails({ name, run, vertex }: GraphEvent): string {
 }
 
 function capacityDetails({ node, resize, sizing, claim }: CapacityEvent): string | undefined {
-  if (node) return `${node.pool}, ${inWords(node.nodeClass.replace("NODE_CLASS_", ""))}`;
+  if (node) return `${node.pool}, ${enumInWords(node.nodeClass, "NODE_CLASS")}`;
   if (resize) return `${resize.fromSize ?? "?"} to ${resize.toSize}: ${resize.message}`;
   if (sizing) return sizing.reasons.map(({ message }) => message).join("; ");
   return (claim?.demand ?? claim?.pin ?? claim?.drain)?.ref;

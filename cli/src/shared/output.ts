@@ -66,6 +66,14 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** `HOLD_PHASE_DRAINED`, given its prefix `HOLD_PHASE`, as `drained`. */
+export function enumInWords(value: string, prefix: string): string {
+  return value
+    .slice(prefix.length + 1)
+    .toLowerCase()
+    .replaceAll("_", " ");
+}
+
 /** Such as `2030-01-31T09:00:00Z`. */
 export function timestamp(time: Date | undefined): string | undefined {
   return time?.toISOString().replace(/\.\d+Z$/, "Z");

@@ -1,0 +1,123 @@
+import type { HoldPhase } from "@paddock/api/maintenance";
+import {
+  type Blocker,
+  type Budget,
+  type MaintenanceNode,
+  type Paddock,
+  PaddockError,
+  pages,
+} from "@paddock/client";
+import { collect, PAGE_SIZE, unlessMissing } from "../shared/calls.ts";
+import { enumInWords } from "../shared/output.ts";
+import type { Finding } from "./chain.ts";
+import { holderOf } from "./leases.ts";
+
+const UNDER_WAY: HoldPhase[] = [
+  "HOLD_PHASE_WAITING",
+  "HOLD_PHASE_DRAINING",
+  "HOLD_PHASE_DRAINED",
+  "HOLD_PHASE_QUARANTINED",
+  "HOLD_PHASE_RETURNING",
+];
+
+/** Three services know a node, and a deployment may have any of them. */
+export async function lookAtNode(
+  { maintenance, capacity, leasing }: Paddock,
+  name: string,
+): Promise<Finding | undefined> {
+  const outages = new Map<string, PaddockError>();
+  const ask = <Reply>(service: string, call: Promise<Reply>): Promise<Reply | undefined> =>
+    unlessMissing(call).catch((error: unknown) => {
+      if (!(error instanceof PaddockError)) throw error;
+      if (error.code !== "UNIMPLEMENTED") outages.set(service, error);
+      return undefined;
+    });
+  const [kept, counted, leased] = await Promise.all([
+    ask("maintenance", maintenance.explainNode({ name })).then((reply) => reply?.node),
+    ask("capacity", capacity.getNode({ name })).then((reply) => reply?.node),
+    ask("leasing", leasing.getResource({ name })).then((reply) => reply?.resource),
+  ]);
+  if (!kept && !counted && !leased) {
+    const [outage] = outages.values();
+    if (outage) throw outage;
+    return undefined;
+  }
+
+  const facts = [
+    counted && `is ${enumInWords(counted.nodeClass, "NODE_CLASS")} in pool ${counted.pool}`,
+    kept && maintenanceOf(kept),
+    leased && `is ${leased.state} as a ${leased.type}`,
+    ...Array.from(outages.keys(), (service) => `${service} could not be asked`),
+  ];
+  const ofLeasing = leased && (holderOf(leased) ?? leased.blocker);
+  const blockers = kept?.blockers.length ? kept.blockers : ofLeasing ? [ofLeasing] : [];
+  return { summary: facts.filter(Boolean).join("; "), blockers };
+}
+
+function maintenanceOf({ state, holds, ready }: MaintenanceNode): string {
+  const phases = holds.map(
+    ({ phase, request }) => `${enumInWords(phase, "HOLD_PHASE")} for request/${request}`,
+  );
+  if (phases.length > 0) return `is ${phases.join(", and ")}`;
+  if (state === "NODE_STATE_MAINTENANCE_REQUIRED") return "needs maintenance";
+  return state === "NODE_STATE_IN_MAINTENANCE"
+    ? "is in maintenance"
+    : `needs no maintenance${ready ? "" : ", but is not ready"}`;
+}
+
+export async function lookAtRequest(
+  { maintenance }: Paddock,
+  id: string,
+): Promise<Finding | undefined> {
+  const request = (await unlessMissing(maintenance.getRequest({ id })))?.request;
+  if (!request) return undefined;
+  const { owner, reason, state, progress, blocker } = request;
+  const listing = pages(maintenance.listHolds, {
+    request: id,
+    phases: UNDER_WAY,
+    pageSize: PAGE_SIZE,
+  });
+  const holds = (await collect(listing, (page) => page.holds)).map(({ node, phase }): Blocker => ({
+    reason: phase.replace("HOLD_PHASE_", ""),
+    message: `${node} is ${enumInWords(phase, "HOLD_PHASE")}`,
+    ref: `node/${node}`,
+  }));
+  const done = `${progress?.done} of ${progress?.total} nodes done`;
+  const summary = `of ${owner} (${reason}) is ${enumInWords(state, "REQUEST_STATE")}, with ${done}`;
+  return { summary, blockers: blocker ? [blocker, ...holds] : holds };
+}
+
+export async function lookAtBudget(
+  { maintenance }: Paddock,
+  name: string,
+): Promise<Finding | undefined> {
+  const budgets = await collect(
+    pages(maintenance.listBudgets, { pageSize: PAGE_SIZE }),
+    (page) => page.budgets,
+  );
+  const budget = budgets.find((each) => each.name === name);
+  if (!budget) return undefined;
+  const listing = pages(maintenance.listNodes, {
+    selector: budget.selector,
+    omitIdle: true,
+    pageSize: PAGE_SIZE,
+  });
+  const blockers = (await collect(listing, (page) => page.nodes)).flatMap((node) => {
+    const how = node.slot
+      ? "is out for maintenance"
+      : node.cordoned
+        ? "is cordoned"
+        : !node.ready && "is not ready";
+    return how
+      ? [{ reason: "UNAVAILABLE", message: `${node.name} ${how}`, ref: `node/${node.name}` }]
+      : [];
+  });
+  return { summary: `allows ${limitsOf(budget)}`, blockers };
+}
+
+function limitsOf({ maxUnavailable, groupBy, maxDomains }: Budget): string {
+  const each = maxUnavailable && `${maxUnavailable} unavailable${groupBy && ` in each ${groupBy}`}`;
+  return [each, maxDomains > 0 && `nodes out in ${maxDomains} ${groupBy} at a time`]
+    .filter(Boolean)
+    .join(", and ");
+}
