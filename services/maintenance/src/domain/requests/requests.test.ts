@@ -8,7 +8,7 @@ import { by, Desk } from "./testing/desk.ts";
 import { assign, complete, giveUp } from "./work.ts";
 
 const PDB = { reason: "PDB", message: "a budget allows no disruption" };
-const TIMED_OUT = { reason: "DRAIN_TIMED_OUT", message: "the deadline passed" };
+const TIMED_OUT = { reason: "DRAIN_DEADLINE", message: "the deadline passed" };
 const RETRY = { skipFailed: false };
 const SKIP = { skipFailed: true };
 
@@ -286,7 +286,7 @@ describe("failures", () => {
     const desk = started("abc", { max: 3, maxFailures: 2 });
     desk.finish("a", "exit 1");
     desk.finish("a", "exit 2");
-    failHold(desk, at("a"), { reason: "NODE_GONE", message: "it was deleted" });
+    failHold(desk, at("a"), { reason: "NODE_DELETED", message: "it was deleted" });
     expect(desk.request().failures).toBe(1);
   });
 
