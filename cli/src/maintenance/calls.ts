@@ -1,6 +1,7 @@
 import { MaintenanceRequest } from "@paddock/api/maintenance";
-import { type MaintenanceClient, PaddockError } from "@paddock/client";
+import type { MaintenanceClient } from "@paddock/client";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
+import { unlessMissing } from "../shared/calls.ts";
 import type { OutputFormat } from "../shared/options.ts";
 import { print, printable } from "../shared/output.ts";
 
@@ -25,11 +26,7 @@ export async function findRequest(
   idOrNode: string,
 ): Promise<MaintenanceRequest> {
   if (REQUEST_ID.test(idOrNode)) return requestIn(await maintenance.getRequest({ id: idOrNode }));
-  const { node } = await maintenance.explainNode({ name: idOrNode }).catch((error: unknown) => {
-    const code = error instanceof PaddockError && error.code;
-    if (code === "NOT_FOUND" || code === "INVALID_ARGUMENT") return { node: undefined };
-    throw error;
-  });
+  const node = (await unlessMissing(maintenance.explainNode({ name: idOrNode })))?.node;
   const requests = await Promise.all(
     (node?.holds ?? []).map(async ({ request: id }) =>
       requestIn(await maintenance.getRequest({ id })),
