@@ -1,11 +1,21 @@
 import type { Cluster } from "../cluster.ts";
 import type { Labels, PodRecord, PodTemplate } from "../records.ts";
+import { PodIndex } from "./pod-index.ts";
 import { rulesOf } from "./rules.ts";
 import type { Site } from "./site.ts";
-import { Tally, type TallyScope } from "./tally.ts";
-import { labelOf, selects, type Term } from "./terms.ts";
+import { Tally, Topology } from "./tally.ts";
+import { selects, type Term } from "./terms.ts";
 
 const NAMESPACE_NAME = "kubernetes.io/metadata.name";
+
+/** Which pods a tally counts, and where. */
+export interface Census {
+  /** Equal for those that count alike. */
+  readonly id: string;
+  readonly topology: Topology;
+  readonly counts: (pod: PodTemplate) => boolean;
+  readonly skipsTerminating?: boolean;
+}
 
 /** An anti-affinity term, and the bound pods that have it. */
 interface Repulsion {
@@ -19,13 +29,14 @@ export class Board {
   readonly #sites = new Map<string, Site>();
   readonly #tallies = new Map<string, Tally>();
   readonly #repulsions = new Map<string, Repulsion>();
-  /** Bound pods by label key and value, so that many selectors cost one pass for each key. */
-  readonly #labelled = new Map<string, Map<string, PodRecord[]>>();
+  readonly #topologies = new Map<string, Topology>();
+  readonly #pods: PodIndex;
   #guessedNamespaces = false;
 
   /** Give every node, even those that may take no pod: their pods and their domains still count. */
   constructor(cluster: Cluster, sites: Iterable<Site>) {
     this.#cluster = cluster;
+    this.#pods = new PodIndex(cluster);
     for (const site of sites) this.add(site);
     for (const pod of cluster.repelling) {
       for (const term of rulesOf(pod).avoids) this.#repulsionOf(term).pods.push(pod);
@@ -40,7 +51,8 @@ export class Board {
   add(site: Site): void {
     this.#sites.set(site.machine.name, site);
     for (const agent of site.agents) this.expect(agent);
-    for (const tally of this.#tallies.values()) tally.cover(site);
+    for (const topology of this.#topologies.values()) topology.add(site);
+    for (const tally of this.#tallies.values()) tally.addGiven(site);
   }
 
   /** Holds the room that the scheduler is making by preemption for pods of this priority or more. */
@@ -63,9 +75,19 @@ export class Board {
     return selects(term, pod, (name) => this.#labelsOfNamespace(name, term));
   }
 
-  /** The one tally of this id. It counts no pod that `within` does not select. */
-  tally(id: string, within: Term, scope: TallyScope, counted?: (pod: PodRecord) => boolean): Tally {
-    return this.#tallies.get(id) ?? this.#start(id, scope, this.#candidates(within), counted);
+  /** The one topology of this key, or of this `coverage`, whose id must tell it from others. */
+  topology(key: string, coverage?: { id: string; covers: (site: Site) => boolean }): Topology {
+    const id = `${key} ${coverage?.id ?? ""}`;
+    let topology = this.#topologies.get(id);
+    if (topology) return topology;
+    this.#topologies.set(id, (topology = new Topology(key, coverage?.covers)));
+    for (const site of this.#sites.values()) topology.add(site);
+    return topology;
+  }
+
+  /** The one tally of a census, which must count no pod that `within` does not select. */
+  tally(census: Census, within: Term): Tally {
+    return this.#tallies.get(census.id) ?? this.#start(census, this.#pods.candidates(within));
   }
 
   /** For each anti-affinity term that selects the pod, a tally of the pods that have the term. */
@@ -76,9 +98,8 @@ export class Board {
       const id = `repels ${term.id}`;
       const counts = (other: PodTemplate) =>
         rulesOf(other).avoids.some((own) => own.id === term.id);
-      tallies.push(
-        this.#tallies.get(id) ?? this.#start(id, { topologyKey: term.topologyKey, counts }, pods),
-      );
+      const topology = this.topology(term.topologyKey);
+      tallies.push(this.#tallies.get(id) ?? this.#start({ id, topology, counts }, pods));
     }
     return tallies;
   }
@@ -88,47 +109,16 @@ export class Board {
     return [...this.#tallies.values()].filter((tally) => tally.counts(pod));
   }
 
-  #start(
-    id: string,
-    scope: TallyScope,
-    pods: Iterable<PodRecord>,
-    counted?: (pod: PodRecord) => boolean,
-  ): Tally {
-    const tally = new Tally(scope);
-    for (const site of this.#sites.values()) tally.cover(site);
+  #start({ id, topology, counts, skipsTerminating }: Census, pods: readonly PodRecord[]): Tally {
+    const tally = new Tally(topology, counts);
+    for (const site of this.#sites.values()) if (site.given) tally.addGiven(site);
     for (const pod of pods) {
-      if (!tally.counts(pod) || counted?.(pod) === false) continue;
+      if ((skipsTerminating && pod.deleting) || !counts(pod)) continue;
       const site = this.#sites.get(pod.nodeName);
       if (site?.holds(pod)) tally.add(site, 1);
     }
     this.#tallies.set(id, tally);
     return tally;
-  }
-
-  #candidates({ selector }: Term): PodRecord[] {
-    if (!selector) return [];
-    for (const requirement of selector) {
-      if (requirement.operator !== "in") continue;
-      const byValue = this.#podsByValueOf(requirement.key);
-      return requirement.values.flatMap((value) => byValue.get(value) ?? []);
-    }
-    return [...this.#sites.values()].flatMap((site) => [...(site.node?.pods ?? [])]);
-  }
-
-  #podsByValueOf(key: string): Map<string, PodRecord[]> {
-    let byValue = this.#labelled.get(key);
-    if (byValue) return byValue;
-    this.#labelled.set(key, (byValue = new Map<string, PodRecord[]>()));
-    for (const { node } of this.#sites.values()) {
-      for (const pod of node?.pods ?? []) {
-        const value = labelOf(pod.labels, key);
-        if (value === undefined) continue;
-        const pods = byValue.get(value);
-        if (pods) pods.push(pod);
-        else byValue.set(value, [pod]);
-      }
-    }
-    return byValue;
   }
 
   #repulsionOf(term: Term): Repulsion {

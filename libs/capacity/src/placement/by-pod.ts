@@ -1,8 +1,11 @@
-import { amountOf, type Vector } from "@paddock/resources";
+import type { Vector } from "@paddock/resources";
 import { distribute } from "./distribute.ts";
 import type { Group } from "./group.ts";
 import type { Site } from "./site.ts";
 import { allowanceOf } from "./ties.ts";
+
+/** Like the scheduler, compare no more than this many nodes that would do. */
+const ENOUGH_CHOICES = 100;
 
 /** The pods with the fewest choices go first, each to the tightest node of the earliest tier. */
 export function placeByPod(groups: Group[], tiers: (readonly Site[])[], retries: Retries): void {
@@ -12,31 +15,36 @@ export function placeByPod(groups: Group[], tiers: (readonly Site[])[], retries:
     for (const site of all) {
       const allowed = group.suits(site) ? allowanceOf(group.placer.ties, site) : 0;
       if (allowed === 0) continue;
-      choices++;
       room += Math.min(allowed, group.placer.room(site));
+      if (++choices === ENOUGH_CHOICES) break;
     }
     return { group, choices, room };
   });
   for (const { group } of ranked.sort((a, b) => a.choices - b.choices || a.room - b.room)) {
-    const suited = tiers.flatMap((sites) => tightestFirst(group, sites));
-    deal(group, suited);
-    retries.watch(group, suited);
+    for (const sites of tiers) {
+      for (let next = 0; next < sites.length && group.left > 0;) {
+        const suited: Site[] = [];
+        for (let site; suited.length < ENOUGH_CHOICES && (site = sites[next++]);) {
+          if (group.suits(site)) suited.push(site);
+        }
+        deal(group, tightestFirst(group.placer.request, suited));
+        retries.watch(group, suited);
+      }
+    }
   }
 }
 
-function tightestFirst(group: Group, sites: readonly Site[]): Site[] {
+/** The tightest is where the request takes the largest part of what is free of its resources. */
+function tightestFirst(request: Vector, sites: readonly Site[]): Site[] {
+  const shareOf = (site: Site): number => {
+    let share = 0;
+    for (const [name, milli] of request) share += Number(milli) / Number(site.freeOf(name));
+    return share;
+  };
   return sites
-    .filter((site) => group.suits(site))
-    .map((site) => ({ site, slack: slackOf(group.placer.request, site.free) }))
-    .sort((a, b) => a.slack - b.slack)
+    .map((site) => ({ site, share: shareOf(site) }))
+    .sort((a, b) => b.share - a.share)
     .map(({ site }) => site);
-}
-
-/** Least where the request takes the largest part of what is free of each of its resources. */
-function slackOf(request: Vector, free: Vector): number {
-  let slack = 0;
-  for (const [name, milli] of request) slack -= Number(milli) / (Number(amountOf(free, name)) || 1);
-  return slack;
 }
 
 function deal(group: Group, suited: readonly Site[]): boolean {

@@ -1,6 +1,5 @@
 import type { Placer } from "./placer.ts";
 import type { Site } from "./site.ts";
-import { labelOf } from "./terms.ts";
 import { allowanceOf, type Tie } from "./ties.ts";
 
 interface Seat {
@@ -24,10 +23,10 @@ export function distribute(
   sites: readonly Site[],
   most: number,
 ): Map<Site, number> {
-  const wide = placer.ties.filter((tie) => tie.couples && !tie.tally.perNode);
+  const wide = placer.ties.filter((tie) => tie.couples && !tie.tally.topology.perNode);
   const narrow = placer.ties.filter((tie) => !wide.includes(tie));
   const seats = sites.map((site) => ({ site, room: placer.room(site), taken: 0 }));
-  let left = most;
+  let left = most - levelUp(placer, seats, most);
 
   /** Goes round the lane until it is refused. False if it can never take another copy. */
   const serve = (lane: Lane): boolean => {
@@ -61,12 +60,40 @@ export function distribute(
   return new Map(seats.filter((seat) => seat.taken > 0).map((seat) => [seat.site, seat.taken]));
 }
 
+/**
+ * A short cut for a pod with one spread. One copy at a time, it would raise every domain to the
+ * level at which the first is full, so go there at once. Gives the number placed.
+ */
+function levelUp(placer: Placer, seats: readonly Seat[], most: number): number {
+  const [spread, ...more] = placer.ties.filter((tie) => tie.couples);
+  if (!spread?.levels || more.length > 0 || most < seats.length) return 0;
+  const { tally } = spread;
+  const others = placer.ties.filter((tie) => tie !== spread);
+  const held = Array.from({ length: tally.topology.size }, (_, domain) => tally.in(domain));
+  const full = [...held];
+  const offers = seats.flatMap((seat) => {
+    const domain = tally.topology.domainOf(seat.site);
+    if (domain === undefined) return [];
+    const room = Math.min(seat.room, allowanceOf(others, seat.site));
+    full[domain] = (full[domain] ?? 0) + room;
+    return { seat, domain, room };
+  });
+  const level = full.reduce((least, pods) => Math.min(least, pods), Infinity);
+  const total = held.reduce((sum, pods) => sum + Math.max(0, level - pods), 0);
+  if (total > most) return 0;
+
+  for (const { seat, domain, room } of offers) {
+    seat.taken = Math.max(0, Math.min(room, level - tally.in(domain)));
+    if (seat.taken > 0) placer.count(seat.site, seat.taken);
+  }
+  return total;
+}
+
 function lanesOf(seats: Seat[], wide: readonly Tie[]): Lane[] {
   if (wide.length === 0) return [{ seats, next: 0 }];
   const lanes = new Map<string, Lane>();
   for (const seat of seats) {
-    const values = wide.map(({ tally }) => labelOf(seat.site.machine.labels, tally.topologyKey));
-    const key = JSON.stringify(values);
+    const key = wide.map(({ tally }) => tally.topology.domainOf(seat.site)).join();
     const lane = lanes.get(key);
     if (lane) lane.seats.push(seat);
     else lanes.set(key, { seats: [seat], next: 0 });

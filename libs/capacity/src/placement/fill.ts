@@ -65,7 +65,7 @@ export class Filler {
 
   /** Drops the candidates that plainly no longer fit. */
   #bestOf(candidates: Set<Candidate>, site: Site, scale: number[]): Candidate | undefined {
-    const free = this.#resources.map((name) => Math.max(0, Number(amountOf(site.free, name))));
+    const free = this.#resources.map((name) => Math.max(0, Number(site.freeOf(name))));
     let best: Candidate | undefined;
     let bestScore = -1;
     for (const candidate of candidates) {

@@ -24,12 +24,13 @@ export function fit(snapshot: Snapshot, pod: PodTemplate, options: FitOptions = 
   const pool = options.pool ? snapshot.pool(options.pool) : undefined;
   const poolName = pool?.name;
   const members = new Set(pool?.nodes);
-  const all = Array.from(
-    cluster.nodes.values(),
-    (node) => new Site(node, poolName && members.has(node) ? poolName : "", node),
-  );
+  const others = pool ? [...cluster.nodes.values()].filter((node) => !members.has(node)) : [];
+  const sites = Array.from(
+    pool?.nodes ?? cluster.nodes.values(),
+    (node) => new Site(node, poolName ?? "", node),
+  ).sort(byName);
+  const all = sites.concat(others.map((node) => new Site(node, "", node)));
   if (options.excludePreemptibles) for (const site of all) site.evictPreemptibles();
-  const sites = all.filter((site) => site.pool === (poolName ?? "")).sort(byName);
 
   const board = new Board(cluster, all);
   board.holdNominated(pod.priority);
@@ -53,7 +54,7 @@ export function fit(snapshot: Snapshot, pod: PodTemplate, options: FitOptions = 
     unmodelled.push({ reason: "PREEMPTION", message });
   }
   if (fits > 0 && dependsOnOrder(coupling)) {
-    const keys = [...new Set(coupling.map((tie) => tie.tally.topologyKey))].join(" and ");
+    const keys = [...new Set(coupling.map((tie) => tie.tally.topology.key))].join(" and ");
     unmodelled.push({
       reason: "PLACEMENT_ORDER",
       message: `the constraints over ${keys} make the count depend on which nodes the scheduler picks: this is one outcome`,
@@ -67,6 +68,6 @@ export function fit(snapshot: Snapshot, pod: PodTemplate, options: FitOptions = 
 
 /** Under one division of the cluster, every order of placing copies ends at the same count. */
 function dependsOnOrder(coupling: readonly Tie[]): boolean {
-  const keys = new Set(coupling.map((tie) => tie.tally.topologyKey));
+  const keys = new Set(coupling.map((tie) => tie.tally.topology.key));
   return keys.size > 1 || coupling.some((tie) => tie.obstacle.reason === "POD_AFFINITY");
 }

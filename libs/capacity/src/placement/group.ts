@@ -71,10 +71,17 @@ export class Group<B extends Batch = Batch> {
 export function groupsOf<B extends Batch>(board: Board, batches: readonly B[]): Group<B>[] {
   const wanted = batches.filter((batch) => batch.count > 0);
   for (const { pod } of wanted) board.expect(pod);
-  const prepared = wanted.map((batch) => ({ batch, placer: new Placer(board, batch.pod) }));
-
   const ids = new Map<unknown, number>();
   const idOf = (value: unknown): number => ids.get(value) ?? ids.set(value, ids.size).size - 1;
+  const placers = new Map<string, Placer>();
+  const prepared = wanted.map((batch) => {
+    const { namespace, labels, request, constraints } = batch.pod;
+    const key = [namespace, labels, request, constraints].map(idOf).join();
+    const placer = placers.get(key) ?? new Placer(board, batch.pod);
+    placers.set(key, placer);
+    return { batch, placer };
+  });
+
   const groups = new Map<string, Group<B>>();
   for (const { batch, placer } of prepared.reverse()) {
     const key = [

@@ -37,14 +37,20 @@ export function obstacle(reason: ObstacleReason, subject = ""): Obstacle {
 
 /** Commonest first. */
 export function limitsOf(obstacles: Iterable<Obstacle>): Limit[] {
-  const limits = new Map<string, { reason: ObstacleReason; subject: string; nodes: number }>();
+  const limits: { reason: ObstacleReason; subject: string; nodes: number }[] = [];
+  const bySubject = new Map<string, typeof limits>();
   for (const { reason, subject } of obstacles) {
-    const key = `${reason} ${subject}`;
-    const limit = limits.get(key);
-    if (limit) limit.nodes++;
-    else limits.set(key, { reason, subject, nodes: 1 });
+    const alike = bySubject.get(subject) ?? [];
+    const limit = alike.find((each) => each.reason === reason);
+    if (limit) {
+      limit.nodes++;
+      continue;
+    }
+    const first = { reason, subject, nodes: 1 };
+    limits.push(first);
+    bySubject.set(subject, [...alike, first]);
   }
-  return [...limits.values()].sort((a, b) => b.nodes - a.nodes);
+  return limits.sort((a, b) => b.nodes - a.nodes);
 }
 
 /** A phrase for people, such as "short of 500m cpu". The wording may change. */

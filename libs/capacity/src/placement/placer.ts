@@ -1,9 +1,9 @@
-import { amountOf, fitsWithin, type Vector } from "@paddock/resources";
+import type { Vector } from "@paddock/resources";
 import type { PodTemplate } from "../records.ts";
 import type { Board } from "./board.ts";
 import { type Obstacle, obstacle } from "./obstacle.ts";
 import { barrier, type Rules, rulesOf } from "./rules.ts";
-import { copiesWithin, type Site } from "./site.ts";
+import type { Site } from "./site.ts";
 import type { Tally } from "./tally.ts";
 import { labelOf } from "./terms.ts";
 import { type Tie, tiesOf } from "./ties.ts";
@@ -13,6 +13,7 @@ export class Placer {
   readonly request: Vector;
   readonly rules: Rules;
   readonly ties: readonly Tie[];
+  readonly #resources: readonly string[];
   readonly #board: Board;
   readonly #pod: PodTemplate;
   #feeds: Tally[] | undefined;
@@ -20,6 +21,7 @@ export class Placer {
   constructor(board: Board, pod: PodTemplate, pool?: string) {
     board.expect(pod);
     this.request = pod.request;
+    this.#resources = [...pod.request.keys()].sort();
     this.rules = rulesOf(pod);
     this.ties = tiesOf(board, pod, pool);
     this.#board = board;
@@ -34,7 +36,7 @@ export class Placer {
   /** Whether one copy passes every filter but the ties. A site that fails never passes again. */
   suits(site: Site): boolean {
     return (
-      fitsWithin(this.request, site.free) &&
+      site.hasRoomFor(this.request) &&
       !barrier(this.rules, site.machine) &&
       !site.takenPort(this.rules.hostPorts)
     );
@@ -42,7 +44,7 @@ export class Placer {
 
   /** How many copies a site that suits the pod has resources and ports for. */
   room(site: Site): number {
-    return this.rules.hostPorts.length > 0 ? 1 : copiesWithin(this.request, site.free);
+    return this.rules.hostPorts.length > 0 ? 1 : site.roomFor(this.request);
   }
 
   /** Tells the tallies of copies that the caller puts on the site. */
@@ -64,20 +66,23 @@ export class Placer {
     return taken && obstacle("HOST_PORT", `${taken.port}/${taken.protocol}`);
   }
 
-  #shortage({ free }: Site): Obstacle | undefined {
-    const short = new Map<string, bigint>();
-    for (const [name, milli] of this.request) {
-      const room = amountOf(free, name);
-      if (milli > room && milli > 0n) short.set(name, milli - room);
+  #shortage(site: Site): Obstacle | undefined {
+    let short: Map<string, bigint> | undefined;
+    let subject = "";
+    for (const name of this.#resources) {
+      const milli = this.request.get(name) ?? 0n;
+      const free = site.freeOf(name);
+      if (milli <= free) continue;
+      subject = short ? `${subject},${name}` : name;
+      (short ??= new Map()).set(name, milli - free);
     }
-    if (short.size === 0) return undefined;
-    return { reason: "RESOURCES", subject: [...short.keys()].sort().join(","), short };
+    return short && { reason: "RESOURCES", subject, short };
   }
 
   #tieObstacle(site: Site): Obstacle | undefined {
     const tie = this.ties.find((each) => each.allowance(site) === 0);
     if (!tie) return undefined;
-    const { topologyKey } = tie.tally;
+    const topologyKey = tie.tally.topology.key;
     const unlabelled = labelOf(site.machine.labels, topologyKey) === undefined;
     return unlabelled && tie.obstacle.reason === "TOPOLOGY_SPREAD"
       ? obstacle("TOPOLOGY_LABEL", topologyKey)

@@ -12,10 +12,10 @@ import {
   tolerationsOf,
   untoleratedTaint,
 } from "@paddock/resources";
-import type { HostPort, Labels, PodConstraints, PodTemplate } from "../records.ts";
+import type { HostPort, PodConstraints, PodTemplate } from "../records.ts";
 import { type Obstacle, obstacle } from "./obstacle.ts";
 import type { Machine } from "./site.ts";
-import { affinityTermsOf, type Spread, spreadsOf, type Term } from "./terms.ts";
+import { affinityTermsOf, labelOf, type Spread, spreadsOf, type Term } from "./terms.ts";
 
 /** A pod's constraints, checked and ready to apply. */
 export interface Rules {
@@ -39,36 +39,31 @@ export const CORDON: Taint = {
 const CORDONED = obstacle("CORDONED");
 const WRONG_NODE = obstacle("NODE_AFFINITY");
 
+/** What has been compiled from one `constraints` object, which a workload's pods share. */
 interface Compiled {
-  /** Each is undefined if the rules do not depend on it. */
-  readonly namespace: string | undefined;
-  readonly labels: Labels | undefined;
-  readonly rules: Rules;
+  /** By namespace, which a term defaults to, and by the values of `labelKeys`. */
+  readonly rules: Map<string, Rules>;
+  /** The pod's labels that the terms take values from. */
+  readonly labelKeys: readonly string[];
 }
 
-const byConstraints = new WeakMap<PodConstraints, Compiled>();
-const byPod = new WeakMap<PodTemplate, Rules>();
+/** Bounds the memory for constraints that pods of many namespaces or revisions share. */
+const MOST_VARIANTS = 1000;
+const compiled = new WeakMap<PodConstraints, Compiled>();
 
-/** A workload's pods share one `constraints` object, and so one compilation. */
 export function rulesOf(pod: PodTemplate): Rules {
-  const { namespace, labels, constraints } = pod;
-  const shared = byConstraints.get(constraints);
-  if (!shared) {
-    const rules = compile(pod);
-    const terms = termsOf(rules);
-    byConstraints.set(constraints, {
-      namespace: terms.length > 0 ? namespace : undefined,
-      labels: terms.some((term) => term.labelKeys.length > 0) ? labels : undefined,
-      rules,
-    });
-    return rules;
+  let known = compiled.get(pod.constraints);
+  if (!known) {
+    const labelKeys = termsOf(compile(pod)).flatMap((term) => term.labelKeys);
+    compiled.set(pod.constraints, (known = { rules: new Map(), labelKeys }));
   }
-  if ((shared.namespace ?? namespace) === namespace && (shared.labels ?? labels) === labels) {
-    return shared.rules;
-  }
-  const own = byPod.get(pod) ?? compile(pod);
-  byPod.set(pod, own);
-  return own;
+  let variant = pod.namespace;
+  for (const key of known.labelKeys) variant += ` ${JSON.stringify(labelOf(pod.labels, key))}`;
+  let rules = known.rules.get(variant);
+  if (rules) return rules;
+  if (known.rules.size >= MOST_VARIANTS) known.rules.clear();
+  known.rules.set(variant, (rules = compile(pod)));
+  return rules;
 }
 
 export function termsOf({

@@ -14,6 +14,7 @@ export interface Copies {
   readonly count: number;
 }
 
+const NONE: readonly never[] = [];
 const EVERY_ADDRESS = "0.0.0.0";
 
 /** Whether the node runs nothing but DaemonSets' pods and static pods. */
@@ -31,8 +32,8 @@ export class Site {
   /** The DaemonSets' pods that it will run and does not yet. */
   readonly agents: readonly PodTemplate[];
   readonly placed: Copies[] = [];
-  /** Negative where the node is overcommitted. */
-  readonly #free: Map<string, bigint>;
+  /** Only the resources that have been asked about. */
+  readonly #free = new Map<string, bigint>();
   #evicted: Set<PodRecord> | undefined;
   #ports: HostPort[] | undefined;
 
@@ -40,19 +41,36 @@ export class Site {
     machine: Machine,
     pool: string,
     node?: ClusterNode,
-    agents: readonly PodTemplate[] = [],
+    agents: readonly PodTemplate[] = NONE,
   ) {
     this.machine = machine;
     this.pool = pool;
     this.node = node;
     this.agents = agents;
-    this.#free = new Map(machine.allocatable);
-    if (node) this.#take(node.used, 1n);
     for (const agent of agents) this.#take(agent.request, 1n);
   }
 
-  get free(): Vector {
-    return this.#free;
+  /** Negative where the node is overcommitted. */
+  freeOf(resource: string): bigint {
+    let free = this.#free.get(resource);
+    if (free !== undefined) return free;
+    free = amountOf(this.machine.allocatable, resource) - (this.node?.used.get(resource) ?? 0n);
+    this.#free.set(resource, free);
+    return free;
+  }
+
+  hasRoomFor(request: Vector): boolean {
+    for (const [name, milli] of request) if (milli > this.freeOf(name)) return false;
+    return true;
+  }
+
+  roomFor(request: Vector): number {
+    return copiesOf(request, (name) => this.freeOf(name));
+  }
+
+  /** Whether it has anything but its real pods. */
+  get given(): boolean {
+    return this.agents.length + this.placed.length > 0;
   }
 
   /** Whether it runs only node agents, and has been given nothing. */
@@ -92,7 +110,7 @@ export class Site {
   }
 
   #findPorts(): HostPort[] {
-    const added = [...this.agents, ...this.placed.map(({ pod }) => pod)];
+    const added = this.given ? [...this.agents, ...this.placed.map(({ pod }) => pod)] : NONE;
     const ports = added.flatMap((pod) => pod.constraints.hostPorts ?? []);
     for (const pod of this.node?.pods ?? []) {
       if (pod.constraints.hostPorts && this.holds(pod)) ports.push(...pod.constraints.hostPorts);
@@ -102,7 +120,7 @@ export class Site {
 
   #take(request: Vector, times: bigint): void {
     for (const [name, milli] of request) {
-      this.#free.set(name, amountOf(this.#free, name) - milli * times);
+      this.#free.set(name, this.freeOf(name) - milli * times);
     }
   }
 }
@@ -113,10 +131,14 @@ export function byName(a: Site, b: Site): number {
 
 /** How many times `request`, which must ask for something, goes into `free`. */
 export function copiesWithin(request: Vector, free: Vector): number {
+  return copiesOf(request, (name) => amountOf(free, name));
+}
+
+function copiesOf(request: Vector, freeOf: (resource: string) => bigint): number {
   let least: bigint | undefined;
   for (const [name, milli] of request) {
     if (milli === 0n) continue;
-    const room = amountOf(free, name);
+    const room = freeOf(name);
     if (room < milli) return 0;
     const copies = room / milli;
     if (least === undefined || copies < least) least = copies;

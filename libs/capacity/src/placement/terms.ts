@@ -71,9 +71,9 @@ export function selects(
   labelsOfNamespace: (name: string) => Labels,
 ): boolean {
   const { selector, namespaces, namespaceSelector } = term;
-  if (!selector || !matchesSelector(selector, pod.labels)) return false;
-  if (namespaces.includes(pod.namespace)) return true;
-  if (!namespaceSelector) return false;
+  if (!selector) return false;
+  if (namespaces.includes(pod.namespace)) return matchesSelector(selector, pod.labels);
+  if (!namespaceSelector || !matchesSelector(selector, pod.labels)) return false;
   return matchesSelector(namespaceSelector, labelsOfNamespace(pod.namespace));
 }
 

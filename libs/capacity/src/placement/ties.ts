@@ -16,6 +16,8 @@ export interface Tie {
   readonly relents: boolean;
   /** Whether a copy on one node changes what it allows on another. */
   readonly couples: boolean;
+  /** Whether it lets every domain rise as far as all can. */
+  readonly levels?: boolean;
   /** How many copies in a row it allows on the site, at the least. */
   allowance(site: Site): number;
 }
@@ -28,7 +30,10 @@ export function tiesOf(board: Board, pod: PodTemplate, pool?: string): Tie[] {
     ...joinTies(board, pod, rules),
     ...rules.avoids.map((term) => {
       const counts = (other: PodTemplate) => board.selects(term, other);
-      const tally = board.tally(term.id, term, { topologyKey: term.topologyKey, counts });
+      const tally = board.tally(
+        { id: term.id, topology: board.topology(term.topologyKey), counts },
+        term,
+      );
       return avoidTie("POD_ANTI_AFFINITY", tally, pod);
     }),
     ...board.repelling(pod).map((tally) => avoidTie("EXISTING_ANTI_AFFINITY", tally, pod)),
@@ -37,29 +42,34 @@ export function tiesOf(board: Board, pod: PodTemplate, pool?: string): Tie[] {
 
 function spreadTie(board: Board, pod: PodTemplate, spread: Spread, pool: string | undefined): Tie {
   const { term, maxSkew, minDomains, honorsAffinity, honorsTaints } = spread;
-  const { id, spreads, nodeAffinity, tolerations } = rulesOf(pod);
+  const { spreads, nodeAffinity, tolerations } = rulesOf(pod);
+  const keys = spreads.map((each) => each.term.topologyKey);
+  const { nodeSelector, affinity } = pod.constraints;
+  const id = JSON.stringify([
+    keys,
+    honorsAffinity && [pool, nodeSelector, affinity?.nodeAffinity],
+    honorsTaints && tolerations,
+  ]);
   const covers = ({ machine, pool: own }: Site): boolean =>
-    spreads.every((each) => labelOf(machine.labels, each.term.topologyKey) !== undefined) &&
+    keys.every((key) => labelOf(machine.labels, key) !== undefined) &&
     (!honorsAffinity || ((pool ?? own) === own && matchesNodeAffinity(nodeAffinity, machine))) &&
     (!honorsTaints || !untoleratedTaint(machine.taints, tolerations));
   // Here alone, the scheduler counts no pod for an empty selector, nor a pod that is terminating.
   const counts = (other: PodTemplate) => term.selector?.length !== 0 && board.selects(term, other);
-  const tally = board.tally(
-    `spreads ${spreads.indexOf(spread)} ${id}`,
-    term,
-    { topologyKey: term.topologyKey, counts, covers },
-    (other) => !other.deleting,
-  );
+  const topology = board.topology(term.topologyKey, { id, covers });
+  const census = { id: `spreads ${term.id} ${id}`, topology, counts, skipsTerminating: true };
+  const tally = board.tally(census, term);
   const countsItself = counts(pod);
   return {
     obstacle: obstacle("TOPOLOGY_SPREAD", term.topologyKey),
     tally,
     relents: true,
     couples: countsItself,
+    levels: countsItself && topology.size >= minDomains,
     allowance(site) {
       const here = tally.at(site);
       if (here === undefined) return 0;
-      const slack = maxSkew + (tally.domains < minDomains ? 0 : tally.least) - here;
+      const slack = maxSkew + (topology.size < minDomains ? 0 : tally.least) - here;
       if (countsItself) return Math.max(slack, 0);
       return slack >= 0 ? Infinity : 0;
     },
@@ -71,13 +81,16 @@ function joinTies(board: Board, pod: PodTemplate, { joins }: Rules): Tie[] {
   const counts = (other: PodTemplate) => joins.every((term) => board.selects(term, other));
   const id = joins.map((term) => term.id).join();
   const tallies = joins.map((term, at) =>
-    board.tally(`joins ${at} ${id}`, term, { topologyKey: term.topologyKey, counts }),
+    board.tally(
+      { id: `joins ${at} ${id}`, topology: board.topology(term.topologyKey), counts },
+      term,
+    ),
   );
   // The first of a group of pods that seek each other may go anywhere, or none ever would.
   const seeksItself = counts(pod);
-  const isFirst = () => seeksItself && tallies.every((tally) => tally.total === 0);
+  const isFirst = () => seeksItself && tallies.every((tally) => tally.none);
   return tallies.map((tally) => ({
-    obstacle: obstacle("POD_AFFINITY", tally.topologyKey),
+    obstacle: obstacle("POD_AFFINITY", tally.topology.key),
     tally,
     relents: true,
     couples: isFirst(),
@@ -95,10 +108,10 @@ function avoidTie(
 ): Tie {
   const countsItself = tally.counts(pod);
   return {
-    obstacle: obstacle(reason, tally.topologyKey),
+    obstacle: obstacle(reason, tally.topology.key),
     tally,
     relents: false,
-    couples: countsItself && !tally.perNode,
+    couples: countsItself && !tally.topology.perNode,
     allowance(site) {
       const here = tally.at(site);
       if (here === undefined) return Infinity;

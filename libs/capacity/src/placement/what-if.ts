@@ -37,7 +37,7 @@ export function whatIf(
       const drained = asked.has(node) || admitted.has(node);
       const site = drained ? drainedSite(node, pool.name) : new Site(node, pool.name, node);
       if (excludePreemptibles) site.evictPreemptibles();
-      if (!drained && !leaving.has(node)) remaining.push(site);
+      if (!drained && node.ready && !leaving.has(node)) remaining.push(site);
       all.push(site);
     }
   }

@@ -143,12 +143,11 @@ function obstacleOn(supply: Supply, { placer }: Group): Obstacle | undefined {
 
 function describeMisfit(supply: Supply, obstacle: Obstacle): string {
   const start = `never fits a new node of ${supply.pool}`;
-  const [draft] = supply.drafts();
-  if (obstacle.reason !== "RESOURCES" || !draft) return `${start}: ${describeObstacle(obstacle)}`;
+  if (obstacle.reason !== "RESOURCES") return `${start}: ${describeObstacle(obstacle)}`;
   const names = [...obstacle.short.keys()];
-  const absent = names.filter((name) => amountOf(draft.machine.allocatable, name) === 0n);
+  const absent = names.filter((name) => amountOf(supply.blueprint.allocatable, name) === 0n);
   if (absent.length > 0) return `${start}, which has no ${absent.join(" or ")}`;
-  const usable = new Map(names.map((name) => [name, amountOf(draft.free, name)]));
+  const usable = new Map(names.map((name) => [name, amountOf(supply.usable, name)]));
   return `${start}, which has ${describeVector(usable)} usable: ${describeObstacle(obstacle)}`;
 }
 

@@ -35,6 +35,7 @@ export function judgeIdleNodes(
   // Nodes that are on their way are no reason to give up one that works.
   let idle = supply.active.reduce((sum, site) => sum + supply.idleShapesOn(site), 0);
   let size = supply.current;
+  const knowsShape = pool.pool.shape.resources.size + pool.machineTypes.length > 0;
   const byRules = (shapes: number): Verdict => {
     if (size - shapes < rules.minSize) {
       return { reason: "MIN_SIZE", message: `the pool's least size is ${rules.minSize}` };
@@ -44,6 +45,9 @@ export function judgeIdleNodes(
         reason: "NEEDED",
         message: `the pool keeps ${counted(rules.minIdle, "shape")} idle`,
       };
+    }
+    if (size <= shapes && pool.pool.target && !knowsShape) {
+      return { reason: "NEEDED", message: "the pool declares no shape, and could not grow back" };
     }
     if (idle <= rules.maxIdle && size <= rules.maxSize) {
       return { reason: "MAX_IDLE", message: `${counted(rules.maxIdle, "shape")} may stay idle` };

@@ -414,6 +414,7 @@ describe("shrinking", () => {
     ["MAX_IDLE", { rules: { maxSize: 9, maxIdle: 1 } }],
     ["MIN_SIZE", { rules: { maxSize: 9, minSize: 1 } }],
     ["NEEDED", { rules: { maxSize: 9, minIdle: 1 } }],
+    ["NEEDED", { shape: undefined, target: TARGET }],
     ["NEEDED", { headroom: { chunk: cpus(1), chunks: 8 } }],
   ])("one stays as %s (%#)", (reason, definition) => {
     expect(verdicts(size(idle, definition))).toEqual({ a: reason, b: "SURPLUS", c: "SURPLUS" });

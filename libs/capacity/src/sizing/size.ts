@@ -1,4 +1,3 @@
-import { EMPTY_VECTOR, subtractToZero } from "@paddock/resources";
 import { compareText } from "../amounts.ts";
 import { displacedFrom } from "../placement/drain.ts";
 import { counted } from "../placement/obstacle.ts";
@@ -143,7 +142,7 @@ function conclude(
     recommended,
     needed,
     shapesPerNode: supply.blueprint.shapesPerNode,
-    usablePerNode: subtractToZero(supply.drafts()[0]?.free ?? EMPTY_VECTOR, EMPTY_VECTOR),
+    usablePerNode: supply.usable,
     addNodes,
     removeNodes: surplus.map(({ node }) => node),
     idleNodes,

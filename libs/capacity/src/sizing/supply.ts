@@ -1,8 +1,14 @@
-import { untoleratedTaint, tolerationsOf, type Vector } from "@paddock/resources";
+import {
+  EMPTY_VECTOR,
+  subtractToZero,
+  tolerationsOf,
+  untoleratedTaint,
+  type Vector,
+} from "@paddock/resources";
 import type { Board } from "../placement/board.ts";
 import { drainedSite } from "../placement/drain.ts";
 import type { Source } from "../placement/pack.ts";
-import { copiesWithin, Site } from "../placement/site.ts";
+import { Site } from "../placement/site.ts";
 import type { PoolSnapshot } from "../pool-snapshot.ts";
 import type { ScalingRules } from "../pool.ts";
 import type { ClusterNode, PodConstraints } from "../records.ts";
@@ -161,11 +167,15 @@ export class Supply implements Source {
     const shapes = this.shapesOf(site.node);
     if (!site.empty && shapes === 1) return 0;
     if (!this.isSpare(site)) return 0;
-    return site.empty ? shapes : copiesWithin(this.#shape, site.free);
+    return site.empty ? shapes : site.roomFor(this.snapshot.shape.resources);
   }
 
-  get #shape(): Vector {
-    return this.snapshot.shape.resources;
+  /** What a new node has left for pods. */
+  get usable(): Vector {
+    const [draft] = this.drafts();
+    const names = [...this.blueprint.allocatable.keys()];
+    const free = new Map(names.map((name) => [name, draft?.freeOf(name) ?? 0n]));
+    return subtractToZero(free, EMPTY_VECTOR);
   }
 
   #makeSites(): void {
