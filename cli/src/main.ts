@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addCapacityCommand } from "./capacity/command.ts";
 import { addCheckCommand } from "./check/command.ts";
+import { addDemoCommand } from "./demo/command.ts";
 import { addDevCommand } from "./dev/command.ts";
 import { addDoctorCommand } from "./doctor/command.ts";
 import { addEventsCommand } from "./events/command.ts";
@@ -27,6 +28,7 @@ function createProgram(): Command {
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "paddock:")) })
     .addHelpText("after", FOOTER);
   addDevCommand(program);
+  addDemoCommand(program);
   addServeCommand(program);
   addLeaseCommand(program);
   addMaintenanceCommand(program);

@@ -4,12 +4,14 @@ import { obtainProgram, ProgramUnavailableError, startCluster } from "@paddock/s
 import { needsCluster, SERVICES } from "../serve/services.ts";
 import { note } from "../shared/output.ts";
 import { sampleApp } from "./sample-app.ts";
-import { provideSampleNodes } from "./sample-nodes.ts";
+import { provideSampleObjects } from "./sample-objects.ts";
 
 /** The cluster that the services work on. */
 export interface DevCluster {
   readonly description: string;
   readonly kubeconfig: string;
+  /** Where the sandbox's own cluster keeps its files. Undefined for the user's. */
+  readonly dir?: string;
   readonly kubectlPath: string | undefined;
   /** Manifests to suggest applying, if they would become ready and could do no harm. */
   readonly sampleApp?: string | undefined;
@@ -32,11 +34,12 @@ export async function clusterIfPossible(options: Options): Promise<DevCluster | 
     cluster = await startCluster({ dir, port, signal, onFetch: note, onProblem: note });
     const { url, kubeconfigPath: kubeconfig, kubectlPath, stop } = cluster;
     void cluster.ended.then((how) => note(`${how}. Start the sandbox again to have it back.`));
-    const canRunPods = withSample && (await provideSampleNodes(kubeconfig, dir, signal));
+    const canRunPods = withSample && (await provideSampleObjects(kubeconfig, dir, signal));
     const app = canRunPods ? sampleApp(dataDir) : undefined;
     return {
       description: `${url}, with simulated nodes`,
       kubeconfig,
+      dir,
       kubectlPath,
       sampleApp: app,
       stop,

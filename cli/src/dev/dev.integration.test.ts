@@ -193,13 +193,13 @@ test("its cluster runs the suggested graph, and is back as it was after SIGKILL"
     [labels["karpenter.sh/nodepool"], labels["topology.kubernetes.io/zone"]].join(),
   );
   expect(new Set(places).size).toBe(2 * 3);
-  const apply = suggestionsOf(dev)[2];
+  const apply = suggestionsOf(dev)[3];
   expect(apply).toContain("paddock graph apply");
   await shell(apply);
   const replicas = `${KUBECTL} get -n shop deployment/web -o 'jsonpath={.status.readyReplicas}'`;
   expect(await shell(replicas)).toBe("3");
   expect(await shell("paddock doctor")).toMatch(/cluster +ok .* 9 of 9 nodes ready/);
-  await shell(`${KUBECTL} delete node gpu-a1`);
+  await shell(`${KUBECTL} delete node cpu-c2`);
   const kubeconfig = await shell('cat "$KUBECONFIG"');
 
   dev.signal("SIGKILL");
@@ -251,7 +251,9 @@ test.each([
   for (const name of names) symlinkSync("broken", join(bin, name));
   const dev = await start([], { env: { PATH: bin, XDG_CACHE_HOME: tempDir() } });
 
-  expect(dev.stderr()).toContain(`Running without Kubernetes, and so without graph: ${cause}`);
+  expect(dev.stderr()).toContain(
+    `Running without Kubernetes, and so without maintenance, capacity, graph, quota: ${cause}`,
+  );
   expect(dev.stderr()).toMatch(/conda-forge etcd kubernetes-server\S* kubernetes-client\S*\n/);
   const [, acquire, , events] = suggestionsOf(dev);
   await shell(acquire);

@@ -1,7 +1,10 @@
 import { once } from "node:events";
 import { join } from "node:path";
-import { connect } from "@paddock/client";
+import { capacitySettings } from "@paddock/capacity/settings";
+import { connect, type Paddock } from "@paddock/client";
 import { kubeSettings } from "@paddock/kube/settings";
+import { leasingSettings } from "@paddock/leasing/settings";
+import { maintenanceSettings } from "@paddock/maintenance/settings";
 import { processSettings, readSettings, startServices, type FlagValues } from "@paddock/runtime";
 import { ProgramUnavailableError, startNats, startTraceReceiver } from "@paddock/sandbox";
 import { needsCluster, SERVICES } from "../serve/services.ts";
@@ -9,6 +12,8 @@ import { interruptible } from "../shared/interrupt.ts";
 import { note } from "../shared/output.ts";
 import { clusterIfPossible, ownCluster } from "./cluster.ts";
 import { claimDataDir } from "./data-dir.ts";
+import { untilReady } from "./readiness.ts";
+import { provideSampleTeams, sampleConfigs } from "./sample-fleet.ts";
 import { sampleLeasingConfig } from "./sample.ts";
 import { hasOwnTracing, tracingTo } from "./tracing.ts";
 import { welcome } from "./welcome.ts";
@@ -17,6 +22,11 @@ const NATS_PORT_OFFSET = 4;
 const TRACES_PORT_OFFSET = 5;
 const CLUSTER_PORT_OFFSET = 6;
 
+const CONFIG_SETTINGS = {
+  leasingConfig: leasingSettings.leasingConfig,
+  maintenanceConfig: maintenanceSettings.maintenanceConfig,
+  capacityConfig: capacitySettings.capacityConfig,
+};
 const NO_OTHER_SERVERS = Object.fromEntries(
   SERVICES.map(({ name }) => [`PADDOCK_${name.toUpperCase()}_SERVER`, undefined]),
 );
@@ -52,9 +62,6 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
 
   const dir = claimDataDir(dataDir);
   onStop(dir.release);
-  const ownConfig =
-    flags.leasingConfig?.toString() ?? (process.env.PADDOCK_LEASING_CONFIG || undefined);
-  const leasingConfig = ownConfig ?? (flags.empty ? undefined : sampleLeasingConfig(dataDir));
 
   const tracesPort = portBase + TRACES_PORT_OFFSET;
   const traces = hasOwnTracing(env, tracesPort) ? undefined : await startTraceReceiver(tracesPort);
@@ -68,14 +75,26 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
     : await clusterIfPossible({ ...place, withSample: !flags.empty, signal });
   onStop(() => cluster?.stop());
 
+  const sampleDir = flags.empty ? undefined : cluster?.dir;
+  // A config of the user's own takes the place of the sample's.
+  const own = readSettings(CONFIG_SETTINGS, flags, env);
+  const configs = {
+    ...(sampleDir && sampleConfigs(dataDir)),
+    ...(!flags.empty &&
+      !own.leasingConfig && {
+        leasingConfig: sampleLeasingConfig(dataDir, sampleDir !== undefined),
+      }),
+    ...Object.fromEntries(Object.entries(own).filter(([, path]) => path !== undefined)),
+  };
+
   const possible = SERVICES.filter((entry) => cluster || !needsCluster(entry));
   const services = await Promise.all(possible.map((entry) => entry.load()));
   const running = await startServices(services, {
     flags: {
       ...flags,
-      ...(!kubeconfig && ON_OUR_CLUSTER),
+      ...configs,
+      ...(cluster?.dir && ON_OUR_CLUSTER),
       natsUrl,
-      leasingConfig,
       kubeconfig: cluster?.kubeconfig,
     },
     env: traces ? tracingTo(traces.url, env) : env,
@@ -83,7 +102,12 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
   onStop(() => running.stop());
 
   const { grpc, admin: adminUrl, boskos: boskosUrl } = running.addresses;
-  const freeType = await findFreeType(grpc, signal);
+  const paddock = connect({ server: grpc });
+  onStop(() => paddock.close());
+  // The user's cluster may be down, or lack what quota needs, and the rest must still serve.
+  if (cluster?.dir) await untilReady(adminUrl, signal);
+  if (sampleDir) await provideSampleTeams(paddock.quota, sampleDir, signal);
+  const freeType = await findFreeType(paddock, signal);
   onStop(dir.withdraw);
   const variables = {
     PADDOCK_SERVER: grpc,
@@ -98,8 +122,11 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
     OTEL_EXPORTER_OTLP_ENDPOINT: traces?.url ?? process.env.OTEL_EXPORTER_OTLP_ENDPOINT,
   };
   dir.announce(variables, cluster?.kubectlPath);
+  const hasDemo = sampleDir !== undefined && Object.values(own).every((path) => !path);
   const sandbox = { grpc, boskosUrl, adminUrl, natsUrl, tracesUrl: traces?.url, freeType, cluster };
-  process.stdout.write(welcome({ ...sandbox, configFile: leasingConfig, envFile: dir.envFile }));
+  process.stdout.write(
+    welcome({ ...sandbox, configFile: configs.leasingConfig, hasDemo, envFile: dir.envFile }),
+  );
 }
 
 async function natsIfPossible(
@@ -128,13 +155,12 @@ async function natsIfPossible(
 }
 
 /** Asks the service, so that the suggestion also works on the user's own config. */
-async function findFreeType(server: string, signal: AbortSignal): Promise<string | undefined> {
-  const paddock = connect({ server });
-  try {
-    const { statuses, standby } = await paddock.leasing.listTypeStatuses({}, { signal });
-    const free = standby ? [] : statuses.filter(({ states, pool }) => states.free && !pool);
-    return free.toSorted((a, b) => (b.states.free ?? 0) - (a.states.free ?? 0))[0]?.type;
-  } finally {
-    await paddock.close();
-  }
+async function findFreeType(
+  { leasing }: Paddock,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { statuses, standby } = await leasing.listTypeStatuses({}, { signal });
+  // A node that the user takes would keep the demo from running.
+  const free = standby ? [] : statuses.filter(({ states, pool }) => states.free && !pool);
+  return free.toSorted((a, b) => (b.states.free ?? 0) - (a.states.free ?? 0))[0]?.type;
 }

@@ -12,6 +12,8 @@ export interface Sandbox {
   readonly cluster: DevCluster | undefined;
   readonly configFile: string | undefined;
   readonly envFile: string;
+  /** The whole sample fleet is there. */
+  readonly hasDemo: boolean;
   /** A type with a free resource, if there is one. */
   readonly freeType: string | undefined;
 }
@@ -29,6 +31,7 @@ export function welcome(sandbox: Sandbox): string {
     "Leasing config": sandbox.configFile,
   });
   const suggestions = [
+    sandbox.hasDemo && "paddock demo",
     // A type could be named like a flag.
     freeType &&
       `paddock lease acquire ${freeType.startsWith("-") ? "-- " : ""}${shellWord(freeType)}`,
