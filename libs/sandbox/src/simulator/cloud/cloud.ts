@@ -50,6 +50,13 @@ async function keepReplicas(
   const live = items.filter(({ metadata }) => !metadata.deletionTimestamp);
   const wanted = deployment.spec?.replicas ?? 1;
 
+  for (const orphan of live.filter(({ metadata }) => !metadata.ownerReferences)) {
+    await client.patch(
+      refOf(orphan),
+      { metadata: { ownerReferences: [ownerOf(deployment)] } },
+      options,
+    );
+  }
   for (let count = live.length; count < wanted; count++) {
     await client.create({ ...MACHINE, namespace }, machineOf(deployment), options);
   }
@@ -73,13 +80,21 @@ function byWorthKeeping(a: Machine, b: Machine): number {
   return rank(a) - rank(b);
 }
 
-function machineOf({ metadata: { name, uid }, spec }: MachineDeployment): object {
+function ownerOf({ metadata: { name, uid } }: MachineDeployment): object {
+  return { ...DEPLOYMENT, name, uid, controller: true };
+}
+
+function machineOf(deployment: MachineDeployment): object {
+  const {
+    metadata: { name },
+    spec,
+  } = deployment;
   const metadata = {
     generateName: `${name}-`,
     labels: { [DEPLOYMENT_LABEL]: name },
     annotations: spec?.template?.metadata?.annotations,
     finalizers: [FINALIZER],
-    ownerReferences: [{ ...DEPLOYMENT, name, uid, controller: true }],
+    ownerReferences: [ownerOf(deployment)],
   };
   return { ...MACHINE, metadata, spec: spec?.template?.spec };
 }
