@@ -212,6 +212,13 @@ test("its cluster runs the suggested graph, and is back as it was after SIGKILL"
   expect(await shell("paddock graph list")).toContain("shop");
 });
 
+test("the demo's every claim holds on the sample fleet", async () => {
+  const { start, shell } = await sandbox({ withCluster: true });
+  const dev = await start();
+  expect(suggestionsOf(dev)[1]).toBe("  paddock demo");
+  expect(await shell("paddock demo --pause 0s")).toMatch(/All \d\d checks held/);
+}, 240_000);
+
 test("with --empty its cluster has no nodes, and SIGTERM stops it", async () => {
   const { port, start, shell } = await sandbox({ withCluster: true });
   const dev = await start(["--empty"]);

@@ -13,11 +13,18 @@ type Probe = (paddock: Paddock, server: string) => Promise<Finding>;
 const PROBES: Readonly<Record<string, Probe>> = {
   leasing: async ({ leasing }, server) =>
     judgeLeasing(server, await leasing.listTypeStatuses({ pageSize: 1 })),
-  async graph({ graph }, server) {
-    await graph.listSets({ pageSize: 1 });
-    return { check: "graph", status: "ok", detail: `${server} answers` };
-  },
+  maintenance: answering("maintenance", ({ maintenance }) => maintenance.getFleet()),
+  capacity: answering("capacity", ({ capacity }) => capacity.listPools({ pageSize: 1 })),
+  graph: answering("graph", ({ graph }) => graph.listSets({ pageSize: 1 })),
+  quota: answering("quota", ({ quota }) => quota.listQuotas({ pageSize: 1 })),
 };
+
+function answering(check: string, call: (paddock: Paddock) => Promise<unknown>): Probe {
+  return async (paddock, server) => {
+    await call(paddock);
+    return { check, status: "ok", detail: `${server} answers` };
+  };
+}
 
 /** What is expected at one address. */
 interface Target {
