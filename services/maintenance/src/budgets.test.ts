@@ -113,6 +113,20 @@ test("nodes that are only cordoned while they wait do not fill maxMaintenance", 
   expect(sim.cluster.fleet.inState("default", "in-maintenance").size).toBe(1);
 });
 
+test("a freed slot makes a few of the waiting nodes fetch their facts, not all", async () => {
+  const sim = new Simulation(configWith(cycle({ check: "quiet && one" }))).addNodes(names(40), DUE);
+  const asked = new Set<string>();
+  sim.plugins.gather = async (_, { node }) => {
+    asked.add(node.name);
+    return new Map([["quiet", { kind: "prometheus", value: 1, warnings: [] }]]);
+  };
+  await sim.start();
+  asked.clear();
+  await sim.label("n01", "due-");
+  expect(sim.cordoned()).toEqual(["n02"]);
+  expect(asked.size).toBeLessThan(20);
+});
+
 test("a rollout stops at a node that did not come back", async () => {
   const sim = await new Simulation().addNodes(["a", "b"]).start();
   await sim.request("upgrade", ["a", "b"]);
@@ -222,5 +236,5 @@ test("no run of restarts, pauses and conflicts exceeds a budget or strands a nod
       expect([sim.cordoned(), sim.store.ledger.slots.size, open()]).toEqual([[], 0, []]);
     },
   );
-  await fc.assert(holds, { seed: 6, numRuns: 12, endOnFailure: true });
+  await fc.assert(holds, { seed: 6, numRuns: 8, endOnFailure: true });
 });

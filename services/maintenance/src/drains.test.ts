@@ -63,8 +63,8 @@ describe("at its deadline, a request's drain", () => {
       0s      a: cordoned
       0s      a: drain started
       0s      a: drain blocked: pod app/db cannot be evicted: PodDisruptionBudget db allows no disruption
+      10s     a: drain overdue: For request upgrade, the drain did not end in 10s: pod app/db cannot be evicted: PodDisruptionBudget db allows no disruption. The pods that are left are deleted.
       10s     a: pod db deleted
-      10s     a: drain overdue: For request upgrade, the drain did not end in 10s: pod app/db is terminating. The pods that are left are deleted.
       10s     a: drain finished
       10s     a: drained for upgrade
       "

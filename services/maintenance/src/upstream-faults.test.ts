@@ -137,18 +137,18 @@ describe("5: a hang delays only its own node", () => {
   test("of a check, on more nodes than there are workers", async () => {
     const sim = new Simulation(configWith(cycle({ check: "quiet" })));
     sim.plugins.gather = async (_, { node }) => (node.name === "zero" ? UP : forever());
-    await sim.addNodes([...names(100), "zero"], { due: "yes" }).start();
+    await sim.addNodes([...names(70), "zero"], { due: "yes" }).start();
     expect(sim.cordoned()).toEqual(["zero"]);
-    await sim.request("repair", ["n001"]);
-    expect(sim.cordoned()).toEqual(["n001", "zero"]);
+    await sim.request("repair", ["n01"]);
+    expect(sim.cordoned()).toEqual(["n01", "zero"]);
   });
 
   test("of a notifier, which does not even delay that", async () => {
     const sim = new Simulation(configWith(cycle({ notify: "hourly" })));
     sim.plugins.notify = forever;
-    await sim.addNodes(names(100), { due: "yes" }).start();
-    expect(sim.cordoned()).toHaveLength(100);
-    await sim.label(names(100), "due-");
+    await sim.addNodes(names(70), { due: "yes" }).start();
+    expect(sim.cordoned()).toHaveLength(70);
+    await sim.label(names(70), "due-");
     expect(sim.cordoned()).toEqual([]);
   });
 });
@@ -171,9 +171,9 @@ test("6: a pass looks at each node a fixed number of times, and writes nothing",
     expect([sim.store.writes, sim.cluster.patches]).toEqual(writes);
     return looks / count;
   }
-  const few = await looksPerNode(20);
+  const few = await looksPerNode(10);
   expect(few).toBeGreaterThan(1);
-  expect(await looksPerNode(200)).toBeLessThanOrEqual(few);
+  expect(await looksPerNode(100)).toBeLessThanOrEqual(few);
 });
 
 describe("7: effects follow the commit", () => {

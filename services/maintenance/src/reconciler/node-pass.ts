@@ -25,7 +25,7 @@ export async function passOver(shift: Shift, name: string): Promise<boolean | un
 
   // 1. Have the store know what the Node says.
   const node = isBehind(shift.glimpse, seen) ? await catchUp(shift, seen) : seen;
-  if (!node) return void shift.wake(name, STALE_PAUSE_MS);
+  if (!node) return awaitNewer(shift, name);
 
   // 2. Decide, and take slots.
   await admitHolds(shift, node);
@@ -35,7 +35,7 @@ export async function passOver(shift: Shift, name: string): Promise<boolean | un
 
   // 3. Write the Node.
   const written = plan.patch ? await write(shift, node, plan.patch, admitted) : node;
-  if (!written) return void shift.wake(name, STALE_PAUSE_MS);
+  if (!written) return awaitNewer(shift, name);
   announce(shift, node, plan);
 
   // 4. Record that, and only now give slots back.
@@ -55,6 +55,11 @@ export async function passOver(shift: Shift, name: string): Promise<boolean | un
   if (coolsForMs > 0) shift.wake(name, coolsForMs);
   if (book.holdsOn(name).some(({ phase }) => phase === "waiting")) return true;
   return facts && plan.reports.some(({ blockers }) => blockers.some(waitsForRoom));
+}
+
+function awaitNewer(shift: Shift, name: string): undefined {
+  shift.wake(name, STALE_PAUSE_MS);
+  return undefined;
 }
 
 /** A new leader's cache can be behind the old leader's writes, so the Node is confirmed first. */

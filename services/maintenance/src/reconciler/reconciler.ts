@@ -10,6 +10,7 @@ import type { Slot } from "../domain/rows.ts";
 import { isDraining } from "../domain/slots.ts";
 import { passOver } from "./node-pass.ts";
 import { type Parts, Shift } from "./shift.ts";
+import { WaitingLine } from "./waiting-line.ts";
 
 /** Twice the client's requests in flight, so that those stay busy while passes wait for the store. */
 const WORKERS = 64;
@@ -27,11 +28,10 @@ export class Reconciler implements FleetListener {
   readonly #parts: ReconcilerParts;
   readonly #sweepNow: Wakeup;
   readonly #fleetChanged: Wakeup;
-  readonly #waitingForRoom = new Set<string>();
   /** For each slot, how much of the budgets it took when it was last seen. */
   readonly #weights = new Map<string, number>();
-  #roomChanges = 0;
   #shift: Shift | undefined;
+  #line: WaitingLine | undefined;
   #sweep: { startedAtMs: number; left: Set<string> } | undefined;
 
   constructor(parts: ReconcilerParts) {
@@ -46,10 +46,10 @@ export class Reconciler implements FleetListener {
     store.onChange(book.requests, (id) => {
       for (const { node, phase } of book.holdsOf(id)) if (phase === "waiting") this.#wake(node);
     });
-    store.onChange(switches, () => this.#roomChanged());
+    store.onChange(switches, () => this.#line?.roomChanged());
     store.onChange(budgets, () => {
       fleet.forgetTallies();
-      this.#roomChanged();
+      this.#line?.roomChanged();
     });
   }
 
@@ -66,7 +66,7 @@ export class Reconciler implements FleetListener {
       (before?.unavailable && !after?.unavailable) ||
       (before?.maintained && !after?.maintained) ||
       (before?.ready === false && after?.ready);
-    if (eased) this.#roomChanged();
+    if (eased) this.#line?.roomChanged();
     else if (!before || !after) this.#wakePaddockNodes();
   }
 
@@ -74,7 +74,7 @@ export class Reconciler implements FleetListener {
     const notes = this.#shift?.notesOn(node);
     if (!notes) return;
     const draining = isDraining(this.#parts.store.ledger.slots.get(node));
-    if (draining || notes.preflights || this.#waitingForRoom.has(node)) this.#wake(node);
+    if (draining || notes.preflights || this.#line?.has(node)) this.#wake(node);
     notes.preflights = undefined;
   }
 
@@ -87,30 +87,31 @@ export class Reconciler implements FleetListener {
     const queue = new WorkQueue<string>({
       clock,
       concurrency: WORKERS,
-      work: (node) => this.#pass(shift, node),
+      work: (node) => this.#pass(shift, line, node),
       onError: (error, node, failures) =>
         log.warn({ node, failures }, `a pass failed: ${messageOf(error)}`),
     });
     const shift = new Shift(this.#parts, term, (node, afterMs = 0) =>
       queue.addAfter(node, afterMs),
     );
+    const line = new WaitingLine(shift);
     this.#shift = shift;
+    this.#line = line;
     try {
-      await Promise.all([queue.run(signal), this.#keepSweeping(shift), this.#watchFleet(shift)]);
+      await Promise.all([
+        queue.run(signal),
+        line.run(),
+        this.#keepSweeping(shift),
+        this.#watchFleet(shift),
+      ]);
     } finally {
-      this.#shift = this.#sweep = undefined;
-      this.#waitingForRoom.clear();
+      this.#shift = this.#line = this.#sweep = undefined;
     }
   }
 
-  async #pass(shift: Shift, node: string): Promise<void> {
-    const roomChanges = this.#roomChanges;
+  async #pass(shift: Shift, line: WaitingLine, node: string): Promise<void> {
     try {
-      const waits = await passOver(shift, node);
-      if (waits === false) this.#waitingForRoom.delete(node);
-      if (!waits) return;
-      this.#waitingForRoom.add(node);
-      if (roomChanges !== this.#roomChanges) shift.wake(node);
+      await line.follow(node, () => passOver(shift, node));
     } finally {
       const sweep = this.#sweep;
       if (sweep?.left.delete(node) && sweep.left.size === 0) {
@@ -156,7 +157,7 @@ export class Reconciler implements FleetListener {
     const after = slot ? weightOf(slot) : 0;
     if (slot) this.#weights.set(node, after);
     else this.#weights.delete(node);
-    if (after < before) this.#roomChanged();
+    if (after < before) this.#line?.roomChanged();
     else if (after > before) this.#wakePaddockNodes();
   }
 
@@ -167,15 +168,10 @@ export class Reconciler implements FleetListener {
     this.#wakePaddockNodes();
   }
 
-  #roomChanged(): void {
-    this.#roomChanges++;
-    for (const node of this.#waitingForRoom) this.#wake(node);
-  }
-
   /** They go last, so another node's going ahead may be what they waited for. */
   #wakePaddockNodes(): void {
     for (const node of this.#parts.fleet.paddockNodes()) {
-      if (this.#waitingForRoom.has(node)) this.#wake(node);
+      if (this.#line?.has(node)) this.#wake(node);
     }
   }
 

@@ -75,7 +75,14 @@ export class Simulation {
     store.listeners = [];
     const courier = new Courier({ clock, log, plugins, cluster });
     this.#reconciler = cluster.listener = new Reconciler({
-      ...{ clock, log, store, cluster, config, plugins, courier, fleet: cluster.fleet },
+      clock,
+      log,
+      store,
+      cluster,
+      config,
+      plugins,
+      courier,
+      fleet: cluster.fleet,
       counters: {
         transitionFailed: (profile) => void this.failures.push(profile),
         shuffled: (_, workloads) => void this.shuffles.push(...workloads),
@@ -145,10 +152,20 @@ export class Simulation {
     const { most: count = 1, ...drain } = options;
     return this.decide(`request ${id} for ${nodes.join(", ")}`, (tx) =>
       submit(tx, {
-        ...{ id, nodes, owner: id, reason: "a test", selector: "", fingerprint: id, ...CAUSE },
+        id,
+        nodes,
+        owner: id,
+        reason: "a test",
+        selector: "",
+        fingerprint: id,
+        ...CAUSE,
         drain: { preflight: true, timeoutMs: 600_000, onTimeout: "fail", ...drain },
         rollout: {
-          ...{ canary: 0, growth: 2, soakMs: 0, maxFailures: 3, onFailure: "keep" },
+          canary: 0,
+          growth: 2,
+          soakMs: 0,
+          maxFailures: 3,
+          onFailure: "keep",
           maxUnavailable: { count },
         },
         needsApproval: false,
