@@ -55,7 +55,11 @@ test("its running totals and indexes equal a recount, after any changes in any o
   const nodeName = fc.constantFrom("n", "m");
   const podName = fc.constantFrom("a", "b", "c", "d");
   const repels = {
-    affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{}] } },
+    affinity: {
+      podAntiAffinity: {
+        requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: "zone" }],
+      },
+    },
   };
   const options = fc.record({
     node: fc.option(nodeName, { nil: undefined }),
@@ -83,7 +87,8 @@ test("its running totals and indexes equal a recount, after any changes in any o
         [...cluster.pods.values()].filter((p) => classifyPod(p, NOW_MS) === wanted);
       const scheduled = inClass("scheduled");
       expect(cluster.queued).toEqual(new Set(inClass("queuedOld")));
-      expect(cluster.repelling).toEqual(new Set(scheduled.filter((p) => p.constraints.affinity)));
+      const repelling = [...cluster.bound.repulsions.values()].flatMap(({ pods }) => [...pods]);
+      expect(new Set(repelling)).toEqual(new Set(scheduled.filter((p) => p.constraints.affinity)));
       for (const { name, pods, used, usedByPreemptibles } of cluster.nodes.values()) {
         const own = scheduled.filter((p) => p.nodeName === name);
         expect([pods, used]).toEqual([new Set(own), requested(own)]);

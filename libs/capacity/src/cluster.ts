@@ -1,3 +1,4 @@
+import { BoundPods } from "./placement/bound-pods.ts";
 import { isFinished } from "./pod-class.ts";
 import { readObject } from "./read/object.ts";
 import type {
@@ -22,10 +23,11 @@ interface Load {
  * and no change costs more in a larger cluster.
  */
 export class Cluster {
+  /** For placement. Not part of the supported interface. */
+  readonly bound = new BoundPods();
   readonly #nodes = new Map<string, ClusterNode>();
   readonly #pods = new Map<string, PodRecord>();
   readonly #queued = new Set<PodRecord>();
-  readonly #repelling = new Set<PodRecord>();
   readonly #namespaces = new Map<string, Labels>();
   readonly #daemonSets = new Map<string, DaemonSetRecord>();
   readonly #malformed = new Map<string, Malformed>();
@@ -58,11 +60,6 @@ export class Cluster {
   /** The unfinished pods that have no node and are not being deleted. */
   get queued(): ReadonlySet<PodRecord> {
     return this.#queued;
-  }
-
-  /** The bound, unfinished pods with required anti-affinity, which can keep others away. */
-  get repelling(): ReadonlySet<PodRecord> {
-    return this.#repelling;
   }
 
   /** Each namespace's labels, by name. Empty unless Namespace objects were put. */
@@ -143,7 +140,7 @@ export class Cluster {
     }
     const load = this.#loadOf(pod.nodeName);
     load.pods.add(pod);
-    if (pod.constraints.affinity?.podAntiAffinity) this.#repelling.add(pod);
+    this.bound.add(pod);
     charge(load, pod, 1n);
   }
 
@@ -152,9 +149,9 @@ export class Cluster {
     if (!pod) return;
     this.#pods.delete(key);
     this.#queued.delete(pod);
-    this.#repelling.delete(pod);
     const load = this.#loads.get(pod.nodeName);
     if (!load?.pods.delete(pod)) return;
+    this.bound.delete(pod);
     charge(load, pod, -1n);
     this.#dropUnusedLoad(pod.nodeName);
   }

@@ -1,11 +1,13 @@
 import type { Cluster } from "../cluster.ts";
-import type { Labels, PodRecord, PodTemplate } from "../records.ts";
+import type { HostPort, Labels, PodRecord, PodTemplate } from "../records.ts";
+import type { Repulsion } from "./bound-pods.ts";
 import { PodIndex } from "./pod-index.ts";
 import { rulesOf } from "./rules.ts";
 import type { Site } from "./site.ts";
 import { Tally, Topology } from "./tally.ts";
 import { selects, type Term } from "./terms.ts";
 
+const EVERY_ADDRESS = "0.0.0.0";
 const NAMESPACE_NAME = "kubernetes.io/metadata.name";
 
 /** Which pods a tally counts, and where. */
@@ -17,18 +19,12 @@ export interface Census {
   readonly skipsTerminating?: boolean;
 }
 
-/** An anti-affinity term, and the bound pods that have it. */
-interface Repulsion {
-  readonly term: Term;
-  readonly pods: PodRecord[];
-}
-
 /** A scratch copy of a cluster: its sites, and the pod counts that constraints between pods need. */
 export class Board {
   readonly #cluster: Cluster;
   readonly #sites = new Map<string, Site>();
   readonly #tallies = new Map<string, Tally>();
-  readonly #repulsions = new Map<string, Repulsion>();
+  readonly #repulsions: Map<string, Repulsion>;
   readonly #topologies = new Map<string, Topology>();
   readonly #pods: PodIndex;
   #guessedNamespaces = false;
@@ -36,11 +32,9 @@ export class Board {
   /** Give every node, even those that may take no pod: their pods and their domains still count. */
   constructor(cluster: Cluster, sites: Iterable<Site>) {
     this.#cluster = cluster;
-    this.#pods = new PodIndex(cluster);
+    this.#repulsions = new Map(cluster.bound.repulsions);
+    this.#pods = new PodIndex(cluster.bound);
     for (const site of sites) this.add(site);
-    for (const pod of cluster.repelling) {
-      for (const term of rulesOf(pod).avoids) this.#repulsionOf(term).pods.push(pod);
-    }
   }
 
   /** Whether a selector has needed the labels of a namespace that the cluster does not hold. */
@@ -68,7 +62,22 @@ export class Board {
 
   /** Announces a pod that may be placed, so that those prepared after it heed its anti-affinity. */
   expect(pod: PodTemplate): void {
-    for (const term of rulesOf(pod).avoids) this.#repulsionOf(term);
+    for (const term of rulesOf(pod).avoids) {
+      if (!this.#repulsions.has(term.id)) this.#repulsions.set(term.id, { term, pods: new Set() });
+    }
+  }
+
+  /** The first of these ports that a pod on the site has. */
+  takenPort(site: Site, wanted: readonly HostPort[]): HostPort | undefined {
+    if (wanted.length === 0) return undefined;
+    const holders: PodTemplate[] = [...site.agents];
+    for (const { pod } of site.placed) holders.push(pod);
+    for (const pod of this.#cluster.bound.withPorts.get(site.machine.name) ?? []) {
+      if (site.holds(pod)) holders.push(pod);
+    }
+    return wanted.find((port) =>
+      holders.some(({ constraints }) => constraints.hostPorts?.some((own) => collide(port, own))),
+    );
   }
 
   selects(term: Term, pod: PodTemplate): boolean {
@@ -109,7 +118,7 @@ export class Board {
     return [...this.#tallies.values()].filter((tally) => tally.counts(pod));
   }
 
-  #start({ id, topology, counts, skipsTerminating }: Census, pods: readonly PodRecord[]): Tally {
+  #start({ id, topology, counts, skipsTerminating }: Census, pods: Iterable<PodRecord>): Tally {
     const tally = new Tally(topology, counts);
     for (const site of this.#sites.values()) if (site.given) tally.addGiven(site);
     for (const pod of pods) {
@@ -121,12 +130,6 @@ export class Board {
     return tally;
   }
 
-  #repulsionOf(term: Term): Repulsion {
-    let repulsion = this.#repulsions.get(term.id);
-    if (!repulsion) this.#repulsions.set(term.id, (repulsion = { term, pods: [] }));
-    return repulsion;
-  }
-
   #labelsOfNamespace(name: string, { namespaceSelector }: Term): Labels {
     const labels = this.#cluster.namespaces.get(name);
     if (labels?.[NAMESPACE_NAME] === name) return labels;
@@ -135,4 +138,9 @@ export class Board {
     }
     return { ...labels, [NAMESPACE_NAME]: name };
   }
+}
+
+function collide(a: HostPort, b: HostPort): boolean {
+  const shareAddress = a.ip === b.ip || a.ip === EVERY_ADDRESS || b.ip === EVERY_ADDRESS;
+  return a.port === b.port && a.protocol === b.protocol && shareAddress;
 }

@@ -213,6 +213,28 @@ test.each(cases)("$rule", ({ cluster, pod: options = web(), want }) => {
   expect(answer.unmodelled).toEqual([]);
 });
 
+test("pods that have gone neither repel, count nor hold ports, and leave nothing behind", () => {
+  const spec = { ...avoiding("web", HOST), ...listening(80) };
+  const snapshot = snapshotOf([
+    node("a", ONE),
+    ...times(3, (at) => pod(`p${at}`, {}, web(spec, { node: "a" }))),
+    pod("p3", {}, { node: "a", labels: { app: "web", own: "label" } }),
+  ]);
+  const { cluster } = snapshot;
+  const left = times(4, (at) => {
+    cluster.delete("Pod", `default/p${at}`);
+    return fit(snapshot, template(ONE, web(spec))).nodes[0];
+  });
+  expect(left.map((it) => `${it.fits} ${it.obstacle.reason}`)).toEqual([
+    "0 HOST_PORT",
+    "0 HOST_PORT",
+    "0 POD_ANTI_AFFINITY",
+    "1 HOST_PORT",
+  ]);
+  const { byLabels, withPorts, repulsions } = cluster.bound;
+  expect([byLabels.size, withPorts.size, repulsions.size]).toEqual([0, 0, 0]);
+});
+
 test("amounts beyond a float's precision stay exact", () => {
   const snapshot = snapshotOf([node("a", { "ephemeral-storage": "18014398509481985" })]);
   const { fits, nodes } = fit(snapshot, template({ "ephemeral-storage": "9007199254740993" }));

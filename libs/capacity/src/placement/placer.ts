@@ -38,7 +38,7 @@ export class Placer {
     return (
       site.hasRoomFor(this.request) &&
       !barrier(this.rules, site.machine) &&
-      !site.takenPort(this.rules.hostPorts)
+      !this.#board.takenPort(site, this.rules.hostPorts)
     );
   }
 
@@ -62,7 +62,7 @@ export class Placer {
   }
 
   #portObstacle(site: Site): Obstacle | undefined {
-    const taken = site.takenPort(this.rules.hostPorts);
+    const taken = this.#board.takenPort(site, this.rules.hostPorts);
     return taken && obstacle("HOST_PORT", `${taken.port}/${taken.protocol}`);
   }
 

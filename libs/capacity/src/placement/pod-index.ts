@@ -1,50 +1,49 @@
-import type { Cluster } from "../cluster.ts";
-import { isFinished } from "../pod-class.ts";
-import type { PodRecord } from "../records.ts";
+import type { Labels, PodRecord } from "../records.ts";
+import type { Alike, BoundPods } from "./bound-pods.ts";
 import { labelOf, type Term } from "./terms.ts";
 
-type PodsBy = Map<string, PodRecord[]>;
+type ByValue = Map<string, Alike[]>;
 
 /** Finds the bound pods that a term might select, so that many terms cost little more than one. */
 export class PodIndex {
-  readonly #cluster: Cluster;
-  #byNamespace: PodsBy | undefined;
-  /** By namespace and label key, and then by the label's value. */
-  readonly #byLabel = new Map<string, PodsBy>();
+  readonly #bound: BoundPods;
+  /** By namespace and label key. */
+  readonly #byLabel = new Map<string, ByValue>();
 
-  constructor(cluster: Cluster) {
-    this.#cluster = cluster;
+  constructor(bound: BoundPods) {
+    this.#bound = bound;
   }
 
   /** All that it selects, and perhaps others. */
-  candidates({ selector, namespaces, namespaceSelector }: Term): PodRecord[] {
-    if (!selector) return [];
-    const byNamespace = (this.#byNamespace ??= groupBy(this.#cluster.pods.values(), namespaceOf));
+  *candidates({ selector, namespaces, namespaceSelector }: Term): Iterable<PodRecord> {
+    if (!selector) return;
+    const { byLabels } = this.#bound;
     const wanted = selector.find((each) => each.operator === "in");
-    return [...(namespaceSelector ? byNamespace.keys() : new Set(namespaces))].flatMap((name) => {
-      const pods = byNamespace.get(name) ?? [];
-      if (wanted?.operator !== "in") return pods;
-      const id = `${name} ${wanted.key}`;
-      const byValue =
-        this.#byLabel.get(id) ?? groupBy(pods, (pod) => labelOf(pod.labels, wanted.key));
-      this.#byLabel.set(id, byValue);
-      return wanted.values.flatMap((value) => byValue.get(value) ?? []);
-    });
+    for (const namespace of namespaceSelector ? byLabels.keys() : new Set(namespaces)) {
+      const all = byLabels.get(namespace);
+      if (!all) continue;
+      const found =
+        wanted?.operator === "in"
+          ? wanted.values.flatMap(
+              (value) => this.#byValue(namespace, wanted.key, all).get(value) ?? [],
+            )
+          : all.values();
+      for (const alike of found) yield* alike instanceof Set ? alike : [alike];
+    }
   }
-}
 
-function namespaceOf(pod: PodRecord): string | undefined {
-  return pod.nodeName === "" || isFinished(pod) ? undefined : pod.namespace;
-}
-
-function groupBy(pods: Iterable<PodRecord>, keyOf: (pod: PodRecord) => string | undefined): PodsBy {
-  const groups: PodsBy = new Map();
-  for (const pod of pods) {
-    const key = keyOf(pod);
-    if (key === undefined) continue;
-    const group = groups.get(key);
-    if (group) group.push(pod);
-    else groups.set(key, [pod]);
+  #byValue(namespace: string, key: string, all: ReadonlyMap<Labels, Alike>): ByValue {
+    const id = `${namespace} ${key}`;
+    let byValue = this.#byLabel.get(id);
+    if (byValue) return byValue;
+    this.#byLabel.set(id, (byValue = new Map<string, Alike[]>()));
+    for (const [labels, alike] of all) {
+      const value = labelOf(labels, key);
+      if (value === undefined) continue;
+      const others = byValue.get(value);
+      if (others) others.push(alike);
+      else byValue.set(value, [alike]);
+    }
+    return byValue;
   }
-  return groups;
 }

@@ -1,7 +1,7 @@
 import { amountOf, type Vector } from "@paddock/resources";
 import { compareText } from "../amounts.ts";
 import { isNodeAgent } from "../pod-class.ts";
-import type { ClusterNode, HostPort, NodeRecord, PodRecord, PodTemplate } from "../records.ts";
+import type { ClusterNode, NodeRecord, PodRecord, PodTemplate } from "../records.ts";
 
 /** What the scheduler sees of a node, which need not exist yet. */
 export type Machine = Pick<
@@ -15,7 +15,6 @@ export interface Copies {
 }
 
 const NONE: readonly never[] = [];
-const EVERY_ADDRESS = "0.0.0.0";
 
 /** Whether the node runs nothing but DaemonSets' pods and static pods. */
 export function isIdle(node: ClusterNode): boolean {
@@ -35,7 +34,6 @@ export class Site {
   /** Only the resources that have been asked about. */
   readonly #free = new Map<string, bigint>();
   #evicted: Set<PodRecord> | undefined;
-  #ports: HostPort[] | undefined;
 
   constructor(
     machine: Machine,
@@ -89,7 +87,6 @@ export class Site {
       (this.#evicted ??= new Set()).add(pod);
       this.#take(pod.request, -1n);
     }
-    this.#ports = undefined;
   }
 
   evictPreemptibles(): void {
@@ -99,23 +96,6 @@ export class Site {
   put(pod: PodTemplate, count: number): void {
     this.placed.push({ pod, count });
     this.#take(pod.request, BigInt(count));
-    this.#ports?.push(...(pod.constraints.hostPorts ?? []));
-  }
-
-  /** The first of these ports that a pod here has. */
-  takenPort(wanted: readonly HostPort[]): HostPort | undefined {
-    if (wanted.length === 0) return undefined;
-    const taken = (this.#ports ??= this.#findPorts());
-    return wanted.find((port) => taken.some((other) => collide(port, other)));
-  }
-
-  #findPorts(): HostPort[] {
-    const added = this.given ? [...this.agents, ...this.placed.map(({ pod }) => pod)] : NONE;
-    const ports = added.flatMap((pod) => pod.constraints.hostPorts ?? []);
-    for (const pod of this.node?.pods ?? []) {
-      if (pod.constraints.hostPorts && this.holds(pod)) ports.push(...pod.constraints.hostPorts);
-    }
-    return ports;
   }
 
   #take(request: Vector, times: bigint): void {
@@ -144,9 +124,4 @@ function copiesOf(request: Vector, freeOf: (resource: string) => bigint): number
     if (least === undefined || copies < least) least = copies;
   }
   return Number(least ?? 0n);
-}
-
-function collide(a: HostPort, b: HostPort): boolean {
-  const shareAddress = a.ip === b.ip || a.ip === EVERY_ADDRESS || b.ip === EVERY_ADDRESS;
-  return a.port === b.port && a.protocol === b.protocol && shareAddress;
 }
