@@ -4,6 +4,10 @@ const INTEGRATION = ["**/*.integration.test.ts", "tests/**/*.test.ts"];
 const IGNORED = ["**/node_modules/**", "**/dist/**", "**/.*/**"];
 const setupFiles = ["libs/testing/src/setup-file.ts"];
 
+// A worker keeps its modules from file to file, since loading them anew took longer than most tests.
+// So a test must put back whatever global it changes.
+const isolate = false;
+
 // The timeouts only catch hangs, so they leave room for two cores that are busy with other work.
 export default defineConfig({
   test: {
@@ -16,6 +20,7 @@ export default defineConfig({
           include: ["**/*.test.ts"],
           exclude: [...INTEGRATION, ...IGNORED],
           setupFiles,
+          isolate,
           testTimeout: 30_000,
           hookTimeout: 30_000,
         },
@@ -26,6 +31,7 @@ export default defineConfig({
           include: INTEGRATION,
           exclude: IGNORED,
           setupFiles,
+          isolate,
           globalSetup: ["scripts/test-setup.ts"],
           testTimeout: 120_000,
           hookTimeout: 120_000,

@@ -10,7 +10,7 @@ test("time spent in line for a first turn leaves the time for retries whole", as
     return () => {};
   };
   const session = new Session(
-    { clock: { now: () => nowMs, after } },
+    { clock: { now: () => nowMs, after }, asCaller: () => ({}) },
     { caller: { name: "local" }, name: "shop", options: { concurrency: 1, timeoutMs: 1000 } },
   );
   const task = { vertex: { attempts: 1 }, update: () => {} };
