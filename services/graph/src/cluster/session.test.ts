@@ -10,7 +10,12 @@ test("time spent in line for a first turn leaves the time for retries whole", as
     return () => {};
   };
   const session = new Session(
-    { clock: { now: () => nowMs, after }, asCaller: () => ({}) },
+    {
+      clock: { now: () => nowMs, after },
+      asCaller() {
+        return this;
+      },
+    },
     { caller: { name: "local" }, name: "shop", options: { concurrency: 1, timeoutMs: 1000 } },
   );
   const task = { vertex: { attempts: 1 }, update: () => {} };
