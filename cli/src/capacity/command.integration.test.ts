@@ -1,12 +1,6 @@
 import { node, pod } from "@paddock/capacity-model/testing";
-import {
-  eventually,
-  freePortBase,
-  runPaddock,
-  startPaddock,
-  tempDir,
-  testCluster,
-} from "@paddock/testing";
+import { testClient } from "@paddock/client/testing";
+import { freePortBase, runPaddock, startPaddock, tempDir, testCluster } from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
 
 let cluster;
@@ -44,7 +38,7 @@ beforeAll(async () => {
     cluster.kubeconfigPath,
   ];
   await startPaddock(["serve", "capacity", ...flags]);
-  await eventually(async () => expect((await capacity("nodes")).stdout).toContain("ci-2"));
+  await testClient(port).capacity.listPools({}, { retryForMs: 60_000 });
 });
 
 test.each(["json", "yaml"])(

@@ -198,6 +198,7 @@ test.each([
   [CLUSTER.slice(0, 4), "holds no pods"],
   [CLUSTER.slice(0, 5), "was it made without -A?"],
   [[...CLUSTER, { metadata: { name: "x" } }], "skipped 1 object with no kind"],
+  [[...CLUSTER, { kind: "node" }], 'skipped 1 object of the kind "node"'],
 ])("warns of a dump that may be incomplete: %#", async (items, warning) => {
   expect(await capacity("--from dump", { dump: JSON.stringify(items) })).toMatchObject({
     code: 0,

@@ -7,8 +7,9 @@ import {
   type Target,
 } from "@paddock/api/capacity";
 import { durationFromMs } from "@paddock/api/common";
-import { type CapacityClient, PaddockError } from "@paddock/client";
+import type { CapacityClient } from "@paddock/client";
 import { UsageError } from "@paddock/runtime/errors";
+import { unlessMissing } from "../shared/calls.ts";
 import { withPaddock } from "../shared/connect.ts";
 import { note, print, printable } from "../shared/output.ts";
 import type { Pairs, WriteOptions } from "./options.ts";
@@ -64,13 +65,8 @@ export function forget(name: string, options: WriteOptions): Promise<void> {
 }
 
 async function definitionOf(capacity: CapacityClient, name: string): Promise<Pool | undefined> {
-  try {
-    const { pool } = await capacity.getPool({ name, view: "POOL_VIEW_FULL" });
-    return pool?.source === "SOURCE_NODES" ? undefined : pool;
-  } catch (error) {
-    if (error instanceof PaddockError && error.code === "NOT_FOUND") return undefined;
-    throw error;
-  }
+  const found = await unlessMissing(capacity.getPool({ name, view: "POOL_VIEW_FULL" }));
+  return found?.pool?.source === "SOURCE_NODES" ? undefined : found?.pool;
 }
 
 /** The pool with the parts that the flags give, and the rest as it was. */

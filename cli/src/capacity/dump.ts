@@ -12,7 +12,14 @@ import {
 } from "@paddock/capacity-model";
 import { type Answer, answer, staticView, type View } from "@paddock/capacity-model/answers";
 import { parseConfig } from "@paddock/capacity/config";
-import { formatProblem, Problems, readBytes, streamInput, streamObjects } from "@paddock/documents";
+import {
+  formatProblem,
+  Problems,
+  quote,
+  readBytes,
+  streamInput,
+  streamObjects,
+} from "@paddock/documents";
 import { textAt } from "@paddock/kube/json";
 import { ApiError, OperatorError, UsageError } from "@paddock/runtime/errors";
 import { note, noteSome, plural, printable } from "../shared/output.ts";
@@ -79,12 +86,16 @@ async function readInto(dump: Dump, path: string): Promise<void> {
   const { file, chunks } = streamInput(path);
   const problems = new Problems(file);
   const status = new StatusLine(process.stderr);
-  let [count, kindless] = [0, 0];
+  const skipped = new Map<string, number>();
+  let count = 0;
   try {
     for await (const object of streamObjects(chunks, problems)) {
-      if (!object.kind) kindless++;
-      else if (object.apiVersion === TITUS_API_VERSION) addTitusObject(dump, object);
-      else dump.cluster.apply(object);
+      if (object.apiVersion === TITUS_API_VERSION) {
+        addTitusObject(dump, object);
+      } else if (!dump.cluster.apply(object)) {
+        const kind = textAt(object, "kind");
+        skipped.set(kind, (skipped.get(kind) ?? 0) + 1);
+      }
       if (++count % OBJECTS_PER_PROGRESS === 0 && status.live)
         status.show(`reading ${file}: ${count} objects`);
     }
@@ -94,7 +105,11 @@ async function readInto(dump: Dump, path: string): Promise<void> {
   if (problems.failed) throw new UsageError(problems.errors.map(formatProblem).join("\n"));
   // A command that failed leaves such a file, and the answer would be wrong without its part.
   if (count === 0) note(`warning: ${file}: holds no objects`);
-  if (kindless > 0) note(`warning: ${file}: skipped ${plural(kindless, "object")} with no kind`);
+  const kinds = Array.from(skipped, ([kind, objects]) => {
+    const which = kind === "" ? "with no kind" : `of the kind ${quote(kind)}`;
+    return `warning: ${file}: skipped ${plural(objects, "object")} ${which}`;
+  });
+  noteSome(kinds, MOST_WARNINGS);
   noteSome(
     problems.warnings.map((problem) => `warning: ${formatProblem(problem)}`),
     MOST_WARNINGS,
@@ -123,6 +138,7 @@ function checkComplete({ nodes, pods, malformed }: Cluster, files: string): void
   for (const { namespace } of pods.values()) if (namespaces.add(namespace).size > 1) return;
   const [only] = namespaces;
   if (only === undefined) {
+    if (malformed.some(({ objectKind }) => objectKind === "Pod")) return;
     note(`warning: ${files}: holds no pods, so every node looks empty: use ${HOW_TO_DUMP}`);
   } else if (only !== "kube-system") {
     note(`warning: ${files}: every pod is in the namespace ${only}: was it made without -A?`);

@@ -1,6 +1,7 @@
 import type { Freshness } from "@paddock/api/capacity";
 import { type CapacityClient, pages } from "@paddock/client";
 import { UsageError } from "@paddock/runtime/errors";
+import { PAGE_SIZE } from "../shared/calls.ts";
 import { withPaddock } from "../shared/connect.ts";
 import { note, plural, timestamp } from "../shared/output.ts";
 import type { SourceOptions } from "./options.ts";
@@ -24,7 +25,6 @@ export type Source = Pick<
   | "listProblems"
 >;
 
-const PAGE_SIZE = 1000;
 const MOST_PROBLEMS_NOTED = 5;
 
 /** `report` prints an answer and returns its freshness, so that any doubt about it comes last. */

@@ -35,7 +35,7 @@ export class YamlSplitter implements Splitter {
     this.#problems = problems;
   }
 
-  *push(text: string): Generator<JsonMap> {
+  *push(text: string): Generator<JsonMap, void> {
     // A final "\r" may be the first half of a line's end.
     const cut = 1 + Math.max(text.lastIndexOf("\n"), text.slice(0, -1).lastIndexOf("\r"));
     if (cut > 0) yield* this.#lines(this.#partLine.take() + text.slice(0, cut));
@@ -43,12 +43,12 @@ export class YamlSplitter implements Splitter {
     this.#partLine.add(text.slice(cut));
   }
 
-  *end(): Generator<JsonMap> {
+  *end(): Generator<JsonMap, void> {
     if (this.#partLine.length > 0) yield* this.#lines(`${this.#partLine.take()}\n`);
     yield* this.#endDocument();
   }
 
-  *#lines(raw: string): Generator<JsonMap> {
+  *#lines(raw: string): Generator<JsonMap, void> {
     const text = normalize(raw).replaceAll("\n\uFEFF", "\n");
     let start = 0;
     for (let at = 0; at < text.length; this.#line++) {
@@ -72,7 +72,7 @@ export class YamlSplitter implements Splitter {
   }
 
   /** Deals with what is held, in the light of the line that follows it. */
-  *#before(line: string): Generator<JsonMap> {
+  *#before(line: string): Generator<JsonMap, void> {
     if (BLANK.test(line)) return;
     if (MARKER.test(line)) return yield* this.#nextDocument(this.#held.length >= BATCH_CHARACTERS);
     if (this.#place === "beforeItems") yield* this.#openItems(line);
@@ -91,7 +91,7 @@ export class YamlSplitter implements Splitter {
     if (this.#place === "document" && ITEMS_KEY.test(line)) this.#place = "beforeItems";
   }
 
-  *#openItems(line: string): Generator<JsonMap> {
+  *#openItems(line: string): Generator<JsonMap, void> {
     this.#place = "document";
     if (!ITEM.test(line)) return;
     const { offset, line: firstLine } = this.#documentAt;
@@ -104,7 +104,7 @@ export class YamlSplitter implements Splitter {
     this.#itemIndent = line.indexOf("-");
   }
 
-  *#nextDocument(flush: boolean): Generator<JsonMap> {
+  *#nextDocument(flush: boolean): Generator<JsonMap, void> {
     if (flush || this.#place === "items" || this.#place === "afterItems")
       yield* this.#endDocument();
     this.#place = "document";
@@ -113,7 +113,7 @@ export class YamlSplitter implements Splitter {
   }
 
   /** YAML has no closing bracket, but kubectl writes a list's `kind` after its items. */
-  *#endDocument(): Generator<JsonMap> {
+  *#endDocument(): Generator<JsonMap, void> {
     if (this.#place === "document") return yield* this.#takeObjects();
     const { line } = this.#held;
     const isTail = this.#place === "afterItems";
@@ -128,12 +128,12 @@ export class YamlSplitter implements Splitter {
     this.#head = {};
   }
 
-  #takeObjects(): Generator<JsonMap> {
+  #takeObjects(): Generator<JsonMap, void> {
     const { line } = this.#held;
     return this.#objectsIn(this.#take(), line);
   }
 
-  *#takeItems(): Generator<JsonMap> {
+  *#takeItems(): Generator<JsonMap, void> {
     const { line } = this.#held;
     const texts = this.#take().split(new RegExp(`^(?= {${this.#itemIndent}}-\\s)`, "m"));
     const plain = texts.map(readPlainBlock);
@@ -161,7 +161,7 @@ export class YamlSplitter implements Splitter {
     return this.#held.take();
   }
 
-  *#objectsIn(text: string, firstLine: number): Generator<JsonMap> {
+  *#objectsIn(text: string, firstLine: number): Generator<JsonMap, void> {
     for (const { value, line } of this.#parse(text, firstLine)) yield* objectsOf(value, line);
   }
 
