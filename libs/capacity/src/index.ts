@@ -1,4 +1,4 @@
-export { formatVector, parseVector, type Vector } from "@paddock/resources";
+export { formatVector, parseVector, ResourceError, type Vector } from "@paddock/resources";
 export { type Allocatable, allocatableCapacity, type AllocatableOptions } from "./allocatable.ts";
 export { freeOn } from "./amounts.ts";
 export {
