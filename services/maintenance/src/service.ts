@@ -1,7 +1,7 @@
 import { MaintenanceServiceDefinition } from "@paddock/api/maintenance";
 import { startRelay } from "@paddock/events";
 import { connect } from "@paddock/kube";
-import type { Service } from "@paddock/runtime";
+import { collectGarbageSooner, type Service } from "@paddock/runtime";
 import { KubeCluster } from "./cluster/kube-cluster.ts";
 import { FleetWatcher } from "./cluster/watcher.ts";
 import { ConfigKeeper } from "./config-keeper.ts";
@@ -16,6 +16,8 @@ import { requestSchemas } from "./rpc/schemas.ts";
 import { type MaintenanceSettings, maintenanceSettings } from "./settings.ts";
 import { MaintenanceStore } from "./store/maintenance-store.ts";
 
+/** The courier's events can take half of them. */
+const REQUESTS_IN_FLIGHT = 64;
 const SWEEP_BUCKETS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 5, 15, 60];
 
 export const maintenance: Service<MaintenanceSettings> = {
@@ -23,9 +25,11 @@ export const maintenance: Service<MaintenanceSettings> = {
   settings: maintenanceSettings,
   async start(runtime, settings) {
     const { clock, log, meter } = runtime;
+    collectGarbageSooner();
     // A bad config or kubeconfig stops the start before the store is touched.
     const config = await ConfigKeeper.load(runtime, settings.maintenanceConfig);
-    const kube = await connect({ kubeconfig: settings.kubeconfig, clock });
+    const { kubeconfig } = settings;
+    const kube = await connect({ kubeconfig, clock, concurrency: REQUESTS_IN_FLIGHT });
     runtime.onStop(() => kube.close());
     const store = await MaintenanceStore.open(runtime, settings);
 

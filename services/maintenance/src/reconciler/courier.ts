@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { WorkQueue } from "@paddock/kube";
 import { type Clock, messageOf, type Runtime, systemClock } from "@paddock/runtime";
 import type { Cluster, NodeEvent } from "../cluster/cluster.ts";
@@ -12,7 +12,7 @@ const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 300_000;
 const SENDS_PER_NOTIFIER = 16;
 const LETTERS_PER_NODE = 10;
-const EVENTS_IN_FLIGHT = 4;
+const EVENTS_IN_FLIGHT = 32;
 const MOST_EVENTS = 20_000;
 /** How long a stopping process goes on delivering. */
 const LAST_CALL_MS = 2000;
@@ -48,6 +48,8 @@ export class Courier {
   constructor(parts: CourierParts) {
     const { clock, cluster, log } = parts;
     this.#parts = parts;
+    // Every delivery under way listens to it.
+    setMaxListeners(0, this.#closed.signal);
     const failed = (error: unknown): void => {
       if (!this.#closed.signal.aborted) log.warn(`cannot record an event: ${messageOf(error)}`);
     };

@@ -12,8 +12,8 @@ import { passOver } from "./node-pass.ts";
 import { type Parts, Shift } from "./shift.ts";
 import { WaitingLine } from "./waiting-line.ts";
 
-/** Twice the client's requests in flight, so that those stay busy while passes wait for the store. */
-const WORKERS = 64;
+/** Enough to keep the API server busy while some passes wait for the store. */
+const WORKERS = 48;
 /** With no config, only the nodes that the store knows of are looked over, this often. */
 const SWEEP_WITHOUT_CONFIG_MS = 30_000;
 
@@ -71,7 +71,7 @@ export class Reconciler implements FleetListener {
   }
 
   podsChanged(node: string): void {
-    const notes = this.#shift?.notesOn(node);
+    const notes = this.#parts.fleet.get(node) && this.#shift?.notesOn(node);
     if (!notes) return;
     const draining = isDraining(this.#parts.store.ledger.slots.get(node));
     if (draining || notes.preflights || this.#line?.has(node)) this.#wake(node);
