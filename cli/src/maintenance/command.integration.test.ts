@@ -134,7 +134,7 @@ test("two workers on one request never take the same node", async () => {
   const { maintenance } = server;
   const asked = { selector: "rack=pair", reason: "driver", rollout: { maxUnavailable: "50%" } };
   const { request, nodes } = await maintenance.requestMaintenance(asked);
-  const worked = [];
+  const worked: string[] = [];
   const work = () => maintenance.workOn(request.id, (node) => void worked.push(node));
   await Promise.all([work(), work()]);
   expect(worked.toSorted()).toEqual(nodes);

@@ -57,7 +57,7 @@ export function requestFields(request: MaintenanceRequest): string {
     Reason: request.reason,
     Owner: request.owner,
     State: word(request.state),
-    "Waits for": describeBlocker(request),
+    "Held by": describeBlocker(request),
     Pace: describePace(request),
     Wave: rollout?.canary && wave ? `${wave.number}, of ${plural(wave.size, "node")}` : undefined,
     Progress: describeProgress(request),

@@ -4,7 +4,8 @@ import { tempDir } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { runFor } from "./exec.ts";
 
-function run(command, { node = "node-1", timeoutMs = undefined, stopAt = "" } = {}) {
+function run(command, options?) {
+  const { node = "node-1", timeoutMs, stopAt } = options ?? {};
   const lines = [];
   const stop = new AbortController();
   const onLine = (line, from) => {

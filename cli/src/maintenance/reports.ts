@@ -53,6 +53,7 @@ async function fleetStatus(
     ),
     collect(pages(maintenance.listNodes, { selector, omitIdle, pageSize }), (page) => page.nodes),
   ]);
+  const shown = omitIdle ? nodes.filter((node) => !isOnlyQueued(node)) : nodes;
   const value = output !== "table" && {
     fleet: GetFleetResponse.toJSON(fleet),
     budgets: budgets.map((budget) => Budget.toJSON(budget)),
@@ -64,9 +65,15 @@ async function fleetStatus(
       headlines(fleet).map(printable).join("\n"),
       ...(budgets.length > 0 ? [budgetTable(budgets)] : []),
       ...(requests.length > 0 ? [requestTable(requests)] : []),
-      ...(nodes.length > 0 ? [nodeTable(nodes)] : []),
+      ...(shown.length > 0 ? [nodeTable(shown)] : []),
     ].join("\n\n"),
   );
+}
+
+/** A rollout's hundreds of such nodes would bury the few that are under way. */
+function isOnlyQueued({ state, ready, cordoned, slot, problem, holds }: Node): boolean {
+  const untouched = state === "NODE_STATE_OPERATIONAL" && ready && !cordoned && !slot && !problem;
+  return untouched && holds.every(({ phase }) => phase === "HOLD_PHASE_QUEUED");
 }
 
 function headlines(fleet: GetFleetResponse): string[] {
