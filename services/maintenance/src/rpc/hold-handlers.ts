@@ -97,7 +97,8 @@ async function* watchHolds(
       const news = await store.read((ledger) => newsOf(ledger, id, sent));
       if (!news) {
         const request = await viewRequest(store, id);
-        return yield* inMessages({ request, holds: await viewEndedHolds(store, id) });
+        yield* inMessages({ request, holds: await viewEndedHolds(store, id) });
+        return;
       }
       const request = JSON.stringify(news.request);
       if (news.holds.length > 0 || request !== sentRequest) yield* inMessages(news);

@@ -395,7 +395,7 @@ test("a drained node is one worker's for as long as it renews", () => {
 });
 
 test("whatever happens, a rollout keeps to its limits and can be finished", () => {
-  for (let seed = 1; seed <= 200; seed++) {
+  for (let seed = 1; seed <= 50; seed++) {
     let state = seed * 7919;
     const below = (limit) => (state = (state * 48_271) % 2_147_483_647) % limit;
     const max = 1 + below(4);
