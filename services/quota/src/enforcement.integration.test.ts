@@ -312,6 +312,14 @@ describe("with pods left out of the singletons", () => {
     await rpc.releaseClaims({ names: ["1", "unknown"] });
     expect((await check()).fits).toBe(true);
     expect((await rpc.check({ namespace: t.ns("a"), amounts: { [GPU]: "2" } })).fits).toBe(false);
+    const shop = { apiVersion: "v1", kind: "Namespace", metadata: { name: t.ns("shop") } };
+    const web = { ...deployment(9), metadata: { name: "web", namespace: t.ns("shop") } };
+    expect(
+      await rpc.check({ manifests: [shop, web].map((each) => JSON.stringify(each)) }),
+    ).toMatchObject({
+      fits: true,
+      objects: [{ namespace: "" }, { namespace: t.ns("shop"), fittingPods: 9 }],
+    });
     clock.skip(600_000);
     await t.settlesAt({ [GPU]: "0", "requests.cpu": "0" });
   });
@@ -421,6 +429,10 @@ test("it fails closed while down, and counts what happened meanwhile before it a
   service = await serveQuota(cluster, { flags: { quotaPodSingletons: "false" } });
   const t = await team({ ...SIBLINGS, free: "" }, { pods: "3" });
   await times(2, (at) => t.create("a", pod(`p${at}`)));
+  // A pod that goes before it is confirmed would stay charged until its reservation lapsed.
+  await eventually(async () => {
+    expect(await service.metrics()).toMatch(/^paddock_quota_reservations\S* 0$/m);
+  }, PATIENCE);
   await service.stop();
   expect(await t.attempt("a", pod("down"))).toMatch(/^500 .*failed calling webhook/);
   expect(await t.attempt("free", pod("down"))).toBe("ok");

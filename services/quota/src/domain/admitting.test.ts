@@ -135,6 +135,13 @@ describe("a resize", () => {
     expect(world.used("org/q")).toEqual({ cpu: "2" });
   });
 
+  test("that a fresh read has shown is not undone by the informer catching up", () => {
+    const { world, pod } = running();
+    world.see(stored(pod, 100, withCpu("2")));
+    world.see(stored(pod, 99));
+    expect(world.used("org/q")).toEqual({ cpu: "3" });
+  });
+
   test("downwards frees nothing until the node has carried it out", () => {
     const { world, pod } = running();
     const status = { containerStatuses: [{ name: "main", resources: cpu("1") }] };

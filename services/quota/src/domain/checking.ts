@@ -9,6 +9,7 @@ import {
 import { exceeded, holdsUp, type Pending, undeclared } from "./judging.ts";
 import type { Ledger } from "./ledger.ts";
 import { podCost } from "./pods.ts";
+import { isDeleted } from "./recounting.ts";
 import { remainingOf } from "./reports.ts";
 import { amountFor } from "./resources.ts";
 import type { QuotaRow, Violation } from "./rows.ts";
@@ -16,6 +17,7 @@ import { inScope, isScoped } from "./scopes.ts";
 
 /** Something that a user means to create or claim. */
 export interface Wish {
+  /** Empty for what belongs to none. */
   readonly namespace: string;
   /** Beside its pods. */
   readonly usage: Vector;
@@ -38,13 +40,22 @@ export interface Verdict {
 /** What the wishes so far would add to each quota, and what else it has against them. */
 type Sums = Map<QuotaRow, { growth: Vector; undeclared?: Violation | undefined }>;
 
-/** Whether the wishes would all be admitted, one after the other. It changes nothing. */
-export function check(ledger: Ledger, wishes: readonly Wish[], nowMs: number): Verdict {
+/**
+ * Whether the wishes would all be admitted, one after the other. It changes nothing. `planned` has
+ * the namespaces that would be created with them, each with its parent or an empty name.
+ */
+export function check(
+  ledger: Ledger,
+  wishes: readonly Wish[],
+  nowMs: number,
+  planned: ReadonlyMap<string, string> = new Map(),
+): Verdict {
   const sums: Sums = new Map();
   let pending: Pending | undefined;
   const checked = wishes.map((wish) => {
-    const result = add(ledger, sums, wish, nowMs);
-    pending ??= holdsUp(ledger, wish.namespace, result.requested);
+    const namespace = nearestExisting(ledger, wish.namespace, planned);
+    const result = add(ledger, sums, { ...wish, namespace }, nowMs);
+    if (namespace) pending ??= holdsUp(ledger, namespace, result.requested);
     return result;
   });
   const violations = [...sums].flatMap(([quota, sum]) =>
@@ -52,6 +63,16 @@ export function check(ledger: Ledger, wishes: readonly Wish[], nowMs: number): V
   );
   const obstacle = pending ?? violations.find(({ enforced }) => enforced);
   return { wishes: checked, violations, obstacle };
+}
+
+/** A new namespace has no quota of its own, so it is bound just as its parent is. */
+function nearestExisting(ledger: Ledger, namespace: string, planned: ReadonlyMap<string, string>) {
+  let name = namespace;
+  // Counting the steps ends a cycle.
+  for (let left = planned.size; left > 0 && isDeleted(ledger, name); left--) {
+    name = planned.get(name) ?? name;
+  }
+  return name;
 }
 
 function add(ledger: Ledger, sums: Sums, { namespace, usage, pods }: Wish, nowMs: number): Checked {

@@ -4,7 +4,7 @@ import { podAt, World } from "../testing/world.ts";
 import { check } from "./checking.ts";
 import { expireClaims, putClaims, releaseClaims } from "./claiming.ts";
 import { SYNCED } from "./ledger.ts";
-import { wishOf } from "./manifests.ts";
+import { plannedNamespaces, wishOf } from "./manifests.ts";
 import { claimsAfter } from "./reports.ts";
 
 const GPU = "leases.paddock.dev/gpu";
@@ -182,6 +182,30 @@ describe("a check", () => {
       "ssd.storageclass.storage.k8s.io/requests.storage": "3Gi",
       pods: "3",
     });
+  });
+
+  test("puts a namespace that the manifests create under the parent that they give it", () => {
+    const { ledger } = new World().limit("org/q", { pods: 0 });
+    const manifest = (kind, namespace, name, object = {}) => ({ kind, namespace, name, object });
+    const labelled = (name, up) =>
+      manifest("Namespace", "", name, { metadata: { labels: { up } } });
+    const manifests = [
+      manifest("Namespace", "", "root"),
+      manifest("Namespace", "", "a"),
+      labelled("labelled", "org"),
+      labelled("loop", "loop"),
+      manifest("SubnamespaceAnchor", "labelled", "sub"),
+      manifest("HierarchyConfiguration", "set", "hierarchy", { spec: { parent: "b" } }),
+      manifest("Namespace", "", "set"),
+    ];
+    const planned = plannedNamespaces(manifests, "up");
+    const reasonIn = (namespace) =>
+      check(ledger, [wishOf(workload("Job", {}), { ...BARE, namespace })], 0, planned).obstacle
+        ?.reason;
+    expect(reasonIn("root")).toBeUndefined();
+    for (const name of ["a", "labelled", "sub", "set"])
+      expect(reasonIn(name)).toBe("QUOTA_EXCEEDED");
+    for (const name of ["loop", "ghost"]) expect(reasonIn(name)).toBe("NAMESPACE_NOT_FOUND");
   });
 
   test("reports what a quota only audits, and still fits", () => {

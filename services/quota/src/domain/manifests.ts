@@ -17,6 +17,7 @@ import {
   type WorkloadPod,
 } from "@paddock/resources";
 import type { Wish } from "./checking.ts";
+import { ANCHOR, CONFIGURATION, NAMESPACE } from "./hierarchy/names.ts";
 
 export interface Node extends NodeIdentity {
   readonly taints: readonly Taint[];
@@ -57,6 +58,25 @@ export function wishOf(manifest: JsonObject, surroundings: Surroundings): Wish {
     scaleVector(objectUsage("persistentvolumeclaims", claim), count),
   );
   return { namespace, usage: sumVectors([usage, ...volumes]), pods: { pod, count } };
+}
+
+/** The namespaces that manifests would create, each with its parent or an empty name. */
+export function plannedNamespaces(
+  manifests: readonly { kind: string; namespace: string; name: string; object: JsonObject }[],
+  parentLabel: string | undefined,
+): Map<string, string> {
+  const planned = new Map<string, string>();
+  const ofKind = ({ kind }: { kind: string }) => manifests.filter((each) => each.kind === kind);
+  for (const { name, object } of ofKind(NAMESPACE)) {
+    planned.set(name, parentLabel ? textAt(object, "metadata", "labels", parentLabel) : "");
+  }
+  for (const { namespace, object } of ofKind(CONFIGURATION)) {
+    const parent = textAt(object, "spec", "parent");
+    if (parent && planned.has(namespace)) planned.set(namespace, parent);
+  }
+  for (const { name, namespace } of ofKind(ANCHOR)) planned.set(name, namespace);
+  planned.delete("");
+  return planned;
 }
 
 function objectUsage(resource: string, object: unknown): Vector {

@@ -7,6 +7,7 @@ import type { Position } from "@paddock/store";
 import type { Ledger } from "../domain/ledger.ts";
 import { namespaceNotFound, type Reason, type Refused, UNSYNCED } from "../domain/refusals.ts";
 import type { Counters } from "../metrics.ts";
+import type { QuotaSettings } from "../settings.ts";
 import type { LedgerStore } from "../store/ledger-store.ts";
 
 export type Handlers<Method extends keyof QuotaServiceImplementation> = Pick<
@@ -19,6 +20,7 @@ export interface Parts {
   readonly cluster: KubeClient;
   readonly clock: Clock;
   readonly counters: Counters;
+  readonly settings: Pick<QuotaSettings, "quotaParentLabel">;
 }
 
 /** An error travels in trailers, which many clients cap at 8 KiB. */

@@ -1,9 +1,9 @@
-import { isRecord, type KubeClient, type KubeObject } from "@paddock/kube";
+import { type Discovery, isRecord, type KubeClient, type KubeObject } from "@paddock/kube";
 import { dig, type JsonObject, textAt } from "@paddock/kube/json";
 import { dnsLabelProblem, formatVector, sumVectors, taintsOf } from "@paddock/resources";
 import { invalidField } from "@paddock/runtime";
 import { check, type Wish } from "../domain/checking.ts";
-import { type Surroundings, wishOf } from "../domain/manifests.ts";
+import { plannedNamespaces, type Surroundings, wishOf } from "../domain/manifests.ts";
 import { usageOf } from "../domain/resources.ts";
 import { blockerMessage } from "../wire/messages.ts";
 import { type Handlers, inCluster, inField, look, type Parts } from "./calls.ts";
@@ -21,14 +21,20 @@ interface Manifest {
   readonly name: string;
 }
 
-export function checkHandler({ store, cluster, clock }: Parts): Handlers<"check"> {
+export function checkHandler({ store, cluster, clock, settings }: Parts): Handlers<"check"> {
   return {
     async check({ namespace, amounts, manifests: texts }, { signal }) {
-      const manifests = texts.map((text, at) => readManifest(text, `manifests[${at}]`, namespace));
+      const written = texts.map((text, at) => readManifest(text, `manifests[${at}]`));
+      const { discovery } = cluster;
+      if (written.some((manifest) => !discovery.cached(manifest))) {
+        await inCluster(() => discovery.refresh(signal));
+      }
+      const manifests = written.map((manifest) => placed(manifest, discovery, namespace));
+      const planned = plannedNamespaces(manifests, settings.quotaParentLabel);
       const wishes = await inCluster(() => wishesOf(cluster, manifests, signal));
       if (Object.keys(amounts).length > 0) wishes.push({ namespace, usage: usageOf(amounts) });
 
-      const verdict = await look(store, (ledger) => check(ledger, wishes, clock.now()));
+      const verdict = await look(store, (ledger) => check(ledger, wishes, clock.now(), planned));
       const objects = verdict.wishes.flatMap(({ requested, pods, fittingPods }, at) => {
         const manifest = manifests[at];
         if (!manifest) return [];
@@ -50,7 +56,7 @@ export function checkHandler({ store, cluster, clock }: Parts): Handlers<"check"
   };
 }
 
-function readManifest(text: string, field: string, defaultNamespace: string): Manifest {
+function readManifest(text: string, field: string): Manifest {
   let object: unknown;
   try {
     object = JSON.parse(text);
@@ -62,11 +68,18 @@ function readManifest(text: string, field: string, defaultNamespace: string): Ma
   if (!isRecord(object) || !apiVersion || !kind) {
     throw invalidField(field, "must be an object with an apiVersion and a kind");
   }
-  const namespace = textAt(object, "metadata", "namespace") || defaultNamespace;
-  const problem = namespace ? dnsLabelProblem(namespace) : "is not set, here or in the request";
-  if (problem) throw invalidField(field, `metadata.namespace: ${problem}`);
+  const namespace = textAt(object, "metadata", "namespace");
   const name = textAt(object, "metadata", "name") || textAt(object, "metadata", "generateName");
   return { object, field, apiVersion, kind, namespace, name };
+}
+
+/** A kind that the cluster does not serve yet is taken to be namespaced. */
+function placed(manifest: Manifest, discovery: Discovery, defaultNamespace: string): Manifest {
+  if (discovery.cached(manifest)?.namespaced === false) return { ...manifest, namespace: "" };
+  const namespace = manifest.namespace || defaultNamespace;
+  const problem = namespace ? dnsLabelProblem(namespace) : "is not set, here or in the request";
+  if (problem) throw invalidField(manifest.field, `metadata.namespace: ${problem}`);
+  return { ...manifest, namespace };
 }
 
 async function wishesOf(
@@ -75,10 +88,7 @@ async function wishesOf(
   signal: AbortSignal,
 ): Promise<Wish[]> {
   if (manifests.length === 0) return [];
-  const { discovery } = cluster;
-  if (manifests.some((manifest) => !discovery.cached(manifest))) await discovery.refresh(signal);
-
-  const namespaces = [...new Set(manifests.map(({ namespace }) => namespace))];
+  const namespaces = [...new Set(manifests.map(({ namespace }) => namespace))].filter(Boolean);
   const [priorityClasses, nodes, ...ranges] = await Promise.all([
     cluster.list(PRIORITY_CLASS, { signal }),
     manifests.some(({ kind }) => kind === "DaemonSet") ? nodesOf(cluster, signal) : [],
@@ -88,7 +98,7 @@ async function wishesOf(
 
   return manifests.map((manifest) => {
     const { object, field, namespace } = manifest;
-    const served = discovery.cached(manifest);
+    const served = cluster.discovery.cached(manifest);
     const surroundings: Surroundings = {
       namespace,
       resource: served?.namespaced
