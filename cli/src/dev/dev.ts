@@ -7,6 +7,7 @@ import { leasingSettings } from "@paddock/leasing/settings";
 import { maintenanceSettings } from "@paddock/maintenance/settings";
 import { processSettings, readSettings, startServices, type FlagValues } from "@paddock/runtime";
 import { ProgramUnavailableError, startNats, startTraceReceiver } from "@paddock/sandbox";
+import { keepHeapSmall } from "../serve/heap.ts";
 import { needsCluster, SERVICES } from "../serve/services.ts";
 import { interruptible } from "../shared/interrupt.ts";
 import { note } from "../shared/output.ts";
@@ -37,6 +38,7 @@ type OnStop = (stop: () => Promise<void> | void) => void;
 
 // A second signal must not cut the stop short: under `npm start`, one Ctrl-C arrives twice.
 export function dev(flags: FlagValues): Promise<void> {
+  keepHeapSmall();
   return interruptible(async (signal) => {
     const stops: Parameters<OnStop>[0][] = [];
     try {
