@@ -1,5 +1,5 @@
 import type { ScaleTarget } from "@paddock/capacity-model";
-import { type CallOptions, type KubeClient, KubeError } from "@paddock/kube";
+import { type CallOptions, type KubeClient, KubeError, type WriteOptions } from "@paddock/kube";
 import { dig } from "@paddock/kube/json";
 import { kindOf } from "../domain/targets.ts";
 
@@ -30,7 +30,7 @@ export async function writeSize(
   target: ScaleTarget,
   size: number,
   { resourceVersion }: SizeReading,
-  options: CallOptions,
+  options: WriteOptions,
 ): Promise<void> {
   const { subresource, field } = placeOf(target);
   const requestedAt = subresource ? undefined : Math.floor(client.clock.now() / 1000);

@@ -1,5 +1,6 @@
 import { CapacityError, definePool, type Pool, type PoolDefinition } from "@paddock/capacity-model";
 import type { Field } from "@paddock/documents";
+import { TARGET_CHECKS } from "../domain/targets.ts";
 import {
   keysOf,
   readCount,
@@ -112,9 +113,14 @@ function readHeadroom(field: Field): Part | undefined {
 
 function readTarget(field: Field): Part | undefined {
   const key = keysOf(field, ["apiVersion", "kind", "namespace", "name"]);
+  const read = (name: keyof typeof TARGET_CHECKS): string | undefined => {
+    const text = readText(key(name));
+    const problem = text && TARGET_CHECKS[name](text);
+    return problem ? key(name).error(problem) : text;
+  };
   const [apiVersion, kind, name] = (["apiVersion", "kind", "name"] as const).map((each) =>
-    required(key(each), readText),
+    required(key(each), () => read(each)),
   );
-  const namespace = key("namespace").text() ?? "";
+  const namespace = read("namespace") ?? "";
   return apiVersion && kind && name ? { target: { apiVersion, kind, namespace, name } } : undefined;
 }

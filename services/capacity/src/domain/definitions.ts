@@ -36,10 +36,10 @@ export function updatePool(
   const entry = tx.picture().entries.get(name);
   const row = tx.registry.pools.get(name);
   if (!entry) return poolNotFound(name);
-  const refused =
-    managedElsewhere(`pool "${name}"`, entry.source) ??
-    etagMismatch(`pool "${name}"`, etag, entry.pool.version);
-  if (refused || !row) return refused ?? poolNotDefined(name);
+  const elsewhere = managedElsewhere(`pool "${name}"`, entry.source);
+  if (elsewhere || !row) return elsewhere ?? poolNotDefined(name);
+  const mismatch = etagMismatch(`pool "${name}"`, etag, entry.pool.version);
+  if (mismatch) return mismatch;
   const spec = { ...row.spec, ...change };
   return sameJson(spec, row.spec) ? undefined : storePool(tx, name, spec);
 }

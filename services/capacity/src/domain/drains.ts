@@ -1,8 +1,9 @@
-import { isIdle, whatIf } from "@paddock/capacity-model";
+import { whatIf } from "@paddock/capacity-model";
+import { spokenFor } from "./needs.ts";
 import type { Picture } from "./picture.ts";
 import { pinnedBlocker } from "./pins.ts";
 import { viewStale } from "./refusals.ts";
-import { type Drain, isOpen } from "./rows.ts";
+import type { Drain } from "./rows.ts";
 import { whyNotScaled } from "./scaling.ts";
 import type { Blocker } from "./transaction.ts";
 import type { Shortfall, Verdict } from "./verdict.ts";
@@ -46,16 +47,6 @@ export function explainShortfall(picture: Picture, { subject, unplaced }: Shortf
   }
   const message = `${problem}, and the pool cannot grow to hold them (${why ?? unplaced[0]?.message}): make room, or pass --allow-pending`;
   return { reason: "NO_ROOM", message, ref: `pool/${pool}` };
-}
-
-/** The nodes that will take no pods, though their cordons and taints may not be on yet. */
-function spokenFor({ registry, snapshot: { cluster } }: Picture): string[] {
-  const claimed = [...registry.claimedNodes()].filter((name) => {
-    const node = cluster.nodes.get(name);
-    return registry.grantedDrainOf(name) ?? (node && isIdle(node) && registry.exclusivePinOn(node));
-  });
-  const surplus = [...registry.resizes.values()].filter(isOpen).flatMap(({ nodes }) => nodes);
-  return [...claimed, ...surplus.map(({ name }) => name)];
 }
 
 /** Nodes that are on their way need no further growth, whoever asked for them. */

@@ -8,8 +8,9 @@ import {
 } from "@paddock/capacity-model";
 import { parseVector } from "@paddock/resources";
 import type { Picture } from "./picture.ts";
+import { LEASE_TAINT } from "./pins.ts";
 import { refOfClaim } from "./registry.ts";
-import { type Claim, hasLapsed } from "./rows.ts";
+import { type Claim, hasLapsed, isOpen } from "./rows.ts";
 import { kindOf } from "./targets.ts";
 
 const MACHINE_ANNOTATION = "cluster.x-k8s.io/machine";
@@ -20,9 +21,12 @@ export function sizingOptions(picture: Picture): SizingOptions {
   const whyHeld = holds(picture);
   return {
     demand: claims.flatMap(demandOf).filter(({ pool }) => snapshot.findPool(pool)),
-    drains: claims.flatMap(({ drain, granted }) =>
-      drain ? { node: drain.node, admitted: granted } : [],
-    ),
+    drains: [
+      ...spokenFor(picture).map((node) => ({ node, admitted: true })),
+      ...claims.flatMap(({ drain, granted }) =>
+        drain && !granted ? { node: drain.node, admitted: false } : [],
+      ),
+    ],
     pinned: new Set(
       claims.flatMap(({ pin }) =>
         pin && snapshot.cluster.nodes.get(pin.node)?.uid === pin.nodeUid ? pin.node : [],
@@ -40,6 +44,20 @@ export function sizingOptions(picture: Picture): SizingOptions {
 
 export function liveClaims({ registry, nowMs }: Picture): Claim[] {
   return [...registry.claims.values()].filter((claim) => !hasLapsed(claim, nowMs));
+}
+
+/** The nodes that will take no pods, though their cordons and taints may not be on yet. */
+export function spokenFor({ registry, snapshot: { cluster } }: Picture): string[] {
+  const awaitsTaint = (node: ClusterNode | undefined): boolean =>
+    node !== undefined &&
+    isIdle(node) &&
+    registry.exclusivePinOn(node) !== undefined &&
+    !node.taints.some(({ key }) => key === LEASE_TAINT);
+  const claimed = [...registry.claimedNodes()].filter(
+    (name) => registry.grantedDrainOf(name) !== undefined || awaitsTaint(cluster.nodes.get(name)),
+  );
+  const surplus = [...registry.resizes.values()].filter(isOpen).flatMap(({ nodes }) => nodes);
+  return [...claimed, ...surplus.map(({ name }) => name)];
 }
 
 /** Says why an idle node may not be removed, even on request. */

@@ -41,7 +41,9 @@ export class Registry {
   #revision = 0;
 
   constructor(memory: Memory) {
-    const changed = (): void => void this.#revision++;
+    const changed = (): void => {
+      this.#revision++;
+    };
     const byName = ({ name }: { name: string }): string => name;
     this.pools = memory.table<PoolRow>("pools", byName, changed);
     this.machineTypes = memory.table<MachineTypeRow>("machine_types", byName, changed);

@@ -14,8 +14,9 @@ import {
   viewStale,
 } from "./refusals.ts";
 import type { Registry } from "./registry.ts";
-import { isOpen, type NodeId, OWN_CAUSE, type Resize, type SizeChange } from "./rows.ts";
+import { isOpen, type NodeId, type Resize, type SizeChange } from "./rows.ts";
 import { type Plan, planOf } from "./scaling.ts";
+import { recordChange } from "./sizes.ts";
 import { kindOf, onlyGrows, targetKey, targetRef } from "./targets.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -119,48 +120,6 @@ export function oldResizes(registry: Registry, nowMs: number): string[] {
   return [...registry.resizes.values()]
     .filter((resize) => !isOpen(resize) && nowMs - resize.phaseAtMs > ENDED_RESIZE_KEPT_MS)
     .map(({ id }) => id);
-}
-
-/** What the store said of a pool just before its target was read. */
-export function basisOf(registry: Registry, name: string): string {
-  const { target, size } = registry.poolStates.get(name) ?? {};
-  const { id, phase } = registry.latestResize(name) ?? {};
-  return JSON.stringify([targetKey(target), size, id, phase]);
-}
-
-/** Records a target's size, or why it is unknown, unless the store has moved on from `basis`. */
-export function recordReading(
-  tx: Transaction,
-  name: string,
-  basis: string,
-  reading: { size: number } | { problem: string },
-): void {
-  const { registry } = tx;
-  const state = registry.poolStates.get(name);
-  if (!state || registry.openResize(name) || basisOf(registry, name) !== basis) return;
-  const targetProblem = "problem" in reading ? reading.problem : undefined;
-  if (targetProblem !== state.targetProblem) registry.poolStates.put({ ...state, targetProblem });
-  if ("problem" in reading || reading.size === state.size) return;
-  if (state.size === undefined) {
-    registry.poolStates.put({ ...state, targetProblem, size: reading.size });
-    return;
-  }
-  recordChange(tx, name, {
-    from: state.size,
-    to: reading.size,
-    shapesPerUnit: tx.picture().entries.get(name)?.shapesPerUnit ?? 1,
-    reason: "EXTERNAL",
-    message: "something else resized the target",
-    nodes: [],
-    cause: OWN_CAUSE,
-  });
-}
-
-function recordChange(tx: Transaction, name: string, change: SizeChange): void {
-  const state = tx.registry.poolStates.get(name);
-  if (state) tx.registry.poolStates.put({ ...state, size: change.to, resizedAtMs: tx.nowMs });
-  const entry = tx.picture().entries.get(name);
-  if (entry) tx.emit({ type: "pool.resized", entry, change }, change.cause);
 }
 
 function openResize(

@@ -1,5 +1,17 @@
 import type { ScaleTarget } from "@paddock/capacity-model";
 import { groupOf, nameKey } from "@paddock/kube/objects";
+import { dnsLabelProblem, subdomainProblem } from "@paddock/resources";
+
+/** Each says what is wrong with one field of a target. The fields become a path at the API server. */
+export const TARGET_CHECKS: Record<keyof ScaleTarget, (text: string) => string | undefined> = {
+  apiVersion(text) {
+    const [, group = "core", version = ""] = /^(?:([^/]*)\/)?([^/]*)$/.exec(text) ?? [];
+    return (subdomainProblem(group) ?? dnsLabelProblem(version)) && "must be like apps/v1";
+  },
+  kind: (text) => dnsLabelProblem(text.toLowerCase()) && "must be like MachineDeployment",
+  namespace: dnsLabelProblem,
+  name: subdomainProblem,
+};
 
 /** Only the first two can be told which node to remove. */
 export type TargetKind = "titus" | "clusterApi" | "other";

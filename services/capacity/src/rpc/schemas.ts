@@ -5,6 +5,7 @@ import { labelKeyProblem, labelValueProblem, subdomainProblem } from "@paddock/r
 import type { RequestSchemas } from "@paddock/runtime";
 import { z } from "zod";
 import { LIMITS } from "../domain/limits.ts";
+import { TARGET_CHECKS } from "../domain/targets.ts";
 
 const HOUR_MS = 3_600_000;
 const MOST_ENTRIES = 100;
@@ -55,7 +56,8 @@ const count = z.number().min(0).max(LIMITS.count);
 const view = z.string().startsWith("POOL_VIEW_", "is unknown");
 const selector = text(4096);
 const owner = text(256);
-const claimName = text(256).min(1);
+// Room for a node's name, and an id beside it.
+const claimName = text(512).min(1);
 const ref = text(512);
 
 const effect = z.string().regex(/^(NoSchedule|PreferNoSchedule|NoExecute)?$/, {
@@ -76,10 +78,10 @@ const pool = z.object({
   headroom: z.object({ chunk: quantities, chunks: count }).optional(),
   target: z
     .object({
-      apiVersion: text(320).regex(/^([a-z0-9.-]+\/)?[a-z0-9]+$/, "must be like apps/v1"),
-      kind: text(63).regex(/^[A-Za-z][A-Za-z0-9-]*$/, "must be like MachineDeployment"),
-      namespace: subdomain,
-      name: subdomain.min(1),
+      apiVersion: checked(TARGET_CHECKS.apiVersion).min(1),
+      kind: checked(TARGET_CHECKS.kind).min(1),
+      namespace: checked(TARGET_CHECKS.namespace),
+      name: checked(TARGET_CHECKS.name).min(1),
     })
     .optional(),
   bootstrapTimeout: duration(0, 720),

@@ -5,7 +5,7 @@ import type { Backends } from "../backends.ts";
 import { machineRemover } from "../cluster/machine-remover.ts";
 import { markSurplus, unmark, whyNotRemovable } from "../cluster/nodes.ts";
 import type { Remover } from "../cluster/remover.ts";
-import { readSize, writeSize } from "../cluster/sizes.ts";
+import { readSize, type SizeReading, writeSize } from "../cluster/sizes.ts";
 import { titusRemover } from "../cluster/titus-remover.ts";
 import { refuse, type Refused } from "../domain/refusals.ts";
 import { advanceResize, endResize, isOverdue, whyDropped } from "../domain/resizing.ts";
@@ -70,7 +70,7 @@ export class Attempt {
     const dropped = await store.read((now) => whyDropped(now, resize, settings.capacitySettle));
     if (dropped) return dropped;
 
-    if (this.#phase === "planned" && nodes.length > 0) return this.#mark();
+    if (this.#phase === "planned" && nodes.length > 0) return this.#mark(reading);
     const refused = (await this.#confirmIdle()) ?? (await this.#remover?.name(resize));
     if (refused) return refused;
     // This also fails if another replica has taken the lead.
@@ -79,12 +79,14 @@ export class Attempt {
     return "done";
   }
 
-  async #mark(): Promise<"marked" | Refused> {
+  async #mark(reading: SizeReading): Promise<"marked" | Refused> {
+    const { client } = this.#backends;
+    const { target, to, nodes } = this.#resize;
     const refused = await this.#remover?.check(this.#resize);
     if (refused) return refused;
-    for (const node of this.#resize.nodes) {
-      await markSurplus(this.#backends.client, node, this.#options);
-    }
+    // Titus may act on a name at once, so no node is touched for a write that would be refused.
+    await writeSize(client, target, to, reading, { ...this.#options, dryRun: true });
+    for (const node of nodes) await markSurplus(client, node, this.#options);
     await this.#enter("marked");
     return "marked";
   }

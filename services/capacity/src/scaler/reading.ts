@@ -1,8 +1,8 @@
 import { type CallOptions, isKubeError, type KubeError } from "@paddock/kube";
 import type { Backends } from "../backends.ts";
 import { readSize, type SizeReading } from "../cluster/sizes.ts";
-import { basisOf, recordReading } from "../domain/resizing.ts";
 import { OWN_CAUSE } from "../domain/rows.ts";
+import { basisOf, recordReading } from "../domain/sizes.ts";
 import { targetRef } from "../domain/targets.ts";
 
 /** Reads a pool's target into the store. Undefined if it has none. Any replica may do this. */
