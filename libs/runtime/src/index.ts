@@ -15,4 +15,3 @@ export { type HttpTrace, traceHttp } from "./http/trace.ts";
 export { type RunningProcess, type StartOptions, startServices } from "./process.ts";
 export { untilSignalled } from "./signals.ts";
 export { maskedFields, present } from "./fields.ts";
-export { collectGarbageSooner } from "./heap.ts";

@@ -1,7 +1,7 @@
 import { MaintenanceServiceDefinition } from "@paddock/api/maintenance";
 import { startRelay } from "@paddock/events";
 import { connect } from "@paddock/kube";
-import { collectGarbageSooner, type Service } from "@paddock/runtime";
+import type { Service } from "@paddock/runtime";
 import { KubeCluster } from "./cluster/kube-cluster.ts";
 import { FleetWatcher } from "./cluster/watcher.ts";
 import { ConfigKeeper } from "./config-keeper.ts";
@@ -25,7 +25,6 @@ export const maintenance: Service<MaintenanceSettings> = {
   settings: maintenanceSettings,
   async start(runtime, settings) {
     const { clock, log, meter } = runtime;
-    collectGarbageSooner();
     // A bad config or kubeconfig stops the start before the store is touched.
     const config = await ConfigKeeper.load(runtime, settings.maintenanceConfig);
     const { kubeconfig } = settings;
