@@ -73,7 +73,10 @@ export function listPods(view: View, request: api.ListPodsRequest): api.ListPods
   const classOf = (pod: PodRecord): api.PodClass =>
     POD_CLASSES[classifyPod(pod, snapshot.nowMs, youngMs)];
   const isInPool = pool === "" ? () => true : membership(snapshot.pool(pool));
-  const wanted = [...snapshot.cluster.pods.values()].filter(
+  // A node knows its unfinished pods, which spares a pass over the whole cluster's.
+  const unfinishedOnly = classes.length > 0 && !classes.includes("POD_CLASS_FINISHED");
+  const onNode = unfinishedOnly ? snapshot.cluster.nodes.get(node)?.pods : undefined;
+  const wanted = [...(onNode ?? snapshot.cluster.pods).values()].filter(
     (pod) =>
       (node === "" || pod.nodeName === node) &&
       (classes.length === 0 || classes.includes(classOf(pod))) &&
