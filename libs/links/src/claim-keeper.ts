@@ -15,6 +15,8 @@ import type { NeighbourName } from "./settings.ts";
 
 const CLAIMS_PER_CALL = 1000;
 const AUDIT_EVERY_MS = 20_000;
+/** A neighbour that starts along with this service takes a few seconds to serve. */
+const WARN_AFTER_MS = 10_000;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
 
@@ -102,7 +104,7 @@ export class ClaimKeeper<Claim extends Named> {
   async run(signal: AbortSignal): Promise<void> {
     const { neighbour, log } = this.#options;
     let auditAtMs = 0;
-    let failures = 0;
+    let outage: { readonly sinceMs: number; failures: number; warned: boolean } | undefined;
     while (!signal.aborted) {
       try {
         if (this.#clock.now() >= auditAtMs) {
@@ -110,18 +112,22 @@ export class ClaimKeeper<Claim extends Named> {
           auditAtMs = this.#clock.now() + AUDIT_EVERY_MS;
         }
         if (this.#stirred.size > 0) await this.#round(signal);
-        if (failures > 0) log.info(`the link to ${neighbour} works again`);
-        failures = 0;
+        if (outage?.warned) log.info(`the link to ${neighbour} works again`);
+        outage = undefined;
         if (this.#stirred.size === 0) await this.#news.wait(signal, auditAtMs - this.#clock.now());
       } catch (error) {
         if (signal.aborted) return;
         const blocker = unavailable(neighbour, error);
-        // A neighbour in this process starts to serve a moment after this loop does.
-        if (++failures === 3) log.warn(blocker.message);
+        outage ??= { sinceMs: this.#clock.now(), failures: 0, warned: false };
+        if (!outage.warned && this.#clock.now() - outage.sinceMs >= WARN_AFTER_MS) {
+          log.warn(blocker.message);
+          outage.warned = true;
+        }
         await this.#report(blocker).catch(() => undefined);
         // A call that failed may have taken effect, and the neighbour may come back with less.
         auditAtMs = 0;
-        await sleep(this.#clock, backoffMs(failures, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), signal);
+        const pauseMs = backoffMs(++outage.failures, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+        await sleep(this.#clock, pauseMs, signal);
       }
     }
   }
