@@ -165,3 +165,26 @@ test("its calls and its command share one span, if tracing is on", async () => {
   expect(await run({})).toBe("");
   expect(await run({ TRACEPARENT: traceparent.trim() })).toBe(traceparent);
 });
+
+test("prints a claim's notice, and signals the command only with --notice-signal", async () => {
+  const { server, hold } = await setUp();
+  const finish = "trap 'exit 7' USR1; ";
+  const [told, signalled] = await Promise.all([
+    hold("--name gpu-1", finish),
+    hold("--name gpu-2 --notice-signal SIGUSR1", finish),
+  ]);
+  const claims = ["gpu-1", "gpu-2"].map((name) => ({
+    name,
+    resource: name,
+    reason: "new fan",
+    wait: true,
+  }));
+  await server.leasing.putClaims({ claims });
+
+  expect((await signalled.exited).code).toBe(7);
+  expect(signalled.stderr()).toMatch(/gpu-2.*new fan/);
+  await eventually(() => expect(told.stderr()).toMatch(/gpu-1.*new fan/));
+  const { results } = await server.leasing.putClaims({ claims });
+  expect(results.map(({ granted }) => granted)).toEqual([false, true]);
+  expect(isRunning(told.commandPid)).toBe(true);
+});

@@ -140,3 +140,30 @@ test("a lost lease leaves its resources as its release would have, or in its ret
   await revoke(await acquire({ ...board, returnState: "lost" }));
   expect(await server.stateOf("board-1")).toBe("lost");
 });
+
+test("onWanted hears each claim on a held resource, which may be withdrawn", async () => {
+  const { leasing } = await leasingServer();
+  const lease = await leasing.acquire(board);
+  const [wants, revocations] = [vi.fn(), vi.fn()];
+  const stopListening = lease.onWanted(wants);
+  lease.onNotice(revocations);
+  const claim = { name: "repair", resource: "board-1", reason: "new fan", wait: true };
+  const untilNotice = (expected) => eventually(() => expect(lease.latest.notice).toEqual(expected));
+
+  await leasing.putClaims({ claims: [claim] });
+  await untilNotice(expect.objectContaining({ reason: "new fan", deadline: undefined }));
+  await leasing.releaseClaims({ names: ["repair"] });
+  await untilNotice(undefined);
+  expect(wants.mock.calls).toMatchObject([[{ resource: "board-1", reason: "new fan" }]]);
+
+  stopListening();
+  const deadline = new Date(Date.now() + 3_600_000);
+  await leasing.putClaims({ claims: [{ ...claim, revokeTime: deadline }] });
+  await untilNotice(expect.objectContaining({ deadline }));
+  expect(await new Promise((resolve) => lease.onWanted(resolve))).toMatchObject({ deadline });
+  expect(wants).toHaveBeenCalledOnce();
+  expect(revocations).not.toHaveBeenCalled();
+
+  await leasing.putClaims({ claims: [{ ...claim, revokeTime: new Date() }] });
+  expect((await lossOf(lease)).message).toContain("new fan");
+});

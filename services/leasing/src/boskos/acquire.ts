@@ -2,13 +2,16 @@ import { randomUUID } from "node:crypto";
 import { systemClock, Wakeup } from "@paddock/runtime";
 import { needsNeighbour, poll } from "../domain/boskos.ts";
 import { release } from "../domain/holding.ts";
-import { awaitsAnswer, type Cause, type HeldLease, type LiveLease } from "../domain/lease.ts";
+import {
+  ANSWER_WAIT_MS,
+  awaitsAnswer,
+  type Cause,
+  type HeldLease,
+  type LiveLease,
+} from "../domain/lease.ts";
 import { isRefused, type Refused } from "../domain/refusals.ts";
 import type { Resource } from "../domain/resource.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
-
-/** Well under the time that Boskos' client gives a request. */
-const NEIGHBOURS_WAIT_MS = 5000;
 
 type Asking = Parameters<typeof poll>[1];
 
@@ -48,7 +51,7 @@ export async function acquireOnce(
     );
     if (isRefused(outcome) || "resource" in outcome) return outcome;
 
-    deadlineMs ??= systemClock.now() + NEIGHBOURS_WAIT_MS;
+    deadlineMs ??= systemClock.now() + ANSWER_WAIT_MS;
     if (isUnanswered(outcome) && (await untilAnswered(store, outcome.id, deadlineMs))) continue;
     if (!asking.requestId) await store.decide(cause, (tx) => release(tx, outcome.id));
     return undefined;

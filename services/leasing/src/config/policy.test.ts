@@ -146,6 +146,7 @@ test.each([
   ],
   [["type: g, paddock: {pool: p}", "type: g, names: [a]"], "a type with a pool has one entry"],
   [["type: g, paddock: {pool: p, teardown: {command: [x]}}"], "applies only to a dynamic type"],
+  [["type: g, paddock: {pool: gpu/a100}"], "paddock.pool: must"],
   [[fixed("exclusive: false")], "applies only to a type with a pool"],
   [[fixed('namespaces: {"*-ci": ci}')], "only at its end"],
   [[fixed("namespaces: {ann: Team_A}")], "must hold only lower-case"],

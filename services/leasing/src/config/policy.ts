@@ -8,8 +8,8 @@ import {
   readDurationMs,
   readLabels,
   readNamespaces,
+  readPoolName,
   readState,
-  readWord,
 } from "./values.ts";
 
 export const POLICY_KEYS = [
@@ -65,7 +65,7 @@ export function readSettings(field: Field, scope: Scope): PaddockKeys {
   for (const own of scope.type === "" ? [key("labels"), key("pool")] : []) {
     if (own.present) own.error("belongs on an entry, not at the top of the file");
   }
-  return { settings, labels: readLabels(key("labels")), pool: setting(key("pool"), readWord) };
+  return { settings, labels: readLabels(key("labels")), pool: setting(key("pool"), readPoolName) };
 }
 
 function setting<Value>(

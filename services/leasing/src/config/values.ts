@@ -109,3 +109,10 @@ export function readNamespaces(field: Field): Policy["namespaces"] {
     return [{ owner, namespace }];
   });
 }
+
+export function readPoolName(field: Field): string | undefined {
+  const name = readWord(field);
+  const problem = name && labelValueProblem(name);
+  if (problem) field.error(problem);
+  return name;
+}

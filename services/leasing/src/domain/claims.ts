@@ -1,9 +1,10 @@
 // A claim takes a resource out of use for another service: see claim.proto.
 import { sameJson } from "@paddock/kube/json";
+import { type Claim, claimKey } from "./claim-index.ts";
 import { endHold } from "./ending.ts";
-import { type Claim, claimKey, type Fleet } from "./fleet.ts";
+import type { Fleet } from "./fleet.ts";
 import { grantByName } from "./granting.ts";
-import { type Blocker, type HeldLease, isOwnLease, type Notice } from "./lease.ts";
+import { type Blocker, type HeldLease, isOwnLease } from "./lease.ts";
 import { LIMITS } from "./limits.ts";
 import { withdrawOfferOn } from "./offers.ts";
 import { STATE } from "./states.ts";
@@ -54,9 +55,9 @@ export function releaseClaim(tx: Transaction, id: Pick<Claim, "owner" | "name">)
 
 /** Gives each claimed resource that nobody holds to its oldest claim. */
 export function serveClaims(tx: Transaction): void {
-  for (const name of tx.fleet.claimedIdle) {
+  for (const name of tx.fleet.claimed.idle) {
     const resource = tx.fleet.resource(name);
-    const [claim] = tx.fleet.claimsOn(name);
+    const [claim] = tx.fleet.claimed.on(name);
     if (!claim) continue;
     const source = { kind: "claim", key: claimKey(claim), ref: claim.ref } as const;
     const request = { source, owner: claim.owner, state: resource.state, heldState: STATE.claimed };
@@ -77,24 +78,16 @@ function leaseUnder(fleet: Fleet, claim: Claim): HeldLease | undefined {
   return lease?.source.kind === "claim" && lease.source.key === claimKey(claim) ? lease : undefined;
 }
 
-/** A holder hears of the most pressing claim on any of its resources, for as long as there is one. */
+/** Tells a resource's holder of a claim, or that there is no longer one. */
 function giveNotice(tx: Transaction, name: string): void {
   const { fleet } = tx;
   const resource = fleet.resources.get(name);
   const held = resource && fleet.leaseOn(resource);
   if (!held || isOwnLease(held)) return;
-  const deadline = ({ revokeAtMs = Number.MAX_SAFE_INTEGER }: Claim): number => revokeAtMs;
-  const [claim] = held.resources
-    .flatMap((each) => fleet.claimsOn(each.name))
-    .toSorted((a, b) => deadline(a) - deadline(b));
-  const notice = claim && noticeOf(claim);
+  const notice = fleet.claimed.noticeFor(held.resources);
   if (sameJson(held.notice, notice)) return;
   const lease = { ...held, notice };
   fleet.leases.put(lease);
   const resources = lease.resources.map((each) => fleet.resource(each.name));
   tx.emit({ entity: "lease", verb: notice ? "noticed" : "updated", lease, resources });
-}
-
-function noticeOf({ resource, reason, ref, revokeAtMs, cause }: Claim): Notice {
-  return { resource, reason, ref, deadlineMs: revokeAtMs, cause };
 }

@@ -59,7 +59,7 @@ export function releaseOne(tx: Transaction, held: HeldLease, name: string, state
     return;
   }
   const resource = vacate(tx, held, name, { reason: "released", state });
-  const lease = { ...held, resources: kept };
+  const lease = { ...held, resources: kept, notice: tx.fleet.claimed.noticeFor(kept) };
   tx.fleet.leases.put(lease);
   tx.archive(ended(tx, held, "released"), [resource]);
   const resources = kept.map((each) => tx.fleet.resource(each.name));
@@ -125,7 +125,7 @@ function vacate(
     state: next,
     // Only use starts a lifespan: a spare that was set up and never leased does not age.
     expiresAtMs: reason === "reset" || unused ? resource.expiresAtMs : idleUntilMs,
-    trace: traceForStep(tx, next),
+    trace: traceForStep(tx.cause.trace, next),
     // Whoever moved it to another state has dealt with what was wrong.
     failure: next === resource.holder?.takenFrom ? resource.failure : undefined,
     ...change,

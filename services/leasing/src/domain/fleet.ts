@@ -1,8 +1,8 @@
 import { Groups, type Memory, merge, SortedList, type Table } from "@paddock/store/memory";
+import { type Claim, ClaimIndex, claimKey } from "./claim-index.ts";
 import { matches } from "./clause.ts";
 import type { Policy } from "./config.ts";
 import {
-  type Cause,
   type Clause,
   deadlineOf,
   type HeldLease,
@@ -29,22 +29,6 @@ export interface Migration {
   /** Why nothing may change. */
   readonly standby?: "awaiting-import" | "exported";
   readonly imported?: true;
-}
-
-export interface Claim {
-  readonly owner: string;
-  readonly name: string;
-  readonly resource: string;
-  readonly reason: string;
-  readonly ref: string;
-  readonly revokeAtMs?: number;
-  readonly cause: Cause;
-  readonly createdAtMs: number;
-}
-
-/** Orders by owner and then name, neither of which holds a control character. */
-export function claimKey({ owner, name }: Pick<Claim, "owner" | "name">): string {
-  return `${owner}\n${name}`;
 }
 
 const NO_STOCK = new Stock();
@@ -80,10 +64,7 @@ export class Fleet {
   readonly stepLeaseIds = new Set<string>();
   /** Waiters whose charge quota has refused, or could not make. */
   readonly overQuota = new SortedList(queueOrder);
-  readonly claimKeys = new SortedList(byText);
-  /** The claimed resources that nobody holds. Settling empties it. */
-  readonly claimedIdle = new Set<string>();
-  readonly #claimsByResource = new Groups<Claim>();
+  readonly claimed = new ClaimIndex((name) => this.resources.get(name));
   readonly #stocks = new Map<string, Stock>();
   readonly #byRequestKey = new Groups<string>();
   readonly #byParent = new Groups<string>();
@@ -95,7 +76,7 @@ export class Fleet {
       (before, after) => {
         this.#indexResource(before, after);
         this.#indexService(before, after);
-        this.#indexClaimed((after ?? before)?.name ?? "");
+        this.claimed.resourceChanged((after ?? before)?.name ?? "");
       },
     );
     this.leases = memory.table(
@@ -113,10 +94,9 @@ export class Fleet {
       ({ type }) => type,
       () => (this.makeUp += 1),
     );
-    this.claims = memory.table<Claim>("claims", claimKey, (before, after) => {
-      if (before) this.#indexClaim(before, "delete");
-      if (after) this.#indexClaim(after, "add");
-    });
+    this.claims = memory.table<Claim>("claims", claimKey, (before, after) =>
+      this.claimed.claimChanged(before, after),
+    );
     this.policies = memory.table(
       "policies",
       ({ type }) => type,
@@ -187,13 +167,6 @@ export class Fleet {
     return lease?.phase === "waiting" ? lease : undefined;
   }
 
-  /** Oldest first. */
-  claimsOn(resource: string): Claim[] {
-    return [...this.#claimsByResource.get(resource)].toSorted(
-      (a, b) => a.createdAtMs - b.createdAtMs || byText(claimKey(a), claimKey(b)),
-    );
-  }
-
   leaseByRequest(requestKey: string): LiveLease | undefined {
     const [id] = this.#byRequestKey.get(requestKey);
     return id === undefined ? undefined : this.leases.get(id);
@@ -256,17 +229,6 @@ export class Fleet {
     const relabelled = before?.labels !== after?.labels || before?.leaving !== after?.leaving;
     if (relabelled || out !== this.outOfService.has(name)) this.makeUp++;
     this.outOfService[out ? "add" : "delete"](name);
-  }
-
-  #indexClaim(claim: Claim, change: "add" | "delete"): void {
-    this.claimKeys[change](claimKey(claim));
-    this.#claimsByResource[change](claim.resource, claim);
-    this.#indexClaimed(claim.resource);
-  }
-
-  #indexClaimed(name: string): void {
-    const resource = this.#claimsByResource.get(name).size > 0 && this.resources.get(name);
-    this.claimedIdle[resource && !resource.holder ? "add" : "delete"](name);
   }
 
   #indexLease(before: LiveLease | undefined, after: LiveLease | undefined): void {

@@ -165,6 +165,9 @@ export function awaitsAnswer(waiter: WaitingLease): boolean {
   return !waiter.blocker && (waiter.offer ? !waiter.offer.pinned : needsCharge(waiter));
 }
 
+/** How long it does so. A neighbour that takes longer is waited for like anything else. */
+export const ANSWER_WAIT_MS = 5000;
+
 /** The earlier of an operator's deadline and a claim's. */
 export function revocationOf({ revocation, notice }: Partial<Grant>): Revocation | undefined {
   if (notice?.deadlineMs === undefined) return revocation;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { grpcRequest, World } from "../testing/world.ts";
 import { acquire, setPresence } from "./acquiring.ts";
-import { acquireByState, poll } from "./boskos.ts";
+import { acquireByState, poll, releaseByName } from "./boskos.ts";
 import { noteCharge } from "./charges.ts";
 import { putClaim, releaseClaim, standingOf } from "./claims.ts";
 import { demandOn } from "./demand.ts";
@@ -210,6 +210,17 @@ describe("demand", () => {
     expect(now(lease).offer.resources).toEqual(["a"]);
   });
 
+  test("a node that a listing finds before its event is set up in its waiter's trace", () => {
+    const options = { growthLimit: 1, paddock: "setup: {command: [x]}" };
+    const { world, fleet, ask, now } = fleetOf([], options);
+    const trace = { traceparent: "the waiter's" };
+    const waiter = ask({ type: "gpu" });
+    world.decide(() => fleet.leases.put({ ...now(waiter), trace }));
+    const pool = { growthLimit: 1, newNodeLabels: {} };
+    world.decide((tx) => mirrorPool(tx, "gpu", pool, [seen("a")]));
+    expect(fleet.resource("a").trace).toEqual(trace);
+  });
+
   test("an empty node that the waiter cannot use is not taken for room", () => {
     const { ask, demand } = fleetOf([seen("a", { labels: { model: "t4" } })], { growthLimit: 9 });
     ask({ type: "gpu", selector: "model=a100" });
@@ -311,6 +322,16 @@ describe("claims", () => {
     expect(claim("a").blocker).toBeUndefined();
     see("a", seen("a"));
     expect([fleet.resource("a").holder.owner, now(waiter).offer]).toEqual(["mx", undefined]);
+  });
+
+  test("its deadline spares a holder that has given that resource back", () => {
+    const { world, fleet, hold, claim, now } = fleetOf([seen("a"), seen("b")]);
+    const lease = hold({ type: "gpu", count: 2 });
+    claim("a", { revokeAtMs: 1e15 });
+    expect(now(lease).notice.resource).toBe("a");
+    world.decide((tx) => releaseByName(tx, { name: "a", owner: lease.owner, state: "free" }));
+    expect(revocationOf(now(lease))).toBeUndefined();
+    expect(fleet.resource("a").holder.owner).toBe("mx");
   });
 
   test("its lease cannot be released by id", () => {

@@ -1,11 +1,12 @@
 // Types that mirror a capacity pool: one resource for each node.
 import { sameJson } from "@paddock/kube/json";
+import { demandOn } from "./demand.ts";
 import { discard, endHold } from "./ending.ts";
-import type { Blocker } from "./lease.ts";
+import type { Blocker, Cause } from "./lease.ts";
 import { withdrawOfferOn } from "./offers.ts";
 import type { NodeFacts, NodeType, Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
-import { addResource, changeResource, writeResource } from "./stocking.ts";
+import { addResource, changeResource, traceForStep, writeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
 
 /** A node as capacity sees it. */
@@ -43,11 +44,18 @@ export function mirrorPool(
   for (const { name, node } of Array.from(tx.fleet.matching({ type, count: 1 }))) {
     if (node?.pool === old.pool && !listed.has(name)) mirrorNode(tx, name, undefined);
   }
-  return nodes.filter((seen) => !mirrorNode(tx, seen.name, seen)).map(({ name }) => name);
+  // A listing can get ahead of the event that would put a new node's set-up in its waiter's trace.
+  const { trace } = demandOn(tx.fleet, { ...old, ...pool }) ?? {};
+  return nodes.filter((seen) => !mirrorNode(tx, seen.name, seen, trace)).map(({ name }) => name);
 }
 
 /** `seen` is undefined for a node that is gone. False if another resource has its name. */
-export function mirrorNode(tx: Transaction, name: string, seen: SeenNode | undefined): boolean {
+export function mirrorNode(
+  tx: Transaction,
+  name: string,
+  seen: SeenNode | undefined,
+  trace = tx.cause.trace,
+): boolean {
   const known = tx.fleet.resources.get(name);
   if (known && !known.node) return false;
   if (known && (known.node?.uid !== seen?.uid || known.node?.pool !== seen?.pool)) lose(tx, known);
@@ -55,7 +63,7 @@ export function mirrorNode(tx: Transaction, name: string, seen: SeenNode | undef
   const nodeType = seen && tx.fleet.nodeTypeOf(seen.pool);
   const kept = tx.fleet.resources.get(name);
   if (!seen || !nodeType) return true;
-  if (!kept) add(tx, nodeType, seen);
+  if (!kept) add(tx, nodeType, seen, trace);
   else if (!kept.leaving) update(tx, kept, wantedOf(tx, nodeType, seen));
   return true;
 }
@@ -81,11 +89,12 @@ export function putNodeType(tx: Transaction, nodeType: NodeType): void {
   tx.shrunk.add(nodeType.type);
 }
 
-function add(tx: Transaction, nodeType: NodeType, seen: SeenNode): void {
+function add(tx: Transaction, nodeType: NodeType, seen: SeenNode, trace: Cause["trace"]): void {
   const { type, initialState } = nodeType;
   const { labels, node } = wantedOf(tx, nodeType, seen);
   const state = tx.fleet.policy(type).setup ? STATE.dirty : initialState;
-  addResource(tx, { name: seen.name, type, state, origin: "node", labels }, { initialState, node });
+  const rest = { initialState, node, trace: traceForStep(trace, state) };
+  addResource(tx, { name: seen.name, type, state, origin: "node", labels }, rest);
 }
 
 interface Wanted {

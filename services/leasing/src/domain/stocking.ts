@@ -1,3 +1,4 @@
+import type { Cause } from "./lease.ts";
 import type { NewResource, Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
 import type { Transaction } from "./transaction.ts";
@@ -20,7 +21,7 @@ export function addResource(
     userData,
     updatedAtMs: tx.nowMs,
     version: 1,
-    trace: traceForStep(tx, state),
+    trace: traceForStep(tx.cause.trace, state),
     ...rest,
   };
   tx.fleet.resources.put(resource);
@@ -30,7 +31,7 @@ export function addResource(
 }
 
 /** What to keep on a resource that goes into this state, for the step that may follow. */
-export function traceForStep({ cause: { trace } }: Transaction, state: string): Resource["trace"] {
+export function traceForStep(trace: Cause["trace"], state: string): Resource["trace"] {
   return state === STATE.dirty && trace.traceparent ? trace : undefined;
 }
 

@@ -1,6 +1,6 @@
 import type { CallOptions, QuotaClient } from "@paddock/client";
 import { claimCalls, ClaimKeeper, type Intent, type Outcome } from "@paddock/links";
-import { type Runtime, sleep, systemClock, Wakeup } from "@paddock/runtime";
+import type { Runtime } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
 import { chargeOf, noteCharge } from "../domain/charges.ts";
 import type { Fleet } from "../domain/fleet.ts";
@@ -9,13 +9,7 @@ import { blockWaiter } from "../domain/offers.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { OWNER } from "./owner.ts";
-
-/** Of one namespace's refused requests. Each success brings another round. */
-const RETRIES_PER_NAMESPACE = 8;
-const BETWEEN_HINTS_MS = 100;
-const REWATCH_MS = 1000;
-/** Quota's events after which a refused charge might be granted. */
-const MAKES_ROOM = /\.(claim\.(released|expired)|quota\.\w+|namespace\.\w+)$/;
+import { RefusedCharges } from "./refused-charges.ts";
 
 /** Named after its lease. */
 interface Charge {
@@ -33,10 +27,9 @@ export async function keepCharges(
 ): Promise<void> {
   const { store, fleet } = fleetStore;
   const calls = claimCalls<Charge>(quota, OWNER);
-  /** Refused once already. Asking again for real would add to quota's denials each time. */
-  const refused = new Set<string>();
-  const someRefused = new Wakeup(systemClock);
+  const refused = new RefusedCharges(fleet, (id) => keeper.stir(id));
 
+  /** One that was refused is first tried as a dry run, which adds nothing to quota's denials. */
   async function put(charges: readonly Charge[], options: CallOptions) {
     const again = charges.filter(({ name }) => refused.has(name));
     const trial = { owner: OWNER, claims: again, validateOnly: true };
@@ -54,13 +47,13 @@ export async function keepCharges(
   async function record(outcomes: readonly Outcome<Charge>[]): Promise<void> {
     await fleetStore.maintain((tx) => outcomes.forEach((each) => note(tx, each)), { term });
     for (const { claim, granted, answered } of outcomes) {
-      if (granted && refused.delete(claim.name)) retry();
-      else if (!granted && answered) refused.add(claim.name);
+      if (granted && refused.delete(claim.name)) refused.retry();
+      // A request that ended during the call would never be taken out again.
+      else if (!granted && answered && fleet.leases.get(claim.name)) refused.add(claim.name);
     }
-    if (refused.size > 0) someRefused.ring();
   }
 
-  const keeper = new ClaimKeeper<Charge>({
+  const keeper: ClaimKeeper<Charge> = new ClaimKeeper<Charge>({
     neighbour: "quota",
     log,
     calls: { ...calls, put },
@@ -72,39 +65,6 @@ export async function keepCharges(
     },
   });
 
-  /** Only a hint, so it may look at memory between commits. */
-  function retry(): void {
-    const counts = new Map<string | undefined, number>();
-    for (const { id, namespace } of fleet.overQuota) {
-      const count = counts.get(namespace) ?? 0;
-      counts.set(namespace, count + 1);
-      if (count < RETRIES_PER_NAMESPACE) keeper.stir(id);
-    }
-  }
-
-  /** Quota is watched only while something waits for it, since every charge is two events. */
-  async function retryOnNews(): Promise<void> {
-    while (!signal.aborted) {
-      await someRefused.wait(signal);
-      let timer: NodeJS.Timeout | undefined;
-      try {
-        for await (const { metadata } of quota.watch({}, { signal })) {
-          if (refused.size === 0) break;
-          if (metadata && !MAKES_ROOM.test(metadata.type)) continue;
-          timer ??= setTimeout(() => {
-            timer = undefined;
-            retry();
-          }, BETWEEN_HINTS_MS);
-        }
-      } catch {
-        // The keeper reports an outage, and its audits go on trying meanwhile.
-        await sleep(systemClock, REWATCH_MS, signal);
-        someRefused.ring();
-      }
-      clearTimeout(timer);
-    }
-  }
-
   const unsubscribe = store.onChange(fleet.leases, (id, lease) => {
     if (lease?.phase === "waiting" && needsCharge(lease) && !lease.blocker) keeper.stir(id);
     if (lease) return;
@@ -112,10 +72,10 @@ export async function keepCharges(
     if (!keeper.mayHold(id)) return;
     keeper.stir(id);
     // In the round that releases, so that a newcomer cannot take the room from those who waited.
-    retry();
+    refused.retry();
   });
   try {
-    await Promise.all([keeper.run(signal), retryOnNews()]);
+    await Promise.all([keeper.run(signal), refused.retryOnNews(quota, signal)]);
   } finally {
     unsubscribe();
   }

@@ -2,27 +2,21 @@ import type { CapacityClient } from "@paddock/client";
 import { claimCalls, ClaimKeeper, type Intent, type Outcome } from "@paddock/links";
 import type { Runtime } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
-import { demandOn } from "../domain/demand.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { barNode } from "../domain/nodes.ts";
 import { blockWaiter, notePin } from "../domain/offers.ts";
-import type { NodeType, Resource } from "../domain/resource.ts";
+import type { Resource } from "../domain/resource.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
+import { type DemandClaim, Demands } from "./demands.ts";
 import { OWNER } from "./owner.ts";
 
-/** No pin's name starts so, since no node's name holds a colon. */
-const DEMAND = "demand:";
-/** Renewed by each audit. */
-const DEMAND_TTL = { seconds: 60, nanos: 0 };
-const RENEW_AFTER_MS = 10_000;
-
-interface Claim {
+interface PinClaim {
   readonly name: string;
-  readonly pin?: { node: string; nodeUid: string; holder: string; ref: string };
-  readonly demand?: { pool: string; count: number; wholeNodes: true; ref: string };
-  readonly ttl?: typeof DEMAND_TTL;
+  readonly pin: { node: string; nodeUid: string; holder: string; ref: string };
 }
+
+type Claim = PinClaim | DemandClaim;
 
 /**
  * Keeps a pin in capacity for each node that is held or offered, and a demand for each pool that
@@ -33,13 +27,12 @@ export async function keepPins(
   fleetStore: FleetStore,
   capacity: CapacityClient,
   { term, signal }: Term,
-  onRefused: () => void,
+  relist: () => void,
 ): Promise<void> {
   const { store, fleet } = fleetStore;
   /** By node, so that a pin's name is still known once its holder has gone. */
   const pinNames = new Map<string, string>();
-  const demanded = new Map<string, { count: number; atMs: number }>();
-  const demandNames = (): string[] => Array.from(fleet.nodeTypes.values(), demandName);
+  const demands = new Demands(fleet);
 
   function trackPin(name: string, resource: Resource | undefined): string[] {
     const [before, after] = [pinNames.get(name), resource?.holder?.pin?.name];
@@ -48,31 +41,23 @@ export async function keepPins(
     return before === after ? [] : [before, after].filter((each) => each !== undefined);
   }
 
-  function demandIntent(nodeType: NodeType): Intent<Claim>[] {
-    const demand = demandOn(fleet, nodeType);
-    if (!demand) return [];
-    const { count, leaseId, trace } = demand;
-    const name = demandName(nodeType);
-    const last = demanded.get(name);
-    const settled = last?.count === count && performance.now() - last.atMs < RENEW_AFTER_MS;
-    const subject = {
-      pool: nodeType.pool,
-      count,
-      wholeNodes: true,
-      ref: `lease/${leaseId}`,
-    } as const;
-    return [{ claim: { name, demand: subject, ttl: DEMAND_TTL }, settled, trace }];
+  function intentsOf(names: readonly string[]): Intent<Claim>[] {
+    const pins = names.flatMap((name) => pinIntent(fleet, name));
+    const pinning = pins.some(({ settled }) => !settled);
+    // Demand is first, so that the call goes in the trace of whoever the pool is to grow for.
+    return [...demands.intents(new Set(names), pinning), ...pins];
   }
 
   async function record(outcomes: readonly Outcome<Claim>[]): Promise<void> {
     for (const { claim, granted } of outcomes) {
-      if (claim.demand && granted)
-        demanded.set(claim.name, { count: claim.demand.count, atMs: performance.now() });
+      if ("demand" in claim && granted) demands.noteGranted(claim);
     }
-    const pins = outcomes.filter(({ claim }) => claim.pin);
-    if (pins.length === 0) return;
-    await fleetStore.maintain((tx) => pins.forEach((each) => note(tx, each)), { term });
-    if (pins.some(({ granted, answered }) => answered && !granted)) onRefused();
+    const pins = outcomes.filter(({ claim }) => "pin" in claim);
+    if (pins.length > 0) {
+      await fleetStore.maintain((tx) => pins.forEach((each) => note(tx, each)), { term });
+    }
+    // A listing tells the queue what is wrong with the node, or that capacity is down.
+    if (outcomes.some(({ granted }) => !granted)) relist();
   }
 
   const keeper = new ClaimKeeper<Claim>({
@@ -85,21 +70,14 @@ export async function keepPins(
           for (const { type } of fleet.nodeTypes.values()) {
             for (const node of fleet.matching({ type, count: 1 })) trackPin(node.name, node);
           }
-          return [...demandNames(), ...pinNames.values()];
+          return [...demands.names(), ...pinNames.values()];
         }),
-      read: (names) =>
-        fleetStore.read(() => [
-          // First, so that the call goes in the trace of whoever the pool is to grow for.
-          ...[...fleet.nodeTypes.values()]
-            .filter((each) => names.includes(demandName(each)))
-            .flatMap(demandIntent),
-          ...names.flatMap((name) => pinIntent(fleet, name)),
-        ]),
+      read: (names) => fleetStore.read(() => intentsOf(names)),
       record,
     },
   });
 
-  const stirDemand = (): void => demandNames().forEach((name) => keeper.stir(name));
+  const stirDemand = (): void => demands.names().forEach((name) => keeper.stir(name));
   const subscriptions = [
     store.onChange(fleet.resources, (name, resource) => {
       if (!resource?.node && !pinNames.has(name)) return;
@@ -110,20 +88,16 @@ export async function keepPins(
       // What an ended request asked for is no longer known.
       const matters = lease
         ? lease.clauses.some(({ type = "" }) => fleet.nodeTypes.get(type))
-        : demandNames().some((name) => keeper.mayHold(name));
+        : demands.names().some((name) => keeper.mayHold(name));
       if (matters) stirDemand();
     }),
-    store.onChange(fleet.nodeTypes, (type) => keeper.stir(demandName({ type }))),
+    store.onChange(fleet.nodeTypes, stirDemand),
   ];
   try {
     await keeper.run(signal);
   } finally {
     for (const unsubscribe of subscriptions) unsubscribe();
   }
-}
-
-function demandName({ type }: Pick<NodeType, "type">): string {
-  return DEMAND + type;
 }
 
 function pinned(fleet: Fleet, pinName: string): Resource | undefined {

@@ -11,6 +11,7 @@ import { Groups } from "@paddock/store/memory";
 import { acquire, attach, detach, timeOut } from "../domain/acquiring.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import {
+  ANSWER_WAIT_MS,
   awaitsAnswer,
   type Cause,
   type EndedLease,
@@ -66,7 +67,8 @@ export class Acquisitions {
 
   async #enter(request: AcquireLeaseRequest, cause: Cause): Promise<Entry> {
     const { member } = this.#store.store;
-    const repeatable = { ...request, waitTimeout: undefined };
+    // An empty namespace is left out, as in the fingerprints that a store of version 1 holds.
+    const repeatable = { ...request, waitTimeout: undefined, namespace: given(request.namespace) };
     const replay = replayOf(cause.caller.name, "AcquireLease", repeatable);
     const wanted = leaseRequestOf(request, cause, replay?.key);
     const enter = (tx: Transaction): string | Refused => {
@@ -99,6 +101,7 @@ export class Acquisitions {
     this.#waiting.add(id, follower);
     const change = (decision: (tx: Transaction) => void): Promise<unknown> =>
       this.#store.decide(cause, decision, { onStandby: "allow" });
+    let answerByMs: number | undefined;
     let told: QueueStatus | undefined;
     try {
       // A repeated request takes its place over, perhaps from a stream that is dead but not yet closed.
@@ -108,8 +111,9 @@ export class Acquisitions {
         if (!latest) throw waitError(await endedLease(this.#store, id), told);
         // Most charges and pins take a moment, which is neither news nor a wait that can time out.
         const pending = "queue" in latest && awaitsAnswer(latest.lease) && memberOf(follower);
-        if (pending) {
-          await follower.changed.wait(signal);
+        answerByMs = pending ? (answerByMs ?? clock.now() + ANSWER_WAIT_MS) : undefined;
+        if (answerByMs !== undefined && clock.now() < answerByMs) {
+          await follower.changed.wait(signal, answerByMs - clock.now());
         } else if (!("queue" in latest) || !sameJson(latest.queue, told)) {
           yield { lease: sightingMessage(latest) };
           if (!("queue" in latest)) return;

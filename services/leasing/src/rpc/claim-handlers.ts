@@ -1,7 +1,8 @@
 import { eventId } from "@paddock/events";
 import { readPage, takePage } from "@paddock/runtime";
+import { type Claim, claimKey } from "../domain/claim-index.ts";
 import { putClaim, releaseClaim, standingOf } from "../domain/claims.ts";
-import { type Claim, claimKey, type Fleet } from "../domain/fleet.ts";
+import type { Fleet } from "../domain/fleet.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { claimMessage } from "../wire/messages.ts";
 import { given } from "../wire/requests.ts";
@@ -49,7 +50,7 @@ export function claimHandlers(
       const { owner } = request;
       const page = readPage(request, { owner });
       function* claims(fleet: Fleet): Generator<Claim> {
-        for (const key of fleet.claimKeys.after(page.after)) {
+        for (const key of fleet.claimed.keys.after(page.after)) {
           const claim = fleet.claims.get(key);
           if (claim && (owner === "" || claim.owner === owner)) yield claim;
         }

@@ -40,15 +40,19 @@ export class LeaseFeed {
   readonly #followers = new Groups<Follower>();
   /** Followers of waiting leases, the one whose position is stalest first. */
   readonly #queued = new Set<Follower>();
-  /** A waiter may have left its line or come back, which moves others and has no event. */
-  #presenceChanged = false;
+  /** Waiters' places or blockers may have changed, by something that has no event. */
+  #quietChange = false;
 
   constructor(store: FleetStore, clock: Clock) {
     this.#store = store;
     this.#clock = clock;
     store.store.onChange(store.fleet.leases, (id, lease) => {
-      if (lease?.phase === "waiting") this.#presenceChanged = true;
+      if (lease?.phase === "waiting") this.#quietChange = true;
       for (const follower of this.#followers.get(id)) this.#look(follower);
+    });
+    store.store.onChange(store.fleet.nodeTypes, () => (this.#quietChange = true));
+    store.store.onChange(store.fleet.resources, (_, resource) => {
+      if (resource?.holder?.blocker) this.#quietChange = true;
     });
   }
 
@@ -74,8 +78,8 @@ export class LeaseFeed {
     let { sequence } = store.position;
     let stale = 0;
     const unsubscribe = store.onCommit(() => {
-      if (store.position.sequence === sequence && !this.#presenceChanged) return;
-      this.#presenceChanged = false;
+      if (store.position.sequence === sequence && !this.#quietChange) return;
+      this.#quietChange = false;
       ({ sequence } = store.position);
       stale = this.#queued.size;
       if (stale > 0) committed.ring();

@@ -56,8 +56,10 @@ export function resourceHandlers(store: FleetStore): Handlers<Method> {
     async createResource(request, call) {
       const { name, type, state, labels, userData } = present(request.resource);
       const spec = { name, type, state: given(state) ?? STATE.free, labels, userData };
-      const created = await mutate(store, { method: "CreateResource", request, call }, (tx) =>
-        createResource(tx, spec),
+      const created = await mutate(
+        store,
+        { method: "CreateResource", request: asAsked(request), call },
+        (tx) => createResource(tx, spec),
       );
       return { resource: resourceWithUserData(created) };
     },
@@ -75,8 +77,10 @@ export function resourceHandlers(store: FleetStore): Handlers<Method> {
         labels: fields.has("labels") ? labels : undefined,
         userData: fields.has("user_data") ? userData : undefined,
       };
-      const updated = await mutate(store, { method: "UpdateResource", request, call }, (tx) =>
-        updateResource(tx, name, etag, wanted),
+      const updated = await mutate(
+        store,
+        { method: "UpdateResource", request: asAsked(request), call },
+        (tx) => updateResource(tx, name, etag, wanted),
       );
       return { resource: resourceWithUserData(updated) };
     },
@@ -104,4 +108,9 @@ export function resourceHandlers(store: FleetStore): Handlers<Method> {
       return { resource: resourceMessage(lifted) };
     },
   };
+}
+
+/** Without `pool`, which is output only, and which the fingerprints in a store of version 1 lack. */
+function asAsked<Request extends { resource?: object | undefined }>(request: Request): Request {
+  return { ...request, resource: { ...request.resource, pool: undefined } };
 }

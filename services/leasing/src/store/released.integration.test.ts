@@ -4,24 +4,24 @@ import { readFileSync } from "node:fs";
 import { loadStore } from "@paddock/store";
 import { tempDir, testDatabase } from "@paddock/testing";
 import { expect, test } from "vitest";
+import { refusal } from "../testing/calls.ts";
 import { TestClock } from "../testing/clock.ts";
 import { ENGINES, startLeasing } from "../testing/harness.ts";
 import { SCHEMAS } from "./fleet-store.ts";
 
-const DUMP = readFileSync(new URL("testdata/version-1.dump", import.meta.url), "utf8");
-
-test.each(ENGINES)("a store of version 1 opens whole on %s", async (engine) => {
+async function open(version, engine) {
+  const dump = readFileSync(new URL(`testdata/version-${version}.dump`, import.meta.url), "utf8");
   const clock = new TestClock();
   const dataDir = tempDir();
   const databaseUrl = engine === "libsql" ? undefined : await testDatabase();
-  await loadStore(
-    { service: "leasing", dataDir, databaseUrl },
-    SCHEMAS,
-    DUMP.split("\n"),
-    clock.now(),
-  );
-  const server = await startLeasing(undefined, { clock, flags: { dataDir, databaseUrl } });
-  const { rpc } = server;
+  const location = { service: "leasing", dataDir, databaseUrl };
+  await loadStore(location, SCHEMAS, dump.split("\n"), clock.now());
+  return startLeasing(undefined, { clock, flags: { dataDir, databaseUrl } });
+}
+
+test.each(ENGINES)("a store of version 1 opens whole on %s", async (engine) => {
+  const server = await open(1, engine);
+  const { rpc, clock } = server;
 
   expect(await server.resource("b1")).toMatchObject({
     state: "busy",
@@ -62,4 +62,43 @@ test.each(ENGINES)("a store of version 1 opens whole on %s", async (engine) => {
   expect((await rpc.listLeases({ owner: "cy" })).leases).toHaveLength(1);
   await server.release(held, "free");
   expect((await waiter.outcome).fencingToken).toBeGreaterThan(held.fencingToken);
+});
+
+test.each(ENGINES)("a store of version 2 opens whole on %s", async (engine) => {
+  const server = await open(2, engine);
+  const { rpc, clock } = server;
+  const leaseOf = async (owner) => (await rpc.listLeases({ owner })).leases[0];
+
+  expect(await server.resource("n3")).toMatchObject({
+    origin: "ORIGIN_NODE",
+    pool: "a100",
+    blocker: { reason: "NODE_CORDONED", ref: "node/n3" },
+  });
+  // Four nodes, and room for two more that would have the pool's labels and the entry's.
+  const tooMany = server.acquire({ type: "gpu", selector: "model=a100,tier=gold", count: 7 });
+  expect((await refusal(tooMany)).message).toContain("the fleet has only 6");
+  expect((await rpc.listHolds({ owner: "past" })).holds).toMatchObject([
+    { resource: "n5", endReason: "END_REASON_NODE_GONE" },
+  ]);
+
+  const held = await leaseOf("ann");
+  const deadline = new Date(clock.now() + 1_800_000);
+  expect(held).toMatchObject({
+    namespace: "vision",
+    toleration: { value: held.id },
+    notice: { resource: "n1", reason: "firmware", ref: "node/n1", deadline },
+  });
+  expect((await rpc.listClaims({ owner: "mx" })).claims).toMatchObject([
+    { name: "holds", leaseId: (await leaseOf("mx")).id, createTime: new Date(clock.now()) },
+    { name: "waits", revokeTime: deadline, blocker: { ref: `lease/${held.id}` } },
+  ]);
+
+  // With no neighbour, only a pin or a charge that was already made can lead to a grant.
+  const poll = async (type, owner) =>
+    (await server.boskos.acquire(type, owner, { request_id: "r" })).status;
+  expect([await poll("gpu", "bob"), await poll("rig", "pull-1")]).toEqual([200, 200]);
+  expect((await leaseOf("bob")).toleration).toBeDefined();
+  expect([await poll("rig", "pull-2"), await poll("rig", "pull-3")]).toEqual([404, 404]);
+  expect(await leaseOf("pull-3")).toMatchObject({ namespace: "ci" });
+  expect((await refusal(server.acquire("rig"))).reason).toBe("NAMESPACE_REQUIRED");
 });
