@@ -6,6 +6,8 @@ export interface Summary {
   readonly dynamicTypes: number;
   /** The sum of their max-counts. */
   readonly maxDynamicResources: number;
+  /** For each type whose resources are nodes, its capacity pool. */
+  readonly pools: Readonly<Record<string, string>>;
   /** The types that each helper is on for. */
   readonly helpers: Readonly<Record<"reap" | "clean" | "setup" | "teardown" | "retire", string[]>>;
   /** The types with resources that start dirty, and that no step would ever make free. */
@@ -20,10 +22,15 @@ export function summarize({ types }: FleetConfig): Summary {
     staticResources: types.reduce((sum, type) => sum + type.resources.length, 0),
     dynamicTypes: dynamic.length,
     maxDynamicResources: dynamic.reduce((sum, type) => sum + (type.lifeCycle?.maxCount ?? 0), 0),
+    pools: Object.fromEntries(
+      types.flatMap(({ name, mirror }) => (mirror ? [[name, mirror.pool]] : [])),
+    ),
     helpers: {
       reap: names(types.filter(({ policy }) => policy.ttlMs !== undefined)),
       clean: names(types.filter(({ policy }) => policy.clean)),
-      setup: names(dynamic.filter(({ policy }) => policy.setup)),
+      setup: names(
+        types.filter(({ policy, lifeCycle, mirror }) => policy.setup && (lifeCycle ?? mirror)),
+      ),
       teardown: names(dynamic.filter(({ policy }) => policy.teardown)),
       retire: names(dynamic.filter(({ policy }) => policy.retire !== false)),
     },
@@ -31,8 +38,8 @@ export function summarize({ types }: FleetConfig): Summary {
   };
 }
 
-function staysDirty({ policy, resources, lifeCycle }: TypeConfig): boolean {
+function staysDirty({ policy, resources, lifeCycle, mirror }: TypeConfig): boolean {
   if (policy.clean) return false;
-  if (lifeCycle?.initialState === "dirty" && !policy.setup) return true;
+  if ((lifeCycle ?? mirror)?.initialState === "dirty" && !policy.setup) return true;
   return resources.some(({ state }) => state === "dirty");
 }

@@ -38,6 +38,16 @@ test("the summary can be JSON", async () => {
   });
 });
 
+test("types that lease a pool's nodes are named, with their set-up", async () => {
+  const config = `resources:
+  - {type: gpu-node, paddock: {pool: gpu, setup: {command: [sh]}}}
+  - {type: cpu-node, state: dirty, paddock: {pool: cpu}}`;
+  const { stdout } = await check(config);
+  expect(stdout).toMatch(/Pool types: +gpu-node, cpu-node \(served only beside capacity\)\n/);
+  expect(stdout).toMatch(/Set-up: +on for gpu-node\n/);
+  expect(stdout).toMatch(/Outside janitor: +needed for cpu-node,/);
+});
+
 test("a bad config exits 2 with every error, in either form", async () => {
   const plain = await check(BAD);
   expect(plain).toMatchObject({ code: 2, stdout: "" });

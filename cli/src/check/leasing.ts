@@ -16,14 +16,17 @@ export async function checkLeasing(path: string, { output }: OutputOptions): Pro
 function describe(summary: Summary): string {
   const { helpers, dynamicTypes, maxDynamicResources, needJanitor } = summary;
   const forDynamic = (types: readonly string[]) => (dynamicTypes > 0 ? onFor(types) : undefined);
+  const poolTypes = Object.keys(summary.pools);
   return fields({
     Types: summary.types,
     "Static resources": summary.staticResources,
     "Dynamic types":
       dynamicTypes && `${dynamicTypes} (max-counts add up to ${maxDynamicResources})`,
+    "Pool types":
+      poolTypes.length === 0 ? undefined : `${named(poolTypes)} (served only beside capacity)`,
     "Reaping HTTP holders": onFor(helpers.reap),
     Cleaning: onFor(helpers.clean),
-    "Set-up": forDynamic(helpers.setup),
+    "Set-up": dynamicTypes + poolTypes.length > 0 ? onFor(helpers.setup) : undefined,
     "Tear-down": forDynamic(helpers.teardown),
     Retiring: forDynamic(helpers.retire),
     "Outside janitor":
