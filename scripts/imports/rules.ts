@@ -19,6 +19,7 @@ const PURE = new Set([
   "@paddock/kube/json",
   "@paddock/kube/objects",
   "@paddock/resources",
+  "@paddock/runtime/cause",
   "@paddock/runtime/duration",
   "@paddock/runtime/refusal",
   "@paddock/store/memory",

@@ -1,7 +1,8 @@
+import type { Cause } from "@paddock/runtime/cause";
 import type { Memory, Table } from "@paddock/store/memory";
 import { Inventory } from "./inventory.ts";
 import { LIMITS } from "./limits.ts";
-import type { Blocker, Cause, Run, Vertex } from "./run.ts";
+import type { Blocker, Run, Vertex } from "./run.ts";
 
 /** All that is held in memory: the inventories, and the runs that have not ended. */
 export class Ledger {

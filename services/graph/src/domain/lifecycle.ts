@@ -1,10 +1,11 @@
 // A run's life, from the queue to the history, and what each stage does to its set.
 import { sameJson } from "@paddock/kube/json";
+import type { Cause } from "@paddock/runtime/cause";
 import { type Applied, pruneSteps } from "./inventory.ts";
 import type { Transaction, VertexChange } from "./ledger.ts";
 import { LIMITS } from "./limits.ts";
 import { refuse, type Refused, setNotFound } from "./refusals.ts";
-import { advance, type Cause, type Failure, NO_PROGRESS, type Run } from "./run.ts";
+import { advance, type Failure, NO_PROGRESS, type Run } from "./run.ts";
 import type { ApplyStep, PruneStep, Work } from "./step.ts";
 
 export interface Submission

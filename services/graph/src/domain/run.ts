@@ -1,18 +1,8 @@
+import type { Cause } from "@paddock/runtime/cause";
 import type { ClusterId } from "./cluster-id.ts";
 import type { Source } from "./faults.ts";
 import type { Ref } from "./ref.ts";
 import { type Action, actionOf, type Step, type Work } from "./step.ts";
-
-export interface Caller {
-  readonly name: string;
-  readonly groups: string[];
-}
-
-/** Who asked for something, and in which trace. The domain only carries these along. */
-export interface Cause {
-  readonly caller: Caller;
-  readonly trace: { readonly traceparent?: string; readonly tracestate?: string };
-}
 
 export interface RunOptions {
   readonly wait: boolean;

@@ -1,37 +1,20 @@
 // The shape of each request. What is in the objects is for the domain to check.
-import { type Duration, durationToMs } from "@paddock/api/common";
 import type { GraphServiceDefinition } from "@paddock/api/graph";
 import { subdomainProblem } from "@paddock/resources";
 import type { RequestSchemas } from "@paddock/runtime";
+import { checked, duration, requestId, text } from "@paddock/runtime/schemas";
 import { z } from "zod";
 import { LIMITS } from "../domain/limits.ts";
 
 const LONGEST_TIMEOUT_MS = 7 * 24 * 3_600_000;
 
-const text = (longest: number) =>
-  z
-    .string()
-    .max(longest)
-    .regex(/^\P{Cc}*$/u, "must not hold control characters");
-
-const optionalName = z
-  .string()
-  .max(LIMITS.nameLength)
-  .refine((value) => value === "" || !subdomainProblem(value), {
-    error: ({ input }) => subdomainProblem(String(input)),
-  });
+const optionalName = checked(subdomainProblem, LIMITS.nameLength);
 const name = optionalName.min(1);
 const id = text(128).min(1);
-const requestId = text(256);
 const namespace = z
   .string()
   .regex(/^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$/, "must be a DNS label");
 const source = z.object({ file: z.string().max(1024) }).optional();
-
-const timeout = z.custom<Duration>().refine((value) => {
-  const ms = durationToMs(value);
-  return ms > 0 && ms <= LONGEST_TIMEOUT_MS;
-}, "must be longer than zero, and at most 168h");
 
 const identity = z.object({
   name: text(512).refine((user) => user !== "", "is required"),
@@ -40,7 +23,7 @@ const identity = z.object({
 
 const options = z
   .object({
-    timeout: timeout.optional(),
+    timeout: duration(1, LONGEST_TIMEOUT_MS),
     concurrency: z.number().min(0).max(LIMITS.concurrency),
     runAs: identity.optional(),
   })

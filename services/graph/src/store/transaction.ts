@@ -1,7 +1,8 @@
 import { recordEvent } from "@paddock/events";
+import type { Cause } from "@paddock/runtime/cause";
 import type { Transaction as StoreTransaction } from "@paddock/store";
 import type { Ledger, RunVerb, Transaction, VertexChange } from "../domain/ledger.ts";
-import type { Cause, Run } from "../domain/run.ts";
+import type { Run } from "../domain/run.ts";
 import { runEvent, vertexEvent } from "../wire/events.ts";
 import { archive } from "./history.ts";
 import { saveInput } from "./inputs.ts";

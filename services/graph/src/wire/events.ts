@@ -1,7 +1,8 @@
 import { GraphEvent } from "@paddock/api/graph";
 import type { NewEvent } from "@paddock/events";
+import type { Cause } from "@paddock/runtime/cause";
 import type { RunVerb } from "../domain/ledger.ts";
-import type { Cause, Run, Vertex } from "../domain/run.ts";
+import type { Run, Vertex } from "../domain/run.ts";
 import { runMessage, vertexMessage } from "./messages.ts";
 
 export function runEvent(verb: RunVerb, run: Run, cause: Cause): NewEvent {
