@@ -35,14 +35,26 @@ const LEAVING_IF_EVICTING = new Set<string>([TITUS.decommissioning, TITUS.evacua
 const START_UP_TAINTS = new Set([
   "node.cloudprovider.kubernetes.io/uninitialized",
   "node.cluster.x-k8s.io/uninitialized",
+  "node.kubernetes.io/network-unavailable",
   "karpenter.sh/unregistered",
 ]);
+/** Cluster Autoscaler's prefixes for anyone's own, and the name that Cilium and CSI drivers use. */
+const START_UP_PATTERN =
+  /^(?:startup|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\/|\/agent-not-ready$/;
 const CONDITION_TAINT =
   /^(?:node\.kubernetes\.io\/|node\.titus\.netflix\.com\/|paddock\.dev\/|DeletionCandidateOf)/;
 const CORDON_TAINT = "node.kubernetes.io/unschedulable";
 
-/** The first class that applies. Every count and grouping uses this one order. */
-export function classifyNode(node: NodeRecord, pool: Pool, nowMs: number): NodeState {
+/**
+ * The first class that applies. Every count and grouping uses this one order. `devices` are those
+ * that the node should come to report while it is young, beyond any that the pool's shape declares.
+ */
+export function classifyNode(
+  node: NodeRecord,
+  pool: Pool,
+  nowMs: number,
+  devices: Iterable<string> = [],
+): NodeState {
   if (node.labels[TITUS.backend] === "kubelet" && !pool.includeKubeletBackend) {
     return { class: "excluded", reason: `labelled ${TITUS.backend}=kubelet` };
   }
@@ -50,10 +62,9 @@ export function classifyNode(node: NodeRecord, pool: Pool, nowMs: number): NodeS
   if (leaving) return { class: "leaving", reason: leaving };
 
   const unusable = whyUnusable(node, pool);
-  const young = nowMs - node.createdAtMs <= pool.bootstrapMs;
   const starting =
     tainted(node, ({ key }) => key === TITUS.uninitialized) ??
-    (young ? (unusable ?? tainted(node, (taint) => isPassingEviction(taint, pool))) : undefined);
+    (isYoung(node, pool, nowMs) ? (unusable ?? whyUnfinished(node, pool, devices)) : undefined);
   if (starting) return { class: "bootstrapping", reason: starting };
 
   // A node that was cordoned for a reboot is expected back, so it is not broken while it is down.
@@ -66,11 +77,21 @@ export function classifyNode(node: NodeRecord, pool: Pool, nowMs: number): NodeS
 }
 
 /** Whether a taint tells of one node's condition, and so would not be on a new node of its pool. */
-export function isConditionTaint({ key }: Taint): boolean {
+export function isConditionTaint(taint: Taint): boolean {
   return (
-    CONDITION_TAINT.test(key) ||
-    [LEAVING_TAINTS, LEAVING_IF_EVICTING, START_UP_TAINTS].some((keys) => keys.has(key))
+    CONDITION_TAINT.test(taint.key) ||
+    isStartUpTaint(taint) ||
+    [LEAVING_TAINTS, LEAVING_IF_EVICTING].some((keys) => keys.has(taint.key))
   );
+}
+
+export function isYoung(node: NodeRecord, pool: Pool, nowMs: number): boolean {
+  return nowMs - node.createdAtMs <= pool.bootstrapMs;
+}
+
+/** A device appears only once its plugin runs. Titus' network is no device, and is optional. */
+export function isDevice(resource: string): boolean {
+  return resource.includes("/") && resource !== TITUS.network;
 }
 
 function whyLeaving(node: NodeRecord): string | undefined {
@@ -86,12 +107,29 @@ function whyLeaving(node: NodeRecord): string | undefined {
 function whyUnusable(node: NodeRecord, pool: Pool): string | undefined {
   if (!node.ready) return "not ready";
   if (amountOf(node.allocatable, "cpu") === 0n) return "reports no cpu";
-  // A device appears only once its plugin runs. Titus' network is no device, and is optional.
-  for (const resource of pool.shape.resources.keys()) {
-    const isDevice = resource.includes("/") && resource !== TITUS.network;
-    if (isDevice && amountOf(node.allocatable, resource) === 0n) return `reports no ${resource}`;
+  return whyDeviceless(node, pool.shape.resources.keys()) ?? tainted(node, isStartUpTaint);
+}
+
+/** What shows that a young node is not set up yet, and would show nothing of an old one. */
+function whyUnfinished(
+  node: NodeRecord,
+  pool: Pool,
+  devices: Iterable<string>,
+): string | undefined {
+  return whyDeviceless(node, devices) ?? tainted(node, (taint) => isPassingEviction(taint, pool));
+}
+
+function whyDeviceless(node: NodeRecord, resources: Iterable<string>): string | undefined {
+  for (const resource of resources) {
+    if (isDevice(resource) && amountOf(node.allocatable, resource) === 0n) {
+      return `reports no ${resource}`;
+    }
   }
-  return tainted(node, ({ key }) => START_UP_TAINTS.has(key));
+  return undefined;
+}
+
+function isStartUpTaint({ key }: Taint): boolean {
+  return START_UP_TAINTS.has(key) || START_UP_PATTERN.test(key);
 }
 
 /** A taint that the pool's shape declares is there to stay, and says nothing of start-up. */

@@ -9,8 +9,9 @@ import {
 } from "@paddock/resources";
 import { type Allocatable, allocatableCapacity, type AllocatableOptions } from "./allocatable.ts";
 import { addTo, compareText, shapesToCover } from "./amounts.ts";
+import { expectedDevices } from "./expected-devices.ts";
 import { GPU, INSTANCE_TYPE_LABEL } from "./names.ts";
-import { classifyNode, type NodeClass } from "./node-class.ts";
+import { classifyNode, type NodeClass, type NodeState } from "./node-class.ts";
 import { classifyPod, isFinished, type PodClass } from "./pod-class.ts";
 import type { CapacityGroup, MachineType, Pool, Shape } from "./pool.ts";
 import type { ClusterNode, NodeRecord, PodRecord } from "./records.ts";
@@ -66,15 +67,18 @@ export class PoolSnapshot {
     leaving: [],
     excluded: [],
   };
+  readonly #devicesOf: (node: NodeRecord) => readonly string[];
   #shape: Shape | undefined;
 
   constructor(snapshot: Snapshot, pool: Pool, defined: boolean, members: readonly ClusterNode[]) {
     this.snapshot = snapshot;
     this.pool = pool;
     this.defined = defined;
+    const sorted = members.toSorted((a, b) => compareText(a.name, b.name));
+    this.#devicesOf = expectedDevices(snapshot, pool, sorted);
     const nodes: ClusterNode[] = [];
-    for (const node of members.toSorted((a, b) => compareText(a.name, b.name))) {
-      const state = classifyNode(node, pool, snapshot.nowMs);
+    for (const node of sorted) {
+      const state = this.stateOf(node);
       this.#classes[state.class].push(node);
       if (state.class !== "excluded") nodes.push(node);
     }
@@ -102,6 +106,11 @@ export class PoolSnapshot {
 
   get groups(): CapacityGroup[] {
     return this.snapshot.groups.filter(({ pool }) => pool === this.name);
+  }
+
+  /** The class of one of its nodes, and why. */
+  stateOf(node: NodeRecord): NodeState {
+    return classifyNode(node, this.pool, this.snapshot.nowMs, this.#devicesOf(node));
   }
 
   nodesIn(nodeClass: NodeClass): readonly ClusterNode[] {

@@ -95,8 +95,8 @@ export class Snapshot {
 
   /** The node's class, and why. */
   stateOf(node: NodeRecord): NodeState {
-    const pool = this.findPool(poolNameOf(node.labels, this.#definitions))?.pool;
-    return classifyNode(node, pool ?? UNDEFINED_POOL, this.nowMs);
+    const pool = this.findPool(poolNameOf(node.labels, this.#definitions));
+    return pool?.stateOf(node) ?? classifyNode(node, UNDEFINED_POOL, this.nowMs);
   }
 
   classOf(node: NodeRecord): NodeClass {

@@ -74,6 +74,41 @@ describe("reported problems", () => {
     expect(said(sizing)).toHaveProperty(reason);
   });
 
+  describe("nor is a second bought where the shape does not declare the GPUs", () => {
+    const gpus = { cpu: "8", [GPU]: "8" };
+    const fresh = (more = {}) => member("new", { ageMs: MINUTE_MS, ...more });
+    const busy = (more = {}) => [member("a", more, gpus), pod("p", { [GPU]: "8" }, on("a"))];
+    const waiting = pending(1, { [GPU]: "1" });
+    const typed = (type) => ({ labels: { "node.kubernetes.io/instance-type": type } });
+
+    test("but the machine type does", () => {
+      const machineTypes = [{ name: "m", resources: vector(gpus), labels: {} }];
+      const definition = { shape: undefined, machineTypes: ["m"] };
+      expect(size([fresh(), waiting], definition, {}, { machineTypes }).addNodes).toBe(0);
+    });
+
+    test.each([
+      ["its target's other nodes have them", { target: TARGET }, {}, {}, 0],
+      ["nodes of its instance type have them", {}, typed("g"), typed("g"), 0],
+      ["unless only unlike nodes have them", {}, typed("g"), typed("c"), 1],
+      ["unless nothing says that the nodes are alike", {}, {}, {}, 1],
+    ])("%s", (_, definition, old, young, addNodes) => {
+      const cluster = [busy(old), fresh(young), waiting];
+      expect(size(cluster, { shape: undefined, ...definition }).addNodes).toBe(addNodes);
+    });
+  });
+
+  test.each([
+    "node.kubernetes.io/network-unavailable",
+    "node.cilium.io/agent-not-ready",
+    "startup-taint.cluster-autoscaler.kubernetes.io/driver",
+  ])("no second node is bought while the first is ready but tainted %s", (key) => {
+    const fresh = member("new", { ageMs: MINUTE_MS, taints: [`${key}:NoSchedule`] });
+    const waiting = pending(1, cpus(8));
+    expect(size([full("a"), fresh, waiting]).addNodes).toBe(0);
+    expect(size([fresh, waiting])).toMatchObject({ addNodes: 0, unmet: [] });
+  });
+
   test("an empty pool grows for a custom resource, or names it", () => {
     const pods = pending(5, { cpu: "1", "example.com/fuse": "1" });
     expect(size(pods, { shape: { cpu: "8", "example.com/fuse": "2" } }).addNodes).toBe(3);
