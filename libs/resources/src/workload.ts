@@ -45,8 +45,10 @@ export function workloadOf(manifest: unknown): Workload | undefined {
     const template = lenientFields(holder.template);
     if (lenientFields(template.spec).containers === undefined) continue;
     const replicas = replicasOf(kind, holder, path.join("."));
+    const claims = kind === "StatefulSet" ? claimVolumesOf(name, holder) : [];
+    const labels = kind === "Job" && holder.manualSelector !== true ? jobLabelsOf(name) : {};
     try {
-      return { kind, name, replicas, pod: podOf(template, identity) };
+      return { kind, name, replicas, pod: withAdded(podOf(template, identity), labels, claims) };
     } catch (error) {
       if (!(error instanceof ResourceError)) throw error;
       throw new ResourceError([...path, "template", error.field].join("."), error.problem);
@@ -70,6 +72,32 @@ function replicasOf(kind: string, holder: Fields, path: string): number | undefi
   if (kind !== "Job" && kind !== "CronJob") return count("replicas", 1);
   const parallelism = count("parallelism", 1);
   return Math.min(parallelism, count("completions", parallelism));
+}
+
+/** The API server adds these to a Job's template, and its pods often avoid each other by them. */
+function jobLabelsOf(name: string): Record<string, string> {
+  return { "job-name": name, "batch.kubernetes.io/job-name": name };
+}
+
+/** The volumes that a StatefulSet gives its first pod. */
+function claimVolumesOf(set: string, holder: Fields): Fields[] {
+  return itemsOf(holder.volumeClaimTemplates, "spec.volumeClaimTemplates").map((claim, at) => {
+    const path = `spec.volumeClaimTemplates[${at}]`;
+    const metadata = fieldsOf(fieldsOf(claim, path).metadata, `${path}.metadata`);
+    const name = textOf(metadata.name, `${path}.metadata.name`);
+    return { name, persistentVolumeClaim: { claimName: `${name}-${set}-0` } };
+  });
+}
+
+function withAdded(
+  pod: WorkloadPod,
+  labels: Record<string, string>,
+  claims: Fields[],
+): WorkloadPod {
+  const metadata = { ...pod.metadata, labels: { ...labels, ...pod.metadata.labels } };
+  if (claims.length === 0) return { ...pod, metadata };
+  const volumes = [...claims, ...itemsOf(pod.spec.volumes, "spec.volumes")];
+  return { ...pod, metadata, spec: { ...pod.spec, volumes } };
 }
 
 function podOf(template: Fields, identity: { name: string; namespace?: string }): WorkloadPod {

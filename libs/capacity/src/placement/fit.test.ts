@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { formatVector } from "@paddock/resources";
 import { sharedFile } from "@paddock/testing";
 import { describe, expect, test } from "vitest";
+import { readTemplate } from "../read/template.ts";
 import { node, pod, snapshotOf } from "../testing.ts";
 import { describeObstacle, fit } from "./index.ts";
 import { avoiding, GPU, HOST, joining, listening, REQUIRED } from "./testing/specs.ts";
@@ -288,6 +289,26 @@ describe("what is not modelled is named", () => {
     expect(caveats(fit(snapshot, template(ONE, web(spec))))).toEqual([reason]);
   });
 
+  test("a StatefulSet's claim templates", () => {
+    const spec = {
+      template: pod("db", ONE),
+      volumeClaimTemplates: [{ metadata: { name: "data" } }],
+    };
+    const { template: made } = readTemplate({ kind: "StatefulSet", spec });
+    expect(caveats(fit(snapshot, made))).toEqual(["VOLUMES"]);
+  });
+
+  test.each([
+    ["CronJob", "job-name"],
+    ["StatefulSet", "statefulset.kubernetes.io/pod-name"],
+    ["Deployment", "pod-template-hash"],
+  ])("a selector of a label that only a %s's controller gives", (kind, key) => {
+    const labelSelector = { matchExpressions: [{ key, operator: "Exists" }] };
+    const spec = { template: pod("p", ONE, web(avoiding("web", HOST, { labelSelector }))) };
+    const { template: made } = readTemplate({ kind, spec });
+    expect(caveats(fit(snapshot, made))).toEqual(["REVISION_LABEL"]);
+  });
+
   test("a pod that could not be read", () => {
     const damaged = snapshotOf([node("a", ONE), pod("p", { cpu: "lots" }, { node: "a" })]);
     expect(caveats(fit(damaged, template(ONE)))).toEqual(["MALFORMED_OBJECTS"]);
@@ -298,6 +319,17 @@ describe("what is not modelled is named", () => {
     expect([answer.fits, ...caveats(answer)]).toEqual([2 ** 31 - 1, "COUNT_LIMIT"]);
   });
 });
+
+test.each(["job-name", "batch.kubernetes.io/job-name"])(
+  "a Job's pods avoid each other by %s, which the API server gives them",
+  (key) => {
+    const apart = avoiding("", HOST, { labelSelector: { matchLabels: { [key]: "train" } } });
+    const spec = { template: pod("p", ONE, { spec: apart }) };
+    const { template: made } = readTemplate({ kind: "Job", metadata: { name: "train" }, spec });
+    const answer = fit(snapshotOf([node("a", { cpu: "8" }), node("b", { cpu: "8" })]), made);
+    expect([answer.fits, ...caveats(answer)]).toEqual([2]);
+  },
+);
 
 test.each([
   [spreading("web", [ZONE], { maxSkew: 0 }), "spec.topologySpreadConstraints[0].maxSkew"],

@@ -2,10 +2,21 @@ import type { Cluster } from "../cluster.ts";
 import type { PodTemplate } from "../records.ts";
 import type { Board } from "./board.ts";
 import { rulesOf, termsOf } from "./rules.ts";
+import type { Term } from "./terms.ts";
 import type { Unmodelled } from "./types.ts";
 
 /** Controllers add these to a pod, so its template lacks them. */
-const REVISION_LABELS = new Set(["pod-template-hash", "controller-revision-hash"]);
+const CONTROLLER_LABELS = new Set([
+  "pod-template-hash",
+  "controller-revision-hash",
+  "statefulset.kubernetes.io/pod-name",
+  "apps.kubernetes.io/pod-index",
+  "job-name",
+  "controller-uid",
+  "batch.kubernetes.io/job-name",
+  "batch.kubernetes.io/controller-uid",
+  "batch.kubernetes.io/job-completion-index",
+]);
 
 /** What an answer about these pods does not allow for. Ask once they have been placed. */
 export function unmodelledOf(
@@ -61,12 +72,19 @@ function noteConstraints(pod: PodTemplate, note: Note): void {
       `scheduling gates (${schedulingGates.join(", ")}): taken to be lifted`,
     );
   }
-  for (const key of termsOf(rulesOf(pod)).flatMap((term) => term.labelKeys)) {
-    if (REVISION_LABELS.has(key) && !Object.hasOwn(pod.labels, key)) {
+  if ("createdAtMs" in pod) return;
+  for (const key of termsOf(rulesOf(pod)).flatMap(ownKeysOf)) {
+    if (CONTROLLER_LABELS.has(key) && !Object.hasOwn(pod.labels, key)) {
       note(
         "REVISION_LABEL",
-        `the pod has no ${key} label yet: pods of every revision were counted`,
+        `the pod has no ${key} label until a controller makes it: pods were matched as if it had none`,
       );
     }
   }
+}
+
+/** The labels by which a term may mean the pod's own copies. Listed values are other pods'. */
+function ownKeysOf({ labelKeys, selector = [] }: Term): string[] {
+  const open = selector.filter(({ operator }) => operator !== "in");
+  return [...labelKeys, ...open.map(({ key }) => key)];
 }
