@@ -1,6 +1,7 @@
 import type { Note, Pod, Pool, PoolStatus, Sizing, Taint } from "@paddock/api/capacity";
+import { bar, percentOf, short } from "../shared/figures.ts";
 import { type Cell, plural, printable, table } from "../shared/output.ts";
-import { bar, exactly, percentOf, short, type Use } from "./figures.ts";
+import { exactly, type Use } from "./figures.ts";
 
 export const COUNTED_CLASSES = [
   "active",
@@ -11,7 +12,6 @@ export const COUNTED_CLASSES = [
 ] as const;
 export const USE_HEADER = ["RESOURCE", "USE", "%", "REQUESTED", "OF", "FREE", "UNAVAILABLE"];
 
-const BAR_WIDTH = 20;
 const MOST_ROWS = 20;
 
 /** `NODE_CLASS_ACTIVE` as `active`. */
@@ -55,7 +55,7 @@ export function useRow(use: Use): Cell[] {
   const amounts = [requested, allocatable, free].map((milli) => short(resource, milli));
   return [
     resource,
-    bar(use, BAR_WIDTH),
+    bar({ whole: allocatable, free, unavailable }),
     percentOf(requested, allocatable)?.padStart(4),
     ...amounts,
     unavailable > 0n ? short(resource, unavailable) : undefined,

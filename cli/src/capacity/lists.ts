@@ -6,9 +6,10 @@ import {
   Problem,
 } from "@paddock/api/capacity";
 import { amountOf } from "@paddock/resources";
+import { short, vectorOf } from "../shared/figures.ts";
 import { print, table } from "../shared/output.ts";
 import { labelList, inWords, podTable } from "./describe.ts";
-import { exactly, inOrder, short, vectorOf } from "./figures.ts";
+import { exactly, inOrder } from "./figures.ts";
 import type { Pairs, ReadOptions } from "./options.ts";
 import { wholeList, withSource } from "./source.ts";
 

@@ -2,6 +2,7 @@ import { type Freshness, Node, nodeClassFromJSON, Pod } from "@paddock/api/capac
 import { amountOf, sumVectors } from "@paddock/resources";
 import { UsageError } from "@paddock/runtime/errors";
 import type { OutputFormat } from "../shared/options.ts";
+import { percentOf, short, vectorOf } from "../shared/figures.ts";
 import { type Cell, fields, print, printable, table, timestamp } from "../shared/output.ts";
 import {
   labelList,
@@ -13,7 +14,7 @@ import {
   USE_HEADER,
   useRow,
 } from "./describe.ts";
-import { percentOf, short, shownResources, usesOf, vectorOf } from "./figures.ts";
+import { shownResources, usesOf } from "./figures.ts";
 import type { ReadOptions } from "./options.ts";
 import { type Source, wholeList, withSource } from "./source.ts";
 

@@ -9,6 +9,7 @@ import {
 import { type Duration, durationToMs } from "@paddock/api/common";
 import { amountOf } from "@paddock/resources";
 import { formatDuration } from "@paddock/runtime/duration";
+import { percentOf, short, vectorOf } from "../shared/figures.ts";
 import { fields, plural, print, table, timestamp } from "../shared/output.ts";
 import {
   describeAdvice,
@@ -23,7 +24,7 @@ import {
   USE_HEADER,
   useRow,
 } from "./describe.ts";
-import { exactly, inOrder, percentOf, short, usesOf, vectorOf } from "./figures.ts";
+import { exactly, inOrder, usesOf } from "./figures.ts";
 import type { ReadOptions } from "./options.ts";
 import { printPools } from "./overview.ts";
 import { usageTable } from "./reservations.ts";

@@ -1,9 +1,8 @@
 import type { Quota } from "@paddock/api/quota";
 import { amountOf } from "@paddock/resources";
-import { bar, percentOf, vectorOf } from "../capacity/figures.ts";
+import { bar, percentOf, vectorOf } from "../shared/figures.ts";
 import type { Cell } from "../shared/output.ts";
 
-const BAR_WIDTH = 20;
 const STATES: Partial<Record<Quota["state"], string>> = {
   QUOTA_STATE_COUNTING: "counting",
   QUOTA_STATE_RETAINED: "deleted, but still binds",
@@ -17,7 +16,7 @@ export function usageRows({ hard, used }: Quota): Cell[][] {
   return [...limits.keys()].sort().map((resource) => {
     const [allocatable, requested] = [amountOf(limits, resource), amountOf(usage, resource)];
     const free = allocatable > requested ? allocatable - requested : 0n;
-    const drawn = bar({ resource, allocatable, requested, free, unavailable: 0n }, BAR_WIDTH);
+    const drawn = bar({ whole: allocatable, free });
     const share = percentOf(requested, allocatable) ?? "none allowed";
     return [resource, used[resource] ?? "0", hard[resource], `${drawn} ${share}`];
   });

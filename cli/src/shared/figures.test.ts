@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { bar, percentOf, short, vectorOf } from "./figures.ts";
+
+test.each([
+  ["cpu", "0", "0"],
+  ["cpu", "250m", "250m"],
+  ["cpu", "15999m", "15.99"],
+  ["cpu", "125514", "125514"],
+  ["memory", "1023", "1023"],
+  ["memory", "1Gi", "1Gi"],
+  ["memory", "1G", "953.6Mi"],
+  ["memory", "612028416Mi", "583.6Ti"],
+  ["titus/network", "2500M", "2.5G"],
+])("%s of %s is shown as %s", (resource, quantity, shown) => {
+  expect(short(resource, vectorOf({ [resource]: quantity }).get(resource))).toBe(shown);
+});
+
+test.each([
+  [0, 0, "··········", "0%"],
+  [1, 0, "█·········", "<1%"],
+  [500, 250, "█████▒▒▒··", "50%"],
+  [999, 0, "█████████·", "99%"],
+  [1000, 0, "██████████", "100%"],
+  [0, 1000, "▒▒▒▒▒▒▒▒▒▒", "0%"],
+])("%d of 1000 requested and %d unavailable is %s", (requested, unavailable, drawn, percent) => {
+  const use = {
+    whole: 1000n,
+    unavailable: BigInt(unavailable),
+    free: BigInt(1000 - requested - unavailable),
+  };
+  expect([bar(use, 10), percentOf(BigInt(requested), 1000n)]).toEqual([drawn, percent]);
+});
