@@ -11,6 +11,7 @@ const BENCHMARKS = new Map<string, () => Promise<Benchmark>>([
   ["capacity", () => import("./capacity/main.ts")],
   ["graph", () => import("./graph/main.ts")],
   ["quota", () => import("./quota/main.ts")],
+  ["links", () => import("./links/main.ts")],
 ]);
 
 const [name, ...args] = process.argv.slice(2);

@@ -54,12 +54,19 @@ export class GrpcClient {
 
   async acquire(
     owner: string,
-    options: { type?: string; name?: string; count?: number; onQueued?: () => void } = {},
+    options: {
+      type?: string;
+      name?: string;
+      count?: number;
+      namespace?: string;
+      onQueued?: () => void;
+    } = {},
   ): Promise<Lease> {
-    const { type = TYPE, name, count = 1, onQueued } = options;
+    const { type = TYPE, name, count = 1, namespace, onQueued } = options;
     const request = {
       requestId: timeOrderedId(Date.now()),
       owner,
+      namespace,
       clauses: [{ type, name, count }],
     };
     let last: Lease | undefined;
