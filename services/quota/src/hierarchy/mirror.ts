@@ -1,5 +1,5 @@
 import type { KubeClient } from "@paddock/kube";
-import { Wakeup } from "@paddock/runtime";
+import { sleep, Wakeup } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
 import { NAMESPACE } from "../domain/hierarchy/names.ts";
 import type { Namespace } from "../domain/hierarchy/objects.ts";
@@ -7,7 +7,10 @@ import { isAudited, sameTerms } from "../domain/hierarchy/quota-checks.ts";
 import { isTerminating } from "../domain/hierarchy/rules.ts";
 import type { Ledger } from "../domain/ledger.ts";
 import type { LedgerStore } from "../store/ledger-store.ts";
+import { isBehindLedger } from "./takeover.ts";
 import { type ClusterView, splitKey } from "./view.ts";
+
+const CATCH_UP_POLL_MS = 250;
 
 interface Parts {
   readonly cluster: KubeClient;
@@ -25,6 +28,9 @@ interface News {
 export async function mirrorHierarchy(parts: Parts, term: Term): Promise<void> {
   const { cluster, view } = parts;
   const { signal } = term;
+  while (!signal.aborted && (await isBehindLedger(parts, signal))) {
+    await sleep(cluster.clock, CATCH_UP_POLL_MS, signal);
+  }
   const wakeup = new Wakeup(cluster.clock);
   let news: News = { names: new Set(view.forest.names()), quotas: new Set(view.quotas.keys()) };
   const noteNamespace = (name: string): void => {
