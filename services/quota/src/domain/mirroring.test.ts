@@ -81,6 +81,35 @@ describe("nobody is freed from a limit", () => {
     expect([world.ledger.namespaces.get("mid"), world.ledger.quotas.size]).toEqual([undefined, 1]);
   });
 
+  test("by a label that comes to name another parent as a middle namespace is deleted", () => {
+    const world = new World(CHAIN).limit("org/top", { pods: 5 }).place({ mid: "other" }, true);
+    expect(quotasOver(world, "leaf")).toEqual(["top"]);
+  });
+
+  describe("by making its deleted parent again in another tree", () => {
+    const usurped = () =>
+      new World(CHAIN)
+        .limit("org/top", { pods: 5 })
+        .mirror({ goneNamespaces: ["mid"] })
+        .mirror({ namespaces: [{ name: "mid", uid: "new", parent: "other", terminating: false }] })
+        .place({ leaf: "mid" });
+
+    test("which is not limited itself", () => {
+      const world = usurped();
+      expect([quotasOver(world, "leaf"), quotasOver(world, "mid")]).toEqual([["top"], []]);
+    });
+
+    test("until that parent is back under the quota, the quota goes, or the child is moved", () => {
+      const back = { name: "mid", uid: "new", parent: "org", terminating: false };
+      const mended = [
+        usurped().mirror({ namespaces: [back] }),
+        usurped().mirror({ goneQuotas: [{ namespace: "org", name: "top" }] }),
+        usurped().place({ leaf: "" }).place({ leaf: "mid" }),
+      ];
+      expect(mended.map((world) => parentOf(world, "leaf"))).toEqual(["mid", "mid", "mid"]);
+    });
+  });
+
   test("but a new namespace of the same name does not inherit the old one's quotas", () => {
     const world = new World(CHAIN).limit("mid/own", { pods: 1 });
     world.mirror({ goneNamespaces: ["mid"], goneQuotas: [{ namespace: "mid", name: "own" }] });

@@ -40,6 +40,8 @@ export interface ClusterChanges {
   readonly complete?: boolean;
 }
 
+const PLACED = { wantedParent: undefined, inherited: undefined };
+
 export function mirror(tx: Transaction, changes: ClusterChanges): void {
   const { ledger } = tx;
   const { namespaces = [], quotas = [], complete } = changes;
@@ -60,6 +62,8 @@ export function mirror(tx: Transaction, changes: ClusterChanges): void {
 
   for (const gone of goneQuotas) removeQuota(tx, quotaKey(gone));
   for (const facts of quotas) putQuota(tx, facts);
+  // An orphan may have been held back only by a quota that has just gone.
+  if (goneQuotas.length > 0) retryMisplaced(tx, new Set());
 }
 
 export function quotaFrom({ namespace, name, spec, audit }: QuotaFacts): QuotaRow {
@@ -92,23 +96,38 @@ function putNamespace(tx: Transaction, { name, uid, terminating }: NamespaceFact
   if (old && old.uid !== uid) {
     for (const quota of ledger.quotasIn(name)) if (quota.retained) deleteQuota(tx, quota);
     ledger.charges.delete(objectsOf(name).key);
+    holdOrphans(tx, old);
     tx.touched.add(name);
   }
   ledger.namespaces.put({ name, uid, parent: old?.parent, phase, counted: false });
   return true;
 }
 
+/** Anyone may take a deleted namespace's name, and must not take its children out of their tree. */
+function holdOrphans(tx: Transaction, { name, parent }: NamespaceRow): void {
+  const { ledger } = tx;
+  if (parent === undefined || !ledger.isLimited(parent)) return;
+  for (const child of ledger.childrenOf(name)) {
+    const row = ledger.namespaces.get(child);
+    if (!row) continue;
+    const held = row.wantedParent ? {} : { wantedParent: name, inherited: true as const };
+    update(tx, row, { parent, ...held });
+  }
+}
+
 /** Its charges stay until a fresh read shows that their pods are gone. */
 function removeNamespace(tx: Transaction, namespace: string): void {
   const row = tx.ledger.namespaces.get(namespace);
   if (!row || row.phase === "deleted") return;
-  update(tx, row, { phase: "deleted", wantedParent: undefined });
+  update(tx, row, { phase: "deleted", ...PLACED });
   tx.emit({ entity: "namespace", verb: "deleted", namespace, parent: row.parent });
 }
 
 function placeAsNamed(tx: Transaction, facts: NamespaceFacts, created: Set<string>): void {
-  // A namespace that is being deleted loses its configuration, but has not left its tree.
-  if (!facts.terminating || facts.parent) place(tx, facts.name, facts.parent || undefined, created);
+  // A namespace that is being deleted loses its configuration, but has not left its tree: neither
+  // for none, nor for one that a label names.
+  if (facts.terminating && tx.ledger.namespaces.get(facts.name)?.parent !== undefined) return;
+  place(tx, facts.name, facts.parent || undefined, created);
 }
 
 /** One move can make room for another, as when a parent and its child change places. */
@@ -124,8 +143,12 @@ function place(tx: Transaction, name: string, parent: string | undefined, create
   const { ledger } = tx;
   const row = ledger.namespaces.get(name);
   if (!row) return;
-  const possible = parent === undefined || parent === row.parent || canAdopt(ledger, parent, row);
-  update(tx, row, possible ? { parent, wantedParent: undefined } : { wantedParent: parent });
+  const inherited = parent === row.wantedParent ? row.inherited : undefined;
+  const possible =
+    parent === undefined ||
+    parent === row.parent ||
+    (canAdopt(ledger, parent, row) && !(inherited && escapes(ledger, row, parent)));
+  update(tx, row, possible ? { parent, ...PLACED } : { wantedParent: parent, inherited });
   if (!possible || parent === row.parent) return;
   if (row.parent !== undefined) tx.touched.add(row.parent);
   if (created.has(name)) return;
@@ -137,6 +160,13 @@ function canAdopt(ledger: Ledger, parent: string, child: NamespaceRow): boolean 
   // A root gains limits from a deleted parent, but any other namespace would also lose some.
   if (!phase || (phase === "deleted" && child.parent !== undefined)) return false;
   return !ledger.lineage(parent).includes(child.name);
+}
+
+function escapes(ledger: Ledger, { name }: NamespaceRow, parent: string): boolean {
+  const kept = [name, ...ledger.lineage(parent)];
+  return ledger
+    .quotasOver(name)
+    .some((quota) => !quota.retained && !kept.includes(quota.namespace));
 }
 
 function update(tx: Transaction, row: NamespaceRow, change: Partial<NamespaceRow>): void {

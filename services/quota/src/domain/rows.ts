@@ -12,8 +12,10 @@ export interface NamespaceRow {
   readonly uid: string;
   /** Always has a row, and never makes a cycle. */
   readonly parent?: string | undefined;
-  /** What the cluster names as its parent, while that is missing or would make a cycle. */
+  /** What the cluster names as its parent, while the ledger cannot take that. */
   readonly wantedParent?: string | undefined;
+  /** `wantedParent` only took the name of its deleted parent, so nobody has agreed to the move. */
+  readonly inherited?: true | undefined;
   readonly phase: "active" | "terminating" | "deleted";
   /** Its pods were listed, and have been followed since. */
   readonly counted: boolean;
