@@ -36,6 +36,9 @@ export interface Dueness {
   readonly reason: string;
 }
 
+/** A message's stamp changes the Node, which brings another pass at once. */
+const SHORTEST_INTERVAL_MS = 1000;
+
 export function dueness(schedule: Schedule, context: ScheduleContext): Dueness {
   switch (schedule.type) {
     case "periodic":
@@ -51,7 +54,7 @@ function periodic({ intervalMs }: Periodic, context: ScheduleContext): Dueness {
   const { nowMs, lastSentMs = -Infinity, state, previous } = context;
   if (state !== previous) return { due: true, reason: "the state has changed" };
   if (state === "operational") return { due: false, reason: "the node stays operational" };
-  return after(lastSentMs + intervalMs - nowMs, "interval");
+  return after(lastSentMs + Math.max(intervalMs, SHORTEST_INTERVAL_MS) - nowMs, "interval");
 }
 
 function scheduled(schedule: Scheduled, { nowMs, lastSentMs }: ScheduleContext): Dueness {

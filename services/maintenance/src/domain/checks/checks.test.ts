@@ -1,3 +1,4 @@
+import { CelTimeout } from "@paddock/cel";
 import { describe, expect, test } from "vitest";
 import { checkOf, configOf, notifierOf, triggerOf } from "../../config/testing.ts";
 import { compileValueTest } from "../expression/arithmetic.ts";
@@ -6,6 +7,7 @@ import { dueness } from "../schedules.ts";
 import { applyEdit, cordons } from "../triggers/edit.ts";
 import { evaluateChain, holdingChecks } from "./chain.ts";
 import { isMarkedPod } from "./marked-pod.ts";
+import { cel, HYPERVISOR } from "./objects.ts";
 
 const HOUR = 3_600_000;
 const at = Date.parse;
@@ -288,6 +290,14 @@ describe("cel", () => {
     expect(on(undefined, "expr: 'true', ifAbsent: error").error).toBe(true);
   });
 
+  test("rests for a minute after running out of time", () => {
+    const results = [new CelTimeout("it takes too long"), true];
+    const rule = cel("it", HYPERVISOR, "fail", { text: "x", condition: () => results.shift() });
+    const fact = { kind: "object", ref: { kind: "Thing", name: "a" }, object: {} };
+    const passes = (nowMs) => rule.evaluate(contextOf({ fact, nowMs })).passed;
+    expect([0, 59_000, 60_000].map(passes)).toEqual([false, false, true]);
+  });
+
   test("never quotes a Secret", () => {
     const expr = "expr: 'int(object.data) > 0'";
     expect(on({ kind: "Thing", data: "hunter2" }, expr)).toMatchObject({
@@ -399,6 +409,12 @@ describe("schedules", () => {
     ],
   ])("periodic is due %s", (_, context, want) => {
     expect(due("{type: Periodic, config: {}}", context)).toBe(want);
+  });
+
+  test("periodic with no interval is not due in the pass that its own stamp brings", () => {
+    const after = (nowMs) =>
+      due("{type: periodic, config: {interval: 0}}", { lastSentMs: 0, nowMs });
+    expect([after(5), after(1000)]).toEqual([false, true]);
   });
 
   test.each([

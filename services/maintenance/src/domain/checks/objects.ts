@@ -18,6 +18,12 @@ export const CEL_VARIABLES = ["object", "node", "profile", "state"] as const;
 export const IF_ABSENT = ["fail", "pass", "error"] as const;
 type IfAbsent = (typeof IF_ABSENT)[number];
 
+/**
+ * An expression that ran out of time stalled the process, and would do so for every node. Yet a
+ * process that was paused or throttled looks the same, so it is tried again after this long.
+ */
+const TIMEOUT_REST_MS = 60_000;
+
 export interface CelTest {
   readonly text: string;
   readonly condition: Condition<(typeof CEL_VARIABLES)[number]>;
@@ -29,12 +35,13 @@ export function cel(
   ifAbsent: IfAbsent,
   { text, condition }: CelTest,
 ): Rule {
-  let timeout: CelTimeout | undefined;
-  return onObject(name, target, ifAbsent, (object, { node, profile, state }) => {
+  let rest: { readonly timeout: CelTimeout; readonly untilMs: number } | undefined;
+  return onObject(name, target, ifAbsent, (object, { node, profile, state, nowMs }) => {
     const metadata = { name: node.name, labels: node.labels, annotations: node.annotations };
-    // An expression that ran out of time stalled the process, and would do so for every node.
-    const result = timeout ?? condition({ object, node: { metadata }, profile, state });
-    if (result instanceof CelTimeout) timeout = result;
+    if (rest && nowMs >= rest.untilMs) rest = undefined;
+    const result = rest?.timeout ?? condition({ object, node: { metadata }, profile, state });
+    if (result instanceof CelTimeout)
+      rest ??= { timeout: result, untilMs: nowMs + TIMEOUT_REST_MS };
     if (!(result instanceof CelError)) return verdict(result, `${text} is ${result}`);
     // The evaluator's message may quote the data.
     const cause = object.kind === "Secret" ? "" : `: ${result.message}`;
