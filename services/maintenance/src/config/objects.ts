@@ -2,6 +2,7 @@ import { CelError, compileCondition } from "@paddock/cel";
 import { cel, CEL_VARIABLES, IF_ABSENT, NODE_NAME } from "../domain/checks/objects.ts";
 import type { ObjectTarget } from "../domain/checks/types.ts";
 import type { Rule } from "../domain/checks/verdict.ts";
+import { bypassesSlots, USE_EVICTION } from "../domain/triggers/edit.ts";
 import type { ObjectPatch } from "../domain/triggers/types.ts";
 import type { Instance } from "./reader.ts";
 import type { Setting } from "./setting.ts";
@@ -32,15 +33,11 @@ export function readPatch(config: Setting): ObjectPatch {
   if (body.kind !== shape) key("patch").error(`must be a ${shape} when patchType is ${patchType}`);
   const subresource = readChoice(key("subresource"), "a subresource", ["status", "scale"]);
   const target = readTarget(key);
-  if (target.apiVersion === "v1" && target.kind === "Node" && mentionsCordon(key("patch"))) {
-    key("patch").error("would cordon or uncordon outside every budget: use the eviction trigger");
+  const { content } = key("patch");
+  if ("field" in content && bypassesSlots(target, JSON.stringify(content.field.json()))) {
+    key("patch").error(USE_EVICTION);
   }
   return { kind: "patch", target, subresource, patchType, body };
-}
-
-function mentionsCordon({ content }: Setting): boolean {
-  const text = "field" in content ? JSON.stringify(content.field.json()) : "";
-  return /"unschedulable":|"\/spec\/unschedulable"/.test(text);
 }
 
 function readTarget(key: (key: (typeof TARGET_KEYS)[number]) => Setting): ObjectTarget {

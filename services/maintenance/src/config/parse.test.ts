@@ -195,6 +195,12 @@ describe("instances", () => {
       "{apiVersion: v1, kind: Node, patch: {spec: {unschedulable: true}}}",
       "outside every budget",
     ],
+    [
+      "trigger",
+      "patch",
+      "{apiVersion: v1, kind: Node, patchType: json, patch: [{op: remove, path: /spec}]}",
+      "outside every budget",
+    ],
     ["notify", "slack", "{hook: h, channel: c, message: {a: b}}", "put it in quotes"],
     ["notify", "mail", `{address: host, ${MAIL}}`, "a host and a port"],
     [

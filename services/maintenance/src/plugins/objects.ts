@@ -3,6 +3,7 @@ import { nameKey, type ObjectRef } from "@paddock/kube/objects";
 import { messageOf } from "@paddock/runtime/errors";
 import type { Fact, ObjectTarget } from "../domain/checks/types.ts";
 import { renderJson } from "../domain/template/json.ts";
+import { bypassesSlots, USE_EVICTION } from "../domain/triggers/edit.ts";
 import type { ObjectPatch } from "../domain/triggers/types.ts";
 import type { Render } from "./render.ts";
 
@@ -24,6 +25,8 @@ export async function patchObject(
 ): Promise<void> {
   const ref = await locate(patch.target, render);
   const body = JSON.stringify(await renderJson(patch.body, render));
+  // Variables and templates can hide that from the check at load.
+  if (bypassesSlots(ref, body)) throw new Error(`its patch ${USE_EVICTION}`);
   const { patchType: type, subresource } = patch;
   try {
     // Strict, or a misspelt field would be dropped and the node would move on as if it were set.

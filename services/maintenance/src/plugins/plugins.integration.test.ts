@@ -382,6 +382,13 @@ describe("objects", () => {
     );
   });
 
+  test("a cordon that a template hides from the check at load is not sent", async () => {
+    const operation = `{op: add, path: '/spec/{{ "unschedulable" }}', value: true}`;
+    await expect(
+      patch("patch", `{apiVersion: v1, kind: Node, patchType: json, patch: [${operation}]}`),
+    ).rejects.toThrow("outside every budget");
+  });
+
   test("a failed patch of a Secret quotes nothing", async () => {
     await create({
       apiVersion: "v1",

@@ -30,6 +30,15 @@ export function cordons(chain: readonly Trigger[]): boolean {
   return chain.some(({ action }) => action.kind === "cordon" || action.kind === "drain");
 }
 
+/** Whether a patch, as JSON, could change a Node's cordon behind the back of every budget. */
+export function bypassesSlots(target: { apiVersion: string; kind: string }, json: string): boolean {
+  if (target.apiVersion !== "v1" || target.kind !== "Node") return false;
+  return /"unschedulable":|"(?:path|from)":"\/spec(?:\/unschedulable)?"/.test(json);
+}
+
+export const USE_EVICTION =
+  "would cordon or uncordon outside every budget: use the eviction trigger";
+
 function withValue(values: Labels, key: string, value: string | undefined): Labels {
   if ((Object.hasOwn(values, key) ? values[key] : undefined) === value) return values;
   const others = Object.entries(values).filter(([other]) => other !== key);
