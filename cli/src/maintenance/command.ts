@@ -6,6 +6,7 @@ import {
   addExecOptions,
   addFollowOptions,
   addRolloutOptions,
+  addWorkOptions,
   selectorOption,
 } from "./options.ts";
 
@@ -40,6 +41,7 @@ function addRequestCommands(maintenance: Command): void {
     .option("--needs-approval", "start only after `paddock maintenance approve`")
     .option("--dry-run", "show the nodes in their order, and ask for nothing");
   addFollowOptions(request.optionsGroup("Following it:"));
+  addWorkOptions(request.optionsGroup("Work in the cluster:"));
   addRolloutOptions(request.optionsGroup("The pace:"));
   addDrainOptions(request.optionsGroup("Each drain:"))
     .addHelpText(
@@ -56,6 +58,8 @@ function addRequestCommands(maintenance: Command): void {
         "# One node first, then waves of 2, 4, 8 and so on. Note the single quotes",
         "paddock maintenance request -l gpu=h100 --reason 'driver 580' --max-unavailable 10% \\",
         "  --canary 1 --soak 15m --exec 'ssh \"$1\" sudo upgrade-driver'",
+        "# A Job on each node, and another that checks it",
+        "paddock maintenance request -l rack=r12 --reason firmware --run flash/ --verify check/",
       ),
     )
     .action(lazy("request"));

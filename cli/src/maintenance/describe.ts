@@ -2,7 +2,15 @@ import { durationToMs } from "@paddock/api/common";
 import type { Budget, Freeze, Hold, MaintenanceRequest } from "@paddock/api/maintenance";
 import { type Cell, fields, plural, roughly, table, timestamp } from "../shared/output.ts";
 
-const COUNTED = ["draining", "drained", "returning", "quarantined", "failed", "cancelled"] as const;
+const COUNTED = [
+  "draining",
+  "drained",
+  "verifying",
+  "returning",
+  "quarantined",
+  "failed",
+  "cancelled",
+] as const;
 
 /** `HOLD_PHASE_DRAINED` as `drained`, and so for each of the API's enums. */
 export function word(value: string): string {
@@ -87,7 +95,7 @@ export function holdTable(holds: readonly Hold[]): string {
     word(hold.phase),
     spent(hold, "queued", "waiting"),
     spent(hold, "draining"),
-    spent(hold, "drained", "quarantined"),
+    spent(hold, "drained", "verifying", "quarantined"),
     describeHold(hold),
   ];
   return table(["NODE", "PHASE", "WAIT", "DRAIN", "WORK", "DETAIL"], holds.map(row));

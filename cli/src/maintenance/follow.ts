@@ -50,6 +50,11 @@ async function seeThrough(
   signal: AbortSignal,
 ): Promise<RolloutStatus> {
   const worker = command && `${defaultOwner()}:${process.pid}`;
+  const { request } = await maintenance.getRequest({ id }, { signal });
+  const runsItself = Boolean(request?.work?.runObjects);
+  if (runsItself && command !== undefined) {
+    throw new UsageError(`request ${id} runs its own bundle, so it takes no --exec`);
+  }
   const view = new RolloutView(process, output, worker);
   const following = {
     signal,
@@ -59,6 +64,7 @@ async function seeThrough(
     onRetry: () => view.outage(),
   };
   try {
+    if (runsItself) return await maintenance.untilDone(id, following);
     if (command === undefined) return await maintenance.untilDrained(id, following);
     const env: NodeJS.ProcessEnv = { ...process.env, PADDOCK_REQUEST: id };
     if (server) env.PADDOCK_MAINTENANCE_SERVER = server;

@@ -34,6 +34,15 @@ export interface RequestFlags {
   readonly waitForPods?: string;
   readonly gracePeriod?: number;
   readonly skipPreflight?: boolean;
+  readonly allowPending?: boolean;
+  readonly revokeAfter?: number;
+}
+
+export interface WorkFlags {
+  readonly run?: string;
+  readonly verify?: string;
+  readonly namespace?: string;
+  readonly runTimeout?: number;
 }
 
 export function selectorOption(description: string): Option {
@@ -55,7 +64,10 @@ export function addExecOptions(command: Command): Command {
 }
 
 export function addFollowOptions(command: Command): Command {
-  const wait = new Option("--wait", "print each node's name as it is drained").conflicts("exec");
+  const wait = new Option(
+    "--wait",
+    "print each node's name as it is drained or, with --run, its outcome",
+  ).conflicts("exec");
   return addExecOptions(command.addOption(wait));
 }
 
@@ -97,7 +109,33 @@ export function addDrainOptions(command: Command): Command {
       ).choices(["fail", "force", "wait"]),
     )
     .option("--grace-period <duration>", "in place of each pod's own", durationMs)
-    .option("--skip-preflight", "cordon a node even if one of its pods cannot be evicted now");
+    .option("--skip-preflight", "cordon a node even if one of its pods cannot be evicted now")
+    .option("--allow-pending", "drain a node even if its pods have no room elsewhere")
+    .option(
+      "--revoke-after <duration>",
+      "end a lease on a node this long after its holder got notice (default: never)",
+      positiveDurationMs,
+    );
+}
+
+export function addWorkOptions(command: Command): Command {
+  const run = new Option(
+    "--run <path>",
+    "apply this file or folder of manifests for each drained node; success completes the node",
+  );
+  return command
+    .addOption(run.argParser(nonEmpty).conflicts("exec"))
+    .option(
+      "--verify <path>",
+      "apply these once a node is completed; failure keeps it out of service",
+      nonEmpty,
+    )
+    .option("-n, --namespace <namespace>", "for the objects that name none", nonEmpty)
+    .option(
+      "--run-timeout <duration>",
+      "how long each of those objects may take to be ready (default: 1h)",
+      positiveDurationMs,
+    );
 }
 
 function factor(text: string): number {

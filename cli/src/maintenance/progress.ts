@@ -35,7 +35,7 @@ export class RolloutView {
   update(request: MaintenanceRequest, changed: readonly Hold[]): void {
     for (const hold of changed) {
       this.#noteWait(hold);
-      if (this.#worker) this.#showOutcome(hold);
+      if (this.#worker || request.work?.runObjects) this.#showOutcome(hold);
       else this.#showDrained(hold);
     }
     this.#first = false;
@@ -70,10 +70,10 @@ export class RolloutView {
     }
   }
 
-  #hint({ progress }: MaintenanceRequest): string | undefined {
+  #hint({ progress, work }: MaintenanceRequest): string | undefined {
     const stalled =
       progress && progress.drained > 0 && progress.draining === 0 && progress.queued > 0;
-    return stalled && !this.#worker
+    return stalled && !this.#worker && !work?.runObjects
       ? "the rest wait for `paddock maintenance complete NODE`"
       : undefined;
   }
@@ -88,7 +88,8 @@ export class RolloutView {
   }
 
   #showOutcome(hold: Hold): void {
-    const { node, failure, completion } = hold;
+    const { node, failure, completion, phase } = hold;
+    if (phase === "HOLD_PHASE_VERIFYING") return;
     if (failure) {
       if (isNews(this.#failed, hold)) this.#result(hold, `${node} failed: ${failure.message}`);
     } else if (completion && isNews(this.#reported, hold) && !this.#first) {

@@ -11,7 +11,8 @@ import { defaultOwner } from "../shared/owner.ts";
 import { findRequest, printRequest, requestIn } from "./calls.ts";
 import { describeBlocker, describePace, describeProgress, word } from "./describe.ts";
 import { follow, wantsToFollow } from "./follow.ts";
-import type { FollowFlags, Options, RequestFlags } from "./options.ts";
+import type { FollowFlags, Options, RequestFlags, WorkFlags } from "./options.ts";
+import { readWork } from "./work.ts";
 
 const FAILURE_ACTIONS = { keep: "FAILURE_ACTION_KEEP", return: "FAILURE_ACTION_RETURN" } as const;
 const TIMEOUT_ACTIONS = {
@@ -24,16 +25,18 @@ const duration = (ms: number | undefined) => (ms === undefined ? undefined : dur
 
 export async function request(
   nodes: string[],
-  options: Options & RequestFlags & FollowFlags,
+  options: Options & RequestFlags & FollowFlags & WorkFlags,
 ): Promise<void> {
   if (nodes.length === 0 && options.selector === undefined) {
     throw new UsageError("name some nodes, or choose them by label, as in: -l rack=r12");
   }
   const following = wantsToFollow(options);
+  const work = await readWork(options);
   await withPaddock(options, async ({ maintenance }) => {
     const reply = await maintenance.requestMaintenance({
       ...termsOf(options),
       nodes,
+      work,
       reuse: following,
     });
     const made = requestIn(reply);
@@ -77,6 +80,8 @@ function termsOf(flags: RequestFlags) {
       timeout: duration(flags.drainTimeout),
       onTimeout: flags.onTimeout && TIMEOUT_ACTIONS[flags.onTimeout],
       gracePeriod: duration(flags.gracePeriod),
+      allowPending: flags.allowPending,
+      revokeAfter: duration(flags.revokeAfter),
     },
   };
 }
@@ -86,7 +91,7 @@ function adviseOn(made: MaintenanceRequest): void {
   note(`Asked for ${describePace(made)}.`);
   if (blocker) note(`It waits: ${blocker}.`);
   note(`  Follow it:       paddock maintenance attach ${made.id}`);
-  note("  Return a node:   paddock maintenance complete NODE");
+  if (!made.work?.runObjects) note("  Return a node:   paddock maintenance complete NODE");
 }
 
 export async function attach(idOrNode: string, options: Options & FollowFlags): Promise<void> {
@@ -106,11 +111,15 @@ export async function complete(
   const { holds } = await withPaddock(options, ({ maintenance }) =>
     maintenance.completeNodes({ nodes, request: id, owner, failure }),
   );
-  const line = (hold: Hold) =>
-    printable(`${hold.node} ${hold.failure ? `failed, and is ${word(hold.phase)}` : "completed"}`);
+  const line = (hold: Hold) => printable(`${hold.node} ${outcomeOf(hold)}`);
   print(
     options.output,
     holds.map((hold) => Hold.toJSON(hold)),
     () => holds.map(line).join("\n"),
   );
+}
+
+function outcomeOf({ failure, phase }: Hold): string {
+  if (failure) return `failed, and is ${word(phase)}`;
+  return phase === "HOLD_PHASE_VERIFYING" ? "completed, and is being verified" : "completed";
 }

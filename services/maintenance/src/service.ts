@@ -7,6 +7,7 @@ import { FleetWatcher } from "./cluster/watcher.ts";
 import { ConfigKeeper } from "./config-keeper.ts";
 import { INFO_PORT_OFFSET, infoListener } from "./info/listener.ts";
 import { reportMetrics } from "./metrics.ts";
+import { connectNeighbours } from "./neighbours.ts";
 import { createPlugins } from "./plugins/index.ts";
 import { Courier } from "./reconciler/courier.ts";
 import { Inspector } from "./reconciler/inspector.ts";
@@ -37,7 +38,8 @@ export const maintenance: Service<MaintenanceSettings> = {
     runtime.readyWhen(() => watcher.problem);
 
     const plugins = createPlugins({ kube, clock, log });
-    const sources = { clock, store, fleet: watcher.fleet, config, plugins };
+    const neighbours = connectNeighbours(runtime, settings);
+    const sources = { clock, store, fleet: watcher.fleet, config, plugins, neighbours };
     const inspector = new Inspector({ problem: () => watcher.problem, ...sources });
     const handlers = maintenanceHandlers({ store, inspector, clock });
     runtime.serve(MaintenanceServiceDefinition, handlers, requestSchemas);

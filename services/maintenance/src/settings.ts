@@ -1,8 +1,9 @@
 import { type KubeSettings, kubeSettings } from "@paddock/kube/settings";
+import { type LinkSettings, linkSettings } from "@paddock/links/settings";
 import { setting, type Settings } from "@paddock/runtime/settings";
 
 /** Durations are in milliseconds. */
-export interface MaintenanceSettings extends KubeSettings {
+export interface MaintenanceSettings extends KubeSettings, LinkSettings {
   readonly maintenanceConfig?: string;
   readonly maintenanceHistory: number;
   readonly maintenanceDeletedGrace: number;
@@ -11,6 +12,7 @@ export interface MaintenanceSettings extends KubeSettings {
 
 export const maintenanceSettings: Settings<MaintenanceSettings> = {
   ...kubeSettings,
+  ...linkSettings,
   maintenanceConfig: setting.path(
     "a maintenance-controller config, bare or in its ConfigMap; reloaded on change",
     { placeholder: "FILE" },

@@ -1,7 +1,7 @@
 import type { MaintenanceServiceDefinition } from "@paddock/api/maintenance";
 import type { Methods } from "../rpc/methods.ts";
 import { RolloutError } from "./rollout-error.ts";
-import { countOf, type MaintenanceConnection, track } from "./tracking.ts";
+import { countOf, hasStopped, type MaintenanceConnection, track } from "./tracking.ts";
 import type { NodeWork, RolloutFollowOptions, RolloutStatus, WorkOptions } from "./types.ts";
 import { Worker } from "./worker.ts";
 
@@ -16,6 +16,11 @@ export interface MaintenanceClient extends Methods<MaintenanceServiceDefinition>
    * to be completed. Rejects with a `RolloutError` if one failed, or the request stopped first.
    */
   readonly untilDrained: Follow;
+  /**
+   * For a request that brings its own work. Resolves when it has succeeded, and rejects with a
+   * `RolloutError` if it pauses or ends otherwise.
+   */
+  readonly untilDone: Follow;
   /**
    * Runs `work` on each node as it is drained, and reports the outcome. Resolves when the request
    * has succeeded, and rejects with a `RolloutError` if it pauses or ends otherwise. Calling it again
@@ -44,11 +49,17 @@ export function maintenanceClient(connection: MaintenanceConnection): Maintenanc
       return status;
     },
 
+    untilDone: async (id, options = {}) =>
+      succeeded(await track(connection, id, options, hasStopped)),
+
     async workOn(id, work, options = {}) {
       const worker = new Worker(connection, id, work, options);
-      const status = await connection.finishBeforeClose(worker.run());
-      if (status.request.state !== "REQUEST_STATE_SUCCEEDED") throw new RolloutError(status);
-      return status;
+      return succeeded(await connection.finishBeforeClose(worker.run()));
     },
   };
+}
+
+function succeeded(status: RolloutStatus): RolloutStatus {
+  if (status.request.state !== "REQUEST_STATE_SUCCEEDED") throw new RolloutError(status);
+  return status;
 }

@@ -14,6 +14,12 @@ export function countOf({ progress }: MaintenanceRequest, ...phases: (keyof Prog
   return phases.reduce((sum, phase) => sum + (progress?.[phase] ?? 0), 0);
 }
 
+/** Whether it is paused, with nothing in flight. */
+export function hasStopped(request: MaintenanceRequest): boolean {
+  const inFlight = countOf(request, "draining", "drained", "verifying", "returning");
+  return request.pause !== undefined && inFlight === 0;
+}
+
 /** Follows a request, across any restart of the server, until `isOver` or the request's end. */
 export async function track(
   connection: MaintenanceConnection,

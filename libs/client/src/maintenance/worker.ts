@@ -6,7 +6,7 @@ import { hasReason } from "../error.ts";
 import type { CallOptions } from "../options.ts";
 import { pages } from "../pages.ts";
 import { Scope } from "../scope.ts";
-import { countOf, type MaintenanceConnection, track } from "./tracking.ts";
+import { hasStopped, type MaintenanceConnection, track } from "./tracking.ts";
 import type { NodeWork, RolloutStatus, WorkOptions } from "./types.ts";
 
 /** A worker that is killed keeps its nodes from the next one for this long. */
@@ -74,13 +74,7 @@ export class Worker {
         onProgress?.(request, changed);
       },
     };
-    return track(
-      this.#connection,
-      this.#request,
-      options,
-      (request) =>
-        request.pause !== undefined && countOf(request, "draining", "drained", "returning") === 0,
-    );
+    return track(this.#connection, this.#request, options, hasStopped);
   }
 
   #observe({ node, phase, assignment }: Hold): void {

@@ -66,7 +66,15 @@ export function readDrainPolicies(
 
 function readDrain(section: Setting, base: DrainPolicy): DrainPolicy {
   const key = section.keys(
-    ["preflight", "deadline", "onDeadline", "coolDown", "waitForPods"],
+    [
+      "preflight",
+      "deadline",
+      "onDeadline",
+      "coolDown",
+      "waitForPods",
+      "allowPending",
+      "revokeAfter",
+    ],
     "refuse",
   );
   // An empty selector would match every pod. Here it turns waiting off.
@@ -77,7 +85,15 @@ function readDrain(section: Setting, base: DrainPolicy): DrainPolicy {
     onDeadline: readChoice(key("onDeadline"), "an outcome", DEADLINE_OUTCOMES) ?? base.onDeadline,
     coolDownMs: key("coolDown").durationMs() ?? base.coolDownMs,
     waitForPods: waitForPods?.length ? waitForPods : undefined,
+    allowPending: key("allowPending").boolean(base.allowPending),
+    revokeAfterMs: readRevokeAfter(key("revokeAfter"), base),
   };
+}
+
+function readRevokeAfter(setting: Setting, base: DrainPolicy): number | undefined {
+  const { content } = setting;
+  if ("value" in content && content.value === "never") return undefined;
+  return setting.durationMs({ positive: true }) ?? base.revokeAfterMs;
 }
 
 function readSelector(setting: Setting): Selector | undefined {

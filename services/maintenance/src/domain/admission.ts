@@ -6,6 +6,7 @@ import { evaluateChain, mentions } from "./checks/chain.ts";
 import type { CheckChain, CheckContext } from "./checks/types.ts";
 import type { Profile } from "./config.ts";
 import { freezeBlocker } from "./controls.ts";
+import { CLEARING, isCleared } from "./gates/clearance.ts";
 import { earlierHold, earlierNode } from "./going-last.ts";
 import type { Transaction } from "./ledger.ts";
 import type { NodeView } from "./node.ts";
@@ -57,6 +58,7 @@ export function admitProfile(
   }
   const blocker = profileBlocker(world, node, admission);
   if (blocker) return blocker;
+  if (!isCleared(world, node.name)) return CLEARING;
   joinSlot(tx, node, { kind: "profile", name: profile.name, counted: true }, "taken");
   return undefined;
 }
@@ -78,7 +80,7 @@ export function admitHold(tx: Transaction, world: World, node: NodeView, ref: Ho
   if (hold?.phase !== "waiting" || rolloutBlocker(tx.book, hold)) return;
   const blocker = clusterBlocker(world, node, hold);
   if (blocker) blockHold(tx, hold, blocker);
-  else if (startDrain(tx, hold)) {
+  else if (isCleared(world, node.name) && startDrain(tx, hold)) {
     joinSlot(tx, node, { kind: "request", name: hold.request, counted: true }, "taken");
   }
 }

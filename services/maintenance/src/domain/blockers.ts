@@ -2,7 +2,14 @@ import { type ChainResult, holdingChecks } from "./checks/chain.ts";
 import type { Blocker } from "./requests/request.ts";
 
 const WINDOWS = new Set(["timeWindow", "wait", "waitExclude"]);
-const FOR_ROOM = new Set(["BUDGET", "FROZEN", "GOES_LAST", "MAX_MAINTENANCE", "MAX_UNAVAILABLE"]);
+const FOR_ROOM = new Set([
+  "BUDGET",
+  "FROZEN",
+  "GOES_LAST",
+  "MAX_MAINTENANCE",
+  "MAX_UNAVAILABLE",
+  "TURN",
+]);
 
 /** Whether it may give way when another node comes back, or an operator changes a limit. */
 export function waitsForRoom({ reason }: Blocker): boolean {

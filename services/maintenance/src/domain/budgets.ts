@@ -40,7 +40,7 @@ export function budgetBlocker(world: World, node: NodeView): Blocker | undefined
     for (const budget of budgets) {
       const value = domainOf(budget, node.labels);
       if (value === undefined) continue;
-      const census = censusOf(world, budget);
+      const census = withExpected(world, budget, censusOf(world, budget));
       const why = whyFull(budget, census, value, node) ?? whyClosed(budget, census, value, node);
       if (!why) continue;
       return {
@@ -51,6 +51,14 @@ export function budgetBlocker(world: World, node: NodeView): Blocker | undefined
     }
   }
   return undefined;
+}
+
+/** Whether some budget has both nodes in one domain. */
+export function shareDomain({ config, ledger }: World, a: NodeView, b: NodeView): boolean {
+  return [...(config?.budgets ?? []), ...ledger.apiBudgets].some((budget) => {
+    const value = domainOf(budget, a.labels);
+    return value !== undefined && value === domainOf(budget, b.labels);
+  });
 }
 
 // A node that is unavailable already makes nothing worse by being repaired, so only the other
@@ -106,10 +114,15 @@ function domainOf({ selector, groupBy }: BudgetConfig, labels: Labels): string |
 /** Nodes in each domain: those that the Nodes show, and those that only their slots do. */
 class Count {
   readonly #seen: ReadonlyMap<string, number>;
-  readonly #unseen = new Map<string, number>();
+  readonly #unseen: Map<string, number>;
 
-  constructor(seen: ReadonlyMap<string, number>) {
+  constructor(seen: ReadonlyMap<string, number>, unseen = new Map<string, number>()) {
     this.#seen = seen;
+    this.#unseen = unseen;
+  }
+
+  copy(): Count {
+    return new Count(this.#seen, new Map(this.#unseen));
   }
 
   add(value: string): void {
@@ -147,6 +160,18 @@ const censusOf = derived(({ fleet, ledger }, budget: BudgetConfig): Census => {
   }
   return census;
 });
+
+function withExpected({ expected }: World, budget: BudgetConfig, census: Census): Census {
+  if (!expected) return census;
+  const [unavailable, inMaintenance] = [census.unavailable.copy(), census.inMaintenance.copy()];
+  for (const node of expected) {
+    const value = domainOf(budget, node.labels);
+    if (value === undefined) continue;
+    if (!node.unavailable) unavailable.add(value);
+    if (!node.maintained) inMaintenance.add(value);
+  }
+  return { nodes: census.nodes, unavailable, inMaintenance };
+}
 
 function domainReader(budget: BudgetConfig, counts: (node: NodeView) => boolean): Classifier {
   return (node) => (counts(node) ? domainOf(budget, node.labels) : undefined);

@@ -67,6 +67,10 @@ export interface DrainPolicy {
   readonly coolDownMs: number;
   /** Pods that are left to finish, not evicted. */
   readonly waitForPods?: Selector | undefined;
+  /** Whether to go ahead though capacity has no room for the displaced pods, as upstream would. */
+  readonly allowPending: boolean;
+  /** How long after its notice a lease on the node is revoked. Unset: never. */
+  readonly revokeAfterMs?: number | undefined;
 }
 
 export const DEFAULT_DRAIN_POLICY: DrainPolicy = {
@@ -74,6 +78,7 @@ export const DEFAULT_DRAIN_POLICY: DrainPolicy = {
   deadlineMs: 3_600_000,
   onDeadline: "abort",
   coolDownMs: 600_000,
+  allowPending: true,
 };
 
 export interface Notifier {

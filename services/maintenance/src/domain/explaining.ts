@@ -1,6 +1,9 @@
-import { corruptionBlocker } from "./admission.ts";
+import { type Admission, corruptionBlocker } from "./admission.ts";
 import type { Facts } from "./checks/types.ts";
+import { stepDue } from "./chores/steps.ts";
 import type { Explanation, NodeStatus } from "./explanation.ts";
+import { CLEARING, clearanceBlocker, isCleared, isGated } from "./gates/clearance.ts";
+import { turnBlocker } from "./gates/turns.ts";
 import { furthestState, type NodeView, profilesOf } from "./node.ts";
 import { planNode } from "./plan.ts";
 import { type Blocker, hasEnded, type Hold, OUT_OF_SERVICE } from "./requests/request.ts";
@@ -38,22 +41,37 @@ export function explain(
 ): Explanation {
   const status = statusOf(world, node);
   const obstacle = world.ledger.records.get(node.name)?.obstacle;
-  const preflighted = profilesOf(node, world.config).filter(({ drain }) => drain.preflight);
-  const refused = new Map(obstacle && preflighted.map(({ name }) => [name, obstacle] as const));
-  const { reports } = planNode(world, node, { facts, finished: new Set(), refused });
+  const gated = isGated(world) && !status.slot;
+  const asking = profilesOf(node, world.config).filter(({ drain }) => gated || drain.preflight);
+  const refused = new Map(obstacle && asking.map(({ name }) => [name, obstacle] as const));
+  const plan = () => planNode(world, node, { facts, finished: new Set(), refused });
+  const first = plan();
+  const uncleared = isCleared(world, node.name) ? [] : first.intents.admissions;
+  for (const each of uncleared) refused.set(each.profile.name, gateBlocker(world, node, each));
+  const { reports } = uncleared.length > 0 ? plan() : first;
   const blockers = [
     corruptionBlocker(world, node),
-    ...status.holds.map((hold) => holdBlocker(world.ledger.book, hold) ?? requesterBlocker(hold)),
+    ...status.holds.map(
+      (hold) => holdBlocker(world.ledger.book, hold) ?? requesterBlocker(world, hold),
+    ),
     ...reports.flatMap((report) => report.blockers),
+    status.slot && clearanceBlocker(world, world.ledger.clearances.get(node.name)),
   ].filter((blocker) => blocker !== undefined);
   const distinct = new Map(blockers.map((blocker) => [blocker.message, blocker]));
   return { status, atMs: world.nowMs, profiles: reports, blockers: [...distinct.values()] };
 }
 
-function requesterBlocker({ phase, request, node, failure }: Hold): Blocker | undefined {
+/** What is too short-lived for the leader to store. */
+function gateBlocker(world: World, node: NodeView, admission: Admission): Blocker {
+  const contender = { kind: "profile", name: admission.profile.name, admission } as const;
+  return turnBlocker(world, node, contender, false) ?? CLEARING;
+}
+
+function requesterBlocker({ ledger }: World, hold: Hold): Blocker | undefined {
+  const { phase, request, node, failure } = hold;
   const ref = `request/${request}`;
   const remedy = `\`paddock maintenance complete ${node}\` brings it back`;
-  if (phase === "drained") {
+  if (phase === "drained" && !stepDue(ledger, hold)) {
     return { reason: "REQUESTER", message: `request ${request} has it drained: ${remedy}`, ref };
   }
   if (phase !== "quarantined") return undefined;

@@ -1,6 +1,8 @@
-import type { Memory, Table } from "@paddock/store/memory";
+import { Groups, type Memory, type Table } from "@paddock/store/memory";
 import type { Change } from "./changes.ts";
+import { type Chore, choreKey } from "./chores/chore.ts";
 import type { BudgetConfig } from "./config.ts";
+import type { Clearance } from "./gates/clearance.ts";
 import { RequestBook } from "./requests/book.ts";
 import type { FleetSwitches, NodeRecord, Slot, StoredBudget } from "./rows.ts";
 import { storedSelector } from "./selectors.ts";
@@ -14,6 +16,10 @@ export class Ledger {
   readonly records: Table<NodeRecord>;
   readonly budgets: Table<StoredBudget>;
   readonly switches: Table<FleetSwitches>;
+  readonly clearances: Table<Clearance>;
+  readonly chores: Table<Chore>;
+  readonly #clearancesByName = new Map<string, Clearance>();
+  readonly #choresByNode = new Groups<Chore>();
   #slotsVersion = 0;
   #parsedBudgets: BudgetConfig[] | undefined;
 
@@ -31,6 +37,26 @@ export class Ledger {
       () => (this.#parsedBudgets = undefined),
     );
     this.switches = memory.table("switches", () => FLEET);
+    this.clearances = memory.table<Clearance>(
+      "clearances",
+      ({ node }) => node,
+      (before, after) => {
+        if (before) this.#clearancesByName.delete(before.name);
+        if (after) this.#clearancesByName.set(after.name, after);
+      },
+    );
+    this.chores = memory.table<Chore>("chores", choreKey, (before, after) => {
+      if (before) this.#choresByNode.delete(before.node, before);
+      if (after) this.#choresByNode.add(after.node, after);
+    });
+  }
+
+  clearanceNamed(name: string): Clearance | undefined {
+    return this.#clearancesByName.get(name);
+  }
+
+  choresOn(node: string): Chore[] {
+    return [...this.#choresByNode.get(node)];
   }
 
   /** Rises with each change to a slot, so that what is counted from them can be kept. */

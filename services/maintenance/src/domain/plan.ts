@@ -3,6 +3,7 @@ import type { Admission } from "./admission.ts";
 import { stampAt } from "./annotation.ts";
 import { type ChainResult, needsFacts } from "./checks/chain.ts";
 import type { CheckChain, Facts } from "./checks/types.ts";
+import { mayReturn } from "./chores/steps.ts";
 import type { Profile } from "./config.ts";
 import { Draft, type NodePatch } from "./draft.ts";
 import type { ProfileReport } from "./explanation.ts";
@@ -143,7 +144,7 @@ function releaseOf(
   const uncounted: Holder[] = [];
   for (const holder of slot.holders) {
     if (holder.kind === "request") {
-      if (ledger.book.get(holder.name, node.name)?.phase === "returning") leaving.push(holder);
+      if (mayReturn(ledger, { request: holder.name, node: node.name })) leaving.push(holder);
     } else if (profiles) {
       const profile = profiles.find(({ name }) => name === holder.name);
       const wanted = profile && holderFor(draft, profile, true);

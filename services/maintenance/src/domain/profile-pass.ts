@@ -7,6 +7,7 @@ import { type CheckContext, NO_FACTS } from "./checks/types.ts";
 import type { Profile, State, Transition } from "./config.ts";
 import type { Draft } from "./draft.ts";
 import type { ProfileReport, TransitionReport } from "./explanation.ts";
+import { CLEARING } from "./gates/clearance.ts";
 import { profileRef, takesOut } from "./holding.ts";
 import { furthestState, type NodeView } from "./node.ts";
 import { stampDue } from "./notifying.ts";
@@ -96,7 +97,9 @@ export class ProfilePass {
     if (errors.length > 0) this.#error = [...new Set(errors)].join("; ");
     let chosen: Transition | undefined;
     for (const [transition, chain] of checked) {
-      const open = chosen === undefined && this.#error === undefined;
+      // A transition that only awaits its claims' answers must not lose to a later one.
+      const undecided = this.#error !== undefined || this.#blockers.includes(CLEARING);
+      const open = chosen === undefined && !undecided;
       const passed = chain.passed && (!open || this.#allows(transition, context));
       this.#transitions.push({ target: transition.next, passed, chain });
       this.#blockers.push(...checkBlockers(profile.name, chain));

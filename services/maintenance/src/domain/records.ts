@@ -54,7 +54,7 @@ export function putRecord({ ledger }: Transaction, record: NodeRecord): void {
  * Returns when to call again.
  */
 export function forgetNode(tx: Transaction, node: string, graceMs: number): number | undefined {
-  const { book, slots, records } = tx.ledger;
+  const { book, slots, records, clearances } = tx.ledger;
   records.delete(node);
   // Deleting a drained node may be the very work that it was drained for.
   for (const hold of book.holdsOn(node)) {
@@ -63,7 +63,10 @@ export function forgetNode(tx: Transaction, node: string, graceMs: number): numb
   }
   stopDrain(tx, node);
   const slot = slots.get(node);
-  if (!slot) return undefined;
+  if (!slot) {
+    clearances.delete(node);
+    return undefined;
+  }
   const { goneAtMs = tx.nowMs } = slot;
   if (slot.goneAtMs === undefined) slots.put({ ...slot, goneAtMs });
   const leaving = slot.holders.filter(

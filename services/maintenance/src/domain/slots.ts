@@ -5,7 +5,10 @@ import { type Holder, holderRef, type Slot } from "./rows.ts";
 
 type Who = Pick<Holder, "kind" | "name">;
 
-export function holderIn(holders: readonly Holder[] | undefined, who: Who): Holder | undefined {
+export function holderIn<Each extends Who>(
+  holders: readonly Each[] | undefined,
+  who: Who,
+): Each | undefined {
   return holders?.find(({ kind, name }) => kind === who.kind && name === who.name);
 }
 
@@ -60,6 +63,7 @@ export function freeSlot(tx: Transaction, slot: Slot): void {
   const { node, takenAtMs } = slot;
   stopDrain(tx, node);
   tx.ledger.slots.delete(node);
+  tx.ledger.clearances.delete(node);
   tx.emit({ kind: "slot", verb: "freed", node, slot, tookMs: tx.nowMs - takenAtMs });
 }
 

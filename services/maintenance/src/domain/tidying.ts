@@ -1,4 +1,5 @@
 // The edits to a Node that depend on no check: requests' cordons, and the end of what was given up.
+import { mayReturn } from "./chores/steps.ts";
 import type { Profile } from "./config.ts";
 import type { Draft } from "./draft.ts";
 import { profileRef } from "./holding.ts";
@@ -22,7 +23,7 @@ export function tidy(
   if (holders.length + node.progress.size + node.cordonedFor.length === 0) return false;
   for (const holder of holders) {
     if (holder.kind !== "request") continue;
-    const returning = world.ledger.book.get(holder.name, node.name)?.phase === "returning";
+    const returning = mayReturn(world.ledger, { request: holder.name, node: node.name });
     if (returning) draft.uncordon(holderRef(holder));
     else draft.cordon(holderRef(holder));
   }

@@ -10,7 +10,13 @@ export interface World {
   readonly fleet: FleetIndex;
   readonly config: MaintenanceConfig | undefined;
   readonly nowMs: number;
+  readonly links?: Links | undefined;
+  /** Nodes that are to be counted as though they had their slots. */
+  readonly expected?: readonly NodeView[] | undefined;
 }
+
+/** Set for each service that this one is linked to. */
+export type Links = { readonly [Name in "leasing" | "capacity" | "graph"]?: object | undefined };
 
 /** Keeps what `derive` makes of the slots and the nodes, until either changes. */
 export function derived<Key extends object, Value>(
@@ -77,10 +83,11 @@ export class FleetForChecks implements Fleet {
   maintained(): Iterable<MaintainedNode> {
     const { name, profiles } = this.#node;
     const nodes = maintainedNodes(this.#world, this.#world.ledger);
-    if (!nodes.has(name) || furthestState(profiles.values()) === "in-maintenance") {
-      return { [Symbol.iterator]: () => nodes.values() };
-    }
-    return [...nodes.values()].filter((other) => other.name !== name);
+    const expected = this.#world.expected?.filter((other) => !nodes.has(other.name)) ?? [];
+    const countsAll = !nodes.has(name) || furthestState(profiles.values()) === "in-maintenance";
+    if (countsAll && expected.length === 0) return { [Symbol.iterator]: () => nodes.values() };
+    const counted = [...nodes.values()].filter((other) => countsAll || other.name !== name);
+    return [...counted, ...expected.map(maintainedNode)];
   }
 
   countIn(...[profile, state]: Parameters<Fleet["countIn"]>): number {

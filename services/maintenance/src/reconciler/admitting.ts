@@ -1,56 +1,50 @@
 // The way to a slot, for holds and for profiles.
-import type { Selector } from "@paddock/resources";
+import { notLinked } from "@paddock/links";
 import { admitHold, admitProfile, clusterBlocker } from "../domain/admission.ts";
-import { objectRef } from "../domain/blockers.ts";
+import { objectRef, waitsForRoom } from "../domain/blockers.ts";
 import { awaitedBy } from "../domain/drains.ts";
+import { CLEARING } from "../domain/gates/clearance.ts";
 import type { NodeView } from "../domain/node.ts";
 import { type Intents, type Knowledge, type Plan, planNode } from "../domain/plan.ts";
 import { setObstacle } from "../domain/records.ts";
 import { blockHold, sameBlocker } from "../domain/requests/holds.ts";
-import type { Blocker } from "../domain/requests/request.ts";
+import type { Blocker, Hold } from "../domain/requests/request.ts";
 import { rolloutBlocker } from "../domain/requests/rollout.ts";
-import { type Holder, holderRef } from "../domain/rows.ts";
-import { preflight } from "./evicting.ts";
+import type { Gate } from "./gate.ts";
 import type { Shift } from "./shift.ts";
 
 const NOTHING_FINISHED: ReadonlySet<string> = new Set();
 
-interface Applicant {
-  readonly holder: Pick<Holder, "kind" | "name">;
-  readonly preflight: boolean;
-  readonly waitForPods: Selector | undefined;
-}
-
-/**
- * All that has to be asked outside the store before a node takes its slot. It is asked only when the
- * budgets seem to have room. A node that has a slot is past it.
- */
-async function passGates(shift: Shift, node: string, applicant: Applicant) {
-  const { holder, waitForPods } = applicant;
-  if (!applicant.preflight || shift.glimpse.ledger.slots.get(node)) return undefined;
-  return preflight(shift, node, { holder: holderRef(holder), waitForPods });
-}
-
 /** Takes each waiting hold on the node as far as it can go. */
-export async function admitHolds(shift: Shift, node: NodeView): Promise<void> {
+export async function admitHolds(shift: Shift, node: NodeView, gate: Gate): Promise<void> {
   const { book } = shift.glimpse.ledger;
   for (const { request: name } of book.holdsOn(node.name)) {
     const hold = book.get(name, node.name);
     if (hold?.phase !== "waiting" || rolloutBlocker(book, hold)) continue;
-    const { drain } = book.requestOf(hold);
-    const blocker =
-      clusterBlocker(shift.glimpse, node, hold) ??
-      (await passGates(shift, node.name, {
-        holder: { kind: "request", name },
-        // A pod that is to be deleted in the end is no reason not to begin.
-        preflight: drain.preflight && drain.onTimeout !== "force",
-        waitForPods: awaitedBy(drain),
-      }));
-    if (!blocker) await shift.decide((tx, world) => admitHold(tx, world, node, hold));
+    const found = await findBlocker(shift, node, hold, gate);
+    // A hold with a blocker would let its request's next one start.
+    const blocker = found === CLEARING ? undefined : found;
+    if (!found) await shift.decide((tx, world) => admitHold(tx, world, node, hold));
     else if (!sameBlocker(blocker, hold.blocker)) {
       await shift.decide((tx) => blockHold(tx, hold, blocker));
     }
   }
+}
+
+async function findBlocker(shift: Shift, node: NodeView, hold: Hold, gate: Gate) {
+  const world = shift.glimpse;
+  const { drain, work } = world.ledger.book.requestOf(hold);
+  if (work && !world.links?.graph) return notLinked("graph");
+  const blocker = clusterBlocker(world, node, hold);
+  // Room comes and goes with every slot, and a lease outlasts that.
+  if (blocker) return (waitsForRoom(blocker) && shift.leased.blockerFor(node.name)) || blocker;
+  return gate.ask({
+    kind: "request",
+    name: hold.request,
+    // A pod that is to be deleted in the end is no reason not to begin.
+    preflight: drain.preflight && drain.onTimeout !== "force",
+    waitForPods: awaitedBy(drain),
+  });
 }
 
 export interface Admitted {
@@ -67,6 +61,7 @@ export async function planAndAdmit(
   shift: Shift,
   node: NodeView,
   facts: Knowledge["facts"],
+  gate: Gate,
 ): Promise<Admitted> {
   const finished = shift.notesOn(node.name).finished ?? NOTHING_FINISHED;
   const refused = new Map<string, Blocker>();
@@ -78,8 +73,8 @@ export async function planAndAdmit(
   for (;;) {
     const plan = await shift.read((world) => planNode(world, node, { facts, finished, refused }));
     const refusal =
-      (await passProfileGates(shift, node, plan.intents)) ??
-      (await takeTurns(shift, node, plan.intents, turns)) ??
+      (await passProfileGates(shift, node, plan.intents, gate)) ??
+      (await takeTurns(shift, node, plan.intents, turns, gate)) ??
       (await takeSlots(shift, node, plan.intents));
     if (!refusal) return { plan, giveBackTurns };
     await giveBackTurns();
@@ -89,13 +84,21 @@ export async function planAndAdmit(
 
 type Refusal = { readonly profile: string; readonly blocker: Blocker } | undefined;
 
-async function passProfileGates(shift: Shift, node: NodeView, intents: Intents): Promise<Refusal> {
-  for (const { profile } of intents.admissions) {
+async function passProfileGates(
+  shift: Shift,
+  node: NodeView,
+  intents: Intents,
+  gate: Gate,
+): Promise<Refusal> {
+  for (const admission of intents.admissions) {
+    const { profile } = admission;
+    const { name } = profile;
     const { preflight, waitForPods } = profile.drain;
-    const holder = { kind: "profile", name: profile.name } as const;
-    const blocker = await passGates(shift, node.name, { holder, preflight, waitForPods });
-    if (!sameBlocker(shift.glimpse.ledger.records.get(node.name)?.obstacle, blocker)) {
-      await shift.decide((tx) => setObstacle(tx, node.name, blocker));
+    const blocker = await gate.ask({ kind: "profile", name, admission, preflight, waitForPods });
+    // Any replica can work those two out, and every node in line would have one to store.
+    const obstacle = blocker === CLEARING || blocker?.reason === "TURN" ? undefined : blocker;
+    if (!sameBlocker(shift.glimpse.ledger.records.get(node.name)?.obstacle, obstacle)) {
+      await shift.decide((tx) => setObstacle(tx, node.name, obstacle));
     }
     if (blocker) return { profile: profile.name, blocker };
   }
@@ -116,13 +119,16 @@ async function takeTurns(
   node: NodeView,
   { turns }: Intents,
   taken: { giveBack(): Promise<void> }[],
+  gate: Gate,
 ): Promise<Refusal> {
   for (const { profile, chain } of turns) {
     const turn = await shift.parts.plugins.takeTurn(chain, node.name, shift.signal);
     if (turn.granted) taken.push(turn);
     else {
       const message = `profile ${profile}: ${turn.reason}`;
-      return { profile, blocker: { reason: "CHECK", message, ref: objectRef(turn.ref) } };
+      const blocker = { reason: "CHECK", message, ref: objectRef(turn.ref) };
+      gate.rest(blocker);
+      return { profile, blocker };
     }
   }
   return undefined;

@@ -10,6 +10,7 @@ import {
   isNewlyOverdue,
   waitingFor,
 } from "../domain/drains.ts";
+import { holdsLease } from "../domain/gates/clearance.ts";
 import type { NodeView } from "../domain/node.ts";
 import { subjectOf } from "../domain/plan.ts";
 import type { DrainPod } from "../domain/pods.ts";
@@ -37,6 +38,7 @@ export async function drain(shift: Shift, node: NodeView): Promise<void> {
     return;
   }
   if (!node.unschedulable) return;
+  if (!holdsLease(shift.glimpse, name)) return awaitLease(shift, node, wishes);
 
   const look = await seeOffPods(shift, node, wishes, draining).catch((error: unknown) => {
     shift.signal.throwIfAborted();
@@ -53,6 +55,14 @@ export async function drain(shift: Shift, node: NodeView): Promise<void> {
   await shift.decide((tx) => finishDrain(tx, name, wishes));
   for (const { pause } of waiting) if (pause) (notes.finished ??= new Set()).add(pause);
   shift.wake(name);
+}
+
+/** A slot that was adopted, or is older than the link, may be of a node that someone has leased. */
+async function awaitLease(shift: Shift, node: NodeView, wishes: DrainWish[]): Promise<void> {
+  const { ledger, nowMs } = shift.glimpse;
+  const blocker = ledger.clearances.get(node.name)?.lease?.blocker;
+  if (blocker) await reportBlocked(shift, node, wishes, blocker);
+  shift.wake(node.name, pauseMs(wishes, false, nowMs));
 }
 
 /** Records what holds the drain, and lets the deadlines that have passed take effect. */
@@ -109,7 +119,8 @@ async function carryOut(
   gracePeriodMs: number | undefined,
 ): Promise<Blocker | undefined> {
   const { cluster, courier } = shift.parts;
-  const goesOn = (): boolean => drainWishes(shift.glimpse, node).length > 0;
+  const goesOn = (): boolean =>
+    holdsLease(shift.glimpse, node.name) && drainWishes(shift.glimpse, node).length > 0;
   const record = (pod: DrainPod, reason: string, note: string): void =>
     courier.record({ node, pod, reason, action: "Drain", note });
   const deleting = (graceMs: number | undefined, why: string) => async (pod: DrainPod) => {

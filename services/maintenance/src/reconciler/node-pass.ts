@@ -13,6 +13,7 @@ import { announce } from "./announcing.ts";
 import { drain, reportBlocked } from "./draining.ts";
 import { sendPatches, takeFacts } from "./errands.ts";
 import { clusterFailure } from "./evicting.ts";
+import { Gate } from "./gate.ts";
 import type { Shift } from "./shift.ts";
 
 /** The watch will bring the newer Node, and a pass with it. This is in case it does not. */
@@ -27,10 +28,12 @@ export async function passOver(shift: Shift, name: string): Promise<boolean | un
   const node = isBehind(shift.glimpse, seen) ? await catchUp(shift, seen) : seen;
   if (!node) return awaitNewer(shift, name);
 
-  // 2. Decide, and take slots.
-  await admitHolds(shift, node);
+  // 2. Decide, ask for claims, and take slots.
+  const gate = new Gate(shift, node);
+  await admitHolds(shift, node, gate);
   const facts = takeFacts(shift, node);
-  const admitted = await planAndAdmit(shift, node, facts);
+  const admitted = await planAndAdmit(shift, node, facts, gate);
+  await gate.close(facts !== undefined);
   const { plan } = admitted;
 
   // 3. Write the Node.
@@ -49,11 +52,12 @@ export async function passOver(shift: Shift, name: string): Promise<boolean | un
   // 5. Act on what the Node now says.
   sendPatches(shift, written);
   await drain(shift, written);
+  await shift.chores.tend(name);
 
   const { book, records } = shift.glimpse.ledger;
   const coolsForMs = (records.get(name)?.coolDown?.untilMs ?? 0) - shift.parts.clock.now();
   if (coolsForMs > 0) shift.wake(name, coolsForMs);
-  if (book.holdsOn(name).some(({ phase }) => phase === "waiting")) return true;
+  if (gate.waits || book.holdsOn(name).some(({ phase }) => phase === "waiting")) return true;
   return facts && plan.reports.some(({ blockers }) => blockers.some(waitsForRoom));
 }
 
@@ -122,9 +126,14 @@ async function reportUnwritable(shift: Shift, node: NodeView, error: unknown): P
 
 async function passOverDeleted(shift: Shift, name: string): Promise<false> {
   const { cluster, clock, deletedGraceMs } = shift.parts;
-  const { book, slots, records } = shift.glimpse.ledger;
+  const { book, slots, records, clearances } = shift.glimpse.ledger;
   shift.forget(name);
-  const isKnown = slots.get(name) ?? records.get(name) ?? !book.holdsOn(name).every(hasEnded);
+  await shift.chores.tend(name);
+  const isKnown =
+    slots.get(name) ??
+    records.get(name) ??
+    clearances.get(name) ??
+    !book.holdsOn(name).every(hasEnded);
   if (!isKnown) return false;
   // Another replica may have seen a new node before this one has.
   if ((await cluster.versionOf(name, shift.signal)) !== undefined) {

@@ -8,6 +8,7 @@ import type { NodeView } from "../domain/node.ts";
 import type { Hold } from "../domain/requests/request.ts";
 import type { Slot } from "../domain/rows.ts";
 import { isDraining } from "../domain/slots.ts";
+import { Gatekeeper } from "./gatekeeper.ts";
 import { passOver } from "./node-pass.ts";
 import { type Parts, Shift } from "./shift.ts";
 import { WaitingLine } from "./waiting-line.ts";
@@ -32,11 +33,12 @@ export class Reconciler implements FleetListener {
   readonly #weights = new Map<string, number>();
   #shift: Shift | undefined;
   #line: WaitingLine | undefined;
+  #gatekeeper: Gatekeeper | undefined;
   #sweep: { startedAtMs: number; left: Set<string> } | undefined;
 
   constructor(parts: ReconcilerParts) {
     const { store, clock, fleet } = parts;
-    const { book, slots, budgets, switches } = store.ledger;
+    const { book, slots, budgets, switches, clearances, chores } = store.ledger;
     this.#parts = parts;
     this.#sweepNow = new Wakeup(clock);
     this.#fleetChanged = new Wakeup(clock);
@@ -46,6 +48,13 @@ export class Reconciler implements FleetListener {
     store.onChange(book.requests, (id) => {
       for (const { node, phase } of book.holdsOf(id)) if (phase === "waiting") this.#wake(node);
     });
+    store.onChange(clearances, (node, clearance) => this.#gatekeeper?.changed(node, clearance));
+    store.onChange(chores, (key) => this.#wake(key.slice(0, key.indexOf("/"))));
+    const review = (): void => this.#gatekeeper?.review();
+    store.onChange(slots, review);
+    store.onChange(book.requests, review);
+    store.onChange(switches, review);
+    store.onChange(budgets, review);
     store.onChange(switches, () => this.#line?.roomChanged());
     store.onChange(budgets, () => {
       fleet.forgetTallies();
@@ -62,6 +71,7 @@ export class Reconciler implements FleetListener {
   nodeChanged(name: string, before: NodeView | undefined, after: NodeView | undefined): void {
     this.#wake(name);
     this.#fleetChanged.ring();
+    if (after?.unavailable && !before?.unavailable) this.#gatekeeper?.review();
     const eased =
       (before?.unavailable && !after?.unavailable) ||
       (before?.maintained && !after?.maintained) ||
@@ -97,15 +107,17 @@ export class Reconciler implements FleetListener {
     const line = new WaitingLine(shift);
     this.#shift = shift;
     this.#line = line;
+    this.#gatekeeper = new Gatekeeper(shift, line);
     try {
       await Promise.all([
         queue.run(signal),
         line.run(),
+        this.#gatekeeper.run(),
         this.#keepSweeping(shift),
         this.#watchFleet(shift),
       ]);
     } finally {
-      this.#shift = this.#line = this.#sweep = undefined;
+      this.#shift = this.#line = this.#gatekeeper = this.#sweep = undefined;
     }
   }
 
@@ -126,7 +138,8 @@ export class Reconciler implements FleetListener {
       const { ledger, fleet, config, nowMs } = shift.glimpse;
       const nodes = new Set<string>();
       for (const { name } of config ? fleet.nodes() : []) nodes.add(name);
-      for (const rows of [ledger.slots, ledger.records, ledger.book.holds]) {
+      const { slots, records, book, clearances, chores } = ledger;
+      for (const rows of [slots, records, book.holds, clearances, chores]) {
         for (const { node } of rows.values()) nodes.add(node);
       }
       for (const node of nodes) shift.wake(node);

@@ -7,10 +7,13 @@ import type { Transaction } from "../domain/ledger.ts";
 import type { Workload } from "../domain/pods.ts";
 import type { Blocker } from "../domain/requests/request.ts";
 import type { World } from "../domain/world.ts";
+import type { Neighbours } from "../neighbours.ts";
 import type { Plugins } from "../plugins/types.ts";
 import type { MaintenanceStore } from "../store/maintenance-store.ts";
+import { Chores } from "./chores.ts";
 import type { Counters } from "./counters.ts";
 import type { Courier } from "./courier.ts";
+import { LeasedNodes } from "./leased-nodes.ts";
 
 /** What it takes to see a node as a decision does. */
 export interface Sources {
@@ -19,6 +22,7 @@ export interface Sources {
   readonly fleet: FleetIndex;
   readonly config: { readonly current: MaintenanceConfig | undefined };
   readonly plugins: Plugins;
+  readonly neighbours?: Neighbours | undefined;
 }
 
 export interface Parts extends Sources {
@@ -29,8 +33,9 @@ export interface Parts extends Sources {
   readonly deletedGraceMs: number;
 }
 
-export function worldOf({ store, fleet, config, clock }: Sources, nowMs = clock.now()): World {
-  return { ledger: store.ledger, fleet, config: config.current, nowMs };
+export function worldOf(sources: Sources, nowMs = sources.clock.now()): World {
+  const { store, fleet, config, neighbours } = sources;
+  return { ledger: store.ledger, fleet, config: config.current, nowMs, links: neighbours };
 }
 
 /** What the leader remembers of a node between passes. Losing it only repeats some work. */
@@ -43,6 +48,8 @@ export interface Notes {
   patches?: Map<string, { failures: number; againAtMs: number }> | undefined;
   /** Failed pre-flights, by holder. */
   preflights?: Map<string, { blocker: Blocker; againAtMs: number }> | undefined;
+  /** Until then it takes no claims. */
+  rest?: { blocker: Blocker; untilMs: number } | undefined;
   /** What ran on the node as it was admitted. */
   workloads?: readonly Workload[] | undefined;
   /** The errors that were last reported. */
@@ -56,6 +63,8 @@ export class Shift {
   readonly signal: AbortSignal;
   /** Asks for another pass over the node. */
   readonly wake: (node: string, afterMs?: number) => void;
+  readonly leased: LeasedNodes;
+  readonly chores: Chores;
   readonly #term: number;
   readonly #notes = new Map<string, Notes>();
 
@@ -64,6 +73,8 @@ export class Shift {
     this.signal = term.signal;
     this.wake = wake;
     this.#term = term.term;
+    this.leased = new LeasedNodes(this);
+    this.chores = new Chores(this);
   }
 
   /** Good for a hint only: the ledger may hold a batch that is not yet stored. */

@@ -28,6 +28,11 @@ export class WaitingLine {
     return this.#waiting.has(node);
   }
 
+  /** If it still waits, its next pass puts it at the back. */
+  leave(node: string): void {
+    this.#waiting.delete(node);
+  }
+
   roomChanged(): void {
     this.#changes++;
     this.#roomChanged.ring();
@@ -64,7 +69,8 @@ export class WaitingLine {
         const next = line.next();
         if (next.done) break;
         const node = world.fleet.get(next.value);
-        if (!node || !mayHaveRoom(world, node)) continue;
+        const leased = this.#shift.leased.blockerFor(next.value) !== undefined;
+        if (!node || !mayHaveRoom(world, node, leased)) continue;
         this.#called.add(node.name);
         this.#shift.wake(node.name);
       }

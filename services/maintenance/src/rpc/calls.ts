@@ -23,6 +23,7 @@ export const accepted = refusalMapper<Reason>({
   BUDGET_IN_CONFIG: "FAILED_PRECONDITION",
   BUDGET_NOT_FOUND: "NOT_FOUND",
   HOLD_NOT_FOUND: "NOT_FOUND",
+  INVALID_BUNDLE: "INVALID_ARGUMENT",
   NODE_NOT_DRAINED: "FAILED_PRECONDITION",
   NODE_NOT_FOUND: "NOT_FOUND",
   NO_NODES_SELECTED: "FAILED_PRECONDITION",
@@ -32,6 +33,7 @@ export const accepted = refusalMapper<Reason>({
   SELF_APPROVAL: "FAILED_PRECONDITION",
   TOO_MANY_BUDGETS: "RESOURCE_EXHAUSTED",
   TOO_MANY_REQUESTS: "RESOURCE_EXHAUSTED",
+  WORK_UNDER_WAY: "FAILED_PRECONDITION",
 });
 
 export function once(call: Call, method: string, request: { requestId: string }): WriteOptions {

@@ -2,7 +2,13 @@ import type { MaintenanceRequest } from "@paddock/api/maintenance";
 import { eventId } from "@paddock/events";
 import { causeOf, readPage, takePage, timeOrderedId } from "@paddock/runtime";
 import { isRefused } from "../domain/requests/refusals.ts";
-import { type Candidate, chooseNodes, findTwin, submit } from "../domain/requests/submit.ts";
+import {
+  type Candidate,
+  checkBundles,
+  chooseNodes,
+  findTwin,
+  submit,
+} from "../domain/requests/submit.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
 import { endedRequests } from "../store/history-requests.ts";
 import { requestMessage } from "../wire/requests.ts";
@@ -27,8 +33,10 @@ export function requestHandlers({
       requireCluster(inspector);
       const { selector: text, reuse, validateOnly } = asked;
       const selector = text === "" ? undefined : { text, parsed: selectorOf(text) };
-      const chosen = chooseNodes(candidates(inspector, asked), asked.nodes, selector);
       const terms = { ...termsOf(asked, call.caller.name), ...causeOf(call) };
+      const fleet = candidates(inspector, asked);
+      const found = chooseNodes(fleet, asked.nodes, selector);
+      const chosen = isRefused(found) ? found : checkBundles(fleet, found, terms);
       const outcome = await store.decide(
         (tx) => {
           // Before the nodes are judged: the work so far may have changed what the selector matches.

@@ -10,6 +10,7 @@ import {
 } from "@paddock/resources";
 import { formatDuration, type RequestSchemas } from "@paddock/runtime";
 import { z } from "zod";
+import { bundleProblem } from "../domain/chores/checking.ts";
 import { LIMITS } from "../domain/requests/submit.ts";
 import { parseAmount } from "../wire/fleet.ts";
 
@@ -65,6 +66,22 @@ const drain = z.object({
   onTimeout: choice("TIMEOUT_ACTION_"),
   waitForPods: selector,
   gracePeriod: duration(0, 24 * HOUR_MS),
+  revokeAfter: duration(1, MONTH_MS),
+});
+
+const source = z.object({ file: text(1024), line: z.number() });
+const bundle = z
+  .array(z.object({ json: z.string(), source: source.optional() }))
+  .superRefine((manifests, context) => {
+    const message = bundleProblem(manifests);
+    if (message) context.addIssue({ code: "custom", message });
+  });
+
+const work = z.object({
+  run: bundle,
+  verify: bundle,
+  namespace: checked(63, dnsLabelProblem),
+  timeout: duration(1, 24 * HOUR_MS),
 });
 
 const rollout = z.object({
@@ -105,6 +122,7 @@ export const requestSchemas: RequestSchemas<MaintenanceServiceDefinition> = {
       owner,
       drain: drain.optional(),
       rollout: rollout.optional(),
+      work: work.optional(),
     })
     .refine((asked) => asked.nodes.length > 0 || asked.selector !== "", {
       error: "name at least one, or give a selector",

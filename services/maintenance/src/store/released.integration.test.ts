@@ -8,8 +8,11 @@ import { loadStore } from "@paddock/store";
 import { cleanUp, freePortBase, ManualClock, tempDir, testDatabase } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { configOf } from "../config/testing.ts";
+import { isLeftOver } from "../domain/chores/steps.ts";
 import { drainWishes } from "../domain/drains.ts";
 import { FleetIndex } from "../domain/fleet.ts";
+import { LEASE_RULES } from "../domain/gates/claims.ts";
+import { rankOf } from "../domain/gates/turns.ts";
 import { viewOf } from "../domain/node.ts";
 import { forgetNode, isBehind, observe } from "../domain/records.ts";
 import { markReturned } from "../domain/requests/holds.ts";
@@ -161,6 +164,23 @@ test.each(["libsql", "PostgreSQL"])("a store of version 1 opens whole on %s", as
     duration: { seconds: 60 },
   });
   expect(await decide((tx) => forgetNode(tx, "gone", 600_000))).toBeLessThan(clock.now() + 600_000);
+
+  expect((await call("getRequest", { id: "paused" })).request).toMatchObject({
+    drain: { allowPending: true, revokeAfter: { seconds: 3600 } },
+    work: { verifyObjects: 1, namespace: "ops", timeout: { seconds: 60 } },
+  });
+  await decide(({ ledger, book }, world) => {
+    const clearance = ledger.clearanceNamed("c1");
+    expect(rankOf(clearance)).toBe("short");
+    expect(LEASE_RULES.claimOf(world, clearance)).toMatchObject({
+      resource: "p2",
+      reason: "profile default",
+      wait: true,
+      revokeTime: new Date(MADE_AT_MS + 3_630_000),
+    });
+    expect([...ledger.chores.values()].map((chore) => isLeftOver(ledger, chore))).toEqual([false]);
+    expect(book.bundles.get("paused").verify).toHaveLength(1);
+  });
 
   await decide((tx) => markReturned(tx, { request: "retrying", node: "n9" }));
   expect((await holdsOf("retrying"))[0]).toMatchObject({ phase: "HOLD_PHASE_WAITING", attempt: 2 });

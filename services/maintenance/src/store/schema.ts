@@ -1,6 +1,16 @@
 import type { Schema } from "@paddock/store";
 
-const DOCUMENTS = ["requests", "holds", "slots", "node_records", "budgets", "switches"];
+const DOCUMENTS = [
+  "requests",
+  "holds",
+  "slots",
+  "node_records",
+  "budgets",
+  "switches",
+  "clearances",
+  "chores",
+  "bundles",
+];
 
 export const maintenanceSchema: Schema = {
   name: "maintenance",
@@ -11,7 +21,17 @@ export const maintenanceSchema: Schema = {
   },
   migrations: [
     async ({ db, text, numberKey, createDocumentTable }) => {
-      for (const table of ["requests", "holds", "slots", "node_records", "budgets", "switches"]) {
+      for (const table of [
+        "requests",
+        "holds",
+        "slots",
+        "node_records",
+        "budgets",
+        "switches",
+        "clearances",
+        "chores",
+        "bundles",
+      ]) {
         await createDocumentTable(table);
       }
       await db.schema

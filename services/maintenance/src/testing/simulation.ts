@@ -6,6 +6,7 @@ import { pino } from "pino";
 import { configOf } from "../config/testing.ts";
 import type { Change } from "../domain/changes.ts";
 import { NO_FACTS } from "../domain/checks/types.ts";
+import type { Bundles } from "../domain/chores/chore.ts";
 import type { MaintenanceConfig } from "../domain/config.ts";
 import type { Transaction } from "../domain/ledger.ts";
 import type { NodeView } from "../domain/node.ts";
@@ -14,11 +15,13 @@ import type { DrainOptions } from "../domain/requests/request.ts";
 import { cancel } from "../domain/requests/steering.ts";
 import { submit } from "../domain/requests/submit.ts";
 import { complete } from "../domain/requests/work.ts";
+import type { Neighbours } from "../neighbours.ts";
 import type { Plugins } from "../plugins/types.ts";
 import { Courier } from "../reconciler/courier.ts";
 import { Inspector } from "../reconciler/inspector.ts";
 import { Reconciler } from "../reconciler/reconciler.ts";
 import { SimulatedCluster } from "./simulated-cluster.ts";
+import { SimulatedNeighbours } from "./simulated-neighbours.ts";
 import { SimulatedStore } from "./simulated-store.ts";
 
 export const CAUSE = { caller: { name: "dana", groups: [] }, trace: {} };
@@ -27,6 +30,8 @@ const START_MS = Date.UTC(2026, 2, 2, 12);
 const QUIET_TURNS = 4;
 const MOST_TURNS = 100_000;
 const log = pino({ level: "silent" });
+
+type RequestOptions = Partial<DrainOptions & Omit<Bundles, "request">> & { most?: number };
 
 export class Simulation {
   readonly #time = new ManualClock(START_MS);
@@ -42,6 +47,9 @@ export class Simulation {
   readonly store = new SimulatedStore(this.clock, (change) => this.#heard(change));
   readonly cluster = new SimulatedCluster(this.clock, (line) => this.tell(line));
   readonly config: { current: MaintenanceConfig | undefined; error: undefined };
+  readonly others = new SimulatedNeighbours((line) => this.tell(line));
+  /** Those of `others` that the next leader is linked to. */
+  neighbours: Neighbours = {};
   readonly failures: string[] = [];
   readonly shuffles: Workload[] = [];
   /** A test replaces the ones that it is about. */
@@ -64,6 +72,11 @@ export class Simulation {
     cleanUp(() => this.#leading.abort());
   }
 
+  link(...names: (keyof Neighbours)[]): this {
+    this.neighbours = Object.fromEntries(names.map((name) => [name, this.others[name]]));
+    return this;
+  }
+
   /** Starts a leader with no memory. The one before is not told if it is `paused`. */
   async start({ paused = false } = {}): Promise<this> {
     const { clock, store, cluster, config, plugins } = this;
@@ -82,6 +95,7 @@ export class Simulation {
       config,
       plugins,
       courier,
+      neighbours: this.neighbours,
       fleet: cluster.fleet,
       counters: {
         transitionFailed: (profile) => void this.failures.push(profile),
@@ -148,8 +162,9 @@ export class Simulation {
     });
   }
 
-  request(id: string, nodes: string[], options: Partial<DrainOptions> & { most?: number } = {}) {
-    const { most: count = 1, ...drain } = options;
+  request(id: string, nodes: string[], options: RequestOptions = {}) {
+    const { most: count = 1, run = [], verify = [], ...drain } = options;
+    const work = { runObjects: run.length, verifyObjects: verify.length, timeoutMs: 60_000 };
     return this.decide(`request ${id} for ${nodes.join(", ")}`, (tx) =>
       submit(tx, {
         id,
@@ -169,6 +184,7 @@ export class Simulation {
           maxUnavailable: { count },
         },
         needsApproval: false,
+        ...(run.length + verify.length > 0 && { work, bundles: { run, verify } }),
       }),
     );
   }
@@ -210,8 +226,8 @@ export class Simulation {
 
   /** What holds the node, as a replica that does not lead would say. */
   async explain(name: string): Promise<string[]> {
-    const { clock, store, config, plugins } = this;
-    const sources = { clock, store, config, plugins, fleet: this.cluster.fleet };
+    const { clock, store, config, plugins, neighbours } = this;
+    const sources = { clock, store, config, plugins, neighbours, fleet: this.cluster.fleet };
     const inspector = new Inspector({ problem: () => undefined, ...sources });
     const explanation = await inspector.explain(name, this.#leading.signal);
     return (explanation?.blockers ?? []).map(
@@ -241,7 +257,10 @@ export class Simulation {
       const detail = change.message ?? (change.verb === "blocked" && change.blocker?.message);
       this.tell(`${change.node}: drain ${change.verb}${detail ? `: ${detail}` : ""}`);
     } else if (change.kind === "fleet") this.tell(`fleet ${change.verb}`);
-    else if (change.kind === "hold" && /drained|done|failed|cancelled/.test(change.hold.phase)) {
+    else if (
+      change.kind === "hold" &&
+      /drained|verifying|quarantined|done|failed|cancelled/.test(change.hold.phase)
+    ) {
       this.tell(`${change.hold.node}: ${change.hold.phase} for ${change.hold.request}`);
     }
   }

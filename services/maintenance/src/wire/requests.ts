@@ -31,7 +31,7 @@ export function requestMessage(
   blocker = requestBlocker(request),
 ): Api.MaintenanceRequest {
   const { id, owner, caller, reason, selector, drain, rollout, wave, pause, end } = request;
-  const { needsApproval, approval, cancellation } = request;
+  const { needsApproval, approval, cancellation, work } = request;
   return {
     id,
     owner,
@@ -45,6 +45,14 @@ export function requestMessage(
       onTimeout: TIMEOUT_ACTIONS[drain.onTimeout],
       waitForPods: drain.waitForPods ?? "",
       gracePeriod: durationOf(drain.gracePeriodMs),
+      allowPending: drain.allowPending ?? false,
+      revokeAfter: durationOf(drain.revokeAfterMs),
+    },
+    work: work && {
+      runObjects: work.runObjects,
+      verifyObjects: work.verifyObjects,
+      namespace: work.namespace ?? "",
+      timeout: durationOf(work.timeoutMs),
     },
     rollout: {
       maxUnavailable: `${rollout.maxUnavailable}`,

@@ -10,6 +10,7 @@ import { parseAmount } from "./fleet.ts";
 
 const DRAIN_TIMEOUT_MS = 10 * 60_000;
 const TIMEOUT_WITH_JOBS_MS = 24 * 3_600_000;
+const WORK_TIMEOUT_MS = 3_600_000;
 const GROWTH = 2;
 
 const msOf = (duration: Duration | undefined) => duration && durationToMs(duration);
@@ -25,6 +26,7 @@ export function termsOf(
     drain: drainOf(request.drain),
     rollout: rolloutOf(request.rollout),
     needsApproval: request.needsApproval,
+    ...workOf(request.work),
   };
   const asked = canonicalText({ ...terms, nodes: request.nodes.toSorted() });
   return { ...terms, fingerprint: hash("sha256", asked, "base64url").slice(0, 22) };
@@ -38,7 +40,21 @@ function drainOf(drain: Partial<Api.DrainOptions> = {}): DrainOptions {
     onTimeout: wordFor(TIMEOUT_ACTIONS, drain.onTimeout) ?? "fail",
     waitForPods,
     gracePeriodMs: msOf(drain.gracePeriod),
+    allowPending: drain.allowPending || undefined,
+    revokeAfterMs: msOf(drain.revokeAfter),
   };
+}
+
+function workOf(given: Api.Work | undefined): Pick<Submission, "work" | "bundles"> {
+  if (!given || given.run.length + given.verify.length === 0) return {};
+  const { run, verify, namespace, timeout } = given;
+  const work = {
+    runObjects: run.length,
+    verifyObjects: verify.length,
+    namespace: namespace || undefined,
+    timeoutMs: msOf(timeout) ?? WORK_TIMEOUT_MS,
+  };
+  return { work, bundles: { run, verify } };
 }
 
 function rolloutOf(rollout: Partial<Api.RolloutOptions> = {}): Submission["rollout"] {

@@ -1,4 +1,5 @@
 import { Groups, type Memory, SortedList, type Table } from "@paddock/store/memory";
+import type { Bundles } from "../chores/chore.ts";
 import { type Cause, type Hold, type Phase, PHASES, type Request } from "./request.ts";
 
 export type Progress = Readonly<Record<Phase, number>>;
@@ -34,12 +35,14 @@ const keyOf = (request: string, node: string): string => `${request}/${node}`;
 export class RequestBook {
   readonly requests: Table<Request>;
   readonly holds: Table<Hold>;
+  readonly bundles: Table<Bundles>;
   readonly #rosters = new Map<string, Roster>();
   readonly #byNode = new Groups<Hold>();
   readonly #assigned = new Set<Hold>();
 
   constructor(memory: Memory) {
     this.requests = memory.table("requests", ({ id }) => id);
+    this.bundles = memory.table("bundles", ({ request }) => request);
     this.holds = memory.table<Hold>(
       "holds",
       ({ request, node }) => keyOf(request, node),
@@ -96,6 +99,7 @@ export class RequestBook {
   remove(request: string): void {
     for (const { node } of this.holdsOf(request)) this.holds.delete(keyOf(request, node));
     this.requests.delete(request);
+    this.bundles.delete(request);
   }
 
   #roster(request: string): Roster {

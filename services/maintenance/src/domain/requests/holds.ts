@@ -21,7 +21,7 @@ export function blockHold(
   ref: HoldRef,
   blocker: Blocker | undefined,
 ): void {
-  const hold = inPhase(tx, ref, "waiting", "draining", "returning");
+  const hold = inPhase(tx, ref, "waiting", "draining", "drained", "verifying", "returning");
   if (!hold || sameBlocker(hold.blocker, blocker)) return;
   tx.book.holds.put({ ...hold, blocker });
   settle(tx, hold.request);

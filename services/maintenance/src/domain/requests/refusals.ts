@@ -5,6 +5,7 @@ export type Reason =
   | "BUDGET_IN_CONFIG"
   | "BUDGET_NOT_FOUND"
   | "HOLD_NOT_FOUND"
+  | "INVALID_BUNDLE"
   | "NODE_NOT_DRAINED"
   | "NODE_NOT_FOUND"
   | "NO_NODES_SELECTED"
@@ -13,7 +14,8 @@ export type Reason =
   | "REQUEST_NOT_FOUND"
   | "SELF_APPROVAL"
   | "TOO_MANY_BUDGETS"
-  | "TOO_MANY_REQUESTS";
+  | "TOO_MANY_REQUESTS"
+  | "WORK_UNDER_WAY";
 
 export type Refused = Refusal<Reason>;
 

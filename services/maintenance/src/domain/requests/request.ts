@@ -33,6 +33,18 @@ export interface DrainOptions {
   readonly waitForPods?: string | undefined;
   /** Replaces each pod's own. */
   readonly gracePeriodMs?: number | undefined;
+  /** Go ahead though capacity has no room for the displaced pods. */
+  readonly allowPending?: boolean | undefined;
+  /** How long after its notice a lease on the node is revoked. Unset: never. */
+  readonly revokeAfterMs?: number | undefined;
+}
+
+/** What a request says of its bundles. */
+export interface Work {
+  readonly runObjects: number;
+  readonly verifyObjects: number;
+  readonly namespace?: string | undefined;
+  readonly timeoutMs: number;
 }
 
 export interface RolloutOptions {
@@ -86,6 +98,7 @@ export interface Request extends Cause {
   readonly fingerprint: string;
   readonly drain: DrainOptions;
   readonly rollout: RolloutOptions;
+  readonly work?: Work | undefined;
   readonly needsApproval: boolean;
   readonly approval?: Act | undefined;
   readonly pause?: Pause | undefined;
@@ -102,6 +115,7 @@ export const PHASES = [
   "waiting",
   "draining",
   "drained",
+  "verifying",
   "quarantined",
   "returning",
   "done",
@@ -136,7 +150,13 @@ export interface Hold {
 }
 
 /** The phases in which a hold has a share in its node's slot. */
-export const OUT_OF_SERVICE: readonly Phase[] = ["draining", "drained", "quarantined", "returning"];
+export const OUT_OF_SERVICE: readonly Phase[] = [
+  "draining",
+  "drained",
+  "verifying",
+  "quarantined",
+  "returning",
+];
 
 export function hasEnded({ phase }: Hold): boolean {
   return phase === "done" || phase === "failed" || phase === "cancelled";

@@ -31,7 +31,8 @@ export function cancel(tx: RequestTransaction, request: Request, cause: Cause): 
     // Pods must not come back to a node on which a command is still running.
     if (hasEnded(hold) || hold.phase === "returning" || hold.assignment) continue;
     const hasSlot = hold.phase !== "queued" && hold.phase !== "waiting";
-    enter(tx, hold, hasSlot ? "returning" : "cancelled", cause);
+    // Work that was never verified is not done.
+    enter(tx, { ...hold, completion: undefined }, hasSlot ? "returning" : "cancelled", cause);
   }
   return settle(tx, request.id);
 }

@@ -1,12 +1,19 @@
 // From what someone asks for to a stored request.
 import { matchesSelector, type Selector } from "@paddock/resources";
 import type { Labels } from "../checks/types.ts";
+import { fitProblem } from "../chores/checking.ts";
+import type { Bundles } from "../chores/chore.ts";
 import type { RequestTransaction } from "./book.ts";
 import { nodeNotFound, refuse, type Refused } from "./refusals.ts";
-import type { Cause, DrainOptions, Request, RolloutOptions } from "./request.ts";
+import type { Cause, DrainOptions, Request, RolloutOptions, Work } from "./request.ts";
 import { settle, updateRequest } from "./settle.ts";
 
-export const LIMITS = { nodesPerRequest: 10_000, requests: 10_000, holds: 50_000 };
+export const LIMITS = {
+  nodesPerRequest: 10_000,
+  requests: 10_000,
+  holds: 50_000,
+  withBundles: 200,
+};
 
 export type Amount = { readonly count: number } | { readonly percent: number };
 
@@ -20,6 +27,8 @@ export interface Submission extends Cause {
   readonly drain: DrainOptions;
   readonly rollout: Omit<RolloutOptions, "maxUnavailable"> & { readonly maxUnavailable: Amount };
   readonly needsApproval: boolean;
+  readonly work?: Work | undefined;
+  readonly bundles?: Omit<Bundles, "request"> | undefined;
 }
 
 export interface Candidate {
@@ -55,6 +64,20 @@ export function chooseNodes(
   return [...chosen].sort((a, b) => rank(a) - rank(b));
 }
 
+/** Refuses bundles that could not be run on all of the chosen nodes. */
+export function checkBundles(
+  fleet: ReadonlyMap<string, Candidate>,
+  chosen: string[],
+  { bundles, rollout }: Pick<Submission, "bundles" | "rollout">,
+): string[] | Refused {
+  if (!bundles) return chosen;
+  const nodes = chosen.map((name) => ({ name, labels: fleet.get(name)?.labels ?? {} }));
+  const together = Math.min(nodes.length, countOf(rollout.maxUnavailable, nodes.length)) > 1;
+  const problem =
+    fitProblem(bundles.run, nodes, together) ?? fitProblem(bundles.verify, nodes, together);
+  return problem === undefined ? chosen : refuse("INVALID_BUNDLE", problem);
+}
+
 /** The oldest unfinished request in which this caller asked for the same. */
 export function findTwin(
   { book }: RequestTransaction,
@@ -68,7 +91,7 @@ export function findTwin(
 
 export function submit(tx: RequestTransaction, submission: Submission): Request | Refused {
   const { book, nowMs } = tx;
-  const { nodes, rollout, ...given } = submission;
+  const { nodes, rollout, bundles, ...given } = submission;
   if (nodes.length > LIMITS.nodesPerRequest) {
     const message = `a request takes at most ${LIMITS.nodesPerRequest} nodes, not ${nodes.length}: split it`;
     return refuse("TOO_MANY_REQUESTS", message);
@@ -77,6 +100,11 @@ export function submit(tx: RequestTransaction, submission: Submission): Request 
     const message = `${book.requests.size} requests for ${book.holds.size} nodes are unfinished: complete or cancel some`;
     return refuse("TOO_MANY_REQUESTS", message);
   }
+  if (bundles && book.bundles.size >= LIMITS.withBundles) {
+    const message = `${book.bundles.size} requests with bundles are unfinished: complete or cancel some`;
+    return refuse("TOO_MANY_REQUESTS", message);
+  }
+  if (bundles) book.bundles.put({ request: given.id, ...bundles });
   const request: Request = {
     ...given,
     number: tx.nextNumber(),

@@ -13,7 +13,8 @@ export interface Assigning {
 
 /** Returns the holds that are now the worker's. */
 export function assign(tx: RequestTransaction, assigning: Assigning, ttlMs: number): Hold[] {
-  const { worker } = assigning;
+  const { worker, request } = assigning;
+  if (runsItself(tx.book, request)) return [];
   const assignment = { worker, expiresAtMs: tx.nowMs + ttlMs };
   const holds = holdsIn(tx.book, assigning)
     .filter((hold) => hold.phase === "drained" && (hold.assignment?.worker ?? worker) === worker)
@@ -44,12 +45,13 @@ export function complete(tx: RequestTransaction, report: Report): Hold[] | Refus
   for (const node of new Set(report.nodes)) {
     const hold = findHold(tx.book, node, report);
     if (isRefused(hold)) return hold;
+    if (hold.phase === "drained" && runsItself(tx.book, hold.request)) return underWay(hold);
     if (!isReportable(hold) && !(hold.completion && report.failure === undefined)) {
       return notDrained(hold);
     }
     found.push(hold);
   }
-  const holds = found.map((hold) => (isReportable(hold) ? conclude(tx, hold, report) : hold));
+  const holds = found.map((hold) => (isReportable(hold) ? concludeWork(tx, hold, report) : hold));
   for (const request of new Set(holds.map((hold) => hold.request))) settle(tx, request);
   return holds;
 }
@@ -58,17 +60,40 @@ function isReportable({ phase }: Hold): boolean {
   return phase === "drained" || phase === "quarantined";
 }
 
-function conclude(tx: RequestTransaction, hold: Hold, report: Report): Hold {
+function runsItself({ requests }: RequestBook, id: string): boolean {
+  return (requests.get(id)?.work?.runObjects ?? 0) > 0;
+}
+
+export function concludeWork(
+  tx: RequestTransaction,
+  hold: Hold,
+  report: Omit<Report, "nodes" | "by">,
+): Hold {
   const cause = { caller: report.caller, trace: report.trace };
+  const { rollout, cancellation, work } = tx.book.requestOf(hold);
   if (report.failure === undefined) {
     const completion = { caller: cause.caller, atMs: tx.nowMs };
-    return enter(tx, { ...hold, completion, failure: undefined }, "returning", cause);
+    const completed = { ...hold, completion, failure: undefined };
+    if (!work?.verifyObjects || cancellation) return enter(tx, completed, "returning", cause);
+    // A repair by hand is verified too, as a new attempt.
+    const again = hold.phase === "quarantined" && { attempt: hold.attempt + 1, enteredAtMs: {} };
+    return enter(tx, { ...completed, ...again }, "verifying", cause);
   }
   if (hold.phase === "quarantined") return hold;
-  const { rollout, cancellation } = tx.book.requestOf(hold);
   const phase = rollout.onFailure === "keep" && !cancellation ? "quarantined" : "returning";
   const failure = { reason: "WORK_FAILED", message: report.failure };
   return recordFailure(tx, hold, { failure, phase, cause });
+}
+
+/** A node that fails it stays out of service, whatever `onFailure` says. */
+export function concludeVerification(
+  tx: RequestTransaction,
+  hold: Hold,
+  message: string | undefined,
+): Hold {
+  if (message === undefined) return enter(tx, hold, "returning");
+  const failure = { reason: "VERIFICATION_FAILED", message };
+  return recordFailure(tx, { ...hold, completion: undefined }, { failure, phase: "quarantined" });
 }
 
 function findHold(book: RequestBook, node: string, { by }: Report): Hold | Refused {
@@ -95,6 +120,11 @@ function listed(book: RequestBook, holds: readonly Hold[]): string {
     return `${id} (${owner}: ${reason.slice(0, 60)})`;
   });
   return [...shown, ...(holds.length > shown.length ? ["and more"] : [])].join(", ");
+}
+
+function underWay({ node, request }: Hold): Refused {
+  const message = `request ${request} runs its own bundle on node ${node}: wait for that, or cancel the request`;
+  return refuse("WORK_UNDER_WAY", message, { node, request });
 }
 
 function notDrained({ node, request, phase }: Hold): Refused {

@@ -19,6 +19,7 @@ import {
   holdPhaseToNumber,
   MaintenanceRequest,
   RolloutOptions,
+  Work,
 } from "./request.ts";
 
 export interface RequestMaintenanceRequest {
@@ -44,6 +45,7 @@ export interface RequestMaintenanceRequest {
   reuse: boolean;
   /** Return what would be made, with no id, and store nothing. */
   validateOnly: boolean;
+  work: Work | undefined;
 }
 
 export interface RequestMaintenanceResponse {
@@ -315,6 +317,7 @@ function createBaseRequestMaintenanceRequest(): RequestMaintenanceRequest {
     needsApproval: false,
     reuse: false,
     validateOnly: false,
+    work: undefined,
   };
 }
 
@@ -349,6 +352,9 @@ export const RequestMaintenanceRequest: MessageFns<RequestMaintenanceRequest> = 
     }
     if (message.validateOnly !== false) {
       writer.uint32(80).bool(message.validateOnly);
+    }
+    if (message.work !== undefined) {
+      Work.encode(message.work, writer.uint32(90).fork()).join();
     }
     return writer;
   },
@@ -446,6 +452,14 @@ export const RequestMaintenanceRequest: MessageFns<RequestMaintenanceRequest> = 
             message.validateOnly = reader.bool();
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.work = Work.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -482,6 +496,7 @@ export const RequestMaintenanceRequest: MessageFns<RequestMaintenanceRequest> = 
         : isSet(object.validate_only)
         ? globalThis.Boolean(object.validate_only)
         : false,
+      work: isSet(object.work) ? Work.fromJSON(object.work) : undefined,
     };
   },
 
@@ -517,6 +532,9 @@ export const RequestMaintenanceRequest: MessageFns<RequestMaintenanceRequest> = 
     if (message.validateOnly !== false) {
       obj.validateOnly = message.validateOnly;
     }
+    if (message.work !== undefined) {
+      obj.work = Work.toJSON(message.work);
+    }
     return obj;
   },
 
@@ -539,6 +557,7 @@ export const RequestMaintenanceRequest: MessageFns<RequestMaintenanceRequest> = 
     message.needsApproval = object.needsApproval ?? false;
     message.reuse = object.reuse ?? false;
     message.validateOnly = object.validateOnly ?? false;
+    message.work = (object.work !== undefined && object.work !== null) ? Work.fromPartial(object.work) : undefined;
     return message;
   },
 };
@@ -4354,11 +4373,13 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  * Errors, by status and reason. Nothing has been written when one is returned.
  *
  *   INVALID_ARGUMENT     INVALID_FIELD
+ *                        INVALID_BUNDLE       see Work
  *                        AMBIGUOUS_REQUEST    several requests hold the node: name one
  *   NOT_FOUND            REQUEST_NOT_FOUND, NODE_NOT_FOUND, BUDGET_NOT_FOUND
  *                        HOLD_NOT_FOUND       no such request holds the node
  *   FAILED_PRECONDITION  NO_NODES_SELECTED
  *                        NODE_NOT_DRAINED
+ *                        WORK_UNDER_WAY       the request's own bundle decides the node's outcome
  *                        REQUEST_ENDED        it has ended, or is being cancelled
  *                        NO_ROOM_LEFT         see ResumeRequestRequest.skip_failed
  *                        BUDGET_IN_CONFIG

@@ -7,6 +7,7 @@ import { Duration } from "../../../google/protobuf/duration.ts";
 import { Timestamp } from "../../../google/protobuf/timestamp.ts";
 import { Blocker } from "../../common/v1/blocker.ts";
 import { Caller } from "../../common/v1/caller.ts";
+import { Manifest } from "../../graph/v1/object.ts";
 
 /** What happens when a drain passes its deadline. */
 export const TimeoutAction = {
@@ -275,11 +276,13 @@ export const HoldPhase = {
   HOLD_PHASE_UNSPECIFIED: "HOLD_PHASE_UNSPECIFIED",
   /** HOLD_PHASE_QUEUED - Its request has not come to it yet. */
   HOLD_PHASE_QUEUED: "HOLD_PHASE_QUEUED",
-  /** HOLD_PHASE_WAITING - It is next, and waits for the pre-flight and the budgets. The node is still in service. */
+  /** HOLD_PHASE_WAITING - It is next, and waits for its claims and the budgets. The node is still in service. */
   HOLD_PHASE_WAITING: "HOLD_PHASE_WAITING",
   HOLD_PHASE_DRAINING: "HOLD_PHASE_DRAINING",
-  /** HOLD_PHASE_DRAINED - The node is the requester's to work on, until CompleteNodes. */
+  /** HOLD_PHASE_DRAINED - The node is the requester's to work on, until CompleteNodes or the end of Work.run. */
   HOLD_PHASE_DRAINED: "HOLD_PHASE_DRAINED",
+  /** HOLD_PHASE_VERIFYING - The work is done, and Work.verify is running. */
+  HOLD_PHASE_VERIFYING: "HOLD_PHASE_VERIFYING",
   /** HOLD_PHASE_QUARANTINED - The work failed. The node stays out until it is completed, tried again or cancelled. */
   HOLD_PHASE_QUARANTINED: "HOLD_PHASE_QUARANTINED",
   HOLD_PHASE_RETURNING: "HOLD_PHASE_RETURNING",
@@ -298,6 +301,7 @@ export namespace HoldPhase {
   export type HOLD_PHASE_WAITING = typeof HoldPhase.HOLD_PHASE_WAITING;
   export type HOLD_PHASE_DRAINING = typeof HoldPhase.HOLD_PHASE_DRAINING;
   export type HOLD_PHASE_DRAINED = typeof HoldPhase.HOLD_PHASE_DRAINED;
+  export type HOLD_PHASE_VERIFYING = typeof HoldPhase.HOLD_PHASE_VERIFYING;
   export type HOLD_PHASE_QUARANTINED = typeof HoldPhase.HOLD_PHASE_QUARANTINED;
   export type HOLD_PHASE_RETURNING = typeof HoldPhase.HOLD_PHASE_RETURNING;
   export type HOLD_PHASE_DONE = typeof HoldPhase.HOLD_PHASE_DONE;
@@ -323,6 +327,9 @@ export function holdPhaseFromJSON(object: any): HoldPhase {
     case 4:
     case "HOLD_PHASE_DRAINED":
       return HoldPhase.HOLD_PHASE_DRAINED;
+    case 10:
+    case "HOLD_PHASE_VERIFYING":
+      return HoldPhase.HOLD_PHASE_VERIFYING;
     case 5:
     case "HOLD_PHASE_QUARANTINED":
       return HoldPhase.HOLD_PHASE_QUARANTINED;
@@ -357,6 +364,8 @@ export function holdPhaseToJSON(object: HoldPhase): string {
       return "HOLD_PHASE_DRAINING";
     case HoldPhase.HOLD_PHASE_DRAINED:
       return "HOLD_PHASE_DRAINED";
+    case HoldPhase.HOLD_PHASE_VERIFYING:
+      return "HOLD_PHASE_VERIFYING";
     case HoldPhase.HOLD_PHASE_QUARANTINED:
       return "HOLD_PHASE_QUARANTINED";
     case HoldPhase.HOLD_PHASE_RETURNING:
@@ -385,6 +394,8 @@ export function holdPhaseToNumber(object: HoldPhase): number {
       return 3;
     case HoldPhase.HOLD_PHASE_DRAINED:
       return 4;
+    case HoldPhase.HOLD_PHASE_VERIFYING:
+      return 10;
     case HoldPhase.HOLD_PHASE_QUARANTINED:
       return 5;
     case HoldPhase.HOLD_PHASE_RETURNING:
@@ -411,7 +422,38 @@ export interface DrainOptions {
   /** A label selector. The pods that match are left to finish instead of being evicted. */
   waitForPods: string;
   /** Replaces each pod's own termination grace period. */
-  gracePeriod: Duration | undefined;
+  gracePeriod:
+    | Duration
+    | undefined;
+  /** Drain a node even if the capacity service finds no room for its pods. */
+  allowPending: boolean;
+  /** A lease on a node is revoked this long after its holder got notice. Unset: never. */
+  revokeAfter: Duration | undefined;
+}
+
+/**
+ * Bundles of manifests that the graph service applies for each node, as the requester, until they
+ * are ready, and then deletes. In their strings, ${paddock.name} is the node's name,
+ * ${paddock.labels.KEY} one of its labels and ${paddock.id} the request's id. Each bundle holds at
+ * most 100 objects and 256 KiB, and no Secret.
+ */
+export interface Work {
+  /** Applied once the node is drained. Its outcome completes or fails the node. */
+  run: Manifest[];
+  /** Applied once the node is completed, by run or by CompleteNodes. A failure quarantines the node. */
+  verify: Manifest[];
+  /** For objects that name none. Default: the graph service's. */
+  namespace: string;
+  /** For each object to become ready. Default: 1 hour. */
+  timeout: Duration | undefined;
+}
+
+/** A request's Work. Its manifests are never sent back. */
+export interface WorkSummary {
+  runObjects: number;
+  verifyObjects: number;
+  namespace: string;
+  timeout: Duration | undefined;
 }
 
 /** The pace of a request. Every budget of the fleet applies as well. */
@@ -471,6 +513,7 @@ export interface MaintenanceRequest {
   cancellation: Act | undefined;
   createTime: Date | undefined;
   endTime: Date | undefined;
+  work: WorkSummary | undefined;
 }
 
 /** A request's holds by phase. */
@@ -485,6 +528,7 @@ export interface Progress {
   done: number;
   failed: number;
   cancelled: number;
+  verifying: number;
 }
 
 /** A number of nodes that must all be over before more start. They are whichever can go first. */
@@ -560,6 +604,8 @@ function createBaseDrainOptions(): DrainOptions {
     onTimeout: TimeoutAction.TIMEOUT_ACTION_UNSPECIFIED,
     waitForPods: "",
     gracePeriod: undefined,
+    allowPending: false,
+    revokeAfter: undefined,
   };
 }
 
@@ -579,6 +625,12 @@ export const DrainOptions: MessageFns<DrainOptions> = {
     }
     if (message.gracePeriod !== undefined) {
       Duration.encode(message.gracePeriod, writer.uint32(42).fork()).join();
+    }
+    if (message.allowPending !== false) {
+      writer.uint32(48).bool(message.allowPending);
+    }
+    if (message.revokeAfter !== undefined) {
+      Duration.encode(message.revokeAfter, writer.uint32(58).fork()).join();
     }
     return writer;
   },
@@ -636,6 +688,22 @@ export const DrainOptions: MessageFns<DrainOptions> = {
             message.gracePeriod = Duration.decode(reader, reader.uint32());
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.allowPending = reader.bool();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.revokeAfter = Duration.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -671,6 +739,16 @@ export const DrainOptions: MessageFns<DrainOptions> = {
         : isSet(object.grace_period)
         ? Duration.fromJSON(object.grace_period)
         : undefined,
+      allowPending: isSet(object.allowPending)
+        ? globalThis.Boolean(object.allowPending)
+        : isSet(object.allow_pending)
+        ? globalThis.Boolean(object.allow_pending)
+        : false,
+      revokeAfter: isSet(object.revokeAfter)
+        ? Duration.fromJSON(object.revokeAfter)
+        : isSet(object.revoke_after)
+        ? Duration.fromJSON(object.revoke_after)
+        : undefined,
     };
   },
 
@@ -691,6 +769,12 @@ export const DrainOptions: MessageFns<DrainOptions> = {
     if (message.gracePeriod !== undefined) {
       obj.gracePeriod = Duration.toJSON(message.gracePeriod);
     }
+    if (message.allowPending !== false) {
+      obj.allowPending = message.allowPending;
+    }
+    if (message.revokeAfter !== undefined) {
+      obj.revokeAfter = Duration.toJSON(message.revokeAfter);
+    }
     return obj;
   },
 
@@ -707,6 +791,256 @@ export const DrainOptions: MessageFns<DrainOptions> = {
     message.waitForPods = object.waitForPods ?? "";
     message.gracePeriod = (object.gracePeriod !== undefined && object.gracePeriod !== null)
       ? Duration.fromPartial(object.gracePeriod)
+      : undefined;
+    message.allowPending = object.allowPending ?? false;
+    message.revokeAfter = (object.revokeAfter !== undefined && object.revokeAfter !== null)
+      ? Duration.fromPartial(object.revokeAfter)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseWork(): Work {
+  return { run: [], verify: [], namespace: "", timeout: undefined };
+}
+
+export const Work: MessageFns<Work> = {
+  encode(message: Work, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.run) {
+      Manifest.encode(v!, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.verify) {
+      Manifest.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.namespace !== "") {
+      writer.uint32(26).string(message.namespace);
+    }
+    if (message.timeout !== undefined) {
+      Duration.encode(message.timeout, writer.uint32(34).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Work {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWork();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.run.push(Manifest.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.verify.push(Manifest.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.namespace = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.timeout = Duration.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Work {
+    return {
+      run: globalThis.Array.isArray(object?.run) ? object.run.map((e: any) => Manifest.fromJSON(e)) : [],
+      verify: globalThis.Array.isArray(object?.verify) ? object.verify.map((e: any) => Manifest.fromJSON(e)) : [],
+      namespace: isSet(object.namespace) ? globalThis.String(object.namespace) : "",
+      timeout: isSet(object.timeout) ? Duration.fromJSON(object.timeout) : undefined,
+    };
+  },
+
+  toJSON(message: Work): unknown {
+    const obj: any = {};
+    if (message.run?.length) {
+      obj.run = message.run.map((e) => Manifest.toJSON(e));
+    }
+    if (message.verify?.length) {
+      obj.verify = message.verify.map((e) => Manifest.toJSON(e));
+    }
+    if (message.namespace !== "") {
+      obj.namespace = message.namespace;
+    }
+    if (message.timeout !== undefined) {
+      obj.timeout = Duration.toJSON(message.timeout);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Work>): Work {
+    return Work.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Work>): Work {
+    const message = createBaseWork();
+    message.run = object.run?.map((e) => Manifest.fromPartial(e)) || [];
+    message.verify = object.verify?.map((e) => Manifest.fromPartial(e)) || [];
+    message.namespace = object.namespace ?? "";
+    message.timeout = (object.timeout !== undefined && object.timeout !== null)
+      ? Duration.fromPartial(object.timeout)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseWorkSummary(): WorkSummary {
+  return { runObjects: 0, verifyObjects: 0, namespace: "", timeout: undefined };
+}
+
+export const WorkSummary: MessageFns<WorkSummary> = {
+  encode(message: WorkSummary, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runObjects !== 0) {
+      writer.uint32(8).int32(message.runObjects);
+    }
+    if (message.verifyObjects !== 0) {
+      writer.uint32(16).int32(message.verifyObjects);
+    }
+    if (message.namespace !== "") {
+      writer.uint32(26).string(message.namespace);
+    }
+    if (message.timeout !== undefined) {
+      Duration.encode(message.timeout, writer.uint32(34).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WorkSummary {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWorkSummary();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.runObjects = reader.int32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.verifyObjects = reader.int32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.namespace = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.timeout = Duration.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): WorkSummary {
+    return {
+      runObjects: isSet(object.runObjects)
+        ? globalThis.Number(object.runObjects)
+        : isSet(object.run_objects)
+        ? globalThis.Number(object.run_objects)
+        : 0,
+      verifyObjects: isSet(object.verifyObjects)
+        ? globalThis.Number(object.verifyObjects)
+        : isSet(object.verify_objects)
+        ? globalThis.Number(object.verify_objects)
+        : 0,
+      namespace: isSet(object.namespace) ? globalThis.String(object.namespace) : "",
+      timeout: isSet(object.timeout) ? Duration.fromJSON(object.timeout) : undefined,
+    };
+  },
+
+  toJSON(message: WorkSummary): unknown {
+    const obj: any = {};
+    if (message.runObjects !== 0) {
+      obj.runObjects = Math.round(message.runObjects);
+    }
+    if (message.verifyObjects !== 0) {
+      obj.verifyObjects = Math.round(message.verifyObjects);
+    }
+    if (message.namespace !== "") {
+      obj.namespace = message.namespace;
+    }
+    if (message.timeout !== undefined) {
+      obj.timeout = Duration.toJSON(message.timeout);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<WorkSummary>): WorkSummary {
+    return WorkSummary.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<WorkSummary>): WorkSummary {
+    const message = createBaseWorkSummary();
+    message.runObjects = object.runObjects ?? 0;
+    message.verifyObjects = object.verifyObjects ?? 0;
+    message.namespace = object.namespace ?? "";
+    message.timeout = (object.timeout !== undefined && object.timeout !== null)
+      ? Duration.fromPartial(object.timeout)
       : undefined;
     return message;
   },
@@ -986,6 +1320,7 @@ function createBaseMaintenanceRequest(): MaintenanceRequest {
     cancellation: undefined,
     createTime: undefined,
     endTime: undefined,
+    work: undefined,
   };
 }
 
@@ -1041,6 +1376,9 @@ export const MaintenanceRequest: MessageFns<MaintenanceRequest> = {
     }
     if (message.endTime !== undefined) {
       Timestamp.encode(toTimestamp(message.endTime), writer.uint32(138).fork()).join();
+    }
+    if (message.work !== undefined) {
+      WorkSummary.encode(message.work, writer.uint32(146).fork()).join();
     }
     return writer;
   },
@@ -1194,6 +1532,14 @@ export const MaintenanceRequest: MessageFns<MaintenanceRequest> = {
             message.endTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.work = WorkSummary.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1237,6 +1583,7 @@ export const MaintenanceRequest: MessageFns<MaintenanceRequest> = {
         : isSet(object.end_time)
         ? fromJsonTimestamp(object.end_time)
         : undefined,
+      work: isSet(object.work) ? WorkSummary.fromJSON(object.work) : undefined,
     };
   },
 
@@ -1293,6 +1640,9 @@ export const MaintenanceRequest: MessageFns<MaintenanceRequest> = {
     if (message.endTime !== undefined) {
       obj.endTime = message.endTime.toISOString();
     }
+    if (message.work !== undefined) {
+      obj.work = WorkSummary.toJSON(message.work);
+    }
     return obj;
   },
 
@@ -1332,6 +1682,9 @@ export const MaintenanceRequest: MessageFns<MaintenanceRequest> = {
       : undefined;
     message.createTime = object.createTime ?? undefined;
     message.endTime = object.endTime ?? undefined;
+    message.work = (object.work !== undefined && object.work !== null)
+      ? WorkSummary.fromPartial(object.work)
+      : undefined;
     return message;
   },
 };
@@ -1348,6 +1701,7 @@ function createBaseProgress(): Progress {
     done: 0,
     failed: 0,
     cancelled: 0,
+    verifying: 0,
   };
 }
 
@@ -1382,6 +1736,9 @@ export const Progress: MessageFns<Progress> = {
     }
     if (message.cancelled !== 0) {
       writer.uint32(80).int32(message.cancelled);
+    }
+    if (message.verifying !== 0) {
+      writer.uint32(88).int32(message.verifying);
     }
     return writer;
   },
@@ -1479,6 +1836,14 @@ export const Progress: MessageFns<Progress> = {
             message.cancelled = reader.int32();
             continue;
           }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.verifying = reader.int32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1503,6 +1868,7 @@ export const Progress: MessageFns<Progress> = {
       done: isSet(object.done) ? globalThis.Number(object.done) : 0,
       failed: isSet(object.failed) ? globalThis.Number(object.failed) : 0,
       cancelled: isSet(object.cancelled) ? globalThis.Number(object.cancelled) : 0,
+      verifying: isSet(object.verifying) ? globalThis.Number(object.verifying) : 0,
     };
   },
 
@@ -1538,6 +1904,9 @@ export const Progress: MessageFns<Progress> = {
     if (message.cancelled !== 0) {
       obj.cancelled = Math.round(message.cancelled);
     }
+    if (message.verifying !== 0) {
+      obj.verifying = Math.round(message.verifying);
+    }
     return obj;
   },
 
@@ -1556,6 +1925,7 @@ export const Progress: MessageFns<Progress> = {
     message.done = object.done ?? 0;
     message.failed = object.failed ?? 0;
     message.cancelled = object.cancelled ?? 0;
+    message.verifying = object.verifying ?? 0;
     return message;
   },
 };
