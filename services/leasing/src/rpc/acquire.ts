@@ -35,6 +35,8 @@ const WAIT_REASONS: Partial<Record<EndedLease["endReason"], string>> = {
 interface Entry {
   readonly id: string;
   readonly granted: Lease | undefined;
+  /** False for a repeated request. */
+  readonly isNew: boolean;
 }
 
 /** AcquireLease: a stream that stands in the queue for its caller. */
@@ -60,9 +62,9 @@ export class Acquisitions {
 
   async *acquire(request: AcquireLeaseRequest, call: Call): AsyncGenerator<AcquireLeaseResponse> {
     const cause = causeOf(call);
-    const { id, granted } = await this.#enter(request, cause);
-    if (granted) yield { lease: granted };
-    else yield* this.#wait(id, millisOf(request.waitTimeout), cause, call.signal);
+    const entry = await this.#enter(request, cause);
+    if (entry.granted) yield { lease: entry.granted };
+    else yield* this.#wait(entry, millisOf(request.waitTimeout), cause, call.signal);
   }
 
   async #enter(request: AcquireLeaseRequest, cause: Cause): Promise<Entry> {
@@ -71,16 +73,18 @@ export class Acquisitions {
     const repeatable = { ...request, waitTimeout: undefined, namespace: given(request.namespace) };
     const replay = replayOf(cause.caller.name, "AcquireLease", repeatable);
     const wanted = leaseRequestOf(request, cause, replay?.key);
+    let isNew = false;
     const enter = (tx: Transaction): string | Refused => {
       // A wait can outlast the record of its request id.
       const earlier = replay && tx.fleet.leaseByRequest(replay.key);
       if (earlier && !asksTheSame(earlier, wanted)) throw requestIdReused();
+      isNew = !earlier;
       const lease = earlier ?? acquire(tx, wanted, { kind: "attached", member });
       return isRefused(lease) ? lease : lease.id;
     };
     const answer = (id: string, fleet: Fleet): Entry => {
       const lease = fleet.leases.get(id);
-      return { id, granted: lease?.phase === "held" ? viewOf(fleet, lease) : undefined };
+      return { id, isNew, granted: lease?.phase === "held" ? viewOf(fleet, lease) : undefined };
     };
     const entered = await this.#store
       .decideAndRead(cause, enter, answer, { replay })
@@ -89,7 +93,7 @@ export class Acquisitions {
   }
 
   async *#wait(
-    id: string,
+    { id, isNew }: Entry,
     timeoutMs: number | undefined,
     cause: Cause,
     signal: AbortSignal,
@@ -110,7 +114,9 @@ export class Acquisitions {
         const { latest } = follower;
         if (!latest) throw waitError(await endedLease(this.#store, id), told);
         // Most charges and pins take a moment, which is neither news nor a wait that can time out.
-        const pending = "queue" in latest && awaitsAnswer(latest.lease) && memberOf(follower);
+        // A repeat is answered at once: it may be from a caller who needs the id to withdraw.
+        const pending =
+          isNew && "queue" in latest && awaitsAnswer(latest.lease) && memberOf(follower);
         answerByMs = pending ? (answerByMs ?? clock.now() + ANSWER_WAIT_MS) : undefined;
         if (answerByMs !== undefined && clock.now() < answerByMs) {
           await follower.changed.wait(signal, answerByMs - clock.now());
