@@ -50,7 +50,10 @@ export interface WhatIfOptions {
   readonly excludeUnowned?: boolean | undefined;
   /** Pending pods take their room first. Some may have come from an admitted drain. */
   readonly afterPending?: boolean | undefined;
-  /** Nodes that are already to be drained or removed. They take no pod, and their pods go first. */
+  /**
+   * Nodes that are already to be drained or removed. They take no pod, and their pods go first.
+   * Those that needed the room on the nodes asked about count as unplaced.
+   */
   readonly admitted?: Iterable<string> | undefined;
 }
 

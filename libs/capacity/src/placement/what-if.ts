@@ -1,6 +1,6 @@
 import { sumVectors } from "@paddock/resources";
 import { compareText } from "../amounts.ts";
-import type { PodRecord } from "../records.ts";
+import type { ClusterNode, PodRecord } from "../records.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { Board } from "./board.ts";
 import { batchOf, displacedFrom, drainedSite } from "./drain.ts";
@@ -9,7 +9,7 @@ import { counted, describeObstacle, type Limit, limitsOf } from "./obstacle.ts";
 import { pack } from "./pack.ts";
 import { pendingPods } from "./pending.ts";
 import { byName, Site } from "./site.ts";
-import type { WhatIf, WhatIfOptions } from "./types.ts";
+import type { UnplacedPod, WhatIf, WhatIfOptions } from "./types.ts";
 import { unmodelledOf } from "./unmodelled.ts";
 
 const LIMITS_IN_A_MESSAGE = 3;
@@ -48,7 +48,15 @@ export function whatIf(
   const needsRoom = (pod: PodRecord): boolean =>
     !(excludePreemptibles && pod.preemptible) && !(excludeUnowned && !pod.owner);
   if (options.afterPending) pack(board, pendingPods(cluster).map(batchOf), remaining);
-  pack(board, displacedFrom(admitted).filter(needsRoom).map(batchOf), remaining);
+  const unplacedOf = (groups: Group<ReturnType<typeof batchOf>>[]): UnplacedPod[] =>
+    groups.flatMap((group) => {
+      if (group.left === 0) return [];
+      const limits = limitsOn(remaining, group);
+      const message = describeLimits(limits);
+      return group.waiting.map(({ batch }) => ({ pod: batch.pod, limits, message }));
+    });
+  const earlier = displacedFrom(admitted).filter(needsRoom);
+  const homeless = unplacedOf(pack(board, earlier.map(batchOf), remaining));
   const displaced = displacedFrom(asked);
   const moving = displaced.filter(needsRoom);
   const groups = pack(board, moving.map(batchOf), remaining);
@@ -56,12 +64,7 @@ export function whatIf(
   const moves = groups.flatMap((group) =>
     group.placements.map(({ batch, site }) => ({ pod: batch.pod, to: site.machine.name })),
   );
-  const unplaced = groups.flatMap((group) => {
-    if (group.left === 0) return [];
-    const limits = limitsOn(remaining, group);
-    const message = describeLimits(limits);
-    return group.waiting.map(({ batch }) => ({ pod: batch.pod, limits, message }));
-  });
+  const unplaced = [...crowdedOut(snapshot, admitted, homeless, options), ...unplacedOf(groups)];
   return {
     fits: unplaced.length === 0,
     moves: moves.sort(byPod),
@@ -70,6 +73,22 @@ export function whatIf(
     unowned: displaced.filter((pod) => !pod.owner),
     unmodelled: unmodelledOf(cluster, board, moving),
   };
+}
+
+/** Those of the admitted nodes' pods with no room that would have some, were no other node drained. */
+function crowdedOut(
+  snapshot: Snapshot,
+  admitted: ReadonlySet<ClusterNode>,
+  homeless: readonly UnplacedPod[],
+  options: WhatIfOptions,
+): UnplacedPod[] {
+  if (homeless.length === 0) return [];
+  const names = Array.from(admitted, ({ name }) => name);
+  const { unplaced } = whatIf(snapshot, names, { ...options, admitted: [] });
+  // Among pods that compete, another may lose with no harm done.
+  if (homeless.length <= unplaced.length) return [];
+  const anyway = new Set(unplaced.map(({ pod }) => pod));
+  return homeless.filter(({ pod }) => !anyway.has(pod));
 }
 
 function limitsOn(sites: readonly Site[], group: Group): Limit[] {

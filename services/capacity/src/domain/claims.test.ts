@@ -2,7 +2,8 @@ import { describe, expect, test } from "vitest";
 import { Desk, MINUTE_MS, rules } from "../../test/desk.ts";
 import { expireClaims, putClaims, releaseClaims, settlePin } from "./claims.ts";
 import { mistaintedNodes, pinBlocker } from "./pins.ts";
-import { autoScale } from "./resizing.ts";
+import { refuse } from "./refusals.ts";
+import { autoScale, endResize, requestResize } from "./resizing.ts";
 
 const demand = (count, rest = {}) => ({
   name: "need",
@@ -173,6 +174,55 @@ describe("a drain", () => {
     shrinking.decide((tx) => autoScale(tx, ["farm"]));
     expect(outcomes(shrinking, drain("a"))).toEqual(["POOL_GROWING"]);
     expect(outcomes(tight(), pin("spare", "x"), drain("a"))).toEqual(["ok", "POOL_GROWING"]);
+  });
+
+  test("leaves an admitted drain's evicted pods the room that they were promised", () => {
+    const desk = tight();
+    put(desk, drain("a"));
+    desk.pod("on-a", "8");
+    expect(outcomes(desk, drain("b"))).toEqual(["POOL_GROWING"]);
+  });
+
+  test("of an empty node waits if an admitted drain's pods need that node", () => {
+    const desk = tight();
+    const [, { blocker }] = put(desk, drain("a"), drain("spare"));
+    expect(blocker).toMatchObject({
+      reason: "POOL_GROWING",
+      message: expect.stringContaining("default/on-a"),
+    });
+    expect(sizing(desk).addNodes).toBe(1);
+    desk.node("new");
+    expect(outcomes(desk, drain("spare"))).toEqual(["ok"]);
+  });
+
+  test("is not held up by an admitted drain's pods that have no room anyway", () => {
+    const desk = tight();
+    desk.pod("on-a", "9", "a");
+    expect(outcomes(desk, drain("a", true), drain("spare"))).toEqual(["ok", "ok"]);
+  });
+
+  test("is refused for a node that shrinking has chosen, until that is given up", () => {
+    const desk = Desk.withFarm(["a"]);
+    desk.decide((tx) => autoScale(tx, ["farm"]));
+    expect(outcomes(desk, drain("a"), drain("a", true))).toEqual(["NODE_LEAVING", "NODE_LEAVING"]);
+    desk.decide((tx) => endResize(tx, "farm/1", refuse("CANNOT_SHRINK", "in a rollout")));
+    expect(outcomes(desk, drain("a"))).toEqual(["ok"]);
+  });
+
+  test("never takes a leased node that the view lacks", () => {
+    const desk = Desk.withFarm(["a"]);
+    put(desk, pin("a", "x"));
+    desk.node("a", { cpu: "unreadable" });
+    expect(outcomes(desk, drain("a"))).toEqual(["NODE_PINNED"]);
+  });
+
+  test("keeps a node that joined its pool after the claim was put", () => {
+    const desk = Desk.withFarm([]);
+    put(desk, drain("a"));
+    desk.node("a");
+    desk.read(1);
+    const shrink = (tx) => requestResize(tx, { name: "farm", size: 0, etag: "" });
+    expect(desk.decide(shrink)).toMatchObject({ reason: "NOT_ENOUGH_IDLE_NODES" });
   });
 
   test("displaces no pod that nothing would recreate, and none of an unknown node", () => {

@@ -1,7 +1,7 @@
 import { whatIf } from "@paddock/capacity-model";
 import { spokenFor } from "./needs.ts";
 import type { Picture } from "./picture.ts";
-import { pinnedBlocker } from "./pins.ts";
+import { isChosenToGo, pinBlocker, pinnedBlocker } from "./pins.ts";
 import { viewStale } from "./refusals.ts";
 import type { Drain } from "./rows.ts";
 import { whyNotScaled } from "./scaling.ts";
@@ -14,15 +14,19 @@ export function decideDrain(picture: Picture, asked: Drain): Verdict {
   const { registry, snapshot, surroundings } = picture;
   const node = snapshot.cluster.nodes.get(asked.node);
   const subject = { drain: { ...asked, pool: node ? snapshot.poolOf(node).name : "" } };
-  const pin = node && registry.exclusivePinOn(node);
+  // A node that the view lacks may be unreadable, or too new for this replica.
+  const pin = registry.exclusivePinOn(node ?? { name: asked.node });
   if (pin) return { kind: "refused", blocker: pinnedBlocker(asked.node, pin) };
+  if (node && isChosenToGo(picture, node)) {
+    return { kind: "refused", blocker: pinBlocker("NODE_LEAVING", node.name) };
+  }
   if (asked.allowPending) return { kind: "granted", subject };
   if (surroundings.staleness) {
     const { reason, message } = viewStale(surroundings.staleness.message);
     return { kind: "refused", blocker: { reason, message, ref: `node/${asked.node}` } };
   }
   if (!node) return { kind: "granted", subject };
-  const options = { admitted: spokenFor(picture), excludeUnowned: true };
+  const options = { admitted: spokenFor(picture), excludeUnowned: true, afterPending: true };
   const { unplaced } = whatIf(snapshot, [node.name], options);
   return unplaced.length === 0
     ? { kind: "granted", subject }
@@ -36,11 +40,13 @@ export function explainShortfall(picture: Picture, { subject, unplaced }: Shortf
   const more = unplaced.length - names.length;
   const pods = names.join(", ") + (more > 0 ? ` and ${more} more` : "");
   const problem = `draining node ${node} would leave no room for ${pods}`;
-  const outlook = picture.sizing.drains.find((drain) => drain.node === node);
-  const [awaited] = outlook?.awaits ?? [];
+  const homes = new Set(unplaced.map(({ pod }) => pod.nodeName));
+  const outlooks = picture.sizing.drains.filter((drain) => homes.has(drain.node));
+  const awaits = outlooks.flatMap((outlook) => outlook.awaits);
+  const [awaited] = awaits;
   const why =
-    outlook?.unplaced[0]?.message ??
-    outlook?.awaits.flatMap((name) => whyNoGrowth(picture, name) ?? [])[0];
+    outlooks.flatMap((outlook) => outlook.unplaced)[0]?.message ??
+    awaits.flatMap((name) => whyNoGrowth(picture, name) ?? [])[0];
   if (why === undefined && awaited !== undefined) {
     const message = `${problem}, so pool "${awaited}" grows first`;
     return { reason: "POOL_GROWING", message, ref: `pool/${awaited}` };

@@ -65,7 +65,11 @@ export function holds(picture: Picture): (node: ClusterNode) => string | undefin
   const { registry, snapshot } = picture;
   const unread = new Set(snapshot.cluster.malformed.map(({ nodeName }) => nodeName));
   const drains = new Map(
-    liveClaims(picture).flatMap(({ drain }) => (drain ? [[drain.pool, drain.node] as const] : [])),
+    liveClaims(picture).flatMap(({ drain }) => {
+      if (!drain) return [];
+      const node = snapshot.cluster.nodes.get(drain.node);
+      return [[node ? snapshot.poolOf(node).name : drain.pool, drain.node] as const];
+    }),
   );
   return (node) => {
     const { name, target } = snapshot.poolOf(node).pool;

@@ -19,7 +19,8 @@ export function decidePin(picture: Picture, pin: Pin, earlier?: Claim): Verdict 
   if (!node || ![node.uid, ""].includes(pin.nodeUid)) {
     return { kind: "refused", blocker: pinBlocker("NODE_NOT_FOUND", pin.node) };
   }
-  const blocker = isLeaving(picture, node)
+  const leaving = picture.snapshot.classOf(node) === "leaving" || isChosenToGo(picture, node);
+  const blocker = leaving
     ? pinBlocker("NODE_LEAVING", node.name)
     : pin.holder
       ? whyNotExclusive(picture, node, earlier)
@@ -57,9 +58,9 @@ export function mistaintedNodes({ registry, snapshot }: Picture): string[] {
   return wrong;
 }
 
-function isLeaving({ registry, snapshot, nowMs }: Picture, node: ClusterNode): boolean {
-  if (snapshot.classOf(node) === "leaving") return true;
-  return [...registry.resizesOf(snapshot.poolOf(node).name)].some(
+/** Whether a shrink has taken the node. Its pool's definition may have changed since. */
+export function isChosenToGo({ registry, nowMs }: Picture, node: ClusterNode): boolean {
+  return [...registry.resizes.values()].some(
     (resize) =>
       (isOpen(resize) || (resize.phase === "done" && nowMs - resize.phaseAtMs < VIEW_LAG_MS)) &&
       resize.nodes.some(({ uid }) => uid === node.uid),

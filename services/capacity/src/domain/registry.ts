@@ -27,6 +27,9 @@ export function refOfClaim({ owner, name, demand, pin, drain }: Claim): string {
   return (demand ?? pin ?? drain)?.ref || `claim/${owner}/${name}`;
 }
 
+/** Without a uid, it is any node of that name. */
+type NodeName = Pick<NodeId, "name"> & Partial<NodeId>;
+
 /** All that the store holds. */
 export class Registry {
   readonly pools: Table<PoolRow>;
@@ -99,11 +102,12 @@ export class Registry {
   }
 
   /** A pin is on one node, and not on a later one of the same name. */
-  pinsOn({ name, uid }: NodeId): Claim[] {
-    return [...this.#claimsByNode.get(name)].filter(({ pin }) => pin?.nodeUid === uid);
+  pinsOn({ name, uid }: NodeName): Claim[] {
+    const claims = [...this.#claimsByNode.get(name)];
+    return claims.filter(({ pin }) => pin && (uid ?? pin.nodeUid) === pin.nodeUid);
   }
 
-  exclusivePinOn(node: NodeId): Claim | undefined {
+  exclusivePinOn(node: NodeName): Claim | undefined {
     return this.pinsOn(node).find(({ pin }) => pin?.holder);
   }
 

@@ -83,7 +83,7 @@ export interface ClaimResult {
    *   demand           POOL_NOT_FOUND
    *   pin              NODE_NOT_FOUND, NODE_LEAVING
    *   exclusive pin    also NODE_UNSCHEDULABLE, NODE_DRAINING, NODE_PINNED, NODE_IN_USE
-   *   drain            NODE_PINNED, POOL_GROWING, NO_ROOM, VIEW_STALE
+   *   drain            NODE_PINNED, NODE_LEAVING, POOL_GROWING, NO_ROOM, VIEW_STALE
    */
   blocker: Blocker | undefined;
 }
