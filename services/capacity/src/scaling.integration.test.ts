@@ -211,6 +211,18 @@ test.each([
   );
 });
 
+test("a shrink that landed unheard is not undone because the size has fallen further", async () => {
+  const { pool, restart } = await crashWhileShrinking("overtaken", 3);
+  await hand.patch(pool.target, { spec: { replicas: 0 } });
+  const service = await restart();
+  await until(async () =>
+    expect((await service.resizes("overtaken")).slice(0, 2)).toMatchObject([
+      { fromSize: 2, toSize: 1, reason: "AUTO_SCALED" },
+      { fromSize: 1, toSize: 0, reason: "EXTERNAL" },
+    ]),
+  );
+});
+
 test("a pod that lands on a named node saves it", async () => {
   const { pool, idle, restart } = await crashWhileShrinking("late", 2);
   expect(await pool.named()).toHaveLength(1);

@@ -106,12 +106,14 @@ function staying(machines: readonly Listed[]): Listed[] {
 
 function readMachine(object: KubeObject): Listed {
   const { name, annotations, deletionTimestamp, ownerReferences = [] } = object.metadata;
+  const namedBy = annotations?.[DELETE_FIRST];
   return {
     object,
     name,
     node: textAt(object, "status", "nodeRef", "name"),
     owner: ownerReferences.find(({ controller }) => controller)?.uid ?? "",
     deleting: deletionTimestamp !== undefined,
-    namedBy: annotations?.[DELETE_FIRST],
+    namedBy,
+    namedByOther: namedBy !== undefined && namedBy !== OUR_MARK,
   };
 }

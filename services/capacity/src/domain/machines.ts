@@ -9,6 +9,8 @@ export interface Machine {
   readonly node: string;
   /** The MachineSet. */
   readonly owner: string;
+  /** Whether someone else has asked that it go first. */
+  readonly namedByOther: boolean;
 }
 
 /**
@@ -36,5 +38,8 @@ export function machinesToRemove<M extends Machine>(
   if (chosen.length > going) return cannot("it has yet to reach its last size: wait for that");
   const unjoined = machines.filter(({ node }) => node === "");
   chosen.push(...unjoined.slice(0, going - chosen.length));
-  return chosen.length === going ? chosen : cannot("too few of its nodes are idle");
+  if (chosen.length < going) return cannot("too few of its nodes are idle");
+  const rival = going > 0 && machines.find((each) => each.namedByOther && !chosen.includes(each));
+  if (!rival) return chosen;
+  return cannot(`its Machine ${rival.name} is annotated to go first: delete it, or the annotation`);
 }

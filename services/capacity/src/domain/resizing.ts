@@ -13,7 +13,7 @@ import {
   type Refused,
   viewStale,
 } from "./refusals.ts";
-import type { Registry } from "./registry.ts";
+import { refOfClaim, type Registry } from "./registry.ts";
 import { isOpen, type NodeId, type Resize, type SizeChange } from "./rows.ts";
 import { type Plan, planOf } from "./scaling.ts";
 import { recordChange } from "./sizes.ts";
@@ -79,6 +79,9 @@ export function whyDropped(
   settleMs: number,
 ): Refused | undefined {
   const { pool, target, reason, nodes } = resize;
+  // An unanswered write, or a deposed leader's, may yet land. With the names taken off by then,
+  // the target would choose a node of its own.
+  if (resize.phase === "writing" && resize.to < resize.from) return undefined;
   if (picture.entries.get(pool)?.version !== resize.version) {
     return refuse("ETAG_MISMATCH", `the definition of pool "${pool}" changed first: try again`);
   }
@@ -165,7 +168,7 @@ function nodesToRemove(
   from: number,
   to: number,
 ): NodeId[] | Refused {
-  if (kindOf(target) === "titus") return [];
+  if (kindOf(target) === "titus") return whyTitusMayNotChoose(picture, name, target) ?? [];
   if (kindOf(target) === "other") return refuse("CANNOT_SHRINK", onlyGrows(target));
   const pool = picture.snapshot.pool(name);
   const joined = pool.nodes.length - pool.nodesIn("leaving").length;
@@ -179,4 +182,20 @@ function nodesToRemove(
     `${targetRef(target)} shrinks only by idle nodes that nothing holds, and has ${idle.length} ` +
     `of the ${wanted} that this takes: drain and uncordon some, or ask for a larger size`;
   return refuse("NOT_ENOUGH_IDLE_NODES", message);
+}
+
+function whyTitusMayNotChoose(
+  { registry, snapshot }: Picture,
+  pool: string,
+  target: ScaleTarget,
+): Refused | undefined {
+  for (const node of snapshot.pool(pool).nodes) {
+    const claim = registry.pinsOn(node)[0] ?? registry.grantedDrainOf(node.name);
+    if (!claim) continue;
+    const message =
+      `${targetRef(target)} chooses its own nodes, and might remove ${node.name}, which is held ` +
+      `for ${refOfClaim(claim)}: wait for that to end, or let auto-scaling shrink the pool`;
+    return refuse("CANNOT_SHRINK", message);
+  }
+  return undefined;
 }

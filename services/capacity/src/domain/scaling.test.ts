@@ -1,7 +1,8 @@
-import { definePool } from "@paddock/capacity-model";
+import { definePool, TITUS_API_VERSION } from "@paddock/capacity-model";
 import { describe, expect, test } from "vitest";
 import { Desk, MINUTE_MS, RETRY_MS, rules, TARGET } from "../../test/desk.ts";
 import { NO_DEFINITIONS } from "./catalog.ts";
+import { putClaims, releaseClaims } from "./claims.ts";
 import { createPool, deletePool, updatePool } from "./definitions.ts";
 import { machinesToRemove } from "./machines.ts";
 import { refuse } from "./refusals.ts";
@@ -144,6 +145,15 @@ describe("a shrink under way is dropped", () => {
     desk.nowMs += 1;
     expect(why()).toBe("TARGET_FAILED");
   });
+
+  test("for none of these once its write may be on its way", () => {
+    const { desk, why } = marked();
+    desk.decide((tx) => advanceResize(tx, "farm/1", "writing"));
+    desk.pod("late", "1");
+    desk.decide((tx) => updatePool(tx, { name: "farm", etag: "" }, { coolDownMs: 1 }));
+    desk.nowMs += 2 * MINUTE_MS;
+    expect(why()).toBeUndefined();
+  });
 });
 
 describe("a requested resize", () => {
@@ -159,6 +169,18 @@ describe("a requested resize", () => {
       return outcome.nodes?.map(({ name }) => name) ?? outcome.reason;
     };
     expect([3, 2, 1, 0].map(going)).toEqual([[], ["b"], ["b", "c"], "NOT_ENOUGH_IDLE_NODES"]);
+  });
+
+  test.each([
+    ["pinned", { pin: { node: "a", nodeUid: "", holder: "", ref: "" } }],
+    ["drained", { drain: { node: "a", pool: "", allowPending: true, ref: "" } }],
+  ])("does not let Titus choose among nodes of which one is %s", (_, subject) => {
+    const target = { ...TARGET, apiVersion: TITUS_API_VERSION, kind: "ResourcePoolConfig" };
+    const desk = Desk.withFarm(["a", "b"], { target });
+    desk.decide((tx) => putClaims(tx, "owner", [{ name: "held", ...subject }]));
+    expect(request(desk, 1)).toMatchObject({ reason: "CANNOT_SHRINK" });
+    desk.decide((tx) => releaseClaims(tx, "owner", ["held"]));
+    expect(request(desk, 1)).toMatchObject({ to: 1, nodes: [] });
   });
 
   test("waits for one that is under way", () => {
@@ -213,6 +235,7 @@ describe("a MachineDeployment is left no choice", () => {
   const machines = (...nodes) =>
     nodes.map((node, at) => ({ name: `m${at}`, node, owner: "set-1" }));
   const rollout = [...machines("a"), { name: "new", node: "b", owner: "set-2" }];
+  const doomed = [...machines("a"), { name: "x", node: "b", owner: "set-1", namedByOther: true }];
 
   test.each([
     ["names the idle node's machine", machines("a", "b"), 2, 1, ["b"], ["m1"]],
@@ -221,6 +244,8 @@ describe("a MachineDeployment is left no choice", () => {
     ["refuses in a rollout", rollout, 2, 1, ["a"], "rollout"],
     ["refuses while earlier machines remain", machines("a", "b", "c"), 2, 1, ["a"], "last size"],
     ["refuses while machines are missing", machines("a"), 2, 1, ["a"], "last size"],
+    ["refuses if someone has named another machine", doomed, 2, 1, ["a"], "Machine x"],
+    ["accepts a machine that someone has named too", doomed, 2, 1, ["b"], ["x"]],
     ["refuses another's node", machines("a", "b"), 2, 1, ["z"], "node z"],
     ["refuses if a busy node would go", machines("a", "b"), 2, 1, [], "too few"],
   ])("%s", (_, live, from, to, names, want) => {

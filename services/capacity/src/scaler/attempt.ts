@@ -62,7 +62,9 @@ export class Attempt {
     const { target, from, to, nodes } = resize;
     // Read first: the write then fails if the target changed during any of the checks.
     const reading = await readSize(client, target, this.#options);
-    if (this.#phase === "writing" && reading.size === to) return "done";
+    // If something has lowered the size further since, the target still needs our names.
+    const reached = to < from ? reading.size <= to : reading.size === to;
+    if (this.#phase === "writing" && reached) return "done";
     if (reading.size !== from) {
       const message = `something else resized ${targetRef(target)} to ${reading.size} first: read the pool again`;
       return refuse("ETAG_MISMATCH", message);
