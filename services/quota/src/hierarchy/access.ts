@@ -12,6 +12,11 @@ export interface Action {
   readonly name?: string;
 }
 
+/** The API server grants this group everything before it asks any authorizer. */
+export function mayDoAnything({ groups }: UserInfo): boolean {
+  return groups.includes("system:masters");
+}
+
 /** Asks the API server who the service is, and what a user may do. */
 export class Access {
   readonly #cluster: KubeClient;
@@ -30,8 +35,7 @@ export class Access {
   }
 
   async mayAny(user: UserInfo, actions: readonly Action[], signal: AbortSignal): Promise<boolean> {
-    // The API server grants this group everything before it asks any authorizer.
-    if (user.groups.includes("system:masters")) return true;
+    if (mayDoAnything(user)) return true;
     const { username, uid, groups, extra } = user;
     for (const resourceAttributes of actions) {
       const spec = { user: username, uid, groups, extra, resourceAttributes };

@@ -7,7 +7,7 @@ import {
 import { checkMove } from "../domain/hierarchy/moves.ts";
 import { NAMESPACE } from "../domain/hierarchy/names.ts";
 import type { Configuration, Namespace } from "../domain/hierarchy/objects.ts";
-import { declaredParent, isTerminating } from "../domain/hierarchy/rules.ts";
+import { changesOwners, declaredParent, isTerminating } from "../domain/hierarchy/rules.ts";
 import { type AdmissionHandler, ALLOW, verdictOf } from "../webhook/admission.ts";
 import { catchUp, checkConsents, type Reviewing } from "./reviewing.ts";
 
@@ -17,10 +17,16 @@ export function admitConfiguration(reviewing: Reviewing): AdmissionHandler<Confi
     cluster,
     view: { forest },
   } = reviewing;
+  const { besideHnc } = forest.rules;
   return async ({ namespace: name, object, oldObject, user }, { signal }) => {
     const [before, after] = [oldObject?.spec, object?.spec];
-    const badMetadata = checkManagedMetadata(forest.rules, after, before);
+    const badMetadata = besideHnc ? undefined : checkManagedMetadata(forest.rules, after, before);
     if (badMetadata) return verdictOf(badMetadata);
+    if (object && after?.parent && changesOwners(oldObject, object)) {
+      const leaving = { name, from: after.parent, to: undefined };
+      const denial = await checkConsents(reviewing, leaving, { user }, signal);
+      if (denial) return verdictOf(denial);
+    }
     if ((before?.parent ?? "") === (after?.parent ?? "")) return ALLOW;
 
     const unseen = await catchUp(reviewing, [name, before?.parent, after?.parent], signal);

@@ -1,7 +1,7 @@
 import { checkNamespaceDeletion } from "../domain/hierarchy/anchors.ts";
 import { forbidden, notSeenYet } from "../domain/hierarchy/denial.ts";
 import { checkNamespaceEdit } from "../domain/hierarchy/edits.ts";
-import { checkMove } from "../domain/hierarchy/moves.ts";
+import { checkMove, moveByMetadata } from "../domain/hierarchy/moves.ts";
 import { INCLUDED_LABEL, LIMITED_LABEL } from "../domain/hierarchy/names.ts";
 import type { Namespace } from "../domain/hierarchy/objects.ts";
 import { declaredParent } from "../domain/hierarchy/rules.ts";
@@ -20,9 +20,15 @@ export function admitNamespace(reviewing: Reviewing): AdmissionHandler<Namespace
   const { forest } = view;
   return async ({ name, object: after, oldObject: before, user }, { signal }) => {
     if (!after) return verdictOf(before && checkNamespaceDeletion(forest, before));
-    const limited = await store.read((ledger) => isLimited(view, ledger, name));
+    const limited =
+      before !== undefined && (await store.read((ledger) => isLimited(view, ledger, name)));
     const badEdit = checkNamespaceEdit(forest, { before, after, limited });
     if (badEdit) return verdictOf(badEdit);
+
+    const mover = { user, byMetadata: true };
+    const unaided = before && moveByMetadata(forest.rules, before, after);
+    const unagreed = unaided && (await checkConsents(reviewing, unaided, mover, signal));
+    if (unagreed) return verdictOf(unagreed);
 
     const from = before && parentOf(reviewing, before);
     const to = parentOf(reviewing, after);
@@ -32,7 +38,7 @@ export function admitNamespace(reviewing: Reviewing): AdmissionHandler<Namespace
     const denial =
       (await catchUp(reviewing, [from, to], signal)) ??
       checkMove(forest, move, subject) ??
-      (await checkConsents(reviewing, move, { user, byMetadata: true }, signal));
+      (await checkConsents(reviewing, move, mover, signal));
     if (denial) return verdictOf(denial);
     if (await lacksLimitedLabel(reviewing, after)) return verdictOf(notSeenYet(to ?? name));
     if (to === undefined || forest.includes(to)) return ALLOW;
@@ -48,11 +54,13 @@ export function labelNamespace(reviewing: Reviewing): AdmissionHandler<Namespace
   return async ({ object }, call) => {
     if (!object) return ALLOW;
     const { labels } = object.metadata;
-    const parent = parentOf(reviewing, object);
-    if (parent !== undefined) await catchUp(reviewing, [parent], call.signal);
+    // A refusal would stop trees with no quota too. The validating webhook refuses what it must.
+    const limited = await catchUp(reviewing, [parentOf(reviewing, object)], call.signal)
+      .then(() => lacksLimitedLabel(reviewing, object))
+      .catch(() => false);
     const missing = [
       ...(besideHnc || labels?.[INCLUDED_LABEL] === "true" ? [] : [INCLUDED_LABEL]),
-      ...((await lacksLimitedLabel(reviewing, object)) ? [LIMITED_LABEL] : []),
+      ...(limited ? [LIMITED_LABEL] : []),
     ];
     if (missing.length === 0) return ALLOW;
     const patch = missing.map((key) => add(`/metadata/labels/${key.replace("/", "~1")}`, "true"));

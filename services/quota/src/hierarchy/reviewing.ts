@@ -6,7 +6,7 @@ import { consentsFor, type Move, unauthorized } from "../domain/hierarchy/moves.
 import { FIELD_MANAGER, HNC_GROUP, NAMESPACE } from "../domain/hierarchy/names.ts";
 import type { LedgerStore } from "../store/ledger-store.ts";
 import { type AdmissionHandler, ALLOW, deny, type UserInfo } from "../webhook/admission.ts";
-import type { Access, Action } from "./access.ts";
+import { type Access, type Action, mayDoAnything } from "./access.ts";
 import type { ClusterView } from "./view.ts";
 
 const CATCH_UP_MS = 2000;
@@ -60,11 +60,10 @@ export async function checkConsents(
   { user, byMetadata = false }: { user: UserInfo; byMetadata?: boolean },
   signal: AbortSignal,
 ): Promise<Denial | undefined> {
-  const limiting = forest.ancestry(move.name).halt
-    ? await store.read((ledger) => ledger.quotasOver(move.name).map(({ namespace }) => namespace))
-    : [];
-  const heldBy = limiting.find((name) => name !== move.name && forest.includes(name));
-  for (const consent of consentsFor(forest, move, heldBy)) {
+  if (mayDoAnything(user)) return undefined;
+  const quotas = await store.read((ledger) => ledger.quotasOver(move.name));
+  const limiting = quotas.map(({ namespace }) => namespace);
+  for (const consent of consentsFor(forest, move, limiting)) {
     const { namespace } = consent;
     const actions: Action[] = [
       { verb: "update", group: HNC_GROUP, resource: "hierarchyconfigurations", namespace },

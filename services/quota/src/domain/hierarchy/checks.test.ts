@@ -56,8 +56,18 @@ describe("a move", () => {
 
   test("of an orphan needs the consent of the quota that it leaves", () => {
     const asked = (to) =>
-      consentsFor(forest, move("orphan", to), "org").map(({ namespace }) => namespace);
+      consentsFor(forest, move("orphan", to), ["org"]).map(({ namespace }) => namespace);
     expect([asked(undefined), asked("o1"), asked("x")]).toEqual([["org"], ["org", "o1"], ["x"]]);
+  });
+
+  test("of an orphan needs the consent of a lower quota, though it stays under the highest", () => {
+    const consents = consentsFor(forest, move("orphan", "y"), ["org", "x"]);
+    expect(consents.map(({ namespace }) => namespace)).toEqual(["x", "y"]);
+  });
+
+  test("from under a parent that has lost its configuration needs the old tree's consent", () => {
+    const consents = consentsFor(forest, move("o1", undefined), ["org", "other", "o1"]);
+    expect(consents.map(({ namespace }) => namespace)).toEqual(["org", "other"]);
   });
 
   test("of a subnamespace or of another manager's root is refused", () => {
@@ -192,6 +202,7 @@ describe("a quota", () => {
     ["a new scope", hrq({ hard: { cpu: 1 }, scopes: ["Terminating"] }), true],
     ["audit mode", hrq({ hard: { cpu: 1 } }, audited), true],
     ["deletion", undefined, true],
+    ["an owner", hrq({ hard: { cpu: 1 } }, { ownerReferences: [{ uid: "gone" }] }), true],
     ["another spelling", hrq({ hard: { cpu: "1000m" } }), false],
     ["a lower limit and a new one", hrq({ hard: { cpu: 0.5, pods: 9 } }), false],
   ])("is loosened or not by %s", (_, after, want) => {

@@ -1,5 +1,7 @@
 import { conflict, type Denial, forbidden, type Subject } from "./denial.ts";
 import type { Forest } from "./forest.ts";
+import type { Namespace } from "./objects.ts";
+import { declaredParent, type Rules } from "./rules.ts";
 
 export interface Move {
   readonly name: string;
@@ -46,17 +48,27 @@ export function checkMove(
 }
 
 /**
- * Who must agree to a move. `heldBy` is the highest living namespace whose quota still limits a
- * halted one: without its consent, deleting a parent would be a way out.
+ * Who must agree to a move. `limiting` are the namespaces whose quotas the ledger holds over the
+ * one that moves, from the root down. The forest stops showing them once a namespace in between is
+ * being deleted, and without their consent that would be a way out.
  */
-export function consentsFor(forest: Forest, { from, to }: Move, heldBy?: string): Consent[] {
+export function consentsFor(forest: Forest, move: Move, limiting: readonly string[] = []) {
   const pathOf = (name: string | undefined) =>
     name !== undefined && forest.includes(name) ? forest.ancestry(name).path : [];
-  const [before, after] = [pathOf(from), pathOf(to)];
+  const [before, after] = [pathOf(move.from), pathOf(move.to)];
+  const shown = [...forest.ancestry(move.name).path, ...after];
+  const left = limiting.find((name) => forest.includes(name) && !shown.includes(name));
+  const consents = consentsOfTrees(move, before, after);
+  if (left === undefined) return consents;
+  return [{ namespace: left, role: "former ancestor whose quota still applies" }, ...consents];
+}
+
+function consentsOfTrees(
+  { from, to }: Move,
+  before: readonly string[],
+  after: readonly string[],
+): Consent[] {
   const joined = after[0] === undefined ? [] : [{ namespace: after[0], role: "proposed parent" }];
-  if (heldBy !== undefined && !after.includes(heldBy)) {
-    return [{ namespace: heldBy, role: "former ancestor whose quota still applies" }, ...joined];
-  }
   const common = before.find((name) => after.includes(name));
   if (common !== undefined) {
     const role = `most recent common ancestor of current parent "${from}" and proposed parent "${to}"`;
@@ -66,6 +78,20 @@ export function consentsFor(forest: Forest, { from, to }: Move, heldBy?: string)
   return root === undefined
     ? joined
     : [{ namespace: root, role: "current root ancestor" }, ...joined];
+}
+
+/**
+ * The move that an edit of a namespace's metadata would be if it had no configuration. It is judged
+ * too: else this edit and one of the configuration, sent together, could each pass on the strength
+ * of the parent that the other removes.
+ */
+export function moveByMetadata(
+  rules: Rules,
+  before: Namespace,
+  after: Namespace,
+): Move | undefined {
+  const [from, to] = [before, after].map((each) => declaredParent(rules, each, undefined));
+  return from === undefined || from === to ? undefined : { name: after.metadata.name, from, to };
 }
 
 export function unauthorized(username: string, { namespace, role }: Consent): Denial {

@@ -3,6 +3,7 @@ import { formatQuantity, parseQuantity, type Quantity, ResourceError } from "@pa
 import { resourceKind } from "../resources.ts";
 import { AUDIT_ANNOTATION } from "../rows.ts";
 import type { Hrq, Quantities, QuotaSpec } from "./objects.ts";
+import { changesOwners } from "./rules.ts";
 
 const COUNT = "count/";
 
@@ -41,7 +42,8 @@ export function sameQuantities(a: Quantities | undefined, b: Quantities | undefi
 
 /** Whether the change could let in something that the quota refuses now. */
 export function loosens(before: Hrq, after: Hrq | undefined): boolean {
-  if (!after || (isAudited(after) && !isAudited(before))) return true;
+  if (!after || changesOwners(before, after)) return true;
+  if (isAudited(after) && !isAudited(before)) return true;
   if (!sameJson(scopingOf(before.spec), scopingOf(after.spec))) return true;
   const limits = readQuantities(after.spec?.hard);
   return [...readQuantities(before.spec?.hard)].some(([resource, { nanos }]) => {

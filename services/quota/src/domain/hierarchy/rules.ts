@@ -1,3 +1,4 @@
+import { sameJson } from "@paddock/kube/json";
 import {
   HNC_GROUP,
   HOLDER_LABEL,
@@ -60,6 +61,12 @@ export function ownerOf(namespace: Namespace | undefined): string | undefined {
 
 export function isTerminating(object: Namespace | undefined): boolean {
   return object?.metadata.deletionTimestamp !== undefined;
+}
+
+/** The garbage collector deletes what has lost its owners, so naming one is as good as deleting. */
+export function changesOwners(before: Namespace | undefined, after: Namespace): boolean {
+  const [old, owners] = [before, after].map((each) => each?.metadata.ownerReferences ?? []);
+  return Boolean(owners?.length) && !sameJson(old, owners);
 }
 
 /** The annotation beats the configuration, which beats the label. */
