@@ -5,17 +5,22 @@ import { refOf } from "@paddock/kube";
 import { tempDir } from "@paddock/testing";
 import { beforeAll, describe, expect, test } from "vitest";
 import { HRQ, LIMITED_LABEL } from "../domain/hierarchy/names.ts";
+import { rulesOf } from "../domain/hierarchy/rules.ts";
+import { MOST_PARENTS } from "../reconcilers/free-parents.ts";
 import { AUTHORITY_SECRET, sharedAuthorities } from "../webhook/authorities.ts";
-import { VALIDATING } from "../webhook/configurations.ts";
-import { publishBundle } from "../webhook/registration.ts";
+import { MUTATING, VALIDATING } from "../webhook/configurations.ts";
+import { publishBundle, publishFreeParents } from "../webhook/registration.ts";
 import { ANCHOR_CRD } from "./crds.ts";
 import { HNC_WEBHOOKS } from "./hnc.ts";
 import { hierarchySite, outcome, PARENT_LABEL, refs, soon } from "./testing.ts";
-import { deleteQuota, moveNamespace, setQuota } from "./writes.ts";
+import { createSubnamespace, deleteQuota, moveNamespace, setQuota } from "./writes.ts";
 
 const OVER = /^403 .*exceeded (hierarchical )?quota/;
 const UNREACHABLE = /^500 .*failed calling webhook/;
 const CONFIGURATIONS = ["hierarchyconfigurations"];
+const OWNED = {
+  metadata: { ownerReferences: [{ apiVersion: "v1", kind: "ConfigMap", name: "x", uid: "gone" }] },
+};
 
 let site: Awaited<ReturnType<typeof hierarchySite>>;
 const gone = (ref) => soon(async () => expect(await site.kube.find(ref)).toBeUndefined());
@@ -126,6 +131,11 @@ describe.concurrent("without HNC", () => {
       /^403 .*tree label/,
     );
     expect(await label("corp-dev", { own: "x" }, dev)).toBe("ok");
+    expect(await outcome(dev.patch(refs.configuration("corp-dev"), OWNED))).toMatch(refusal);
+    // Else it could drop the label and the configuration at once, each on the other's strength.
+    expect(await label("corp-dev", { [PARENT_LABEL]: "corp" }, dev)).toBe("ok");
+    expect(await label("corp-dev", { [PARENT_LABEL]: null }, dev)).toMatch(refusal);
+    expect(await label("corp-dev", { [PARENT_LABEL]: null })).toBe("ok");
 
     await site.grant("dev", "corp", CONFIGURATIONS);
     expect(await leave()).toBe("ok");
@@ -253,12 +263,28 @@ describe.concurrent("without HNC", () => {
 });
 
 describe("while the service is down", () => {
+  let maker;
   beforeAll(async () => {
     await site.tree("down down-a<down down-b<down down-sub<<down free doomed");
     await site.limit("down", { pods: "5", secrets: "5" });
     await site.limit("down-b", { pods: "5" });
     for (const name of ["old", "held"]) expect(await site.pod("down-a", name)).toBe("ok");
     await soon(async () => expect(await secret("down-a", "old")).toBe("ok"));
+    await soon(async () =>
+      expect(JSON.stringify(await site.kube.get(VALIDATING))).toContain("doomed"),
+    );
+    const rbac = "rbac.authorization.k8s.io";
+    const [apiVersion, metadata] = [`${rbac}/v1`, { name: "maker" }];
+    const rules = [{ apiGroups: [""], resources: ["namespaces"], verbs: ["create"] }];
+    await site.create({ apiVersion, kind: "ClusterRole", metadata, rules });
+    await site.create({
+      apiVersion,
+      kind: "ClusterRoleBinding",
+      metadata,
+      roleRef: { apiGroup: rbac, kind: "ClusterRole", name: "maker" },
+      subjects: [{ apiGroup: rbac, kind: "User", name: "maker" }],
+    });
+    maker = await site.grant("maker", "doomed", CONFIGURATIONS);
     await site.stop();
     return () => site.start();
   });
@@ -274,7 +300,6 @@ describe("while the service is down", () => {
     expect(
       await outcome(site.namespace("down-new", { labels: { [PARENT_LABEL]: "down" } })),
     ).toMatch(UNREACHABLE);
-    expect(await outcome(kube.delete(refs.anchor("down", "down-sub")))).toMatch(UNREACHABLE);
     expect(await outcome(kube.delete(refs.namespace("down-sub")))).toMatch(UNREACHABLE);
   });
 
@@ -286,6 +311,29 @@ describe("while the service is down", () => {
     for (const name of ["free", "fresh", "kube-system", "paddock-system"]) {
       expect([await site.pod(name), await secret(name, "new")]).toEqual(["ok", "ok"]);
     }
+  });
+
+  test("a tree with no quota gains children, but only with its consent", async () => {
+    const child = (name, metadata, client?) => outcome(site.namespace(name, metadata, client));
+    const under = (parent, more = {}) => ({ labels: { [PARENT_LABEL]: parent, ...more } });
+    const owned = (parent) => ({ annotations: { "hnc.x-k8s.io/subnamespace-of": parent } });
+    await soon(async () => expect(await child("free-a", under("free"))).toBe("ok"));
+    expect(await site.pod("free-a")).toBe("ok");
+    expect(await child("free-b", owned("free"))).toBe("ok");
+    await createSubnamespace(site.kube, { name: "free-c", parent: "free" });
+    await soon(async () => expect(await child("made", under("doomed"), maker)).toBe("ok"));
+
+    expect(await child("no", under("free"), maker)).toMatch(UNREACHABLE);
+    expect(await child("no", { ...under("free"), ...owned("down") })).toMatch(UNREACHABLE);
+    const forged = under("free", { "down.tree.hnc.x-k8s.io/depth": "1" });
+    expect(await child("no", forged)).toMatch(UNREACHABLE);
+  });
+
+  test("the API server takes the longest list of such trees", async () => {
+    const parents = Array.from({ length: MOST_PARENTS }, (_, at) => `${at}`.padStart(63, "n"));
+    const rules = rulesOf({ parentLabel: PARENT_LABEL });
+    await publishFreeParents(site.kube, { rules, parents }, new AbortController().signal);
+    await soon(() => site.namespace("far", { labels: { [PARENT_LABEL]: parents.at(-1) } }));
   });
 
   test("deletions go through, and Kubernetes can record them", async () => {
@@ -316,7 +364,7 @@ test("a restart writes nothing that is right already", async () => {
         refs.singleton("org-a"),
         refs.configuration("org"),
         refs.anchor("down", "down-sub"),
-        VALIDATING,
+        MUTATING,
       ].map(async (ref) => (await site.kube.get(ref)).metadata.resourceVersion),
     );
   const before = await versions();
@@ -416,6 +464,16 @@ describe("beside HNC, with a certificate from files and no pod singletons", () =
     expect(await outcome(tenant.delete(refs.configuration("hnc-a")))).toMatch(
       /^401 .*hierarchyconfigurations.quota.paddock.dev/,
     );
+  });
+
+  test("it checks what HNC would let through: an owner, and a move off a labelled parent", async () => {
+    await site.namespace("hnc-b", { labels: { [PARENT_LABEL]: "hnc" } });
+    await site.grant("mover", "free", CONFIGURATIONS);
+    await site.grant("mover", "hnc-a", CONFIGURATIONS);
+    const mover = await site.grant("mover", "hnc-b", CONFIGURATIONS);
+    const refusal = /^401 .*subtree of hnc,/;
+    expect(await outcome(moveNamespace(mover, { name: "hnc-b", parent: "free" }))).toMatch(refusal);
+    expect(await outcome(mover.patch(refs.configuration("hnc-a"), OWNED))).toMatch(refusal);
   });
 
   test("a new bundle reaches every webhook", async () => {

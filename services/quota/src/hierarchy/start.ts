@@ -5,6 +5,7 @@ import type { Term } from "@paddock/store";
 import { rulesOf } from "../domain/hierarchy/rules.ts";
 import { reconcileAnchors } from "../reconcilers/anchors.ts";
 import { reconcileConfigurations } from "../reconcilers/configurations.ts";
+import { FreeParents } from "../reconcilers/free-parents.ts";
 import { reconcileMarks } from "../reconcilers/marks.ts";
 import { reconcileQuotaStatus } from "../reconcilers/quota-status.ts";
 import type { Workshop } from "../reconcilers/reconciler.ts";
@@ -89,7 +90,9 @@ export async function startHierarchy(
   lead("marks", reconcileMarks);
   lead("singletons", (shop) => {
     const singletons = new Singletons(shop, settings.quotaPodSingletons === "true");
-    return Promise.all([singletons.run(), reconcileQuotaStatus(shop, singletons)]);
+    const freeParents = new FreeParents(shop);
+    const status = reconcileQuotaStatus(shop, singletons, freeParents);
+    return Promise.all([singletons.run(), freeParents.run(), status]);
   });
   if (rules.besideHnc) return;
   lead("configurations", reconcileConfigurations);

@@ -5,6 +5,7 @@ import { quotaStatus } from "../domain/hierarchy/quota-status.ts";
 import { isTerminating } from "../domain/hierarchy/rules.ts";
 import type { Ledger } from "../domain/ledger.ts";
 import { splitKey } from "../hierarchy/view.ts";
+import type { FreeParents } from "./free-parents.ts";
 import { Reconciler, type Workshop } from "./reconciler.ts";
 import type { Singletons } from "./singletons.ts";
 
@@ -12,13 +13,17 @@ import type { Singletons } from "./singletons.ts";
 const GATHER_MS = 200;
 
 /** Reports each quota's usage, and its limits once they are in force in its whole subtree. */
-export function reconcileQuotaStatus(shop: Workshop, singletons: Singletons): Promise<void> {
+export function reconcileQuotaStatus(
+  shop: Workshop,
+  singletons: Singletons,
+  freeParents: FreeParents,
+): Promise<void> {
   const { cluster, view, store, signal } = shop;
   const isCovered = (ledger: Ledger, name: string): boolean => {
     const namespace = view.forest.namespace(name);
     if (!namespace || isTerminating(namespace)) return true;
     const labelled = namespace.metadata.labels?.[LIMITED_LABEL] !== undefined;
-    return labelled && singletons.isSettled(ledger, name);
+    return labelled && !freeParents.mayList(name) && singletons.isSettled(ledger, name);
   };
   const look = (ledger: Ledger, key: string) => {
     const [row, stored] = [ledger.quotas.get(key), view.quotas.get(key)];

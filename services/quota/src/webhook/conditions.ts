@@ -37,6 +37,38 @@ export const QUOTA_NEEDS_REVIEW = `request.operation != "DELETE" || !authorizer.
 /** A deletion matters if it drops a parent, unless its author may do that in every namespace. */
 export const CONFIGURATION_NEEDS_REVIEW = `request.operation != "DELETE" || (has(oldObject.spec) && has(oldObject.spec.parent) && !authorizer.group(${literal(HNC_GROUP)}).resource("hierarchyconfigurations").check("delete").allowed())`;
 
+const parentIn = (object: string): string =>
+  `(${object} != null && has(${object}.spec) && has(${object}.spec.parent) ? ${object}.spec.parent : "")`;
+const ownersOf = (object: string): string =>
+  `(${object} != null && has(${object}.metadata.ownerReferences) ? ${object}.metadata.ownerReferences : [])`;
+
+/** The rest of a configuration is HNC's business while it runs. */
+export const CONFIGURATION_MAY_MOVE = `request.operation == "DELETE" || ${parentIn("object")} != ${parentIn("oldObject")} || ${ownersOf("object")} != ${ownersOf("oldObject")}`;
+
+/**
+ * False for a new child of one of `parents`, if the webhook would have nothing against it: it
+ * brings no mark of its own, and its author has the parent's consent.
+ */
+export function isNotFreeChild(rules: Rules, parents: readonly string[]): string {
+  const { besideHnc, parentLabel } = rules;
+  const [labels, annotations] = [mapOf("object", "labels"), mapOf("object", "annotations")];
+  const valueOr = (map: string, key: string, otherwise: string): string =>
+    `(${literal(key)} in ${map} ? ${map}[${literal(key)}] : ${otherwise})`;
+  const labelled = parentLabel ? valueOr(labels, parentLabel, '""') : '""';
+  const parent = valueOr(annotations, SUBNAMESPACE_ANNOTATION, labelled);
+  const mayUpdate = (group: string, resource: string, name = ""): string =>
+    `authorizer.group(${literal(group)}).resource(${literal(resource)}).namespace(${parent})${name}.check("update").allowed()`;
+  const isMark = `key == ${literal(HOLDER_LABEL)} || key.endsWith(${literal(TREE_LABEL_SUFFIX)})`;
+  const free = [
+    'request.operation == "CREATE"',
+    `${parent} in ${literal(parents)}`,
+    `!(${literal(MANAGER_ANNOTATION)} in ${annotations})`,
+    ...(besideHnc ? [] : [`!${labels}.exists(key, ${isMark})`]),
+    `(${mayUpdate(HNC_GROUP, "hierarchyconfigurations")} || ${mayUpdate("", "namespaces", `.name(${parent})`)})`,
+  ];
+  return parents.length === 0 ? "true" : `!(${free.join(" && ")})`;
+}
+
 export function namespaceNeedsReview({ besideHnc, parentLabel }: Rules): string {
   const labels = [LIMITED_LABEL, ...(parentLabel ? [parentLabel] : [])];
   const isGuardedLabel = besideHnc
@@ -58,7 +90,8 @@ export function namespaceNeedsLabels({ besideHnc, parentLabel }: Rules): string 
     ...(parentLabel ? [`${literal(parentLabel)} in ${labels}`] : []),
   ].join(" || ");
   const included = `${literal(INCLUDED_LABEL)} in ${labels} && ${labels}[${literal(INCLUDED_LABEL)}] == "true"`;
-  return besideHnc ? isChild : `${isChild} || !(${included})`;
+  const mayLack = `(${isChild}) && !(${literal(LIMITED_LABEL)} in ${labels})`;
+  return besideHnc ? mayLack : `${mayLack} || !(${included})`;
 }
 
 function changes(field: "labels" | "annotations", isGuarded: string): string {

@@ -3,6 +3,7 @@ import { HNC_GROUP, HNC_VERSION, LIMITED_LABEL } from "../domain/hierarchy/names
 import type { Rules } from "../domain/hierarchy/rules.ts";
 import {
   CHARGES_MORE_THAN_PODS,
+  CONFIGURATION_MAY_MOVE,
   CONFIGURATION_NEEDS_REVIEW,
   IS_SINGLETON_CHARGE,
   isNotOwnWrite,
@@ -49,8 +50,9 @@ interface Webhook {
   readonly path: string;
   readonly rules: readonly object[];
   readonly conditions?: Readonly<Record<string, string>>;
-  /** Whether it charges the ledger, and so is only for namespaces under a quota. */
   readonly charges?: boolean;
+  /** True by default of one that charges the ledger. */
+  readonly onlyUnderQuota?: boolean;
   /** Whether a request goes through when the webhook cannot be reached. */
   readonly optional?: boolean;
 }
@@ -64,8 +66,7 @@ export function webhookConfigurations(registration: Registration): KubeObject[] 
     webhooks: webhooks.map((webhook) => entryOf(webhook, registration)),
   });
   const foreign = { "not-paddock": isNotOwnWrite(username) };
-  // HNC's own webhooks keep their names while it runs, so that a denial shows who gave it.
-  const domain = rules.besideHnc ? "quota.paddock.dev" : HNC_GROUP;
+  const domain = domainOf(rules);
   const whenAlone = <T>(...items: T[]): T[] => (rules.besideHnc ? [] : items);
   const validating: Webhook[] = [
     {
@@ -93,17 +94,25 @@ export function webhookConfigurations(registration: Registration): KubeObject[] 
     {
       name: `hierarchyconfigurations.${domain}`,
       path: PATHS.configurations,
-      rules: [hnc("hierarchyconfigurations", rules.besideHnc ? ["DELETE"] : undefined)],
-      conditions: { ...foreign, "needs-review": CONFIGURATION_NEEDS_REVIEW },
+      rules: [hnc("hierarchyconfigurations")],
+      conditions: {
+        ...foreign,
+        "needs-review": CONFIGURATION_NEEDS_REVIEW,
+        ...(rules.besideHnc && { "may-move": CONFIGURATION_MAY_MOVE }),
+      },
+      // HNC judges moves, but knows of neither the parent label nor the quotas that an orphan keeps.
+      onlyUnderQuota: rules.besideHnc,
     },
     ...whenAlone({
       name: `subnamespaceanchors.${HNC_GROUP}`,
       path: PATHS.anchors,
       rules: [hnc("subnamespaceanchors")],
       conditions: foreign,
+      // An anchor does nothing until the reconciler acts on it, and that makes the same checks.
+      optional: true,
     }),
     {
-      name: `namespaces.${domain}`,
+      name: namespaceWebhookName(rules),
       path: PATHS.namespaces,
       // A namespace's labels can also be written through these two subresources.
       rules: [
@@ -125,12 +134,22 @@ export function webhookConfigurations(registration: Registration): KubeObject[] 
   return [configuration(VALIDATING, validating), configuration(MUTATING, [labelling])];
 }
 
+export function namespaceWebhookName(rules: Rules): string {
+  return `namespaces.${domainOf(rules)}`;
+}
+
+/** HNC's own webhooks keep their names while it runs, so that a denial shows who gave it. */
+function domainOf({ besideHnc }: Rules): string {
+  return besideHnc ? "quota.paddock.dev" : HNC_GROUP;
+}
+
 export function encodeBundle(caBundle: string | undefined): string | undefined {
   return caBundle && Buffer.from(caBundle).toString("base64");
 }
 
 function entryOf(webhook: Webhook, { rules, address, caBundle, auditOnly }: Registration): object {
   const { path, conditions, charges, optional = charges && auditOnly } = webhook;
+  const { onlyUnderQuota = charges } = webhook;
   const target =
     "url" in address
       ? { url: address.url.replace(/\/$/, "") + path }
@@ -146,7 +165,7 @@ function entryOf(webhook: Webhook, { rules, address, caBundle, auditOnly }: Regi
     clientConfig: { ...target, caBundle: encodeBundle(caBundle) },
     // Left to its default, the scope would make each start rewrite the configuration.
     rules: webhook.rules.map((rule) => ({ ...rule, scope: "*" })),
-    namespaceSelector: { matchExpressions: charges ? [managed, limited] : [managed] },
+    namespaceSelector: { matchExpressions: onlyUnderQuota ? [managed, limited] : [managed] },
     matchConditions:
       conditions && Object.entries(conditions).map(([name, expression]) => ({ name, expression })),
     failurePolicy: optional ? "Ignore" : "Fail",
@@ -160,6 +179,7 @@ function core(resource: string, ...operations: string[]): object {
   return { apiGroups: [""], apiVersions: ["v1"], resources: [resource], operations };
 }
 
-function hnc(resource: string, operations = ["CREATE", "UPDATE", "DELETE"]): object {
+function hnc(resource: string): object {
+  const operations = ["CREATE", "UPDATE", "DELETE"];
   return { apiGroups: [HNC_GROUP], apiVersions: [HNC_VERSION], resources: [resource], operations };
 }

@@ -47,7 +47,7 @@ test.each([
   const registration = { rules: rulesOf(), address: { service }, username: "paddock", auditOnly };
   const [{ webhooks }] = webhookConfigurations(registration);
   const ignored = webhooks.filter(({ failurePolicy }) => failurePolicy === "Ignore");
-  expect(ignored.map(({ name }) => name)).toEqual(open);
+  expect(ignored.map(({ name }) => name)).toEqual([...open, "subnamespaceanchors.hnc.x-k8s.io"]);
   expect(webhooks[0].clientConfig).toEqual({
     service: { ...service, path: "/validate-v1-pod", port: 443 },
   });
