@@ -17,18 +17,25 @@ export function reconcileMarks(shop: Workshop): Promise<void> {
     const changes = markChanges(forest, name, isLimited(view, ledger, name));
     return changes && { resourceVersion: namespace.metadata.resourceVersion, ...changes };
   };
+  const failing = new Set<string>();
   const reconciler: Reconciler = new Reconciler(shop, {
     what: "a namespace's labels",
     concurrency: 12,
     async work(name) {
       const metadata = await store.read((ledger) => changeFor(ledger, name));
+      const failed = failing.delete(name);
       if (!metadata) return;
       const urgent = metadata.labels?.[LIMITED_LABEL] === "true";
-      await reconciler.write(
-        name,
-        (options) => cluster.patch({ ...NAMESPACE, name }, { metadata }, options),
-        { urgent },
-      );
+      // Neither a namespace that keeps changing nor a mark that it cannot take may put off its limit.
+      const patch = {
+        metadata: urgent && failed ? { labels: { [LIMITED_LABEL]: "true" } } : metadata,
+      };
+      await reconciler
+        .write(name, (options) => cluster.patch({ ...NAMESPACE, name }, patch, options), { urgent })
+        .catch((error: unknown) => {
+          failing.add(name);
+          throw error;
+        });
     },
   });
   // A new namespace often gets its parent a moment later, and one write then does for both.

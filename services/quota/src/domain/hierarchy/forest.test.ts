@@ -148,6 +148,12 @@ describe("marks", () => {
     expect(changes.annotations).toBeUndefined();
   });
 
+  test("leave out a stored label that the API server would refuse", () => {
+    const forest = forestOf("org", { managedLabels: "env" });
+    configure(forest, "org", { labels: [{ key: "env", value: "not valid" }] });
+    expect(markChanges(forest, "org", true).labels).not.toHaveProperty("env");
+  });
+
   test("are only our own label beside HNC", () => {
     const forest = forestOf("org a<org", { besideHnc: true });
     forest.setNamespace(

@@ -1,3 +1,4 @@
+import { labelKeyProblem, labelValueProblem } from "@paddock/resources";
 import type { Forest } from "./forest.ts";
 import {
   HOLDER_LABEL,
@@ -103,7 +104,10 @@ function inherit(
 function addManaged({ rules }: Forest, managed: ManagedMetadata, marks: Record<Field, Entries>) {
   for (const field of ["labels", "annotations"] as const) {
     for (const { key, value } of managed[field] ?? []) {
-      if (rules.manages[field](key)) marks[field].set(key, value);
+      if (!rules.manages[field](key)) continue;
+      // One that was stored past the webhook would fail the write of all the others.
+      const problem = labelKeyProblem(key) ?? (field === "labels" && labelValueProblem(value));
+      if (!problem) marks[field].set(key, value);
     }
   }
 }
