@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { podAt, stored, World } from "../testing/world.ts";
 import { putClaims, releaseClaims } from "./claiming.ts";
+import { isMirrored } from "./mirroring.ts";
 import { planCount } from "./planning.ts";
 import { allowancesOf, depthFirst, overrunsAfterMove, rootsOf } from "./reports.ts";
 
@@ -33,6 +34,19 @@ test("saying the same again writes and announces nothing", () => {
   world.news();
   world.place(CHAIN).limit("org/q", { cpu: "1500m", pods: "1" });
   expect([world.memory.changedKeys().size, world.news()]).toEqual([0, []]);
+});
+
+test("a namespace needs no mirroring only if it is alive and where the cluster has it", () => {
+  const { ledger } = new World(CHAIN).place({ leaf: "ghost" });
+  const mid = { name: "mid", uid: "mid", parent: "org", terminating: false };
+  const changes = [
+    { uid: "new" },
+    { parent: undefined },
+    { terminating: true },
+    { name: "leaf", uid: "leaf", parent: "mid" },
+  ];
+  expect(isMirrored(ledger, mid)).toBe(true);
+  expect(changes.filter((change) => isMirrored(ledger, { ...mid, ...change }))).toEqual([]);
 });
 
 test("a complete set removes what it does not name", () => {

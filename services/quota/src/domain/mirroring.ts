@@ -66,6 +66,13 @@ export function mirror(tx: Transaction, changes: ClusterChanges): void {
   if (goneQuotas.length > 0) retryMisplaced(tx, new Set());
 }
 
+/** Whether the ledger has a living namespace just where the cluster does. */
+export function isMirrored(ledger: Ledger, facts: NamespaceFacts): boolean {
+  const row = ledger.namespaces.get(facts.name);
+  if (row?.phase !== "active" || row.wantedParent !== undefined || facts.terminating) return false;
+  return row.uid === facts.uid && row.parent === facts.parent;
+}
+
 export function quotaFrom({ namespace, name, spec, audit }: QuotaFacts): QuotaRow {
   const { scopes, scopeSelector } = scopingOf(spec);
   const hard = readLimits(spec.hard ?? {});

@@ -6,11 +6,14 @@ import type { Namespace } from "../domain/hierarchy/objects.ts";
 import { isAudited, sameTerms } from "../domain/hierarchy/quota-checks.ts";
 import { isTerminating } from "../domain/hierarchy/rules.ts";
 import type { Ledger } from "../domain/ledger.ts";
+import { isMirrored } from "../domain/mirroring.ts";
 import type { LedgerStore } from "../store/ledger-store.ts";
 import { isBehindLedger } from "./takeover.ts";
 import { type ClusterView, splitKey } from "./view.ts";
 
 const CATCH_UP_POLL_MS = 250;
+/** Lets namespaces that arrive in a stream share a commit. */
+const BETWEEN_REPORTS_MS = 20;
 
 interface Parts {
   readonly cluster: KubeClient;
@@ -48,6 +51,7 @@ export async function mirrorHierarchy(parts: Parts, term: Term): Promise<void> {
     const batch = news;
     news = { names: new Set(), quotas: new Set() };
     await report(parts, term, batch, complete);
+    await sleep(cluster.clock, BETWEEN_REPORTS_MS, signal);
     await wakeup.wait(signal);
   }
 }
@@ -73,9 +77,12 @@ async function report({ cluster, view, store }: Parts, term: Term, news: News, c
 
   // A namespace's objects can be seen to go before it is seen to be terminating. Taken for a
   // user's deletions, that would free its children, so the cluster is asked.
-  const losing = await store.read((ledger) =>
-    namespaces.filter((each) => !each.terminating && losesLimits(view, ledger, each)),
-  );
+  const { losing, known } = await store.read((ledger) => ({
+    losing: namespaces.filter((each) => !each.terminating && losesLimits(view, ledger, each)),
+    known: namespaces.every((each) => isMirrored(ledger, each)),
+  }));
+  // Most changes are to labels and statuses, and need not take the lock that admissions take.
+  if (known && !complete && goneNamespaces.length + news.quotas.size === 0) return;
   await Promise.all(
     losing.map(async (each) => {
       const ref = { ...NAMESPACE, name: each.name };

@@ -25,7 +25,7 @@ const MARKS = {
 };
 
 /** How long the controller manager gets to write a first status that no limit depends on. */
-const HEAD_START_MS = 1000;
+const HEAD_START_MS = 250;
 
 interface Singleton {
   readonly uid: string | undefined;
