@@ -219,7 +219,10 @@ export interface Namespace {
   depth: number;
   childCount: number;
   state: NamespaceState;
-  /** The parent that the cluster names, if that is missing or would make a cycle. */
+  /**
+   * The parent that the cluster names, if that is missing, would make a cycle, or only took the
+   * name of a deleted parent and is outside that one's quotas.
+   */
   wantedParent: string;
   /** Its own quotas, by name. */
   quotas: Quota[];
