@@ -102,7 +102,8 @@ describe.concurrent("each link", () => {
     const third = fleet.ask({ type: "rig", namespace: "vision" });
     await third.waitsFor({ reason: "QUOTA_EXCEEDED" });
     await fleet.paddock.quota.setQuota({ namespace: "org", name: "budget", ...limit("rig", 2) });
-    await Promise.all([(await third.granted).release(), lease.release()]);
+    await (await third.granted).release();
+    await lease.release();
     await until(async () => expect(await fleet.charges("vision")).toEqual([]));
   });
 
@@ -273,7 +274,7 @@ describe("faults", () => {
     );
     return {
       /** Kills one side once every call is held, and starts it again. */
-      async crash(side, whileHeld = () => {}) {
+      async crash(side, whileHeld = async () => {}) {
         const victims = side === "leasing" ? [side] : Object.keys(steps);
         await Promise.all(stops.map(({ reached }) => reached));
         await fleet.kill(...victims);

@@ -1,7 +1,7 @@
 import { checkNamespace } from "./charges.ts";
 import { suits } from "./clause.ts";
 import { grow } from "./dynamic.ts";
-import { endWait } from "./ending.ts";
+import { endWait, withdrawOffer } from "./ending.ts";
 import { whyNever } from "./feasibility.ts";
 import type { Fleet } from "./fleet.ts";
 import { newRequest } from "./granting.ts";
@@ -14,7 +14,7 @@ import {
   type WaitingLease,
 } from "./lease.ts";
 import { LIMITS } from "./limits.ts";
-import { award, takeOffer, withdrawOffer } from "./offers.ts";
+import { award, takeOffer } from "./offers.ts";
 import { isRefused, refuse, type Refused, resourceNotFound, typeNotFound } from "./refusals.ts";
 import { shareOf } from "./scheduler.ts";
 import { checkTtl } from "./terms.ts";

@@ -7,7 +7,7 @@ import { type Blocker, type Clause, needsCharge, type WaitingLease } from "./lea
 import { ON_STANDBY } from "./refusals.ts";
 import { isIdleIn, isRetiring, type Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
-import { mayNeedStep } from "./step-starts.ts";
+import { mayNeedStep } from "./step-needs.ts";
 
 /** The requests that compete with a waiter and go before it. */
 export interface Ahead {

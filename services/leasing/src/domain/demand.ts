@@ -4,7 +4,7 @@ import { type Cause, type Clause, queueOrder, type WaitingLease } from "./lease.
 import { Matching, seated } from "./matching.ts";
 import { isBarred, type NodeType, type Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
-import { mayNeedStep } from "./step-starts.ts";
+import { mayNeedStep } from "./step-needs.ts";
 
 export interface Demand {
   /** How many empty, unpinned nodes the pool should have, booting ones included. */

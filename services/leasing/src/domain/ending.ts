@@ -9,7 +9,6 @@ import {
   type WaitEnd,
   type WaitingLease,
 } from "./lease.ts";
-import { withdrawOffer } from "./offers.ts";
 import type { Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
 import {
@@ -81,6 +80,19 @@ export function endWait(tx: Transaction, waiter: WaitingLease, endReason: WaitEn
   tx.archive(lease);
   tx.emit({ entity: "lease", verb: "cancelled", lease, resources: [] });
   return lease;
+}
+
+/** Frees what was set aside. The waiter is back in its old place in the queue. */
+export function withdrawOffer(tx: Transaction, waiter: WaitingLease): WaitingLease {
+  if (!waiter.offer) return waiter;
+  const queued = { ...waiter, offer: undefined, blocker: undefined };
+  tx.fleet.leases.put(queued);
+  for (const name of waiter.offer.resources) {
+    const resource = tx.fleet.resource(name);
+    const { updatedAtMs } = resource;
+    finishLeaving(tx, writeResource(tx, resource, { holder: undefined, updatedAtMs }));
+  }
+  return queued;
 }
 
 /** Deletes a resource that nobody holds, and gives back what went into it. */

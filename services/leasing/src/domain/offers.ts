@@ -1,6 +1,6 @@
 // A node is granted only once capacity has pinned it, and no call is made under the store's lock.
 // So a waiter whose turn has come first gets an offer: its resources are set aside until then.
-import { finishLeaving } from "./ending.ts";
+import { withdrawOffer } from "./ending.ts";
 import { grant, holderOf } from "./granting.ts";
 import type { Blocker, LiveLease, WaitingLease } from "./lease.ts";
 import type { Resource } from "./resource.ts";
@@ -29,19 +29,6 @@ export function takeOffer(tx: Transaction, waiter: WaitingLease): LiveLease {
   if (!waiter.offer?.pinned) return waiter;
   const resources = waiter.offer.resources.map((name) => tx.fleet.resource(name));
   return grant(tx, waiter, resources, { cause: waiter });
-}
-
-/** Frees what was set aside. The waiter is back in its old place in the queue. */
-export function withdrawOffer(tx: Transaction, waiter: WaitingLease): WaitingLease {
-  if (!waiter.offer) return waiter;
-  const queued = { ...waiter, offer: undefined, blocker: undefined };
-  tx.fleet.leases.put(queued);
-  for (const name of waiter.offer.resources) {
-    const resource = tx.fleet.resource(name);
-    const { updatedAtMs } = resource;
-    finishLeaving(tx, writeResource(tx, resource, { holder: undefined, updatedAtMs }));
-  }
-  return queued;
 }
 
 export function withdrawOfferOn(tx: Transaction, name: string): void {

@@ -42,14 +42,6 @@ function workFor(fleet: Fleet, resource: Resource): StepName | "replace" | undef
   return dynamic && setup ? "replace" : undefined;
 }
 
-/** Whether an idle resource in this state could have a step to run. */
-export function mayNeedStep(fleet: Fleet, { type, state, node, setUp }: Resource): boolean {
-  if (state !== STATE.dirty && state !== STATE.toBeDeleted) return false;
-  const { clean, setup, teardown } = fleet.policy(type);
-  if (node && setUp) return state === STATE.dirty && clean !== undefined;
-  return (state === STATE.dirty ? (clean ?? setup) : teardown) !== undefined;
-}
-
 /**
  * Starts the steps that are due, longest waiting first, within each limit. `running` has this
  * process's runs by resource name. Also returns when the next back-off ends.

@@ -22,7 +22,8 @@ import {
   type StepResult,
   type StepRun,
 } from "../domain/step-results.ts";
-import { mayNeedStep, startSteps } from "../domain/step-starts.ts";
+import { mayNeedStep } from "../domain/step-needs.ts";
+import { startSteps } from "../domain/step-starts.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { inputOf, type StepContext } from "./action.ts";
 import { deleteWhatWasSetUp, runBundle } from "./bundle.ts";
