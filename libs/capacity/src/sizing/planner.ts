@@ -144,6 +144,7 @@ function obstacleOn(supply: Supply, { placer }: Group): Obstacle | undefined {
 function describeMisfit(supply: Supply, obstacle: Obstacle): string {
   const start = `never fits a new node of ${supply.pool}`;
   if (obstacle.reason !== "RESOURCES") return `${start}: ${describeObstacle(obstacle)}`;
+  if (!supply.hasShape) return `cannot grow ${supply.pool}, whose shape is unknown`;
   const names = [...obstacle.short.keys()];
   const absent = names.filter((name) => amountOf(supply.blueprint.allocatable, name) === 0n);
   if (absent.length > 0) return `${start}, which has no ${absent.join(" or ")}`;

@@ -36,7 +36,7 @@ export function judgeIdleNodes(
   let idle = supply.active.reduce((sum, site) => sum + supply.idleShapesOn(site), 0);
   let size = supply.current;
   const knowsShape = pool.pool.shape.resources.size + pool.machineTypes.length > 0;
-  const byRules = (shapes: number): Verdict => {
+  const byRules = (shapes: number, sinceMs: number): Verdict => {
     if (size - shapes < rules.minSize) {
       return { reason: "MIN_SIZE", message: `the pool's least size is ${rules.minSize}` };
     }
@@ -54,7 +54,8 @@ export function judgeIdleNodes(
     }
     idle -= shapes;
     size -= shapes;
-    return { reason: "SURPLUS", message: "nothing needs it" };
+    // Last, so that only a node which would then go is said to be cooling down.
+    return whyTooSoon(supply, sinceMs) ?? { reason: "SURPLUS", message: "nothing needs it" };
   };
 
   return candidates.map((candidate) => {
@@ -66,8 +67,7 @@ export function judgeIdleNodes(
     const verdict: Verdict =
       (held === undefined ? undefined : { reason: "HELD", message: held }) ??
       whyNeeded(supply, site, growing) ??
-      whyTooSoon(supply, candidate.sinceMs) ??
-      byRules(shapes);
+      byRules(shapes, candidate.sinceMs);
     return { node: node.name, shapes, reason: verdict.reason, message: verdict.message };
   });
 }
@@ -104,5 +104,8 @@ function whyTooSoon(
   const waitMs = Math.max(sinceMs, requestedAtMs) + coolDownMs - snapshot.nowMs;
   if (waitMs <= 0) return undefined;
   const what = sinceMs >= requestedAtMs ? "it became idle" : "the pool was resized";
-  return { reason: "COOL_DOWN", message: `${what} too lately: ${Math.ceil(waitMs / 1000)}s to go` };
+  return {
+    reason: "COOL_DOWN",
+    message: `${what} too recently: ${Math.ceil(waitMs / 1000)}s to go`,
+  };
 }

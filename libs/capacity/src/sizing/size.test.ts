@@ -225,7 +225,10 @@ describe("pending pods", () => {
   });
 
   test("a pool with no shape and no node says so", () => {
-    expect(said(size(pending(1, cpus(1)), { shape: undefined }))).toHaveProperty("NO_SHAPE");
+    expect(said(size(pending(1, cpus(1)), { shape: undefined }))).toMatchObject({
+      NO_SHAPE: expect.stringContaining("declare its shape"),
+      UNPLACEABLE: "default/new-0 cannot grow p, whose shape is unknown",
+    });
   });
 });
 
@@ -461,7 +464,12 @@ describe("shrinking", () => {
     expect(size(idle, {}, options).removeNodes).toEqual(["c", "a"]);
     const resized = size(idle, { requestedAtMs: NOW_MS - 9 * MINUTE_MS }, options);
     expect(resized.removeNodes).toEqual([]);
-    expect(resized.idleNodes[0].message).toBe("the pool was resized too lately: 60s to go");
+    expect(resized.idleNodes[0].message).toBe("the pool was resized too recently: 60s to go");
+  });
+
+  test("a node that the rules would keep anyway is not said to be cooling down", () => {
+    const sizing = size(idle, { rules: { maxSize: 9, minSize: 2 } }, { idleSinceMs: () => NOW_MS });
+    expect(verdicts(sizing)).toEqual({ a: "MIN_SIZE", b: "MIN_SIZE", c: "COOL_DOWN" });
   });
 
   test("none goes while the pool grows, is already shrinking, or must keep it", () => {

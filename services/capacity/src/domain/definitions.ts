@@ -143,7 +143,8 @@ export function deleteReservation(
   const row = tx.registry.reservations.get(key);
   if (!row) {
     const elsewhere = managedElsewhere(what, catalog.groups.get(key)?.[0]?.source);
-    return elsewhere ?? refuse("RESERVATION_NOT_FOUND", `there is no ${what}: list them`);
+    const message = `there is no ${what}: \`paddock capacity reservations\` lists them`;
+    return elsewhere ?? refuse("RESERVATION_NOT_FOUND", message);
   }
   const group = groupOfRow(row);
   const mismatch = etagMismatch(what, wanted.etag, surroundings.etagOf(group));

@@ -35,7 +35,9 @@ export function blockerOf(picture: Picture, sizing: PoolSizing): Blocker | undef
     return { reason: "MAX_SIZE", message, ref };
   }
   const cooling = idleNodes.find(({ reason }) => reason === "COOL_DOWN");
-  return cooling && { reason: "COOL_DOWN", message: cooling.message, ref: `node/${cooling.node}` };
+  if (!cooling) return undefined;
+  const message = `node ${cooling.node} stays for now, since ${cooling.message}`;
+  return { reason: "COOL_DOWN", message, ref: `node/${cooling.node}` };
 }
 
 /** Why the service would not change the pool's size in this direction, whatever the need. */
