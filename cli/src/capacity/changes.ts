@@ -1,7 +1,9 @@
 import { Reservation, ResizePoolResponse } from "@paddock/api/capacity";
 import { bufferNameOf, TITUS } from "@paddock/capacity-model";
-import { UsageError } from "@paddock/runtime/errors";
+import { PaddockError } from "@paddock/client";
+import { OperatorError, UsageError } from "@paddock/runtime/errors";
 import { withPaddock } from "../shared/connect.ts";
+import { doubtsAboutUnits } from "../shared/figures.ts";
 import { note, print, printable } from "../shared/output.ts";
 import { exactly } from "./figures.ts";
 import type { Pairs, WriteOptions } from "./options.ts";
@@ -14,7 +16,14 @@ export function resize(
 ): Promise<void> {
   const { output, etag, dryRun } = options;
   return withPaddock(options, async ({ capacity }) => {
-    const done = await capacity.resizePool({ name, size, etag, validateOnly: dryRun });
+    const done = await capacity
+      .resizePool({ name, size, etag, validateOnly: dryRun })
+      .catch((error: unknown) => {
+        if (!(error instanceof PaddockError && error.reason === "POOL_NOT_DEFINED")) throw error;
+        throw new OperatorError(
+          printable(`${error.message}, with \`paddock capacity define ${name}\``),
+        );
+      });
     const { fromSize, nodes = [] } = done.resize ?? {};
     const change = `${dryRun ? "would be " : ""}resized ${fromSize === undefined ? "" : `from ${fromSize} `}to ${size}`;
     const removal = nodes.length > 0 ? `, removing ${nodes.join(", ")}` : "";
@@ -64,6 +73,7 @@ export function reserve(
     print(options.output, Reservation.toJSON(reservation), () =>
       printable(`${name} reserves ${count} × ${exactly(reservation.resources)} in ${pool}`),
     );
+    for (const doubt of doubtsAboutUnits(options.requests ?? {})) note(`warning: ${doubt}`);
     if (!known && named) note(`Pods use it through the label ${TITUS.capacityGroup}=${name}.`);
   });
 }

@@ -1,10 +1,20 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { node, pod } from "@paddock/capacity-model/testing";
 import { testClient } from "@paddock/client/testing";
-import { freePortBase, runPaddock, startPaddock, tempDir, testCluster } from "@paddock/testing";
+import {
+  eventually,
+  freePortBase,
+  runPaddock,
+  startPaddock,
+  tempDir,
+  testCluster,
+} from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
 
 let cluster;
 let server;
+let poolsFile;
 
 const capacity = (line, input) =>
   runPaddock(["capacity", ...line.split(" ")], { input, env: { PADDOCK_SERVER: server } });
@@ -29,7 +39,11 @@ beforeAll(async () => {
   await cluster.kubectl(["taint", "nodes", "--all", "node.kubernetes.io/not-ready-"]);
   const port = await freePortBase();
   server = `127.0.0.1:${port}`;
+  poolsFile = join(tempDir(), "pools.yaml");
+  writeFileSync(poolsFile, "pools: []");
   const flags = [
+    "--capacity-config",
+    poolsFile,
     "--port-base",
     `${port}`,
     "--data-dir",
@@ -57,7 +71,7 @@ test.each(["json", "yaml"])(
 test("a pool is defined, changed, resized, reserved and forgotten", async () => {
   expect(await capacity("resize ci 3")).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining("defin"),
+    stderr: expect.stringContaining("`paddock capacity define ci`"),
   });
   expect((await capacity("define ci --min-size 1 --max-size 5")).stdout).toMatch(
     /^Size: .*from 1 to 5/m,
@@ -85,10 +99,27 @@ test("a pool is defined, changed, resized, reserved and forgotten", async () => 
   expect((await capacity("pool ci")).stdout).toMatch(
     /^Size: +3 \(from 1 to 5, 1 not provisioned\)[^]*^release +cpu +8 +0 +8/m,
   );
+  expect((await capacity("forget ci")).stderr).toContain("It keeps 1 reservation");
   await capacity("reserve ci release --delete");
-  await capacity("forget ci");
   expect(await Promise.all([json("reservations"), json("pools")])).toMatchObject([
     [],
     [{ name: "ci", source: "SOURCE_NODES" }],
   ]);
+});
+
+test("a pool with no nodes, an unreadable target and a refused file are pointed out", async () => {
+  const { stderr } = await capacity(
+    "define typo --max-size 2 --target Deployment/default/none --target-api-version apps/v1",
+  );
+  expect(stderr).toContain("warning: no node is in this pool");
+  writeFileSync(poolsFile, "pools: [{ name: ci, rulez: 1 }]");
+  await eventually(
+    async () => {
+      expect(await capacity("pools")).toMatchObject({
+        stdout: expect.stringMatching(/^typo: .*cannot read the size of/m),
+        stderr: expect.stringMatching(/^warning: the last good pools file is in use: .*rulez/),
+      });
+    },
+    { timeoutMs: 60_000 },
+  );
 });

@@ -121,6 +121,30 @@ test("JSON has the number `fits` even when it is zero", async () => {
   });
 });
 
+test("a plain pod tolerates the taints that it is told to", async () => {
+  const fits = async (flags) => (await json(`fit --requests ${GPU}=2${flags}`)).fits;
+  expect(await fits("")).toBe(0);
+  expect(await fits(" --tolerate gpu")).toBe(3);
+  expect(await fits(" --tolerate other --tolerate gpu:NoSchedule")).toBe(3);
+});
+
+test("warns of a size whose unit is surely a slip", async () => {
+  const { stderr } = await capacity("fit --from dump --requests memory=512m");
+  expect(stderr).toContain("warning: memory=512m is in thousandths of a byte");
+});
+
+test("refuses a kind that would be taken for a custom one", async () => {
+  const job = JSON.stringify({ ...deployment("a", 1), kind: "job" });
+  expect(await capacity("fit --from dump -f job", { job })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("job:1: kind: must be one word that begins with a capital"),
+  });
+});
+
+test("what-if takes names with commas", async () => {
+  expect((await json("what-if ci-1,node/ci-2")).nodes).toEqual(["ci-1", "ci-2"]);
+});
+
 test("follows every page of a large cluster", async () => {
   const nodes = Array.from({ length: 1001 }, (_, at) => node(`n${at}`, { cpu: 2 }));
   const { fits, nodes: listed } = await json("fit --requests cpu=1", {

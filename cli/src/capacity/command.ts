@@ -20,6 +20,7 @@ import {
   selectorOption,
   someOf,
   taint,
+  taintKey,
   target,
 } from "./options.ts";
 
@@ -147,6 +148,11 @@ function addAskingCommands(capacity: Command): void {
         .argParser(resources)
         .conflicts(["filename", "workload"]),
     )
+    .addOption(
+      new Option("--tolerate <key>", "with --requests: a taint that it tolerates; may be repeated")
+        .argParser(repeated(taintKey))
+        .conflicts("filename"),
+    )
     .addOption(poolOption("only on this pool's nodes"))
     .option(
       "-n, --namespace <namespace>",
@@ -161,6 +167,7 @@ function addAskingCommands(capacity: Command): void {
       examples(
         "paddock capacity fit -f job.yaml --pool gpu",
         "paddock capacity fit --requests cpu=2,memory=4Gi",
+        "paddock capacity fit --requests nvidia.com/gpu=1 --tolerate nvidia.com/gpu",
         "paddock capacity fit -f job.yaml --from dump.json -o json | jq .fits",
       ),
     )
@@ -178,7 +185,7 @@ function addAskingCommands(capacity: Command): void {
       examples(
         "paddock capacity what-if node-1 node-2",
         "# Could the cluster lose a zone?",
-        "paddock capacity what-if -l topology.kubernetes.io/zone=east --check",
+        "paddock capacity what-if -l topology.kubernetes.io/zone=sandbox-a --check",
       ),
     )
     .action(lazy("whatIf"));

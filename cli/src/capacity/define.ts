@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   Headroom,
   Pool,
@@ -11,11 +12,15 @@ import type { CapacityClient } from "@paddock/client";
 import { UsageError } from "@paddock/runtime/errors";
 import { unlessMissing } from "../shared/calls.ts";
 import { withPaddock } from "../shared/connect.ts";
-import { note, print, printable } from "../shared/output.ts";
+import { doubtsAboutUnits } from "../shared/figures.ts";
+import { note, plural, print, printable } from "../shared/output.ts";
 import type { Pairs, WriteOptions } from "./options.ts";
 import { describePool } from "./pool.ts";
+import { wholeList } from "./source.ts";
 
 const CLUSTER_API_VERSION = "cluster.x-k8s.io/v1beta2";
+const TARGET_POLLS = 10;
+const TARGET_POLL_MS = 200;
 
 export interface DefineOptions {
   readonly selector?: string;
@@ -50,9 +55,30 @@ export function define(name: string, options: DefineOptions & WriteOptions): Pro
       ? await capacity.updatePool({ pool: wanted, updateMask: ["*"], validateOnly })
       : await capacity.createPool({ pool: wanted, validateOnly });
     print(options.output, Pool.toJSON(pool), () => describePool(pool));
-    if (validateOnly) note("Nothing was changed.");
-    else if (pool.rules && !pool.target) note("Without --target its size is only recommended.");
+    const doubts = [options.shape, options.headroom].flatMap((each) =>
+      doubtsAboutUnits(each ?? {}),
+    );
+    for (const doubt of doubts) note(`warning: ${doubt}`);
+    if (validateOnly) return note("Nothing was changed.");
+    if (pool.rules && !pool.target) note("Without --target its size is only recommended.");
+    if (!known || options.selector) {
+      const { nodes } = await capacity.listNodes({ pool: name, pageSize: 1 });
+      if (nodes.length === 0) note("warning: no node is in this pool");
+    }
+    const failure = options.target && (await targetFailure(capacity, name));
+    if (failure) note(`warning: ${failure}`);
   });
+}
+
+/** A pool may name a target that does not exist yet, so a typo shows only once that is read. */
+async function targetFailure(capacity: CapacityClient, pool: string): Promise<string | undefined> {
+  for (let poll = 0; poll < TARGET_POLLS; poll++) {
+    const blocker = (await capacity.getSizing({ pool })).sizing?.blocker;
+    if (blocker?.reason === "TARGET_FAILED") return blocker.message;
+    if (blocker?.reason !== "TARGET_UNREAD") break;
+    await sleep(TARGET_POLL_MS);
+  }
+  return undefined;
 }
 
 export function forget(name: string, options: WriteOptions): Promise<void> {
@@ -61,6 +87,12 @@ export function forget(name: string, options: WriteOptions): Promise<void> {
     print(options.output, { name }, () =>
       printable(`${name} forgotten: its nodes are left as they are`),
     );
+    const { reservations } = await wholeList(capacity.listReservations, {}, "reservations");
+    const kept = reservations.filter(({ pool }) => pool === name).length;
+    if (kept > 0)
+      note(
+        `It keeps ${plural(kept, "reservation")}: \`paddock capacity reserve ${name} NAME --delete\` ends one.`,
+      );
   });
 }
 

@@ -11,6 +11,7 @@ interface Options extends ReadOptions {
   readonly filename?: string;
   readonly workload?: string;
   readonly requests?: Pairs;
+  readonly tolerate?: readonly string[];
   readonly pool?: string;
   readonly namespace?: string;
   readonly excludePreemptibles?: boolean;
@@ -33,8 +34,14 @@ export async function fit(options: Options): Promise<void> {
   });
 }
 
-async function manifestOf({ filename, workload, requests, from }: Options): Promise<unknown> {
-  if (requests) return podRequesting(requests);
+async function manifestOf({
+  filename,
+  workload,
+  requests,
+  tolerate,
+  from,
+}: Options): Promise<unknown> {
+  if (requests) return podRequesting(requests, tolerate);
   if (filename === undefined) {
     throw new UsageError("say what to fit: -f FILE, or --requests cpu=2,memory=4Gi");
   }

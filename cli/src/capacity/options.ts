@@ -102,6 +102,11 @@ export function taint(text: string): { key: string; value: string; effect: strin
   throw new InvalidArgumentError("Write KEY=VALUE:EFFECT or KEY:EFFECT, such as gpu:NoSchedule.");
 }
 
+/** Also takes a whole taint, as `fit` prints one. */
+export function taintKey(text: string): string {
+  return nonEmpty(text.replace(/[=:].*/, ""));
+}
+
 export function target(text: string): { kind: string; namespace: string; name: string } {
   const [, kind, namespace = "", name] = /^([^/]+)\/(?:([^/]+)\/)?([^/]+)$/.exec(text) ?? [];
   if (kind && name) return { kind, namespace, name };

@@ -82,6 +82,7 @@ function headingOf(pool: Pool, sizing: Sizing | undefined): string {
     describeNodes(pool.status),
     size && `size ${size}`,
     sizing && describeAdvice(sizing),
+    sizing?.blocker?.reason === "TARGET_FAILED" && sizing.blocker.message,
   ];
   return printable(`${pool.name}: ${facts.filter(Boolean).join("; ")}`);
 }

@@ -10,7 +10,7 @@ import { type Duration, durationToMs } from "@paddock/api/common";
 import { amountOf } from "@paddock/resources";
 import { formatDuration } from "@paddock/runtime/duration";
 import { percentOf, short, vectorOf } from "../shared/figures.ts";
-import { fields, plural, print, table, timestamp } from "../shared/output.ts";
+import { fields, plural, print, printable, table, timestamp } from "../shared/output.ts";
 import {
   describeAdvice,
   labelList,
@@ -141,13 +141,15 @@ function describeStranded({ free, stranded, usualPods, nodes }: GetStrandedRespo
 function describeSizing({ sizing, unclaimed }: GetSizingResponse): string {
   if (!sizing) return "";
   const heading = `The pool ${describeAdvice(sizing) ?? `should stay at size ${sizing.currentSize}`}`;
-  const reasons = [...sizing.reasons, ...(sizing.blocker ? [sizing.blocker] : [])].map(
-    ({ message }) => message,
-  );
+  const { blocker } = sizing;
+  const reasons = sizing.reasons.map(({ message }) => message);
+  // A cool-down is told node by node, below.
+  const held = blocker && blocker.reason !== "COOL_DOWN" && blocker.message;
   const need = ({ kind, ref, count, message }: Unmet): string =>
     `${ref || inWords(kind)}${count > 1 ? ` (${count})` : ""}: ${message}`;
   return sections(
     listing(`${heading}:`, reasons) || `${heading}.`,
+    held && printable(`It is not being resized: ${held}`),
     listing("No room, even then, for:", some(sizing.unmet.map(need))),
     listing("Waiting, and right for no pool:", some(unclaimed.map(need))),
     listing(

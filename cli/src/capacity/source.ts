@@ -80,8 +80,11 @@ async function noteDoubts(source: Source, freshness: Freshness | undefined): Pro
   }
   if (problemCount === 0) return;
   const { problems } = await source.listProblems({ pageSize: MOST_PROBLEMS_NOTED });
-  for (const { kind, name, message } of problems)
-    note(`warning: ${kind} ${name} is not counted: ${message}`);
+  for (const { kind, name, message } of problems) {
+    const effect =
+      kind === "File" ? "the last good pools file is in use" : `${kind} ${name} is not counted`;
+    note(`warning: ${effect}: ${message}`);
+  }
   const more = problemCount - problems.length;
   if (more > 0)
     note(`warning: and ${plural(more, "other")}: \`paddock capacity problems\` lists them`);

@@ -22,10 +22,11 @@ export function whatIf(named: readonly string[], options: Options): Promise<void
     throw new UsageError("name the nodes to drain, or else choose them with -l or --pool");
   }
   return withSource(options, async (source) => {
-    // `kubectl get nodes -o name` prints node/NAME.
+    // `kubectl get nodes -o name` prints node/NAME, and $PADDOCK_RESOURCES has commas.
+    const names = named.flatMap((text) => text.split(","));
     const nodes =
       named.length > 0
-        ? [...new Set(named.map((name) => name.replace(/^node\//, "")))]
+        ? [...new Set(names.map((name) => name.replace(/^node\//, "")))]
         : await chosenNodes(source, options);
     const found = await source.simulateDrain({ nodes, excludePreemptibles });
     // Proto-JSON leaves out a false.

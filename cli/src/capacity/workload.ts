@@ -10,7 +10,8 @@ import {
 import { textAt } from "@paddock/kube/json";
 import { parseVector, ResourceError, workloadOf } from "@paddock/resources";
 import { UsageError } from "@paddock/runtime/errors";
-import { noteSome, printable } from "../shared/output.ts";
+import { doubtsAboutUnits } from "../shared/figures.ts";
+import { note, noteSome, printable } from "../shared/output.ts";
 import type { Pairs } from "./options.ts";
 
 const MOST_NAMED = 10;
@@ -47,6 +48,11 @@ export async function readWorkload(path: string, wanted: string | undefined): Pr
         )}`,
       ),
     );
+  // Any kind with a template is a workload, so `job` would be one that has no parallelism.
+  if (!/^[A-Z][A-Za-z\d]*$/.test(textAt(chosen.manifest, "kind"))) {
+    chosen.field.get("kind").error("must be one word that begins with a capital, such as Job");
+    throw fail();
+  }
   // Checked here, where the line is known, and before a dump is read.
   try {
     readTemplate(chosen.manifest);
@@ -58,15 +64,22 @@ export async function readWorkload(path: string, wanted: string | undefined): Pr
   return chosen.manifest;
 }
 
-/** A pod with no constraints. */
-export function podRequesting(requests: Pairs): Json {
+/** A pod with no constraints, which tolerates the taints with these keys. */
+export function podRequesting(requests: Pairs, tolerated: readonly string[] = []): Json {
   try {
     parseVector(requests, "--requests");
   } catch (error) {
     throw error instanceof ResourceError ? new UsageError(printable(error.message)) : error;
   }
+  for (const doubt of doubtsAboutUnits(requests)) note(`warning: ${doubt}`);
+  const tolerations = tolerated.map((key) => ({ key, operator: "Exists" }));
   const containers = [{ name: "main", resources: { requests } }];
-  return { apiVersion: "v1", kind: "Pod", metadata: { name: "pod" }, spec: { containers } };
+  return {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name: "pod" },
+    spec: { containers, tolerations },
+  };
 }
 
 /** A malformed workload is one too, so that its fault is reported. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { bar, percentOf, short, vectorOf } from "./figures.ts";
+import { bar, doubtsAboutUnits, percentOf, short, vectorOf } from "./figures.ts";
 
 test.each([
   ["cpu", "0", "0"],
@@ -29,4 +29,14 @@ test.each([
     free: BigInt(1000 - requested - unavailable),
   };
   expect([bar(use, 10), percentOf(BigInt(requested), 1000n)]).toEqual([drawn, percent]);
+});
+
+test("a size with no unit, or with the wrong m, is doubted", () => {
+  expect(doubtsAboutUnits({ memory: "512m", "limits.memory": "64" })).toEqual([
+    "memory=512m is in thousandths of a byte: did you mean Mi?",
+    "limits.memory=64 is in bytes: did you mean Mi or Gi?",
+  ]);
+  expect(
+    doubtsAboutUnits({ cpu: "500m", memory: "0", "limits.memory": "1073741824", pods: "64" }),
+  ).toEqual([]);
 });

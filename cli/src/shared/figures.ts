@@ -70,3 +70,13 @@ export function bar({ whole, free, unavailable = 0n }: Shares, width = BAR_WIDTH
     .map((mark, at) => mark.repeat(cells[at] ?? 0))
     .join("");
 }
+
+/** A warning for each size such as `memory=64` or `memory=512m`, which is valid and never meant. */
+export function doubtsAboutUnits(quantities: Quantities): string[] {
+  return Object.entries(quantities).flatMap(([resource, quantity]) => {
+    const [, number, milli] = /^(\d{1,5}(?:\.\d+)?)(m?)$/.exec(quantity) ?? [];
+    if (!isMeasuredInBytes(resource) || !Number(number)) return [];
+    const [unit, meant] = milli ? ["thousandths of a byte", "Mi"] : ["bytes", "Mi or Gi"];
+    return [`${resource}=${quantity} is in ${unit}: did you mean ${meant}?`];
+  });
+}
