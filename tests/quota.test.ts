@@ -5,6 +5,7 @@ import {
   cleanUp,
   eventually,
   freePortBase,
+  runPaddock,
   startPaddock,
   tempDir,
   testCluster,
@@ -124,4 +125,63 @@ test("three replicas admit exactly 50, and no more when all are killed midway", 
     const { allowances } = await quotaClient(base).getUsage({ namespace: t.ns("team-0") });
     expect(allowances).toMatchObject([{ used: "50", remaining: "0" }]);
   }
+});
+
+test("the commands build a tree, limit it, and explain what it refuses", async () => {
+  const { bases } = await replicas(1, ["--data-dir", tempDir()]);
+  const t = await tenant(cluster);
+  await t.tree({ org: "", legacy: "" });
+  /** `@org` is this test's namespace `org`. Gives the exit code, stdout and stderr. */
+  const quota = async (line, input?) => {
+    const args = ["quota", ...line.replaceAll("@", t.ns("")).split(" ")];
+    const env = { PADDOCK_SERVER: `127.0.0.1:${bases[0]}` };
+    const { code, stdout, stderr } = await runPaddock(args, { env, input });
+    return `${code} ${stdout}${stderr}`.replaceAll(t.ns(""), "");
+  };
+  const expectAll = (rows) =>
+    Promise.all(
+      rows.map(async ([line, wanted, input]) =>
+        expect(await quota(line, input), line).toMatch(wanted),
+      ),
+    );
+  const deployment = (replicas) =>
+    JSON.stringify({
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata: { name: "web" },
+      spec: { replicas, template: { spec: pod("web").spec } },
+    });
+
+  await eventually(
+    async () => expect(await quota("move @legacy --parent @org")).toMatch(/^0 Moved/),
+    PATIENCE,
+  );
+  await expectAll([
+    [
+      "set @org pods=1,example.com/seats=2 secrets-",
+      /^0 Set org\/quota[^]*no limit on secrets to remove/,
+    ],
+    ["create @team --parent @org", /^0 Created team under org/],
+  ]);
+  await t.limit("org", { pods: "1" }, {}, "quota");
+  await t.create("legacy", pod("a"));
+  expect(await t.attempt("legacy", pod("b"))).toContain("exceeded");
+
+  await expectAll([
+    ["tree @org", /pods +1 +1 +█+ 100%\n├─ legacy\n└─ team\n$/],
+    ["describe @team", /^pods +0 +org\/quota$/m],
+    ["denials @org -o json", /^0 \[[^]*"subject": "pod\/b"/],
+    ["check -n @team -f -", /^1 [^]*Deployment\/web +team +0 of 2[^]*does not fit/, deployment(2)],
+    ["check -n @team -f -", /^2 paddock: stdin:1: spec.replicas: /, deployment("two")],
+    [
+      "check -n @team -f -",
+      /serves no such kind/,
+      deployment(0).replace("Deployment", "DEPLOYMENT"),
+    ],
+    ["check -n @team pod=9", /^0 It fits.\nwarning: no quota over team limits pod: /],
+    ["set @org --name qouta --audit", /^1 paddock: org has no quota "qouta", only quota/],
+    ["set @org --scope BestEffort pods=5", /^2 .*give --name quota for that/],
+    ["move @org --parent @team", /^1 paddock: illegal parent: cycle/],
+  ]);
+  expect(await quota("unset @org")).toBe("0 Deleted org/quota.\n");
 });

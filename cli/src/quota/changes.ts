@@ -1,14 +1,18 @@
 import {
   CreateNamespaceResponse,
   MoveNamespaceResponse,
-  type Scoping,
+  type Quota,
+  Scoping,
   SetQuotaResponse,
 } from "@paddock/api/quota";
 import type { QuotaClient } from "@paddock/client";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
-import { withPaddock } from "../shared/connect.ts";
+import { PAGE_SIZE } from "../shared/calls.ts";
+import { doubtsAboutUnits } from "../shared/figures.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { note, print, printable, table } from "../shared/output.ts";
+import type { Limit } from "./command.ts";
+import { withQuota } from "./connect.ts";
 import { titleOf, USAGE_HEADER, usageRows } from "./usage.ts";
 
 const FIRST_QUOTA_NAME = "quota";
@@ -27,7 +31,7 @@ interface SetOptions extends Options {
 
 export async function set(
   namespace: string,
-  limits: [string, string?][],
+  limits: readonly Limit[],
   options: SetOptions,
 ): Promise<void> {
   const { audit, dryRun: validateOnly } = options;
@@ -35,13 +39,39 @@ export async function set(
   if (limits.length === 0 && !scoping && audit === undefined) {
     throw new UsageError("give a limit to set, such as pods=10");
   }
-  const hard = Object.fromEntries(limits.filter(([, amount]) => amount !== undefined));
+  const hard = Object.fromEntries(
+    limits.flatMap(([resource, amount]) => (amount === undefined ? [] : [[resource, amount]])),
+  );
   const remove = limits.filter(([, amount]) => amount === undefined).map(([resource]) => resource);
-  const reply = await withPaddock(options, async ({ quota }) => {
-    const name = options.name ?? (await onlyQuotaIn(quota, namespace)) ?? FIRST_QUOTA_NAME;
-    return quota.setQuota({ namespace, name, hard, remove, scoping, audit, validateOnly });
+  const reply = await withQuota(options, async (quota) => {
+    const quotas = await quotasIn(quota, namespace);
+    const known = chosen(quotas, options.name);
+    if (!known && remove.length === limits.length)
+      throw noSuchQuota(namespace, options.name, quotas);
+    // Whoever meant to add a scoped limit would otherwise free all other pods from the old ones.
+    if (known && !options.name && scoping && !options.unscoped && !sameScoping(known, scoping)) {
+      const choices = `give --name ${known.name} for that, or a new name for a second quota`;
+      throw new UsageError(
+        printable(
+          `this would change which pods all of ${namespace}/${known.name} counts: ${choices}`,
+        ),
+      );
+    }
+    const name = known?.name ?? options.name ?? FIRST_QUOTA_NAME;
+    const done = await quota.setQuota({
+      namespace,
+      name,
+      hard,
+      remove,
+      scoping,
+      audit,
+      validateOnly,
+    });
+    const absent = remove.filter((resource) => !Object.hasOwn(known?.hard ?? {}, resource));
+    warn(absent.map((resource) => `${namespace}/${name} had no limit on ${resource} to remove`));
+    return done;
   });
-  warn(reply.warnings);
+  warn([...doubtsAboutUnits(hard), ...reply.warnings]);
   const { quota } = reply;
   print(options.output, SetQuotaResponse.toJSON(reply), () => {
     const done = said(`Set ${namespace}/${quota && titleOf(quota)}`, options);
@@ -53,19 +83,18 @@ export async function unset(
   namespace: string,
   options: Options & { name?: string },
 ): Promise<void> {
-  const name = await withPaddock(options, async ({ quota }) => {
-    const chosen = options.name ?? (await onlyQuotaIn(quota, namespace));
-    if (chosen === undefined)
-      throw new OperatorError(printable(`${namespace} has no quota of its own`));
-    await quota.deleteQuota({ namespace, name: chosen, validateOnly: options.dryRun });
-    return chosen;
+  const name = await withQuota(options, async (quota) => {
+    const doomed = options.name ?? chosen(await quotasIn(quota, namespace), undefined)?.name;
+    if (doomed === undefined) throw noSuchQuota(namespace, undefined, []);
+    await quota.deleteQuota({ namespace, name: doomed, validateOnly: options.dryRun });
+    return doomed;
   });
   print(options.output, { namespace, name }, () => said(`Deleted ${namespace}/${name}`, options));
 }
 
 export async function create(name: string, options: Options & { parent: string }): Promise<void> {
   const { parent, dryRun: validateOnly } = options;
-  const reply = await withPaddock(options, ({ quota }) =>
+  const reply = await withQuota(options, (quota) =>
     quota.createNamespace({ name, parent, validateOnly }),
   );
   if (!reply.namespace && !validateOnly) warn([`${name} is ordered, but has not appeared yet`]);
@@ -80,7 +109,7 @@ export async function move(
 ): Promise<void> {
   const { parent, root, dryRun: validateOnly } = options;
   if (!parent && !root) throw new UsageError("give --parent NAMESPACE, or --root for none");
-  const reply = await withPaddock(options, ({ quota }) =>
+  const reply = await withQuota(options, (quota) =>
     quota.moveNamespace({ name, parent, validateOnly }),
   );
   warn(reply.warnings);
@@ -89,13 +118,32 @@ export async function move(
   );
 }
 
-/** Undefined if it has none. With several, the user must choose. */
-async function onlyQuotaIn(quota: QuotaClient, namespace: string): Promise<string | undefined> {
-  const names = (await quota.listQuotas({ namespace })).quotas.map(({ name }) => name);
-  if (names.length <= 1) return names[0];
+async function quotasIn(quota: QuotaClient, namespace: string): Promise<Quota[]> {
+  return (await quota.listQuotas({ namespace, pageSize: PAGE_SIZE })).quotas;
+}
+
+/** The one that is named, or else the only one. With several, the user must choose. */
+function chosen(quotas: readonly Quota[], name: string | undefined): Quota | undefined {
+  if (name !== undefined) return quotas.find((each) => each.name === name);
+  const [first, second] = quotas;
+  if (!second) return first;
   throw new UsageError(
-    printable(`${namespace} has the quotas ${names.join(", ")}: choose one with --name`),
+    printable(`${second.namespace} has the quotas ${namesOf(quotas)}: choose one with --name`),
   );
+}
+
+function noSuchQuota(namespace: string, name: string | undefined, quotas: readonly Quota[]): Error {
+  const lacks = name && quotas.length > 0 ? `"${name}", only ${namesOf(quotas)}` : "of its own";
+  return new OperatorError(printable(`${namespace} has no quota ${lacks}`));
+}
+
+function namesOf(quotas: readonly Quota[]): string {
+  return quotas.map(({ name }) => name).join(", ");
+}
+
+function sameScoping(...both: [Scoping, Scoping]): boolean {
+  const [a, b] = both.map((each) => JSON.stringify(Scoping.toJSON(each)));
+  return a === b;
 }
 
 function scopingOf({ scope, priorityClass, unscoped }: SetOptions): Scoping | undefined {

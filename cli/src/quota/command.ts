@@ -11,9 +11,9 @@ export function addQuotaCommand(program: Command): void {
     .addHelpText(
       "after",
       examples(
-        "kubectl create namespace org",
-        "paddock quota create team-a --parent org",
-        "paddock quota set org pods=50 requests.cpu=100",
+        "kubectl create namespace research",
+        "paddock quota set research pods=50 requests.cpu=100",
+        "paddock quota create vision --parent research",
         "paddock quota tree",
       ),
     );
@@ -34,7 +34,7 @@ function addReadingCommands(quota: Command): void {
     .action(lazy("describe"));
 
   clientCommand(quota, "check", "say whether a workload would fit; exits 1 if not")
-    .argument("[resource=amount...]", "amounts to check, beside any files", repeated(limit))
+    .argument("[resource=amount...]", "amounts to check, beside any files", eachOf(amountToCheck))
     .option(
       "-f, --filename <path>",
       "a file or folder, or - for standard input",
@@ -71,7 +71,7 @@ function addWritingCommands(quota: Command): void {
     .argument(
       "[resource=limit...]",
       "limits to add or change; RESOURCE- removes one",
-      repeated(limitOrRemoval),
+      eachOf(limitOrRemoval),
     )
     .addOption(nameOption())
     .option("--scope <scope>", "count only such pods, such as BestEffort", repeated(nonEmpty))
@@ -101,7 +101,7 @@ function addWritingCommands(quota: Command): void {
   change("create", "create a namespace under a parent")
     .argument("<name>", "the new namespace", nonEmpty)
     .requiredOption("--parent <namespace>", "its parent", nonEmpty)
-    .addHelpText("after", examples("paddock quota create team-a --parent org"))
+    .addHelpText("after", examples("paddock quota create team-c --parent org"))
     .action(lazy("create"));
 
   change("move", "give a namespace another parent, with all that is below it")
@@ -112,12 +112,30 @@ function addWritingCommands(quota: Command): void {
     .action(lazy("move"));
 }
 
+/** With no amount, it is to be removed. */
+export type Limit = [resource: string, amount?: string];
+
+/** Takes commas as well as spaces, as `kubectl create quota --hard` and `paddock capacity` do. */
+function eachOf<Item extends Limit>(parse: (text: string) => Item) {
+  return (text: string, earlier: readonly Item[] = []): Item[] => {
+    const all = [...earlier, ...text.split(",").filter(Boolean).map(parse)];
+    const twice = all.find(([name], at) => all.findIndex(([other]) => other === name) < at);
+    if (twice) throw new InvalidArgumentError(`${JSON.stringify(twice[0])} is given twice.`);
+    return all;
+  };
+}
+
 function limit(text: string): [resource: string, amount: string] {
-  const [, resource, amount] = /^([^=]+)=(.+)$/.exec(text) ?? [];
+  const [, resource, amount] = /^([^=]+)=(.+)$/.exec(text.trim()) ?? [];
   if (resource && amount) return [resource, amount];
   throw new InvalidArgumentError("Write it like pods=10 or requests.memory=64Gi.");
 }
 
-function limitOrRemoval(text: string): [resource: string, amount?: string] {
+function amountToCheck(text: string): [resource: string, amount: string] {
+  if (/\.(?:ya?ml|json)$/.test(text)) throw new InvalidArgumentError("Put -f before a file.");
+  return limit(text);
+}
+
+function limitOrRemoval(text: string): Limit {
   return /^[^=]+-$/.test(text) ? [text.slice(0, -1)] : limit(text);
 }

@@ -4,12 +4,10 @@ import { collect, PAGE_SIZE } from "../shared/calls.ts";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { type Cell, fields, print, table, timestamp } from "../shared/output.ts";
-import { listAmounts, titleOf, USAGE_HEADER, usageRows } from "./usage.ts";
+import { BLANK, listAmounts, readable, titledRows, titleOf, USAGE_HEADER } from "./usage.ts";
 
 type Options = OutputOptions & ServerOptions;
 
-/** Unlike an empty cell, it is not drawn as a dash. */
-const BLANK = " ";
 const NO_TREES = "No namespace has a parent or a quota. `paddock quota --help` shows how to start.";
 
 export async function tree(
@@ -20,13 +18,19 @@ export async function tree(
   const namespaces = await withPaddock(options, ({ quota }) =>
     collect(pages(quota.listNamespaces, request), (page) => page.namespaces),
   );
-  print(options.output, { namespaces: namespaces.map((each) => Namespace.toJSON(each)) }, () =>
-    table(["NAMESPACE", "QUOTA", ...USAGE_HEADER], treeRows(namespaces), NO_TREES),
+  print(
+    options.output,
+    namespaces.map((each) => Namespace.toJSON(each)),
+    () => drawTree(namespaces),
   );
 }
 
 /** `namespaces` is in depth-first order. */
-export function treeRows(namespaces: readonly Namespace[]): Cell[][] {
+export function drawTree(namespaces: readonly Namespace[]): string {
+  return table(["NAMESPACE", "QUOTA", ...USAGE_HEADER], treeRows(namespaces), NO_TREES);
+}
+
+function treeRows(namespaces: readonly Namespace[]): Cell[][] {
   const rootDepth = namespaces[0]?.depth ?? 0;
   /** For each level down to the current namespace, how many siblings are still to come. */
   const toCome: number[] = [];
@@ -40,9 +44,7 @@ export function treeRows(namespaces: readonly Namespace[]): Cell[][] {
     const below = lines.join("") + (namespace.childCount > 0 ? "│" : BLANK);
     toCome.push(namespace.childCount);
 
-    const rows = namespace.quotas.flatMap((quota) =>
-      usageRows(quota).map((row, at) => [at === 0 ? titleOf(quota) : BLANK, ...row]),
-    );
+    const rows = namespace.quotas.flatMap((quota) => titledRows(titleOf(quota), quota));
     if (rows.length === 0) return [[first]];
     return rows.map((row, at) => [at === 0 ? first : below, ...row]);
   });
@@ -67,14 +69,11 @@ export async function describe(name: string, options: Options): Promise<void> {
     if (quotas.length === 0) return `${facts}\n\nNo quota limits it.`;
     const left = allowances.map((each) => [
       each.resource,
-      each.remaining,
+      readable(each.resource, each.remaining),
       `${each.quotaNamespace}/${each.quotaName}`,
     ]);
     const all = quotas.flatMap((quota) =>
-      usageRows(quota).map((row, at) => [
-        at === 0 ? `${quota.namespace}/${titleOf(quota)}` : BLANK,
-        ...row,
-      ]),
+      titledRows(`${quota.namespace}/${titleOf(quota)}`, quota),
     );
     const binding = left.length > 0 ? [table(["RESOURCE", "LEFT", "BOUND BY"], left)] : [];
     return [facts, ...binding, table(["QUOTA", ...USAGE_HEADER], all)].join("\n\n");
@@ -104,7 +103,9 @@ export async function denials(
       excesses?.join("; ") || violation?.message,
     ];
   });
-  print(options.output, { denials: found.map((each) => Denial.toJSON(each)) }, () =>
-    table(["TIME", "NAMESPACE", "WHAT", "USER", "QUOTA", "WHY"], rows, "No denials."),
+  print(
+    options.output,
+    found.map((each) => Denial.toJSON(each)),
+    () => table(["TIME", "NAMESPACE", "WHAT", "USER", "QUOTA", "WHY"], rows, "No denials."),
   );
 }
