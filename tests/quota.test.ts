@@ -148,7 +148,7 @@ test("the commands build a tree, limit it, and explain what it refuses", async (
     JSON.stringify({
       apiVersion: "apps/v1",
       kind: "Deployment",
-      metadata: { name: "web" },
+      metadata: { generateName: "web" },
       spec: { replicas, template: { spec: pod("web").spec } },
     });
 

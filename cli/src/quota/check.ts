@@ -22,7 +22,9 @@ export async function check(amounts: [string, string][], options: CheckOptions):
   if (filename.length + amounts.length === 0) {
     throw new UsageError("give -f FILE, or amounts such as pods=10");
   }
-  const { manifests, errors, warnings } = await readBundle(filename, namespace);
+  const { manifests, errors, warnings } = await readBundle(filename, namespace, undefined, {
+    generatedNames: true,
+  });
   if (errors.length > 0) throw new UsageError(errors.map(printable).join("\n"));
   if (manifests.length + amounts.length === 0) throw new UsageError("-f holds no objects to check");
   warn(warnings);

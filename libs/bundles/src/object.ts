@@ -6,6 +6,7 @@ export interface Identity {
   readonly kind: string;
   /** Empty if the manifest names none. */
   readonly namespace: string;
+  /** Empty if the cluster is to generate it. */
   readonly name: string;
 }
 
@@ -17,7 +18,7 @@ export function keyOf({ group, kind, namespace, name }: Identity): string {
  * Checks what the command can tell about a manifest without a cluster. Gives what tells the object
  * from all others, or undefined if it has reported why it is none.
  */
-export function identify(object: Field): Identity | undefined {
+export function identify(object: Field, generatedNames = false): Identity | undefined {
   if (object.node?.kind !== "map") {
     return object.error("is not a Kubernetes object, which is a map with an apiVersion and a kind");
   }
@@ -28,12 +29,18 @@ export function identify(object: Field): Identity | undefined {
   }
   const metadata = object.get("metadata");
   if (!metadata.expectMap()) return undefined;
-  const generated = metadata.get("generateName").present && "a set cannot track a generateName";
-  const name = requiredText(metadata.get("name"), generated || undefined);
+  const name = nameOf(metadata, generatedNames);
   const namespace = optionalText(metadata.get("namespace")) ?? "";
   checkNumbers(object);
-  if (!apiVersion || !kind || !name) return undefined;
+  if (!apiVersion || !kind || name === undefined) return undefined;
   return { group: groupOf(apiVersion), kind, namespace, name };
+}
+
+function nameOf(metadata: Field, mayBeGenerated: boolean): string | undefined {
+  const [name, prefix] = [metadata.get("name"), metadata.get("generateName")];
+  if (!prefix.present) return requiredText(name);
+  if (mayBeGenerated && !name.present) return requiredText(prefix) === undefined ? undefined : "";
+  return requiredText(name, "a set cannot track a generateName");
 }
 
 /** A run waits for an unknown kind to be served, so a typo is better caught here. */

@@ -66,6 +66,13 @@ test("follows a link to a file, and warns of what it leaves out", async () => {
   ]);
 });
 
+test("lets in generated names if asked, and takes two alike for two objects", async () => {
+  const job = "apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: x-}\n";
+  const dir = folderOf({ "a.yaml": `${job}---\n${job}` });
+  const { found, errors } = await read(dir, [""], "shop", undefined, { generatedNames: true });
+  expect([found.length, errors]).toEqual([2, []]);
+});
+
 test("reports every problem of every file at once", async () => {
   const dir = folderOf({
     "a.yaml": `${yaml("a")}---\n${yaml("a", "  namespace: shop\n")}---\n${yaml("a", "  namespace: other\n")}`,

@@ -25,13 +25,17 @@ export interface Bundle extends Findings {
   readonly defaulted: Set<string>;
 }
 
-/** Reads the objects under some `-f` arguments, and finds all that is wrong with them at once. */
+/**
+ * Reads the objects under some `-f` arguments, and finds all that is wrong with them at once.
+ * `generatedNames` lets in those with only a `generateName`, for a caller that will not track them.
+ */
 export async function readBundle(
   paths: readonly string[],
   namespace = "default",
   limits = LIMITS,
+  { generatedNames = false } = {},
 ): Promise<Bundle> {
-  const { bundle, files, add } = startBundle(paths, namespace, limits);
+  const { bundle, files, add } = startBundle(paths, namespace, limits, generatedNames);
   for (const found of files) {
     // A stream is slow to open, and only a file of unknown size needs its bound.
     add(found, found.size === undefined ? await readInput(found.path) : readFile(found, bundle));
@@ -59,7 +63,12 @@ function emptyBundle(): Bundle {
   return { manifests: [], places: new Map(), defaulted: new Set(), errors: [], warnings: [] };
 }
 
-function startBundle(paths: readonly string[], namespace: string, limits: Limits) {
+function startBundle(
+  paths: readonly string[],
+  namespace: string,
+  limits: Limits,
+  generatedNames = false,
+) {
   const bundle = emptyBundle();
   const { places, defaulted } = bundle;
   const files = findFiles(paths, bundle);
@@ -78,12 +87,12 @@ function startBundle(paths: readonly string[], namespace: string, limits: Limits
     const countBefore = bundle.manifests.length;
     for (const object of readObjects(bytes, problems)) {
       objects(1);
-      const identity = identify(object);
+      const identity = identify(object, generatedNames);
       if (!identity) continue;
       const { line } = object;
       const key = keyOf({ ...identity, namespace: identity.namespace || namespace });
       if (!identity.namespace && identity.kind !== "Namespace") defaulted.add(key);
-      const earlier = places.get(key);
+      const earlier = identity.name && places.get(key);
       if (earlier) object.error(`is the same object as the one at ${earlier}`);
       else places.set(key, `${file}:${line}`);
       const json = JSON.stringify(object.json());
