@@ -157,17 +157,18 @@ describe("leases", () => {
     expect(sim.transcript()).toMatchInlineSnapshot(`
       "
       0s      > request r for a
-      10s     a: leasing refuses
-      11s     a: leasing gives notice
+      0s      a: slot taken
+      0s      a: cordoned
+      0s      a: drain started
+      0s      a: drain blocked: pod app/job cannot be evicted: PodDisruptionBudget guard allows no disruption
+      0s      a: leasing gives notice
+      0s      a: drain blocked: a is leased to ann
       1m      > ann releases a
-      1m0.875s a: leasing grants
-      1m0.875s a: capacity grants
-      1m0.875s a: slot taken
-      1m0.875s a: cordoned
-      1m0.875s a: drain started
-      1m0.875s a: pod job evicted
-      1m0.875s a: drain finished
-      1m0.875s a: drained for r
+      1m1.875s a: leasing grants
+      1m1.875s a: capacity grants
+      1m1.875s a: pod job evicted
+      1m1.875s a: drain finished
+      1m1.875s a: drained for r
       "
     `);
   });

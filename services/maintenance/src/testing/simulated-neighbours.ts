@@ -1,6 +1,7 @@
 // A model of the other services, for transcripts. tests/links holds the real ones to the same
 // behaviour.
 import type { RunWatch } from "@paddock/bundles";
+import { textAt } from "@paddock/kube/json";
 import type { ClaimCalls } from "@paddock/links";
 import type { DrainClaim, LeaseClaim } from "../domain/gates/claims.ts";
 import type { Graph, Leasing } from "../neighbours.ts";
@@ -58,7 +59,9 @@ export class SimulatedNeighbours {
       if (!run) {
         let end!: Run["end"];
         const ended = new Promise<string | undefined>((resolve) => (end = resolve));
-        const objects = manifests.map(({ json }) => JSON.parse(json).metadata.name).join();
+        const objects = manifests
+          .map(({ json }) => textAt(JSON.parse(json), "metadata", "name"))
+          .join();
         this.sets.set(set, (run = { objects, ended, end }));
         this.#tell(`graph applies ${objects} as ${runAs.name}`);
       }
@@ -131,7 +134,7 @@ export class SimulatedNeighbours {
       },
       async *list() {
         reach();
-        yield* [...claims.values()];
+        yield* claims.values();
       },
     };
   }
