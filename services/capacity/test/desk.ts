@@ -1,4 +1,5 @@
 import { Cluster, type Pool } from "@paddock/capacity-model";
+import type { Cause } from "@paddock/runtime/cause";
 import { Memory } from "@paddock/store/memory";
 import { type Definitions, NO_DEFINITIONS } from "../src/domain/catalog.ts";
 import { createPool } from "../src/domain/definitions.ts";
@@ -7,7 +8,7 @@ import * as recording from "../src/domain/recording.ts";
 import { isRefused } from "../src/domain/refusals.ts";
 import { Registry } from "../src/domain/registry.ts";
 import { basisOf, recordReading } from "../src/domain/sizes.ts";
-import type { Cause, PoolSpec } from "../src/domain/rows.ts";
+import type { PoolSpec } from "../src/domain/rows.ts";
 import type { Transaction } from "../src/domain/transaction.ts";
 import { encodeEvent } from "../src/wire/events.ts";
 import { etagOf } from "../src/world.ts";

@@ -1,8 +1,8 @@
 import type { CallOptions, KubeClient, KubeObject } from "@paddock/kube";
 import { dig, sameJson, textAt } from "@paddock/kube/json";
+import type { Blocker } from "@paddock/runtime/cause";
 import { LEASE_TAINT, pinBlocker } from "../domain/pins.ts";
 import type { Pin } from "../domain/rows.ts";
-import type { Blocker } from "../domain/transaction.ts";
 import type { CapacityStore } from "../store/capacity-store.ts";
 import { isIdleNow, patchNode, taintsOn } from "./nodes.ts";
 

@@ -1,4 +1,5 @@
 import { sameJson } from "@paddock/kube/json";
+import type { Blocker } from "@paddock/runtime/cause";
 import { decideDrain, explainShortfall } from "./drains.ts";
 import { LIMITS } from "./limits.ts";
 import type { Picture } from "./picture.ts";
@@ -6,7 +7,7 @@ import { decidePin } from "./pins.ts";
 import { isRefused, poolNotFound, type Refused } from "./refusals.ts";
 import { nodeOf, pairKey, refOfClaim, type Registry } from "./registry.ts";
 import { type Claim, hasLapsed, type Subject } from "./rows.ts";
-import type { Blocker, Transaction } from "./transaction.ts";
+import type { Transaction } from "./transaction.ts";
 import type { Verdict } from "./verdict.ts";
 
 const DEFAULT_TTL_MS = 5 * 60_000;

@@ -1,11 +1,11 @@
 import { whatIf } from "@paddock/capacity-model";
+import type { Blocker } from "@paddock/runtime/cause";
 import { spokenFor } from "./needs.ts";
 import type { Picture } from "./picture.ts";
 import { isChosenToGo, pinBlocker, pinnedBlocker } from "./pins.ts";
 import { viewStale } from "./refusals.ts";
 import type { Drain } from "./rows.ts";
 import { whyNotScaled } from "./scaling.ts";
-import type { Blocker } from "./transaction.ts";
 import type { Shortfall, Verdict } from "./verdict.ts";
 
 const MOST_PODS_NAMED = 5;

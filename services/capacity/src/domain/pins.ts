@@ -1,9 +1,9 @@
 import { type ClusterNode, isIdle } from "@paddock/capacity-model";
+import type { Blocker } from "@paddock/runtime/cause";
 import type { Picture } from "./picture.ts";
 import { type Refused, viewStale } from "./refusals.ts";
 import { refOfClaim } from "./registry.ts";
 import { type Claim, isOpen, type Pin } from "./rows.ts";
-import type { Blocker } from "./transaction.ts";
 import type { Verdict } from "./verdict.ts";
 
 export const LEASE_TAINT = "paddock.dev/lease";

@@ -1,7 +1,8 @@
 // The cluster is the truth, so events come from comparing it with what was last recorded.
 import { type ClusterNode, isIdle, type PoolSizing } from "@paddock/capacity-model";
+import type { Cause } from "@paddock/runtime/cause";
 import type { Picture } from "./picture.ts";
-import { type Cause, type NodeState, OWN_CAUSE } from "./rows.ts";
+import { type NodeState, OWN_CAUSE } from "./rows.ts";
 import { blockerOf } from "./scaling.ts";
 import { targetKey } from "./targets.ts";
 import type { Transaction } from "./transaction.ts";

@@ -1,16 +1,12 @@
 // What is stored, as JSON: renaming a field here changes the stored format.
 import type { NodeClass, ScaleTarget, ScalingRules } from "@paddock/capacity-model";
+import type { Cause } from "@paddock/runtime/cause";
 import type { Reason } from "./refusals.ts";
 
 /** Kubernetes quantities by resource, or labels. */
 export type Texts = Readonly<Record<string, string>>;
 
 export type Source = "nodes" | "api" | "config" | "titus";
-
-export interface Cause {
-  readonly caller: { readonly name: string; readonly groups: readonly string[] };
-  readonly trace: { readonly traceparent?: string; readonly tracestate?: string };
-}
 
 /** Of what the service sees or does by itself. */
 export const OWN_CAUSE: Cause = { caller: { name: "paddock", groups: [] }, trace: {} };

@@ -1,11 +1,11 @@
 // Whether the service acts on a sizing, and why not.
 import type { PoolSizing } from "@paddock/capacity-model";
+import type { Blocker, Cause } from "@paddock/runtime/cause";
 import type { PoolEntry } from "./catalog.ts";
 import { liveClaims } from "./needs.ts";
 import type { Picture } from "./picture.ts";
-import { type Cause, OWN_CAUSE, type Resize } from "./rows.ts";
+import { OWN_CAUSE, type Resize } from "./rows.ts";
 import { kindOf, onlyGrows, targetRef } from "./targets.ts";
-import type { Blocker } from "./transaction.ts";
 
 export type Plan = Pick<Resize, "to" | "nodes" | "awaitedNodes" | "reason" | "message" | "cause">;
 

@@ -5,16 +5,11 @@ import type {
   NodeClass,
   PoolSizing,
 } from "@paddock/capacity-model";
+import type { Blocker, Cause } from "@paddock/runtime/cause";
 import type { PoolEntry } from "./catalog.ts";
 import type { Picture } from "./picture.ts";
 import type { Registry } from "./registry.ts";
-import type { Cause, Claim, NodeState, PoolState, SizeChange } from "./rows.ts";
-
-export interface Blocker {
-  readonly reason: string;
-  readonly message: string;
-  readonly ref: string;
-}
+import type { Claim, NodeState, PoolState, SizeChange } from "./rows.ts";
 
 type Verb = "created" | "updated" | "deleted";
 

@@ -1,6 +1,6 @@
 import type { UnplacedPod } from "@paddock/capacity-model";
+import type { Blocker } from "@paddock/runtime/cause";
 import type { Drain, Subject } from "./rows.ts";
-import type { Blocker } from "./transaction.ts";
 
 /** A drain that would strand pods. It is kept as demand. */
 export interface Shortfall {

@@ -1,8 +1,8 @@
 // The shape of each request. Quantities, selectors and rules are for the model to check.
 import type { CapacityServiceDefinition } from "@paddock/api/capacity";
-import { type Duration, durationToMs } from "@paddock/api/common";
 import { labelKeyProblem, labelValueProblem, subdomainProblem } from "@paddock/resources";
 import type { RequestSchemas } from "@paddock/runtime";
+import { checked, claimName, duration, owner, requestId, text } from "@paddock/runtime/schemas";
 import { z } from "zod";
 import { LIMITS } from "../domain/limits.ts";
 import { TARGET_CHECKS } from "../domain/targets.ts";
@@ -10,27 +10,6 @@ import { TARGET_CHECKS } from "../domain/targets.ts";
 const HOUR_MS = 3_600_000;
 const MOST_ENTRIES = 100;
 const LONGEST_MANIFEST = 3 * 2 ** 20;
-
-const text = (longest: number) =>
-  z
-    .string()
-    .max(longest)
-    .regex(/^\P{Cc}*$/u, "must not hold control characters");
-
-/** Empty text passes, so that `.min(1)` can say that it is required. */
-const checked = (problemOf: (text: string) => string | undefined) =>
-  z.string().refine((value) => value === "" || !problemOf(value), {
-    error: ({ input }) => problemOf(String(input)),
-  });
-
-const duration = (shortestMs: number, longestHours: number) =>
-  z
-    .custom<Duration>()
-    .refine(
-      (value) => durationToMs(value) >= shortestMs && durationToMs(value) <= longestHours * HOUR_MS,
-      `must be ${shortestMs > 0 ? "longer than zero" : "zero or more"}, and at most ${longestHours}h`,
-    )
-    .optional();
 
 const map = (value: z.ZodType) =>
   z
@@ -43,7 +22,6 @@ const map = (value: z.ZodType) =>
 const known = (prefix: string) =>
   z.array(z.string().regex(new RegExp(`^${prefix}(?!UNSPECIFIED)`), "is not a class"));
 
-const requestId = text(256);
 const etag = text(256);
 const labelKey = checked(labelKeyProblem).min(1);
 const labelValue = checked(labelValueProblem);
@@ -55,9 +33,6 @@ const quantities = map(text(64));
 const count = z.number().min(0).max(LIMITS.count);
 const view = z.string().startsWith("POOL_VIEW_", "is unknown");
 const selector = text(4096);
-const owner = text(256);
-// Room for a node's name, and an id beside it.
-const claimName = text(512).min(1);
 const ref = text(512);
 
 const effect = z.string().regex(/^(NoSchedule|PreferNoSchedule|NoExecute)?$/, {
@@ -84,8 +59,8 @@ const pool = z.object({
       name: checked(TARGET_CHECKS.name).min(1),
     })
     .optional(),
-  bootstrapTimeout: duration(0, 720),
-  coolDown: duration(0, 720),
+  bootstrapTimeout: duration(0, 720 * HOUR_MS),
+  coolDown: duration(0, 720 * HOUR_MS),
 });
 
 const demand = z
@@ -98,7 +73,7 @@ const demand = z
 const claim = z
   .object({
     name: claimName,
-    ttl: duration(1, 24),
+    ttl: duration(1, 24 * HOUR_MS),
     demand: demand.optional(),
     pin: z.object({ node, nodeUid: text(128), holder: labelValue, ref }).optional(),
     drain: z.object({ node, ref }).optional(),
@@ -137,7 +112,7 @@ export const requestSchemas: RequestSchemas<CapacityServiceDefinition> = {
     pool: labelValue,
     node: subdomain,
     classes: known("POD_CLASS_"),
-    youngThreshold: duration(0, 720),
+    youngThreshold: duration(0, 720 * HOUR_MS),
   }),
   fit: z.object({
     manifestJson: z.string().min(1).max(LONGEST_MANIFEST),

@@ -1,6 +1,7 @@
 import { withApiErrors } from "@paddock/capacity-model/answers";
 import { outboxRetention, outboxSchema, recordEvent } from "@paddock/events";
 import type { Clock, Runtime } from "@paddock/runtime";
+import type { Cause } from "@paddock/runtime/cause";
 import {
   fencingToken,
   type Position,
@@ -12,7 +13,6 @@ import {
 import { Memory } from "@paddock/store/memory";
 import { Picture, type Surroundings } from "../domain/picture.ts";
 import { Registry } from "../domain/registry.ts";
-import type { Cause } from "../domain/rows.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import { encodeEvent } from "../wire/events.ts";
 import { capacitySchema } from "./schema.ts";

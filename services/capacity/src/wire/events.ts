@@ -7,7 +7,7 @@ import {
   sizingMessage,
 } from "@paddock/capacity-model/answers";
 import type { NewEvent } from "@paddock/events";
-import type { Cause } from "../domain/rows.ts";
+import type { Cause } from "@paddock/runtime/cause";
 import type { Event } from "../domain/transaction.ts";
 import {
   callerMessage,

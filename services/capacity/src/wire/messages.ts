@@ -1,10 +1,11 @@
 import type * as api from "@paddock/api/capacity";
 import type { NodeRecord } from "@paddock/capacity-model";
 import { type Holds, poolMessage, type View } from "@paddock/capacity-model/answers";
+import type { Cause } from "@paddock/runtime/cause";
 import type { PoolEntry, Problem } from "../domain/catalog.ts";
 import type { Picture } from "../domain/picture.ts";
 import { pairKey, refOfClaim, type Registry } from "../domain/registry.ts";
-import type { Cause, Claim, SizeChange, Source } from "../domain/rows.ts";
+import type { Claim, SizeChange, Source } from "../domain/rows.ts";
 import { blockerOf } from "../domain/scaling.ts";
 
 export const SOURCES: Readonly<Record<Source, api.Source>> = {

@@ -1,14 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { systemClock, Wakeup } from "@paddock/runtime";
+import type { Cause } from "@paddock/runtime/cause";
 import { needsNeighbour, poll } from "../domain/boskos.ts";
 import { release } from "../domain/holding.ts";
-import {
-  ANSWER_WAIT_MS,
-  awaitsAnswer,
-  type Cause,
-  type HeldLease,
-  type LiveLease,
-} from "../domain/lease.ts";
+import { ANSWER_WAIT_MS, awaitsAnswer, type HeldLease, type LiveLease } from "../domain/lease.ts";
 import { isRefused, type Refused } from "../domain/refusals.ts";
 import type { Resource } from "../domain/resource.ts";
 import type { FleetStore } from "../store/fleet-store.ts";

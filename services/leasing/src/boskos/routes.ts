@@ -1,8 +1,8 @@
 // Boskos' six routes. Clients match on some of these texts, so all are kept to the byte.
 import { notADuration, parseDuration } from "@paddock/runtime";
+import type { Cause } from "@paddock/runtime/cause";
 import { acquireByState, releaseByName, updateByName } from "../domain/boskos.ts";
 import { reset } from "../domain/holding.ts";
-import type { Cause } from "../domain/lease.ts";
 import { isRefused, ON_STANDBY, type Refused } from "../domain/refusals.ts";
 import { typeStatus } from "../domain/status.ts";
 import type { FleetStore } from "../store/fleet-store.ts";

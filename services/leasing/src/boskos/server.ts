@@ -1,6 +1,6 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { ApiError, causeOf, LOCAL_CALLER, type Runtime, traceHttp } from "@paddock/runtime";
-import type { Cause } from "../domain/lease.ts";
+import type { Cause } from "@paddock/runtime/cause";
 import { LIMITS, textProblem } from "../domain/limits.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { BoskosMetrics } from "./metrics.ts";

@@ -1,9 +1,10 @@
 // Why a request waits: the first of these reasons that holds.
+import type { Blocker } from "@paddock/runtime/cause";
 import { describeClause, matches } from "./clause.ts";
 import { suitsNewNode } from "./demand.ts";
 import { isStalled } from "./feasibility.ts";
 import type { Fleet } from "./fleet.ts";
-import { type Blocker, type Clause, needsCharge, type WaitingLease } from "./lease.ts";
+import { type Clause, needsCharge, type WaitingLease } from "./lease.ts";
 import { ON_STANDBY } from "./refusals.ts";
 import { isIdleIn, isRetiring, type Resource } from "./resource.ts";
 import { STATE } from "./states.ts";

@@ -1,5 +1,6 @@
+import type { Cause } from "@paddock/runtime/cause";
 import { Groups, SortedList } from "@paddock/store/memory";
-import type { Cause, Notice } from "./lease.ts";
+import type { Notice } from "./lease.ts";
 import type { Resource } from "./resource.ts";
 import { byText } from "./stock.ts";
 

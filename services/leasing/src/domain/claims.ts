@@ -1,10 +1,11 @@
 // A claim takes a resource out of use for another service: see claim.proto.
 import { sameJson } from "@paddock/kube/json";
+import type { Blocker } from "@paddock/runtime/cause";
 import { type Claim, claimKey } from "./claim-index.ts";
 import { endHold } from "./ending.ts";
 import type { Fleet } from "./fleet.ts";
 import { grantByName } from "./granting.ts";
-import { type Blocker, type HeldLease, isOwnLease } from "./lease.ts";
+import { type HeldLease, isOwnLease } from "./lease.ts";
 import { LIMITS } from "./limits.ts";
 import { withdrawOfferOn } from "./offers.ts";
 import { STATE } from "./states.ts";

@@ -1,6 +1,7 @@
+import type { Cause } from "@paddock/runtime/cause";
 import { type Candidate, matches } from "./clause.ts";
 import type { Fleet } from "./fleet.ts";
-import { type Cause, type Clause, queueOrder, type WaitingLease } from "./lease.ts";
+import { type Clause, queueOrder, type WaitingLease } from "./lease.ts";
 import { Matching, seated } from "./matching.ts";
 import { isBarred, type NodeType, type Resource } from "./resource.ts";
 import { STATE } from "./states.ts";

@@ -1,6 +1,6 @@
+import type { Cause } from "@paddock/runtime/cause";
 import type { Fleet } from "./fleet.ts";
 import {
-  type Cause,
   type EndedLease,
   type HeldLease,
   type HoldEnd,

@@ -1,5 +1,6 @@
+import type { Cause } from "@paddock/runtime/cause";
 import type { Fleet } from "./fleet.ts";
-import { type Cause, type HeldLease, type LeaseRequest, type Request, requestOf } from "./lease.ts";
+import { type HeldLease, type LeaseRequest, type Request, requestOf } from "./lease.ts";
 import type { Holder, Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
 import { writeResource } from "./stocking.ts";

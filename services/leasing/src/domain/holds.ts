@@ -1,6 +1,7 @@
 // Who held what, and for how long. Ended holds come from the store; these are the present ones.
+import type { Caller } from "@paddock/runtime/cause";
 import type { Fleet } from "./fleet.ts";
-import type { Caller, EndedLease } from "./lease.ts";
+import type { EndedLease } from "./lease.ts";
 import { byText } from "./stock.ts";
 
 export interface Hold {

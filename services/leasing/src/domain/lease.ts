@@ -1,24 +1,5 @@
+import type { Blocker, Caller, Cause } from "@paddock/runtime/cause";
 import type { StepName } from "./config.ts";
-
-export interface Caller {
-  readonly name: string;
-  readonly groups: string[];
-}
-
-/** Who asked for something, and in which trace. The domain only carries these along. */
-export interface Cause {
-  readonly caller: Caller;
-  readonly trace: { readonly traceparent?: string; readonly tracestate?: string };
-}
-
-/** The cause of what the service does by itself, and the owner of its own leases. */
-export const PADDOCK: Cause = { caller: { name: "paddock", groups: [] }, trace: {} };
-
-export interface Blocker {
-  readonly reason: string;
-  readonly message: string;
-  readonly ref: string;
-}
 
 export interface Clause {
   /** Unset only beside a selector. For a name, the type that the resource had when asked for. */

@@ -1,8 +1,8 @@
 // Types that mirror a capacity pool: one resource for each node.
 import { sameJson } from "@paddock/kube/json";
+import type { Blocker, Cause } from "@paddock/runtime/cause";
 import { demandOn } from "./demand.ts";
 import { discard, endHold } from "./ending.ts";
-import type { Blocker, Cause } from "./lease.ts";
 import { withdrawOfferOn } from "./offers.ts";
 import type { NodeFacts, NodeType, Resource } from "./resource.ts";
 import { STATE } from "./states.ts";

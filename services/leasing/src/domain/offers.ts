@@ -1,8 +1,9 @@
 // A node is granted only once capacity has pinned it, and no call is made under the store's lock.
 // So a waiter whose turn has come first gets an offer: its resources are set aside until then.
+import type { Blocker } from "@paddock/runtime/cause";
 import { withdrawOffer } from "./ending.ts";
 import { grant, holderOf } from "./granting.ts";
-import type { Blocker, LiveLease, WaitingLease } from "./lease.ts";
+import type { LiveLease, WaitingLease } from "./lease.ts";
 import type { Resource } from "./resource.ts";
 import { writeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";

@@ -1,5 +1,5 @@
+import type { Blocker, Cause } from "@paddock/runtime/cause";
 import type { Labels, LifeCycle, Mirror, StepName } from "./config.ts";
-import type { Blocker, Cause } from "./lease.ts";
 import { isFinalState, STATE } from "./states.ts";
 
 export type UserData = Readonly<Record<string, string>>;

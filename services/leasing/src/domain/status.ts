@@ -1,7 +1,8 @@
+import type { Blocker } from "@paddock/runtime/cause";
 import { blockerOf } from "./blockers.ts";
 import { clauseKey } from "./clause.ts";
 import type { Fleet } from "./fleet.ts";
-import { type Blocker, type Clause, queueOrder, type WaitingLease } from "./lease.ts";
+import { type Clause, queueOrder, type WaitingLease } from "./lease.ts";
 import { tally } from "./stock.ts";
 
 export interface TypeStatus {

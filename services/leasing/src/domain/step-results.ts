@@ -1,7 +1,8 @@
 // What the end of a cleaning, set-up or tear-down leads to.
+import type { Blocker } from "@paddock/runtime/cause";
 import type { LifeCycle, StepConfig, StepName } from "./config.ts";
 import { discard, endHold } from "./ending.ts";
-import type { Blocker, HeldLease } from "./lease.ts";
+import type { HeldLease } from "./lease.ts";
 import { isRefused } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
 import { STATE } from "./states.ts";

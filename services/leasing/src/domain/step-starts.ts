@@ -1,4 +1,5 @@
 // Which resources are due to be cleaned, set up or torn down.
+import { PADDOCK } from "@paddock/runtime/cause";
 import { merge } from "@paddock/store/memory";
 import { acquire } from "./acquiring.ts";
 import type { StepConfig, StepName } from "./config.ts";
@@ -6,7 +7,6 @@ import { retireResource } from "./dynamic.ts";
 import { releaseMasonParts } from "./ending.ts";
 import type { Fleet } from "./fleet.ts";
 import { grantByName } from "./granting.ts";
-import { PADDOCK } from "./lease.ts";
 import { LIMITS } from "./limits.ts";
 import { isRefused } from "./refusals.ts";
 import type { Resource } from "./resource.ts";

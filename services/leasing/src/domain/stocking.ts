@@ -1,4 +1,4 @@
-import type { Cause } from "./lease.ts";
+import type { Cause } from "@paddock/runtime/cause";
 import type { NewResource, Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
 import type { Transaction } from "./transaction.ts";

@@ -1,5 +1,6 @@
+import type { Cause } from "@paddock/runtime/cause";
 import type { Fleet } from "./fleet.ts";
-import type { Cause, EndedLease, Grant, Lease } from "./lease.ts";
+import type { EndedLease, Grant, Lease } from "./lease.ts";
 import type { DynamicType, Resource } from "./resource.ts";
 
 export type LeaseVerb =

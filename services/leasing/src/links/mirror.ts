@@ -16,8 +16,8 @@ import {
   traceHeaders,
   Wakeup,
 } from "@paddock/runtime";
+import { type Blocker, PADDOCK } from "@paddock/runtime/cause";
 import type { Term } from "@paddock/store";
-import { type Blocker, PADDOCK } from "../domain/lease.ts";
 import { blockPool, mirrorNode, mirrorPool, type SeenNode } from "../domain/nodes.ts";
 import type { NodeType } from "../domain/resource.ts";
 import type { FleetStore } from "../store/fleet-store.ts";

@@ -6,6 +6,7 @@ import type {
 } from "@paddock/api/leasing";
 import { sameJson } from "@paddock/kube/json";
 import { ApiError, type Call, causeOf, type Runtime } from "@paddock/runtime";
+import type { Cause } from "@paddock/runtime/cause";
 import { replayOf, requestIdReused } from "@paddock/store";
 import { Groups } from "@paddock/store/memory";
 import { acquire, attach, detach, timeOut } from "../domain/acquiring.ts";
@@ -13,7 +14,6 @@ import type { Fleet } from "../domain/fleet.ts";
 import {
   ANSWER_WAIT_MS,
   awaitsAnswer,
-  type Cause,
   type EndedLease,
   type LeaseRequest,
   type LiveLease,

@@ -11,9 +11,9 @@ import {
   traceHeaders,
   Wakeup,
 } from "@paddock/runtime";
+import { type Blocker, PADDOCK } from "@paddock/runtime/cause";
 import type { Term } from "@paddock/store";
 import type { CommandAction, HookAction } from "../domain/config.ts";
-import { type Blocker, PADDOCK } from "../domain/lease.ts";
 import type { UserData } from "../domain/resource.ts";
 import {
   abandonSteps,

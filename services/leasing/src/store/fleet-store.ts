@@ -1,5 +1,6 @@
 import { outboxRetention, outboxSchema } from "@paddock/events";
 import type { Runtime } from "@paddock/runtime";
+import { type Cause, PADDOCK } from "@paddock/runtime/cause";
 import {
   type Position,
   startStore,
@@ -10,7 +11,6 @@ import {
 import { Memory } from "@paddock/store/memory";
 import { detachFromDead, giveGrace, meetDeadlines } from "../domain/deadlines.ts";
 import { Fleet } from "../domain/fleet.ts";
-import { type Cause, PADDOCK } from "../domain/lease.ts";
 import { isRefused, ON_STANDBY, type Refused } from "../domain/refusals.ts";
 import { settle } from "../domain/settling.ts";
 import type { Timing, Transaction } from "../domain/transaction.ts";

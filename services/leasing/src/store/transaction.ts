@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { recordEvent } from "@paddock/events";
 import { timeOrderedId } from "@paddock/runtime";
+import type { Cause } from "@paddock/runtime/cause";
 import { fencingToken, type Transaction as StoreTransaction } from "@paddock/store";
 import type { Fleet } from "../domain/fleet.ts";
-import type { Cause, EndedLease, Grant } from "../domain/lease.ts";
+import type { EndedLease, Grant } from "../domain/lease.ts";
 import type { FleetEvent, Timing, Transaction } from "../domain/transaction.ts";
 import { encodeEvent } from "../wire/events.ts";
 import { archive } from "./history.ts";

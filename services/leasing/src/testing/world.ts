@@ -1,9 +1,10 @@
+import { PADDOCK } from "@paddock/runtime/cause";
 import { Memory } from "@paddock/store/memory";
 import { parseConfig } from "../config/index.ts";
 import { syncConfig } from "../domain/config-sync.ts";
 import { meetDeadlines } from "../domain/deadlines.ts";
 import { Fleet } from "../domain/fleet.ts";
-import { type Clause, type LeaseRequest, PADDOCK } from "../domain/lease.ts";
+import type { Clause, LeaseRequest } from "../domain/lease.ts";
 import { isRefused } from "../domain/refusals.ts";
 import { settle } from "../domain/settling.ts";
 import type { FleetEvent, Transaction } from "../domain/transaction.ts";

@@ -1,6 +1,6 @@
 import { LeasingEvent } from "@paddock/api/leasing";
 import type { NewEvent } from "@paddock/events";
-import type { Cause } from "../domain/lease.ts";
+import type { Cause } from "@paddock/runtime/cause";
 import type { FleetEvent } from "../domain/transaction.ts";
 import { dynamicTypeMessage, leaseMessage, resourceMessage } from "./messages.ts";
 
