@@ -15,9 +15,12 @@ export async function leftovers({ paddock, kube }: Fleet): Promise<string[]> {
   for (const { id, owner, phase, queue } of (await leasing.listLeases()).leases) {
     add(`lease ${id} of ${owner}, ${phase}`, queue?.blocker);
   }
-  for (const { name, state } of (await leasing.listResources()).resources) {
-    if (state !== "free") add(`resource ${name}, ${state}`);
-  }
+  const { resources } = await leasing.listResources();
+  for (const { name, state } of resources) if (state !== "free") add(`resource ${name}, ${state}`);
+  // One that was set up for a waiter who gave up stays as a spare, with what its bundle made.
+  const ofSpare = (made: string) =>
+    resources.some(({ name, type }) => type === "scratch" && made.endsWith(name));
+
   for (const [service, client] of Object.entries({ leasing, capacity, quota })) {
     const { claims } = await client.listClaims();
     for (const claim of claims) add(`claim in ${service}: ${JSON.stringify(claim)}`);
@@ -28,7 +31,7 @@ export async function leftovers({ paddock, kube }: Fleet): Promise<string[]> {
   for (const { name, slot, blockers } of (await maintenance.listNodes({ omitIdle: true })).nodes) {
     add(slot ? `slot of ${name}` : `wish for a slot for ${name}`, ...blockers);
   }
-  for (const { name } of (await graph.listSets()).sets) add(`set ${name}`);
+  for (const { name } of (await graph.listSets()).sets) if (!ofSpare(name)) add(`set ${name}`);
 
   for (const node of (await kube.list(NODE)).items) {
     const { name } = node.metadata;
@@ -38,7 +41,7 @@ export async function leftovers({ paddock, kube }: Fleet): Promise<string[]> {
     }
   }
   for (const { metadata } of (await kube.list(CONFIG_MAPS, { labelSelector: "soak=note" })).items) {
-    add(`a bundle's ConfigMap ${metadata.name}`);
+    if (!ofSpare(metadata.name)) add(`a bundle's ConfigMap ${metadata.name}`);
   }
   return things;
 }
