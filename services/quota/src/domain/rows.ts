@@ -1,4 +1,5 @@
 // The ledger's rows. They are stored as they stand, so renaming a field changes the stored format.
+import type { Caller } from "@paddock/runtime/cause";
 import type { ScopeExpression } from "./hierarchy/objects.ts";
 
 /** On a HierarchicalResourceQuota, "true" makes it record what it would deny, and allow it. */
@@ -64,11 +65,6 @@ export interface Reservation {
   /** The resourceVersion that the write replaces; empty for a create. Any later one settles it. */
   readonly baseVersion: string;
   readonly atMs: number;
-}
-
-export interface Caller {
-  readonly name: string;
-  readonly groups: string[];
 }
 
 export interface Claim {

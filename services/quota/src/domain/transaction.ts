@@ -1,5 +1,6 @@
+import type { Caller } from "@paddock/runtime/cause";
 import type { Ledger } from "./ledger.ts";
-import type { Caller, Claim, DenialRecord, Percent, QuotaRow } from "./rows.ts";
+import type { Claim, DenialRecord, Percent, QuotaRow } from "./rows.ts";
 
 export type LedgerEvent =
   | { entity: "quota"; verb: "created" | "updated" | "deleted"; quota: QuotaRow }

@@ -1,4 +1,3 @@
-import { type Duration, durationToMs } from "@paddock/api/common";
 import type { QuotaServiceDefinition } from "@paddock/api/quota";
 import {
   dnsLabelProblem,
@@ -8,6 +7,7 @@ import {
   subdomainProblem,
 } from "@paddock/resources";
 import type { RequestSchemas } from "@paddock/runtime";
+import { checked, claimName, duration, owner, requestId } from "@paddock/runtime/schemas";
 import { z } from "zod";
 
 const MOST_ITEMS = 1000;
@@ -15,19 +15,7 @@ const MOST_CLAIMED_RESOURCES = 32;
 const LONGEST_TTL_MS = 365 * 24 * 3_600_000;
 const LARGEST_MANIFEST = 3 * 1024 * 1024;
 
-const text = (longest: number) =>
-  z
-    .string()
-    .max(longest)
-    .regex(/^\P{Cc}*$/u, "must not hold control characters");
-
-const checked = (problemOf: (value: string) => string | undefined) =>
-  z.string().refine((value) => !problemOf(value), {
-    error: ({ input }) => problemOf(String(input)),
-  });
-
-const required = (problemOf: (value: string) => string | undefined) =>
-  checked((value) => (value === "" ? "is required" : problemOf(value)));
+const required = (problemOf: (value: string) => string | undefined) => checked(problemOf).min(1);
 
 function quantityProblem(value: string): string | undefined {
   try {
@@ -38,23 +26,17 @@ function quantityProblem(value: string): string | undefined {
   }
 }
 
-const requestId = text(256);
-const owner = text(256);
-const claimName = text(256).min(1);
 const namespace = required(dnsLabelProblem);
-const anyNamespace = checked((value) => (value === "" ? undefined : dnsLabelProblem(value)));
+const anyNamespace = checked(dnsLabelProblem);
 const quotaName = required(subdomainProblem);
 const resource = required(labelKeyProblem);
 
 const amounts = (most: number) =>
   z
-    .record(resource, checked(quantityProblem))
+    .record(resource, required(quantityProblem))
     .refine((map) => Object.keys(map).length <= most, `must name at most ${most} resources`);
 
-const ttl = z.custom<Duration>().refine((value) => {
-  const ms = durationToMs(value);
-  return ms > 0 && ms <= LONGEST_TTL_MS;
-}, "must be longer than zero, and at most 8760h");
+const ttl = duration(1, LONGEST_TTL_MS);
 
 const claim = z.object({
   name: claimName,
@@ -63,7 +45,7 @@ const claim = z.object({
     (map) => Object.keys(map).length > 0,
     "is required",
   ),
-  ttl: ttl.optional(),
+  ttl,
 });
 
 const check = z

@@ -2,6 +2,7 @@
 // A dump in testdata is never regenerated: a new format adds a migration, and a new dump.
 import { readFileSync } from "node:fs";
 import { ROOT_CONTEXT } from "@opentelemetry/api";
+import { PADDOCK } from "@paddock/runtime/cause";
 import { loadStore, replayOf } from "@paddock/store";
 import { eventually, ManualClock, tempDir, testDatabase } from "@paddock/testing";
 import { describe, expect, test, vi } from "vitest";
@@ -16,7 +17,6 @@ import { podAt, singleton } from "../testing/world.ts";
 import { claimMessage, claimResultMessage, namespaceMessage } from "../wire/messages.ts";
 import { readDenials } from "./denials.ts";
 import { SCHEMAS } from "./ledger-store.ts";
-import { PADDOCK } from "./transaction.ts";
 
 const DUMP = readFileSync(new URL("testdata/version-1.dump", import.meta.url), "utf8");
 const DUMPED_AT_MS = Date.parse("2026-12-25T12:00:00Z");

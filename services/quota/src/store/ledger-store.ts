@@ -1,5 +1,6 @@
 import { outboxRetention, outboxSchema } from "@paddock/events";
 import { type Clock, type Runtime, Wakeup } from "@paddock/runtime";
+import { type Cause, PADDOCK } from "@paddock/runtime/cause";
 import {
   type Position,
   startStore,
@@ -18,7 +19,7 @@ import type { Transaction } from "../domain/transaction.ts";
 import type { LedgerSettings } from "../settings.ts";
 import { denialRetention } from "./denials.ts";
 import { quotaSchema } from "./schema.ts";
-import { type Cause, LedgerTransaction, PADDOCK } from "./transaction.ts";
+import { LedgerTransaction } from "./transaction.ts";
 
 export const SCHEMAS = [outboxSchema, quotaSchema];
 

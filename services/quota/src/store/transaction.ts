@@ -1,19 +1,11 @@
 import { recordEvent } from "@paddock/events";
 import type { TraceHeaders } from "@paddock/runtime";
+import type { Caller, Cause } from "@paddock/runtime/cause";
 import type { Transaction as StoreTransaction } from "@paddock/store";
 import type { Ledger } from "../domain/ledger.ts";
-import type { Caller } from "../domain/rows.ts";
 import type { LedgerEvent, Transaction } from "../domain/transaction.ts";
 import { describeDenial, describeEvent, encodeEvent } from "../wire/events.ts";
 import { logDenial } from "./denials.ts";
-
-export interface Cause {
-  readonly caller: Caller;
-  readonly trace: TraceHeaders;
-}
-
-/** The cause of what the service does by itself. */
-export const PADDOCK: Cause = { caller: { name: "paddock", groups: [] }, trace: {} };
 
 /** Carries a decision's effects into the store's batch. */
 export class LedgerTransaction implements Transaction {

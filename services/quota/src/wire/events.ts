@@ -1,10 +1,10 @@
 import { QuotaEvent } from "@paddock/api/quota";
 import type { NewEvent } from "@paddock/events";
+import type { Cause } from "@paddock/runtime/cause";
 import type { Ledger } from "../domain/ledger.ts";
 import { quotaKey } from "../domain/rows.ts";
 import type { LedgerEvent } from "../domain/transaction.ts";
 import type { LoggedDenial } from "../store/denials.ts";
-import type { Cause } from "../store/transaction.ts";
 import { claimMessage, denialMessage, quotaMessage } from "./messages.ts";
 
 interface Described {
