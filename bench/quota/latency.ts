@@ -91,7 +91,7 @@ async function medianCreates(api: ApiClient, namespaces: readonly string[]): Pro
   for (let made = 0; made < WARM_UP_PODS + PODS; made += PODS_PER_TURN) {
     for (const [at, namespace] of namespaces.entries()) {
       for (let pod = 0; pod < PODS_PER_TURN; pod++) {
-        const ms = await timed(async () => void (await createPod(api, namespace)));
+        const ms = await timed(() => createPod(api, namespace));
         if (made >= WARM_UP_PODS) samples[at]?.push(ms);
       }
     }

@@ -8,7 +8,7 @@ export function median(values: readonly number[]): number {
 }
 
 /** How many milliseconds the work took. */
-export async function timed(work: () => Promise<void>): Promise<number> {
+export async function timed(work: () => Promise<unknown>): Promise<number> {
   const startedMs = performance.now();
   await work();
   return performance.now() - startedMs;

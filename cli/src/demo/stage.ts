@@ -28,7 +28,7 @@ export class Stage {
 
   ask(request: LeaseRequest): Asked {
     let lease: HeldLease | undefined;
-    let failure: Error | undefined;
+    let failure: unknown;
     let reason: string | undefined;
     const outcome = this.paddock.leasing
       .acquire(
@@ -37,7 +37,7 @@ export class Stage {
       )
       .then(
         (held) => (lease = held),
-        (error: Error) => void (failure = error),
+        (error: unknown) => void (failure = error),
       );
     this.atEnd(async () => (await outcome)?.release());
     const unlessRefused = <Value>(value: Value): Value => {
