@@ -345,6 +345,7 @@ describe("with pods left out of the singletons", () => {
     const claim = (change) =>
       rpc.putClaims({ claims: [{ name: "c", namespace: org, amounts: { pods: "1" }, ...change }] });
     const check = (manifest) => rpc.check({ namespace: org, manifests: [manifest] });
+    expect((await rpc.check({ namespace: "kube-system", amounts: { pods: "9" } })).fits).toBe(true);
     const cases = [
       [
         () => claim({ amounts: { pods: "-1" } }),
@@ -359,6 +360,16 @@ describe("with pods left out of the singletons", () => {
       [() => check(JSON.stringify(deployment(1, cpu("lots")))), "INVALID_FIELD", "requests[cpu]"],
       [() => check(JSON.stringify(deployment(2 ** 31))), "INVALID_FIELD", "asks for over"],
       [() => rpc.check({ namespace: org }), "INVALID_FIELD", "amounts: is required"],
+      [
+        () => rpc.setQuota({ namespace: "kube-system", name: "q", hard: { pods: "1" } }),
+        "INVALID_FIELD",
+        "is excluded",
+      ],
+      [
+        () => rpc.setQuota({ namespace: org, name: "typo", audit: true }),
+        "QUOTA_NOT_FOUND",
+        "typo",
+      ],
       [() => rpc.getUsage({ namespace: ghost }), "NAMESPACE_NOT_FOUND", ghost],
       [
         () => rpc.setQuota({ namespace: ghost, name: "q", hard: { pods: "1" } }),

@@ -5,7 +5,7 @@ import type { Service } from "@paddock/runtime";
 import { admissionHandlers } from "./admission/handlers.ts";
 import { Census } from "./census/census.ts";
 import { NOT_SYNCED } from "./domain/judging.ts";
-import { startHierarchy } from "./hierarchy/start.ts";
+import { rulesFrom, startHierarchy } from "./hierarchy/start.ts";
 import { reportMetrics } from "./metrics.ts";
 import { quotaHandlers } from "./rpc/handlers.ts";
 import { requestSchemas } from "./rpc/schemas.ts";
@@ -22,11 +22,12 @@ export const quota: Service<QuotaSettings> = {
     runtime.onStop(() => cluster.close());
     const store = await LedgerStore.open(runtime, settings);
     const counters = reportMetrics(runtime.meter, store.ledger);
-    const parts = { store, cluster, clock, log, counters, settings };
+    const rules = rulesFrom(settings);
+    const parts = { store, cluster, clock, log, counters, settings, rules };
     runtime.serve(QuotaServiceDefinition, quotaHandlers(parts), requestSchemas);
 
     const handlers = admissionHandlers({ store, clock, counters, audit: settings.quotaAudit });
-    await startHierarchy(runtime, settings, { cluster, store, ...handlers });
+    await startHierarchy(runtime, settings, { cluster, store, rules, ...handlers });
     runtime.readyWhen(() => (store.ledger.synced ? undefined : NOT_SYNCED));
     runtime.run("census", (stop) =>
       store.store.whileLeading(stop, (term) => new Census(parts, term).run()),

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { KubeClient } from "@paddock/kube";
 import { backoffMs, messageOf, type Runtime, sleep } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
-import { rulesOf } from "../domain/hierarchy/rules.ts";
+import { type Rules, rulesOf } from "../domain/hierarchy/rules.ts";
 import { reconcileAnchors } from "../reconcilers/anchors.ts";
 import { reconcileConfigurations } from "../reconcilers/configurations.ts";
 import { FreeParents } from "../reconcilers/free-parents.ts";
@@ -31,6 +31,7 @@ import { ClusterView } from "./view.ts";
 export interface HierarchyParts {
   readonly cluster: KubeClient;
   readonly store: LedgerStore;
+  readonly rules: Rules;
   /** Gets each pod's CREATE, and each UPDATE of `pods/resize`. */
   readonly admitPod: AnyHandler;
   /** Gets the API server's updates of a singleton's status. */
@@ -43,15 +44,8 @@ export async function startHierarchy(
   settings: QuotaSettings,
   parts: HierarchyParts,
 ): Promise<void> {
-  const { cluster, store } = parts;
+  const { cluster, store, rules } = parts;
   const { log } = runtime;
-  const rules = rulesOf({
-    besideHnc: settings.quotaBesideHnc,
-    parentLabel: settings.quotaParentLabel,
-    excluded: [settings.quotaNamespace, ...(settings.quotaExcludedNamespaces?.split(",") ?? [])],
-    managedLabels: settings.quotaManagedLabels,
-    managedAnnotations: settings.quotaManagedAnnotations,
-  });
   const view = new ClusterView(cluster, rules, log);
   const access = new Access(cluster);
   const routes = routesOf({ cluster, view, store, access }, parts);
@@ -136,4 +130,14 @@ function routesOf(reviewing: Reviewing, { admitPod, admitStatus }: HierarchyPart
     route(PATHS.namespaces, "namespaces", admitNamespace),
     route(PATHS.namespaceLabels, "namespaces", labelNamespace),
   ];
+}
+
+export function rulesFrom(settings: HierarchySettings): Rules {
+  return rulesOf({
+    besideHnc: settings.quotaBesideHnc,
+    parentLabel: settings.quotaParentLabel,
+    excluded: [settings.quotaNamespace, ...(settings.quotaExcludedNamespaces?.split(",") ?? [])],
+    managedLabels: settings.quotaManagedLabels,
+    managedAnnotations: settings.quotaManagedAnnotations,
+  });
 }

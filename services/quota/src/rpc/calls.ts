@@ -4,10 +4,10 @@ import { isKubeError, type KubeClient } from "@paddock/kube";
 import { ResourceError } from "@paddock/resources";
 import { ApiError, type Call, type Clock, invalidField, refusalMapper } from "@paddock/runtime";
 import type { Position } from "@paddock/store";
+import type { Rules } from "../domain/hierarchy/rules.ts";
 import type { Ledger } from "../domain/ledger.ts";
 import { namespaceNotFound, type Reason, type Refused, UNSYNCED } from "../domain/refusals.ts";
 import type { Counters } from "../metrics.ts";
-import type { QuotaSettings } from "../settings.ts";
 import type { LedgerStore } from "../store/ledger-store.ts";
 
 export type Handlers<Method extends keyof QuotaServiceImplementation> = Pick<
@@ -20,7 +20,7 @@ export interface Parts {
   readonly cluster: KubeClient;
   readonly clock: Clock;
   readonly counters: Counters;
-  readonly settings: Pick<QuotaSettings, "quotaParentLabel">;
+  readonly rules: Rules;
 }
 
 /** An error travels in trailers, which many clients cap at 8 KiB. */

@@ -21,7 +21,7 @@ interface Manifest {
   readonly name: string;
 }
 
-export function checkHandler({ store, cluster, clock, settings }: Parts): Handlers<"check"> {
+export function checkHandler({ store, cluster, clock, rules }: Parts): Handlers<"check"> {
   return {
     async check({ namespace, amounts, manifests: texts }, { signal }) {
       const written = texts.map((text, at) => readManifest(text, `manifests[${at}]`));
@@ -30,7 +30,9 @@ export function checkHandler({ store, cluster, clock, settings }: Parts): Handle
         await inCluster(() => discovery.refresh(signal));
       }
       const manifests = written.map((manifest) => placed(manifest, discovery, namespace));
-      const planned = plannedNamespaces(manifests, settings.quotaParentLabel);
+      const planned = plannedNamespaces(manifests, rules.parentLabel);
+      // They are in no tree, and so as free as a new root.
+      for (const name of rules.excluded) planned.set(name, "");
       const wishes = await inCluster(() => wishesOf(cluster, manifests, signal));
       if (Object.keys(amounts).length > 0) wishes.push({ namespace, usage: usageOf(amounts) });
 

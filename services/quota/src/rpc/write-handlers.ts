@@ -1,8 +1,9 @@
 // The calls that change Kubernetes objects. The ledger hears of those as it does of kubectl's.
 import type { KubeClient, WriteOptions } from "@paddock/kube";
-import { type Call, causeOf } from "@paddock/runtime";
+import { type Call, causeOf, invalidField } from "@paddock/runtime";
 import { replayOf } from "@paddock/store";
 import { CATCH_UP_MS } from "../admission/gate.ts";
+import { HRQ } from "../domain/hierarchy/names.ts";
 import { pendingFor } from "../domain/judging.ts";
 import { type Ledger, termsOf } from "../domain/ledger.ts";
 import { quotaFrom } from "../domain/mirroring.ts";
@@ -29,7 +30,7 @@ interface Writing {
 export function writeHandlers(
   parts: Parts,
 ): Handlers<"setQuota" | "deleteQuota" | "createNamespace" | "moveNamespace"> {
-  const { store } = parts;
+  const { store, rules } = parts;
   const namespaceNow = (ledger: Ledger, name: string) => {
     const row = ledger.namespaces.get(name);
     return row && namespaceMessage(ledger, row);
@@ -41,6 +42,16 @@ export function writeHandlers(
         { method: "SetQuota", request, call },
         async ({ client, options, untilLedger }) => {
           const { namespace, name, scoping, audit } = request;
+          if (rules.excluded.has(namespace)) {
+            throw invalidField(
+              "namespace",
+              `"${namespace}" is excluded, so no quota applies there`,
+            );
+          }
+          const setsNoLimit = Object.keys(request.hard).length === 0;
+          if (setsNoLimit && !(await client.find({ ...HRQ, namespace, name }, options))) {
+            accepted(quotaNotFound(namespace, name));
+          }
           const hard = {
             ...request.hard,
             ...Object.fromEntries(request.remove.map((n) => [n, null])),
