@@ -4,16 +4,19 @@ import {
   type MaintenanceRequest,
   RequestMaintenanceResponse,
 } from "@paddock/api/maintenance";
+import { PaddockError } from "@paddock/client";
 import { UsageError } from "@paddock/runtime/errors";
 import { withPaddock } from "../shared/connect.ts";
-import { note, print, printable } from "../shared/output.ts";
+import { note, noteSome, print, printable } from "../shared/output.ts";
 import { defaultOwner } from "../shared/owner.ts";
 import { findRequest, printRequest, requestIn } from "./calls.ts";
 import { describeBlocker, describePace, describeProgress, word } from "./describe.ts";
 import { follow, wantsToFollow } from "./follow.ts";
 import type { FollowFlags, Options, RequestFlags, WorkFlags } from "./options.ts";
+import { describeOverlaps } from "./overlap.ts";
 import { readWork } from "./work.ts";
 
+const MOST_OVERLAPS = 3;
 const FAILURE_ACTIONS = { keep: "FAILURE_ACTION_KEEP", return: "FAILURE_ACTION_RETURN" } as const;
 const TIMEOUT_ACTIONS = {
   fail: "TIMEOUT_ACTION_FAIL",
@@ -40,6 +43,12 @@ export async function request(
       reuse: following,
     });
     const made = requestIn(reply);
+    // The request is made by now, so a failure of this advice must not hide its id.
+    const warnOfOverlaps = async () =>
+      noteSome(
+        await describeOverlaps(maintenance, made, reply.nodes).catch(() => []),
+        MOST_OVERLAPS,
+      );
     if (options.dryRun) {
       note(
         reply.reused
@@ -50,10 +59,13 @@ export async function request(
     } else if (following) {
       if (reply.reused) note(`Taking up request ${made.id} again: ${describeProgress(made)}.`);
       else note(`Request ${made.id}: ${describePace(made)}.`);
+      await warnOfOverlaps();
       await follow(maintenance, made.id, options);
     } else {
       printRequest(options.output, made, made.id);
-      if (options.output === "table") adviseOn(made);
+      if (options.output !== "table") return;
+      adviseOn(made);
+      await warnOfOverlaps();
     }
   });
 }
@@ -109,7 +121,10 @@ export async function complete(
 ): Promise<void> {
   const { request: id, owner = defaultOwner(), failed: failure } = options;
   const { holds } = await withPaddock(options, ({ maintenance }) =>
-    maintenance.completeNodes({ nodes, request: id, owner, failure }),
+    maintenance.completeNodes({ nodes, request: id, owner, failure }).catch((error: unknown) => {
+      if (!(error instanceof PaddockError) || error.reason !== "AMBIGUOUS_REQUEST") throw error;
+      throw new UsageError(printable(`${error.message}, with --request ID`));
+    }),
   );
   const line = (hold: Hold) => printable(`${hold.node} ${outcomeOf(hold)}`);
   print(
