@@ -48,9 +48,11 @@ function blockerLines({ blockers }: Node): string[] {
   return lines.length > 0 ? ["Held by:", ...lines] : [];
 }
 
-function holdLines(hold: Hold, { id, owner, reason }: MaintenanceRequest): string[] {
+export function holdLines(hold: Hold, { id, owner, reason, work }: MaintenanceRequest): string[] {
   const detail = hold.blocker ? undefined : describeHold(hold);
-  const theirTurn = hold.phase === "HOLD_PHASE_DRAINED" || hold.phase === "HOLD_PHASE_QUARANTINED";
+  // A request with --run completes its drained nodes itself, and refuses `complete` for them.
+  const awaitsWork = hold.phase === "HOLD_PHASE_DRAINED" && !work?.runObjects;
+  const theirTurn = awaitsWork || hold.phase === "HOLD_PHASE_QUARANTINED";
   return [
     `Request ${id}, of ${owner}: ${reason}`,
     `  ${word(hold.phase)} for ${age(hold.phases.at(-1)?.startTime)}${detail ? `: ${detail}` : ""}`,

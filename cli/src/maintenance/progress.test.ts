@@ -34,10 +34,13 @@ test("it says what a node waits for, and who else has one in hand", () => {
   const { shown, update } = viewing("table", "me:1");
   const blocker = { reason: "PDB", message: "pod shop/db cannot be evicted" };
   update({}, { node: "a", phase: "HOLD_PHASE_WAITING", blocker });
+  const leased = { reason: "RESOURCE_HELD", message: "a is leased to ann" };
+  update({}, { node: "a", phase: "HOLD_PHASE_WAITING", blocker: leased });
   update({ drained: 1 }, drained("a", { assignment: { worker: "me:1#x" } }));
   update({ drained: 1 }, drained("a", { assignment: { worker: "me:12#y" } }));
   expect(shown.stderr.split("\n")).toEqual([
     "0/3 done; a: pod shop/db cannot be evicted",
+    "0/3 done; a is leased to ann",
     "0/3 done, 1 drained",
     "0/3 done, 1 drained; a is in the hands of me:12#y",
     "",

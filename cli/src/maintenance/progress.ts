@@ -62,7 +62,8 @@ export class RolloutView {
 
   #noteWait({ node, blocker, assignment }: Hold): void {
     if (blocker && !OWN_PACE.includes(blocker.reason)) {
-      this.#waits.set(node, `${node}: ${blocker.message}`);
+      const { message } = blocker;
+      this.#waits.set(node, message.startsWith(`${node} `) ? message : `${node}: ${message}`);
     } else if (assignment && !assignment.worker.startsWith(`${this.#worker}#`)) {
       this.#waits.set(node, `${node} is in the hands of ${assignment.worker}`);
     } else {
