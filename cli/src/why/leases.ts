@@ -8,8 +8,12 @@ export async function lookAtLease({ leasing }: Paddock, id: string): Promise<Fin
   if (!lease) return undefined;
   const { owner, queue, notice } = lease;
   const what = describeResources(lease);
-  if (lease.endTime)
-    return { summary: `has ended (${describeEnd(lease.endReason)})`, blockers: [] };
+  if (lease.endTime) {
+    // A holder that leaves within its notice was never revoked.
+    const cause = lease.endReason === "END_REASON_REVOKED" && lease.revocation?.reason;
+    const how = describeEnd(lease.endReason) + (cause ? `: ${cause}` : "");
+    return { summary: `of ${owner} ended ${ageOf(lease.endTime)} ago (${how})`, blockers: [] };
+  }
   if (queue) {
     const summary = `of ${owner} has waited ${ageOf(lease.createTime)} for ${what}`;
     return { summary, blockers: queue.blocker ? [queue.blocker] : [] };

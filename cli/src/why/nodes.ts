@@ -6,11 +6,15 @@ import {
   type Paddock,
   PaddockError,
   pages,
+  type Resource,
 } from "@paddock/client";
 import { collect, PAGE_SIZE, unlessMissing } from "../shared/calls.ts";
 import { enumInWords } from "../shared/output.ts";
 import type { Finding } from "./chain.ts";
 import { holderOf } from "./leases.ts";
+
+/** The owner of its claims in leasing. */
+const MAINTENANCE = "paddock-maintenance";
 
 const UNDER_WAY: HoldPhase[] = [
   "HOLD_PHASE_WAITING",
@@ -50,14 +54,24 @@ export async function lookAtNode(
     leased && `is ${leased.state} as a ${leased.type}`,
     ...Array.from(outages.keys(), (service) => `${service} could not be asked`),
   ];
-  const ofLeasing = leased && (holderOf(leased) ?? leased.blocker);
-  const blockers = kept?.blockers.length ? kept.blockers : ofLeasing ? [ofLeasing] : [];
+  const blockers = blockersOf(kept?.blockers ?? [], leased);
   return { summary: facts.filter(Boolean).join("; "), blockers };
+}
+
+/** Maintenance hears of a change of holder seconds late, so leasing's word on that counts. */
+export function blockersOf(ofMaintenance: readonly Blocker[], leased?: Resource): Blocker[] {
+  if (!leased) return [...ofMaintenance];
+  const holder = holderOf(leased);
+  const others = ofMaintenance.filter(({ reason }) => reason !== "RESOURCE_HELD");
+  // Maintenance's own claim would only lead back to this node.
+  if (holder && leased.owner !== MAINTENANCE) return [holder, ...others];
+  const ofLeasing = holder ?? leased.blocker;
+  return others.length === 0 && ofLeasing ? [ofLeasing] : others;
 }
 
 function maintenanceOf({ state, holds, ready }: MaintenanceNode): string {
   const phases = holds.map(
-    ({ phase, request }) => `${enumInWords(phase, "HOLD_PHASE")} for request/${request}`,
+    ({ phase, request }) => `${enumInWords(phase, "HOLD_PHASE")} in request/${request}`,
   );
   if (phases.length > 0) return `is ${phases.join(", and ")}`;
   if (state === "NODE_STATE_MAINTENANCE_REQUIRED") return "needs maintenance";

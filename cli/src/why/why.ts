@@ -4,7 +4,7 @@ import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { print, printable } from "../shared/output.ts";
 import { draw, type Explanation, explain, type Finding } from "./chain.ts";
-import { isKind, type Kind } from "./kinds.ts";
+import { isKind, type Kind, WHERE_NAMED } from "./kinds.ts";
 import { lookAtLease, lookAtResource } from "./leases.ts";
 import { lookAtBudget, lookAtNode, lookAtRequest } from "./nodes.ts";
 import { lookAtPool, lookAtQuota, lookAtRun } from "./others.ts";
@@ -31,6 +31,8 @@ export async function explainRef(paddock: Paddock, ref: string): Promise<Explana
     return isKind(kind) ? LOOKS[kind](paddock, name.join("/")) : undefined;
   };
   const finding = await look(ref);
-  if (!finding) throw new OperatorError(printable(`there is no ${ref}`));
-  return explain(ref, finding, look);
+  if (finding) return explain(ref, finding, look);
+  const [kind = ""] = ref.split("/");
+  const hint = isKind(kind) ? `: ${WHERE_NAMED[kind]}` : "";
+  throw new OperatorError(printable(`there is no ${ref}${hint}`));
 }
