@@ -10,6 +10,7 @@ import { connect, Informer, type KubeClient } from "@paddock/kube";
 import { cleanUp, eventually, sharedFile, type TestCluster, testCluster } from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
 import { NODE, POD } from "./cluster/watcher.ts";
+import { DATA_ANNOTATION } from "./domain/keys.ts";
 import { type NodeObject, viewOf } from "./domain/node.ts";
 import { configWith, cycle, names } from "./testing/configs.ts";
 import { startMaintenance } from "./testing/harness.ts";
@@ -164,6 +165,8 @@ test("a profile's drain waits for a PDB across a restart, and reaps a stuck pod"
     cordonedFor: ["profile/default"],
   });
   await first.stop();
+  // As after a move back to maintenance-controller: the managed fields still tell whose it is.
+  await editNode("worker-1", { annotations: { "paddock.dev/cordoned-for": null } });
 
   await startMaintenance(cluster, { config, dataDir: first.dataDir });
   await allowDisruptions("web", 1);
@@ -253,4 +256,20 @@ test("fault 11: a bad config is reported, and the last good one goes on until it
   writeFileSync(configPath, configWith(cycle()));
   await reaches("worker-3", "in-maintenance");
   expect(JSON.stringify(await client.getFleet({}))).not.toMatch(/missing/);
+});
+
+test("of two cordons found in maintenance, only maintenance-controller's is lifted", async () => {
+  const record = { Current: "in-maintenance", Previous: "in-maintenance" };
+  const annotations = { [DATA_ANNOTATION]: JSON.stringify({ Profiles: { default: record } }) };
+  const setters = ["manager", "kubectl"];
+  for (const name of setters) {
+    const ref = { name, ...NODE };
+    // The API server tracks no managed fields on an object that was created without any.
+    await addNode(name, { [STATE]: "in-maintenance" });
+    await kube.patch(ref, { metadata: { annotations } }, { fieldManager: "manager" });
+    await kube.patch(ref, { spec: { unschedulable: true } }, { fieldManager: name });
+  }
+  await startMaintenance(cluster, { config: configWith(cycle()) });
+  const nodes = await Promise.all(setters.map((name) => reaches(name, "operational")));
+  expect(nodes.map(({ unschedulable }) => unschedulable)).toEqual([false, true]);
 });

@@ -25,6 +25,8 @@ export interface EvictOptions {
 
 /** What the reconciler does to the cluster. Reads go to the API server, and not to a cache. */
 export interface Cluster {
+  /** False while the watch on Nodes is broken, and the fleet index may be behind. */
+  readonly following: boolean;
   /** The Node's resourceVersion, or undefined if it does not exist. */
   versionOf(node: string, signal: AbortSignal): Promise<string | undefined>;
   /** Undefined if the Node has changed or gone. Otherwise the fleet index has the result too. */

@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { isKubeError, type KubeClient, microTime, nameKey, type ObjectMeta } from "@paddock/kube";
 import { labelSelectorOf, matchesSelector } from "@paddock/resources";
 import type { NodePatch } from "../domain/draft.ts";
+import { FIELD_MANAGER } from "../domain/keys.ts";
 import { type NodeObject, type NodeView, viewOf } from "../domain/node.ts";
 import { type DrainPod, drainPodOf, type PodObject } from "../domain/pods.ts";
 import type { Cluster, EvictionRefusal, EvictOptions, NodeEvent } from "./cluster.ts";
@@ -30,6 +31,10 @@ export class KubeCluster implements Cluster {
     this.#watcher = watcher;
   }
 
+  get following(): boolean {
+    return this.#watcher.following;
+  }
+
   async versionOf(name: string, signal: AbortSignal): Promise<string | undefined> {
     const node = await this.#kube.find({ name, ...NODE }, { metadataOnly: true, signal });
     return node?.metadata.resourceVersion;
@@ -38,7 +43,7 @@ export class KubeCluster implements Cluster {
   async patchNode(node: NodeView, patch: NodePatch, signal: AbortSignal) {
     try {
       const ref = { name: node.name, ...NODE };
-      const options = { signal, timeoutMs: TIMEOUT_MS };
+      const options = { signal, timeoutMs: TIMEOUT_MS, fieldManager: FIELD_MANAGER };
       const written = viewOf(await this.#kube.patch<NodeObject>(ref, patch, options));
       this.#watcher.wrote(node, written);
       return written;

@@ -47,6 +47,10 @@ export class FleetWatcher {
     return [this.#nodes, this.#pods].find(({ synced }) => !synced)?.problem;
   }
 
+  get following(): boolean {
+    return this.#nodes.problem === undefined;
+  }
+
   async untilSynced(signal: AbortSignal): Promise<void> {
     await Promise.all([this.#nodes.untilSynced(signal), this.#pods.untilSynced(signal)]);
   }

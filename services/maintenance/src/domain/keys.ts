@@ -13,3 +13,6 @@ export const CORDON_ANNOTATION = "paddock.dev/cordoned-for";
 export const PROGRESS_ANNOTATION = "paddock.dev/maintenance-progress";
 /** Changed only to move the Node's resourceVersion, when a slot is freed with nothing to undo. */
 export const FENCE_ANNOTATION = "paddock.dev/maintenance-fence";
+
+/** Under which the API server records our writes to a Node, apart from other services'. */
+export const FIELD_MANAGER = "paddock-maintenance";

@@ -2,6 +2,7 @@ import type { ObjectMeta } from "@paddock/kube/objects";
 import { type MaintenanceData, NO_DATA, parseData } from "./annotation.ts";
 import type { PluginNode } from "./checks/types.ts";
 import { DEFAULT_PROFILE, type MaintenanceConfig, type Profile, type State } from "./config.ts";
+import { type CordonSetter, cordonSetter } from "./inheriting.ts";
 import {
   CORDON_ANNOTATION,
   DATA_ANNOTATION,
@@ -23,6 +24,8 @@ export interface NodeView extends PluginNode, Standing {
   readonly uid: string;
   readonly resourceVersion: string;
   readonly finalizers: readonly string[];
+  /** Undefined if it has no cordon, or if its managed fields do not say. */
+  readonly cordonSetBy: CordonSetter | undefined;
   /** False only if the node says so: one that has reported nothing yet is not broken. */
   readonly ready: boolean;
   /** The names in its profile label, known or not. */
@@ -45,6 +48,9 @@ export function viewOf({ metadata, spec, status }: NodeObject): NodeView {
   const parsed = parseData(annotations[DATA_ANNOTATION]);
   const [data, corruption] = typeof parsed === "string" ? [NO_DATA, parsed] : [parsed];
   const unschedulable = spec?.unschedulable === true;
+  const cordonSetBy = unschedulable ? cordonSetter(metadata) : undefined;
+  // Whoever lifted our cordon ended our claim on it, even if they set their own before we looked.
+  const mayBeOurs = unschedulable && cordonSetBy !== "person";
   const ready = conditions.every(({ type, status }) => type !== "Ready" || status === "True");
   const state = labels[STATE_LABEL] ?? furthestState(data.profiles.values());
   const maintained = state === "in-maintenance" || (corruption !== undefined && unschedulable);
@@ -57,14 +63,14 @@ export function viewOf({ metadata, spec, status }: NodeObject): NodeView {
     finalizers: metadata.finalizers ?? NOTHING,
     conditions,
     unschedulable,
+    cordonSetBy,
     ready,
     named: listIn(labels[PROFILE_LABEL], "--"),
     data,
     corruption,
     profiles: data.profiles,
     progress: parseProgress(annotations[PROGRESS_ANNOTATION]),
-    // Whoever lifted our cordon ended our claim on it.
-    cordonedFor: unschedulable ? listIn(annotations[CORDON_ANNOTATION], ",") : NOTHING,
+    cordonedFor: mayBeOurs ? listIn(annotations[CORDON_ANNOTATION], ",") : NOTHING,
     maintained,
     unavailable: maintained || unschedulable || !ready || metadata.deletionTimestamp !== undefined,
   };

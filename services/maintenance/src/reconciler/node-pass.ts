@@ -2,12 +2,13 @@ import { isTransient } from "@paddock/kube";
 import { waitsForRoom } from "../domain/blockers.ts";
 import { Draft, type NodePatch } from "../domain/draft.ts";
 import { drainWishes } from "../domain/drains.ts";
-import { inheritedCordon } from "../domain/holding.ts";
+import { inheritedCordon } from "../domain/inheriting.ts";
 import { type NodeView, profilesOf } from "../domain/node.ts";
 import { forgetNode, isBehind, observe } from "../domain/records.ts";
 import { blockHold } from "../domain/requests/holds.ts";
 import { hasEnded } from "../domain/requests/request.ts";
 import { release } from "../domain/slots.ts";
+import type { World } from "../domain/world.ts";
 import { type Admitted, admitHolds, planAndAdmit } from "./admitting.ts";
 import { announce } from "./announcing.ts";
 import { drain, reportBlocked } from "./draining.ts";
@@ -25,7 +26,7 @@ export async function passOver(shift: Shift, name: string): Promise<boolean | un
   if (!seen) return passOverDeleted(shift, name);
 
   // 1. Have the store know what the Node says.
-  const node = isBehind(shift.glimpse, seen) ? await catchUp(shift, seen) : seen;
+  const node = isStranger(shift.glimpse, seen) ? await catchUp(shift, seen) : seen;
   if (!node) return awaitNewer(shift, name);
 
   // 2. Decide, ask for claims, and take slots.
@@ -59,6 +60,12 @@ export async function passOver(shift: Shift, name: string): Promise<boolean | un
   if (coolsForMs > 0) shift.wake(name, coolsForMs);
   if (gate.waits || book.holdsOn(name).some(({ phase }) => phase === "waiting")) return true;
   return facts && plan.reports.some(({ blockers }) => blockers.some(waitsForRoom));
+}
+
+function isStranger(world: World, node: NodeView): boolean {
+  if (isBehind(world, node)) return true;
+  const { ledger, config } = world;
+  return node.unschedulable && inheritedCordon(ledger, node, profilesOf(node, config)).length > 0;
 }
 
 function awaitNewer(shift: Shift, name: string): undefined {

@@ -28,6 +28,7 @@ export class SimulatedCluster implements Cluster {
   readonly events: NodeEvent[] = [];
   readonly liftedBudgets = new Set<string>();
   patches = 0;
+  following = true;
   /** Runs once a patch has been sent, and before it arrives. */
   inTransit: ((node: string, patch: NodePatch) => Promise<void> | void) | undefined;
   /** Hears of every version of every node. */
