@@ -1,4 +1,5 @@
 // The state machine, as maintenance-controller has it, and a swap in the middle of a rollout.
+import { sleep } from "@paddock/runtime";
 import { describe, expect, test } from "vitest";
 import { configWith, cycle } from "./testing/configs.ts";
 import { Simulation } from "./testing/simulation.ts";
@@ -15,6 +16,17 @@ function inherited(current: string, previous = current, unschedulable = false) {
     metadata: { labels: { [STATE]: current, due: "1" }, annotations },
     spec: { unschedulable },
   };
+}
+
+/** As the API server records it. The controller's entry has the annotation. */
+function cordonedBy(manager: string) {
+  const cordon = { "f:spec": { "f:unschedulable": {} } };
+  const data = { "f:metadata": { "f:annotations": { [`f:${DATA}`]: {} } } };
+  const managedFields = [
+    { manager: "manager", fieldsV1: { ...data, ...(manager === "manager" && cordon) } },
+    ...(manager === "manager" ? [] : [{ manager, fieldsV1: cordon }]),
+  ];
+  return { metadata: { managedFields }, spec: { unschedulable: true } };
 }
 
 test("a node gets the default profile, upstream's label and annotation, and one write", async () => {
@@ -148,6 +160,26 @@ describe("a patch trigger", () => {
     `);
   });
 
+  test("is not followed by a check on facts from before it", async () => {
+    const busy = { transitions: [{ check: "quiet", next: "operational" }], enter: "evacuate" };
+    const sim = new Simulation(configWith({ ...cycle({ when: "go" }), "in-maintenance": busy }));
+    let value = 1;
+    sim.plugins.patch = async (_patch, _subject, signal) => {
+      await sleep(sim.clock, 1000, signal);
+      value = 0;
+    };
+    sim.plugins.gather = async (_chains, _subject, signal) => {
+      const facts = new Map([["quiet", { kind: "prometheus", value, warnings: [] }]]);
+      await sleep(sim.clock, 600, signal);
+      return facts;
+    };
+    await sim.addNodes("a", { go: "1" }).start();
+    await sim.pass("1300ms");
+    await sim.label("a", "go-");
+    await sim.pass("10s");
+    expect([value, sim.node("a").labels[STATE]]).toEqual([0, "in-maintenance"]);
+  });
+
   test("that never succeeds gives its slot back", async () => {
     const sim = new Simulation(config).addNodes("a", { due: "1" });
     sim.plugins.patch = () => Promise.reject(new Error("no such Hypervisor"));
@@ -225,6 +257,67 @@ describe("taking over from maintenance-controller", () => {
     await sim.start();
     expect([...sim.cluster.fleet.inState("default", "in-maintenance")]).toEqual(["a"]);
     await sim.label(["a", "b"], "due-");
+    expect([sim.cordoned(), sim.store.ledger.slots.size]).toEqual([[], 0]);
+  });
+
+  test.each([
+    {
+      cordon: "of a drain that began in operational",
+      state: ["operational"],
+      profile: {
+        operational: { transitions: [{ check: "due", trigger: "drain", next: "in-maintenance" }] },
+      },
+    },
+    {
+      cordon: "that was kept for a last check after maintenance",
+      state: ["maintenance-required"],
+      profile: {
+        "maintenance-required": {
+          transitions: [{ check: "!due", trigger: "uncordon", next: "operational" }],
+        },
+      },
+    },
+    {
+      cordon: "of a node that was called off",
+      state: ["operational", "maintenance-required"],
+      profile: { operational: { enter: "uncordon" }, "maintenance-required": { enter: "cordon" } },
+    },
+  ])("its cordon $cordon is lifted", async ({ state, profile }) => {
+    const sim = new Simulation(configWith({ ...cycle(), ...profile }));
+    sim.cluster.edit("a", inherited(state[0], state[1]));
+    sim.cluster.edit("a", cordonedBy("manager"));
+    await (await sim.start()).label("a", "due-");
+    expect([sim.cordoned(), sim.store.ledger.slots.size]).toEqual([[], 0]);
+  });
+
+  test("a person's cordon on a node in maintenance stays theirs", async () => {
+    const sim = new Simulation(configWith(cycle()));
+    sim.cluster.edit("a", inherited("in-maintenance"));
+    sim.cluster.edit("a", cordonedBy("kubectl"));
+    await (await sim.start()).label("a", "due-");
+    expect([sim.cordoned(), sim.store.ledger.slots.size]).toEqual([["a"], 0]);
+  });
+
+  test("nor does an old annotation of ours make a person's later cordon ours", async () => {
+    const sim = await new Simulation(configWith(cycle())).addNodes("a", { due: "1" }).start();
+    await sim.edit("a", cordonedBy("kubectl"), "uncordoned and cordoned, unseen");
+    await sim.label("a", "due-");
+    expect([sim.cordoned(), sim.store.ledger.slots.size]).toEqual([["a"], 0]);
+  });
+
+  test("a profile with no eviction trigger inherits no cordon", async () => {
+    const sim = new Simulation(configWith({ name: "default" }));
+    sim.cluster.edit("a", inherited("in-maintenance", "in-maintenance", true));
+    await (await sim.start()).label("a", `${PROFILE}=none`);
+    expect([sim.cordoned(), sim.store.ledger.slots.size]).toEqual([["a"], 0]);
+  });
+
+  test("for a second time, with the old store and no annotations of ours", async () => {
+    const sim = await new Simulation(configWith(cycle())).addNodes("a", { due: "1" }).start();
+    sim.cluster.listener = undefined;
+    sim.cluster.edit("a", cordonedBy("paddock-maintenance"));
+    sim.cluster.edit("a", { metadata: { annotations: { "paddock.dev/cordoned-for": null } } });
+    await (await sim.start()).label("a", "due-");
     expect([sim.cordoned(), sim.store.ledger.slots.size]).toEqual([[], 0]);
   });
 

@@ -31,13 +31,16 @@ export const maintenance: Service<MaintenanceSettings> = {
     const { kubeconfig } = settings;
     const kube = await connect({ kubeconfig, clock, concurrency: REQUESTS_IN_FLIGHT });
     runtime.onStop(() => kube.close());
+    // Checks on an API that hangs must not take up the requests that cordons and evictions need.
+    const forPlugins = await connect({ kubeconfig, clock, concurrency: REQUESTS_IN_FLIGHT });
+    runtime.onStop(() => forPlugins.close());
     const store = await MaintenanceStore.open(runtime, settings);
 
     const watcher = new FleetWatcher(kube, log);
     runtime.run("cluster", (stop) => watcher.run(stop));
     runtime.readyWhen(() => watcher.problem);
 
-    const plugins = createPlugins({ kube, clock, log });
+    const plugins = createPlugins({ kube: forPlugins, clock, log });
     const neighbours = connectNeighbours(runtime, settings);
     const sources = { clock, store, fleet: watcher.fleet, config, plugins, neighbours };
     const inspector = new Inspector({ problem: () => watcher.problem, ...sources });

@@ -13,8 +13,6 @@ import { rolloutBlocker } from "../domain/requests/rollout.ts";
 import type { Gate } from "./gate.ts";
 import type { Shift } from "./shift.ts";
 
-const NOTHING_FINISHED: ReadonlySet<string> = new Set();
-
 /** Takes each waiting hold on the node as far as it can go. */
 export async function admitHolds(shift: Shift, node: NodeView, gate: Gate): Promise<void> {
   const { book } = shift.glimpse.ledger;
@@ -63,7 +61,8 @@ export async function planAndAdmit(
   facts: Knowledge["facts"],
   gate: Gate,
 ): Promise<Admitted> {
-  const finished = shift.notesOn(node.name).finished ?? NOTHING_FINISHED;
+  // A copy, since a patch that ends from here on is newer than the facts.
+  const finished = new Set(shift.notesOn(node.name).finished);
   const refused = new Map<string, Blocker>();
   const turns: { giveBack(): Promise<void> }[] = [];
   const giveBackTurns = async (): Promise<void> => {

@@ -36,7 +36,9 @@ export function takeFacts(shift: Shift, node: NodeView): ReadonlyMap<string, Fac
   if (inquiries.length === 0) return NOTHING_TO_FETCH;
   const notes = shift.notesOn(node.name);
   const { config } = world;
-  const standing = inquiries.map(({ subject }) => `${subject.profile} ${subject.state}`).join();
+  // A check that follows a patch or a drain must see what that did.
+  const states = inquiries.map(({ subject }) => `${subject.profile} ${subject.state}`);
+  const standing = [...states, ...(notes.finished ?? [])].join();
   const { facts } = notes;
   notes.facts = undefined;
   if (facts && facts.config === config && facts.standing === standing) return facts.found;
