@@ -42,6 +42,36 @@ test("broken nodes need no room, but their repairs are capped", async () => {
   expect(sim.cordoned()).toEqual(["y", "z"]);
 });
 
+test("a broken node that recovers during its pre-flight needs room after all", async () => {
+  const sim = new Simulation(configWith([], { budgets: [{ name: "all", max: 1 }] }));
+  await (await sim.addNodes(["a", "b"]).start()).setReady(["a", "b"], false);
+  sim.cluster.podsOn = async () => {
+    const conditions = [{ type: "Ready", status: "True" }];
+    if (!sim.node("a").ready) sim.cluster.edit("a", { status: { conditions } });
+    return [];
+  };
+  await sim.request("r", ["a"]);
+  expect([sim.cordoned(), sim.store.ledger.slots.size]).toEqual([[], 0]);
+});
+
+test("no node is admitted while the watch on Nodes is broken, but one comes back", async () => {
+  const sim = await new Simulation(configWith(cycle())).addNodes(["a", "b", "c"]).start();
+  await sim.request("first", ["a"]);
+  sim.cluster.following = false;
+  await sim.request("second", ["b"]);
+  await sim.label("c", "due=1");
+  await sim.complete("first", "a");
+  expect(sim.cordoned()).toEqual([]);
+  for (const node of ["b", "c"]) {
+    expect(await sim.explain(node)).toContainEqual(
+      expect.stringMatching(/^CLUSTER_ERROR .* watch/),
+    );
+  }
+  sim.cluster.following = true;
+  await sim.pass("5s");
+  expect(sim.cordoned()).toEqual(["b", "c"]);
+});
+
 test("a broken node opens its zone", async () => {
   const budgets = [{ name: "zones", groupBy: "zone", maxDomains: 1 }];
   const sim = new Simulation(configWith(cycle(), { budgets })).addNodes("broken", { zone: "b" });

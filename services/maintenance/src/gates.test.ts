@@ -173,6 +173,22 @@ describe("leases", () => {
     `);
   });
 
+  test("a profile that has only cordoned a leased node does not go on into maintenance", async () => {
+    const transitions = [{ check: "go", trigger: "reboot", next: "in-maintenance" }];
+    const profile = {
+      ...cycle({ enter: "" }),
+      "maintenance-required": { enter: "cordon", transitions },
+    };
+    const sim = await new Simulation(configWith(profile)).addNodes("a", DUE).start();
+    await lease(sim, "a").link("leasing", "capacity").start();
+    await sim.label("a", "go=1");
+    expect(sim.node("a").labels.reboot).toBeUndefined();
+    expect(await sim.explain("a")).toEqual(["RESOURCE_HELD lease/ann: a is leased to ann"]);
+    await release(sim, "a");
+    await sim.pass("5s");
+    expect(sim.node("a").labels.reboot).toBe("now");
+  });
+
   test("a transition that awaits its claims does not lose to a later one", async () => {
     const transitions = [
       { check: "due", next: "in-maintenance" },
@@ -235,6 +251,17 @@ describe("room", () => {
     expect(sim.others.claimed()).toEqual(["n05"]);
     await sim.pass("11s");
     expect([sim.cordoned(), sim.others.claimed()]).toEqual([["n10"], ["n10"]]);
+  });
+
+  test("nodes that keep finding no room do not keep a holder's notice back", async () => {
+    const short = names(8);
+    const sim = await lease(linked(), "a")
+      .addNodes(["a", ...short])
+      .start();
+    for (const node of short) sim.others.shortages.set(node, "NO_ROOM");
+    await sim.request("r", ["a", ...short]);
+    await sim.pass("45s");
+    expect(sim.transcript().match(/gives notice|a: released/g)).toEqual(["gives notice"]);
   });
 
   test.each([

@@ -56,7 +56,7 @@ export function admitProfile(
     const [blocker] = checkBlockers(profile.name, evaluateChain(check, context));
     if (blocker) return blocker;
   }
-  const blocker = profileBlocker(world, node, admission);
+  const blocker = profileBlocker(world, latest(world, node), admission);
   if (blocker) return blocker;
   if (!isCleared(world, node.name)) return CLEARING;
   joinSlot(tx, node, { kind: "profile", name: profile.name, counted: true }, "taken");
@@ -78,11 +78,16 @@ export function clusterBlocker(world: World, node: NodeView, hold: Hold): Blocke
 export function admitHold(tx: Transaction, world: World, node: NodeView, ref: HoldRef): void {
   const hold = tx.book.get(ref.request, ref.node);
   if (hold?.phase !== "waiting" || rolloutBlocker(tx.book, hold)) return;
-  const blocker = clusterBlocker(world, node, hold);
+  const blocker = clusterBlocker(world, latest(world, node), hold);
   if (blocker) blockHold(tx, hold, blocker);
   else if (isCleared(world, node.name) && startDrain(tx, hold)) {
     joinSlot(tx, node, { kind: "request", name: hold.request, counted: true }, "taken");
   }
+}
+
+/** A node that was down as its pass began needed no room then, but may have recovered since. */
+function latest({ fleet }: World, node: NodeView): NodeView {
+  return fleet.get(node.name) ?? node;
 }
 
 /** With no config, upstream's annotation is none of our business. */

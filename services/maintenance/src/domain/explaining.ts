@@ -2,7 +2,7 @@ import { type Admission, corruptionBlocker } from "./admission.ts";
 import type { Facts } from "./checks/types.ts";
 import { stepDue } from "./chores/steps.ts";
 import type { Explanation, NodeStatus } from "./explanation.ts";
-import { CLEARING, clearanceBlocker, isCleared, isGated } from "./gates/clearance.ts";
+import { CLEARING, clearanceBlocker, isCleared } from "./gates/clearance.ts";
 import { turnBlocker } from "./gates/turns.ts";
 import { furthestState, type NodeView, profilesOf } from "./node.ts";
 import { planNode } from "./plan.ts";
@@ -41,8 +41,8 @@ export function explain(
 ): Explanation {
   const status = statusOf(world, node);
   const obstacle = world.ledger.records.get(node.name)?.obstacle;
-  const gated = isGated(world) && !status.slot;
-  const asking = profilesOf(node, world.config).filter(({ drain }) => gated || drain.preflight);
+  // A patch's failure is no reason to refuse a slot.
+  const asking = obstacle?.reason === "TRIGGER_FAILED" ? [] : profilesOf(node, world.config);
   const refused = new Map(obstacle && asking.map(({ name }) => [name, obstacle] as const));
   const plan = () => planNode(world, node, { facts, finished: new Set(), refused });
   const first = plan();

@@ -1,8 +1,14 @@
 import type { Selector } from "@paddock/resources";
 import { timeOrderedId } from "@paddock/runtime";
 import { dueAtMs, nextClearance, termsOf } from "../domain/gates/applying.ts";
-import { CLEARING, clearanceBlocker, isCleared, isGated } from "../domain/gates/clearance.ts";
-import { type Contender, turnBlocker } from "../domain/gates/turns.ts";
+import {
+  CLEARING,
+  clearanceBlocker,
+  holdsLease,
+  isCleared,
+  isGated,
+} from "../domain/gates/clearance.ts";
+import { type Contender, noticeBlocker, turnBlocker } from "../domain/gates/turns.ts";
 import type { NodeView } from "../domain/node.ts";
 import type { Blocker } from "../domain/requests/request.ts";
 import { holderRef } from "../domain/rows.ts";
@@ -13,6 +19,8 @@ import type { Shift } from "./shift.ts";
 
 /** How long a node that gave its claims back for nothing leaves the room to others. */
 const REST_MS = 10_000;
+
+const UNWATCHED_PAUSE_MS = 5000;
 
 export interface Applicant extends Contender {
   readonly preflight: boolean;
@@ -40,7 +48,7 @@ export class Gate {
   /** It is asked only when the budgets seem to have room. A node that has a slot is past it. */
   async ask(applicant: Applicant): Promise<Blocker | undefined> {
     const world = this.#shift.glimpse;
-    if (world.ledger.slots.get(this.#node.name)) return undefined;
+    if (world.ledger.slots.get(this.#node.name)) return this.#holder(world, applicant);
     if (!isGated(world) || this.#isClearedFor(world, applicant)) return this.#preflight(applicant);
     this.waits = true;
     const clearance = world.ledger.clearances.get(this.#node.name);
@@ -102,8 +110,23 @@ export class Gate {
     return !lenient || termsOf(world, [applicant]).allowPending;
   }
 
+  /**
+   * A slot that was adopted may be of a leased node. A request's drain waits for the lease itself,
+   * but a profile's triggers could have the node rebooted.
+   */
+  #holder(world: World, { kind }: Applicant): Blocker | undefined {
+    const { name } = this.#node;
+    if (kind === "request" || holdsLease(world, name)) return undefined;
+    return world.ledger.clearances.get(name)?.lease?.blocker ?? CLEARING;
+  }
+
   #turn(world: World, applicant: Applicant): Blocker | undefined {
-    return turnBlocker(world, this.#node, applicant, this.#leased !== undefined);
+    const { name } = this.#node;
+    const isRetry = this.#shift.notesOn(name).rest && !world.ledger.clearances.get(name);
+    return (
+      turnBlocker(world, this.#node, applicant, this.#leased !== undefined) ??
+      (isRetry ? noticeBlocker(world) : undefined)
+    );
   }
 
   #resting(): Blocker | undefined {
@@ -115,6 +138,12 @@ export class Gate {
   }
 
   async #preflight(applicant: Applicant): Promise<Blocker | undefined> {
+    if (!this.#shift.parts.cluster.following) {
+      const { name } = this.#node;
+      this.#shift.wake(name, UNWATCHED_PAUSE_MS);
+      const message = "the watch on Nodes is broken, so budgets could miss a node that is down";
+      return { reason: "CLUSTER_ERROR", message, ref: `node/${name}` };
+    }
     if (!applicant.preflight) return undefined;
     const { waitForPods } = applicant;
     return preflight(this.#shift, this.#node.name, { holder: holderRef(applicant), waitForPods });

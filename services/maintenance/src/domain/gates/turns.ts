@@ -54,7 +54,19 @@ export function turnBlocker(
 ): Blocker | undefined {
   const rivals = rivalsOf(world, node.name, leased);
   const rival = rivals.length > 0 && rivalFor(outlook(world, rivals), node, contender, rivals);
-  if (!rival) return undefined;
+  return rival ? behind(rival) : undefined;
+}
+
+/**
+ * For a node whose last try came to nothing. Enough of those, trying in turn, would never leave the
+ * room unused for long enough that a holder gets notice.
+ */
+export function noticeBlocker(world: World): Blocker | undefined {
+  const next = pendingClearances(world).find((clearance) => rankOf(clearance) === "next");
+  return next && behind(next.node);
+}
+
+function behind(rival: string): Blocker {
   const message = `other nodes are next for the room that is left, such as ${rival}`;
   return { reason: "TURN", message, ref: `node/${rival}` };
 }
