@@ -32,7 +32,8 @@ export async function startTraceReceiver(
   clock: Clock = systemClock,
 ): Promise<TraceReceiver> {
   const buffer = new SpanBuffer(BUFFER_BYTES);
-  const server = createServer((request, response) => {
+  // Node's default of 5 s is also the exporters' period, so a batch could meet a closing socket.
+  const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
     void answer(request, buffer, clock)
       .catch((error: unknown): Reply => [400, `Not OTLP: ${messageOf(error)}\n`])
       .then(([status, body, contentType = "text/plain; charset=utf-8"]) => {
