@@ -132,7 +132,7 @@ function routesOf(reviewing: Reviewing, { admitPod, admitStatus }: HierarchyPart
   ];
 }
 
-export function rulesFrom(settings: HierarchySettings): Rules {
+export function rulesFrom(settings: QuotaSettings): Rules {
   return rulesOf({
     besideHnc: settings.quotaBesideHnc,
     parentLabel: settings.quotaParentLabel,
