@@ -96,6 +96,17 @@ test("a failed verification keeps the node, its claim and its Job; a repair is v
   expectNothingLeft(sim);
 });
 
+test("a failed verification is named as one, with only the advice that applies", async () => {
+  const sim = await started();
+  await sim.request("r", ["a"], { verify });
+  await sim.complete("r", "a");
+  const advice = "to run it again, delete it (`kubectl delete job check-a -n x`) and apply again";
+  await end(sim, "check-a", `exit code 1; ${advice}`);
+  expect(await sim.explain("a")).toEqual([
+    "QUARANTINED request/r: the verification of request r failed (exit code 1): `paddock maintenance complete a` brings it back, once it is verified",
+  ]);
+});
+
 test("resuming runs a new Job", async () => {
   const sim = await started();
   await sim.request("r", ["a"], { run });
@@ -114,6 +125,7 @@ test("a cancelled request keeps its node until the Job has ended and gone", asyn
   await sim.complete("r", "a");
   await sim.cancel("r");
   await sim.pass("1m");
+  expect(await sim.explain("a")).toEqual([expect.stringContaining("the deletion of set")]);
   expect(sim.cordoned()).toEqual(["a"]);
   await end(sim, "check-a");
   expect(sim.transcript()).toContain("a: cancelled for r");

@@ -75,6 +75,8 @@ function requesterBlocker({ ledger }: World, hold: Hold): Blocker | undefined {
     return { reason: "REQUESTER", message: `request ${request} has it drained: ${remedy}`, ref };
   }
   if (phase !== "quarantined") return undefined;
-  const message = `the work of request ${request} failed (${failure?.message ?? ""}): ${remedy}`;
+  const what = failure?.reason === "VERIFICATION_FAILED" ? "verification" : "work";
+  const verified = ledger.book.requestOf(hold).work?.verifyObjects ? ", once it is verified" : "";
+  const message = `the ${what} of request ${request} failed (${failure?.message ?? ""}): ${remedy}${verified}`;
   return { reason: "QUARANTINED", message, ref };
 }

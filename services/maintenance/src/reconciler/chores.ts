@@ -21,6 +21,8 @@ import type { Shift } from "./shift.ts";
 const SHORTEST_PAUSE_MS = 2000;
 const LONGEST_PAUSE_MS = 600_000;
 const LONGEST_FAILURE = 1000;
+/** Here it is `resume` that runs a failed Job again. */
+const GRAPH_ADVICE = /; to run it again, delete it \(.*?\) and apply again/g;
 
 interface Errand {
   readonly stop: AbortController;
@@ -115,13 +117,16 @@ export class Chores {
     const apply = (): Promise<string | undefined> | string => {
       try {
         const manifests = fillBundle(bundles[step], { name, id, labels });
-        return graph.apply({ manifests, namespace: request.work?.namespace, ...runOf(chore) }, watch);
+        return graph.apply(
+          { manifests, namespace: request.work?.namespace, ...runOf(chore) },
+          watch,
+        );
       } catch (error) {
         // The node has lost a label since the request was made.
         return messageOf(error);
       }
     };
-    const failure = oneLine(await apply());
+    const failure = oneLine((await apply())?.replace(GRAPH_ADVICE, ""));
     await this.#shift.decide((tx) => noteApplied(tx, chore, failure));
   }
 

@@ -62,7 +62,10 @@ export function beginChore(
 }
 
 export function blockChore(tx: Transaction, chore: Chore, blocker: Blocker): void {
-  if (isCurrent(tx.ledger, chore) && chore.state !== "stuck") blockHold(tx, chore, blocker);
+  if (!isCurrent(tx.ledger, chore) || chore.state === "stuck") return;
+  const isDeletion = chore.state === "deleting" && blocker.reason === "RUN_UNDER_WAY";
+  const message = isDeletion ? `waiting for the deletion of set ${chore.set}` : blocker.message;
+  blockHold(tx, chore, { ...blocker, message });
 }
 
 /** The run has ended, with a `failure` or without. */
