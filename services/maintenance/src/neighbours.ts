@@ -11,8 +11,8 @@ import {
 import { type ClaimCalls, claimCalls, connectNeighbour } from "@paddock/links";
 import type { LinkSettings } from "@paddock/links/settings";
 import type { Runtime } from "@paddock/runtime";
+import type { Blocker } from "@paddock/runtime/cause";
 import type { DrainClaim, LeaseClaim } from "./domain/gates/claims.ts";
-import type { Blocker } from "./domain/requests/request.ts";
 
 /** Under which maintenance keeps its claims. It releases any of this owner's that it does not know. */
 const OWNER = "paddock-maintenance";

@@ -1,5 +1,6 @@
 // Whether a node may leave service. Each rule is asked twice: beforehand, so that a refusal costs no
 // write, and again in the write that takes the slot.
+import type { Blocker } from "@paddock/runtime/cause";
 import { budgetBlocker } from "./budgets.ts";
 import { checkBlockers } from "./blockers.ts";
 import { evaluateChain, mentions } from "./checks/chain.ts";
@@ -11,7 +12,7 @@ import { earlierHold, earlierNode } from "./going-last.ts";
 import type { Transaction } from "./ledger.ts";
 import type { NodeView } from "./node.ts";
 import { blockHold, type HoldRef, startDrain } from "./requests/holds.ts";
-import type { Blocker, Hold } from "./requests/request.ts";
+import type { Hold } from "./requests/request.ts";
 import { outOfService, rolloutBlocker } from "./requests/rollout.ts";
 import { joinSlot, profileHolder } from "./slots.ts";
 import type { World } from "./world.ts";

@@ -1,5 +1,5 @@
+import type { Blocker } from "@paddock/runtime/cause";
 import { type ChainResult, holdingChecks } from "./checks/chain.ts";
-import type { Blocker } from "./requests/request.ts";
 
 const WINDOWS = new Set(["timeWindow", "wait", "waitExclude"]);
 const FOR_ROOM = new Set([

@@ -1,10 +1,10 @@
 // Paddock's own budgets. Unlike `maxMaintenance`, they count every node that is unavailable.
 import { formatSelector, matchesSelector } from "@paddock/resources";
+import type { Blocker } from "@paddock/runtime/cause";
 import type { Labels } from "./checks/types.ts";
 import type { BudgetConfig } from "./config.ts";
 import type { Classifier } from "./fleet.ts";
 import type { NodeView } from "./node.ts";
-import type { Blocker } from "./requests/request.ts";
 import { derived, type World } from "./world.ts";
 
 export interface DomainUsage {

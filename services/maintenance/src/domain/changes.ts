@@ -1,6 +1,6 @@
+import type { Blocker, Cause } from "@paddock/runtime/cause";
 import type { State } from "./config.ts";
 import type { RequestChange } from "./requests/book.ts";
-import type { Blocker, Cause } from "./requests/request.ts";
 import type { Freeze, MassFailure, Slot, StoredBudget } from "./rows.ts";
 
 /** News, from which an event and a line of history are made. Its type is `<kind>.<verb>`. */

@@ -1,6 +1,6 @@
 // What an operator sets for the whole fleet: the freeze, and budgets.
+import type { Blocker, Cause } from "@paddock/runtime/cause";
 import type { Ledger, Transaction } from "./ledger.ts";
-import type { Blocker, Cause } from "./requests/request.ts";
 import type { Freeze, StoredBudget } from "./rows.ts";
 import { storedSelector } from "./selectors.ts";
 

@@ -1,9 +1,9 @@
 // What the store learns from each look at a draining node.
+import type { Blocker } from "@paddock/runtime/cause";
 import { describeDeadline, type DrainWish, isNewlyOverdue } from "./drains.ts";
 import type { Ledger, Transaction } from "./ledger.ts";
 import { putRecord } from "./records.ts";
 import { blockHold, failHold, markDrained, sameBlocker } from "./requests/holds.ts";
-import type { Blocker } from "./requests/request.ts";
 import { type CoolDown, type Drain, holderRef, type Slot } from "./rows.ts";
 import { isDraining } from "./slots.ts";
 

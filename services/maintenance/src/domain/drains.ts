@@ -1,12 +1,13 @@
 // One drain for a node, however many holders want it empty.
 import { matchesSelector, type Selector } from "@paddock/resources";
+import type { Blocker } from "@paddock/runtime/cause";
 import { formatDuration } from "@paddock/runtime/duration";
 import { objectRef } from "./blockers.ts";
 import type { DeadlineOutcome } from "./config.ts";
 import { type NodeView, profilesOf } from "./node.ts";
 import type { DrainPod } from "./pods.ts";
 import { pauseId, pauseOf } from "./progress.ts";
-import type { Blocker, DrainOptions } from "./requests/request.ts";
+import type { DrainOptions } from "./requests/request.ts";
 import { type Holder, holderRef } from "./rows.ts";
 import { storedSelector } from "./selectors.ts";
 import { profileHolder } from "./slots.ts";

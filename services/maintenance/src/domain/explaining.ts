@@ -1,3 +1,4 @@
+import type { Blocker } from "@paddock/runtime/cause";
 import { type Admission, corruptionBlocker } from "./admission.ts";
 import type { Facts } from "./checks/types.ts";
 import { stepDue } from "./chores/steps.ts";
@@ -6,7 +7,7 @@ import { CLEARING, clearanceBlocker, isCleared } from "./gates/clearance.ts";
 import { turnBlocker } from "./gates/turns.ts";
 import { furthestState, type NodeView, profilesOf } from "./node.ts";
 import { planNode } from "./plan.ts";
-import { type Blocker, hasEnded, type Hold, OUT_OF_SERVICE } from "./requests/request.ts";
+import { hasEnded, type Hold, OUT_OF_SERVICE } from "./requests/request.ts";
 import { holdBlocker } from "./requests/rollout.ts";
 import type { World } from "./world.ts";
 

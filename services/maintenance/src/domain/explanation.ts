@@ -1,7 +1,8 @@
+import type { Blocker } from "@paddock/runtime/cause";
 import type { ChainResult } from "./checks/chain.ts";
 import type { Labels } from "./checks/types.ts";
 import type { State } from "./config.ts";
-import type { Blocker, Hold } from "./requests/request.ts";
+import type { Hold } from "./requests/request.ts";
 import type { Slot } from "./rows.ts";
 
 /** Where a node stands. It takes no check to know. */

@@ -1,12 +1,13 @@
 // A node that runs Paddock waits for the others that lack only room. It does not wait for one that
 // something else holds, which might never go; nor if it is down, since it then takes up their room.
+import type { Blocker } from "@paddock/runtime/cause";
 import { waitsForRoom } from "./blockers.ts";
 import { evaluateChain, holdingChecks } from "./checks/chain.ts";
 import type { CheckContext } from "./checks/types.ts";
 import type { Profile } from "./config.ts";
 import { takesOut } from "./holding.ts";
 import { furthestState, type NodeView, profileNames } from "./node.ts";
-import type { Blocker, Hold } from "./requests/request.ts";
+import type { Hold } from "./requests/request.ts";
 import { FleetForChecks, type World } from "./world.ts";
 
 export function earlierHold(world: World, node: NodeView, hold: Hold): Blocker | undefined {

@@ -1,4 +1,5 @@
 // A pass over one node, decided in full before anything is written.
+import type { Blocker } from "@paddock/runtime/cause";
 import type { Admission } from "./admission.ts";
 import { stampAt } from "./annotation.ts";
 import { type ChainResult, needsFacts } from "./checks/chain.ts";
@@ -12,7 +13,6 @@ import { furthestState, type NodeView, profileNames, profilesOf } from "./node.t
 import { type Considered, pruneStamps } from "./notifying.ts";
 import { ProfilePass } from "./profile-pass.ts";
 import { pauseOf } from "./progress.ts";
-import type { Blocker } from "./requests/request.ts";
 import type { Holder } from "./rows.ts";
 import type { Release } from "./slots.ts";
 import type { Subject } from "./template/types.ts";

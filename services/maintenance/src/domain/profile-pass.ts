@@ -1,4 +1,5 @@
 // One profile's turn on a node: enter, notify, check, trigger. It edits a draft and notes the rest.
+import type { Blocker } from "@paddock/runtime/cause";
 import { type Admission, profileBlocker } from "./admission.ts";
 import { type ProfileRecord, stampAt } from "./annotation.ts";
 import { checkBlockers } from "./blockers.ts";
@@ -13,7 +14,6 @@ import { furthestState, type NodeView } from "./node.ts";
 import { stampDue } from "./notifying.ts";
 import type { Intents, Knowledge } from "./plan.ts";
 import { isEntering, type Pause, pauseId, pauseOf } from "./progress.ts";
-import type { Blocker } from "./requests/request.ts";
 import { profileHolder } from "./slots.ts";
 import { applyEdit, cordons } from "./triggers/edit.ts";
 import type { Trigger } from "./triggers/types.ts";

@@ -1,10 +1,10 @@
 // The Node is the truth about its profiles. Events come from comparing it with what was last
 // recorded, so a crash between the Node's write and the store's loses none.
+import type { Blocker } from "@paddock/runtime/cause";
 import { holderFor } from "./holding.ts";
 import type { Transaction } from "./ledger.ts";
 import { type NodeView, profilesOf } from "./node.ts";
 import { failHold, sameBlocker } from "./requests/holds.ts";
-import type { Blocker } from "./requests/request.ts";
 import type { Holder, NodeRecord, RecordedState } from "./rows.ts";
 import { freeSlot, joinSlot, profileHolder, release, stopDrain } from "./slots.ts";
 import type { World } from "./world.ts";

@@ -1,7 +1,7 @@
 // These rows are stored as JSON, so renaming a field changes the stored format.
+import type { Blocker, Caller } from "@paddock/runtime/cause";
 import type { Labels } from "./checks/types.ts";
 import type { BudgetConfig, State } from "./config.ts";
-import type { Blocker, Caller } from "./requests/request.ts";
 
 /** A node that is out of service. It exists before the node is cordoned, and until it is back. */
 export interface Slot {

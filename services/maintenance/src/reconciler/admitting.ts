@@ -1,5 +1,6 @@
 // The way to a slot, for holds and for profiles.
 import { notLinked } from "@paddock/links";
+import type { Blocker } from "@paddock/runtime/cause";
 import { admitHold, admitProfile, clusterBlocker } from "../domain/admission.ts";
 import { objectRef, waitsForRoom } from "../domain/blockers.ts";
 import { awaitedBy } from "../domain/drains.ts";
@@ -8,7 +9,7 @@ import type { NodeView } from "../domain/node.ts";
 import { type Intents, type Knowledge, type Plan, planNode } from "../domain/plan.ts";
 import { setObstacle } from "../domain/records.ts";
 import { blockHold, sameBlocker } from "../domain/requests/holds.ts";
-import type { Blocker, Hold } from "../domain/requests/request.ts";
+import type { Hold } from "../domain/requests/request.ts";
 import { rolloutBlocker } from "../domain/requests/rollout.ts";
 import type { Gate } from "./gate.ts";
 import type { Shift } from "./shift.ts";

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { fillBundle, type RunWatch, setNameOf } from "@paddock/bundles";
 import { notLinked, unavailable } from "@paddock/links";
 import { messageOf, sleep, traceContext } from "@paddock/runtime";
+import type { Blocker } from "@paddock/runtime/cause";
 import { type Chore, choreKey } from "../domain/chores/chore.ts";
 import {
   beginChore,
@@ -14,7 +15,7 @@ import {
 } from "../domain/chores/steps.ts";
 import { clearanceBlocker, holdsLease } from "../domain/gates/clearance.ts";
 import { blockHold, sameBlocker } from "../domain/requests/holds.ts";
-import type { Blocker, Hold } from "../domain/requests/request.ts";
+import type { Hold } from "../domain/requests/request.ts";
 import type { Graph } from "../neighbours.ts";
 import type { Shift } from "./shift.ts";
 

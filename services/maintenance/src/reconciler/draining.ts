@@ -1,4 +1,5 @@
 // One look at a draining node. Nothing here waits for a pod: the next look is asked for instead.
+import type { Blocker } from "@paddock/runtime/cause";
 import { beginDrain, finishDrain, isNews, noteDrain } from "../domain/drain-records.ts";
 import {
   describeDeadline,
@@ -14,7 +15,6 @@ import { holdsLease } from "../domain/gates/clearance.ts";
 import type { NodeView } from "../domain/node.ts";
 import { subjectOf } from "../domain/plan.ts";
 import type { DrainPod } from "../domain/pods.ts";
-import type { Blocker } from "../domain/requests/request.ts";
 import { isDraining, stopDrain } from "../domain/slots.ts";
 import { announceFailure, chainFailure } from "./announcing.ts";
 import { clusterFailure, evictAll, forPods } from "./evicting.ts";

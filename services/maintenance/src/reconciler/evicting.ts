@@ -1,9 +1,9 @@
 import type { Selector } from "@paddock/resources";
 import { messageOf } from "@paddock/runtime";
+import type { Blocker } from "@paddock/runtime/cause";
 import type { EvictionRefusal, EvictOptions } from "../cluster/cluster.ts";
 import { isAwaited, refusalBlocker } from "../domain/drains.ts";
 import type { DrainPod } from "../domain/pods.ts";
-import type { Blocker } from "../domain/requests/request.ts";
 import type { Shift } from "./shift.ts";
 
 const PODS_AT_ONCE = 8;

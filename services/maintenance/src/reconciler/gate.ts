@@ -1,5 +1,6 @@
 import type { Selector } from "@paddock/resources";
 import { timeOrderedId } from "@paddock/runtime";
+import type { Blocker } from "@paddock/runtime/cause";
 import { dueAtMs, nextClearance, termsOf } from "../domain/gates/applying.ts";
 import {
   CLEARING,
@@ -10,7 +11,6 @@ import {
 } from "../domain/gates/clearance.ts";
 import { type Contender, noticeBlocker, turnBlocker } from "../domain/gates/turns.ts";
 import type { NodeView } from "../domain/node.ts";
-import type { Blocker } from "../domain/requests/request.ts";
 import { holderRef } from "../domain/rows.ts";
 import { holderIn } from "../domain/slots.ts";
 import type { World } from "../domain/world.ts";

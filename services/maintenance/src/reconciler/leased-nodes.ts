@@ -1,6 +1,6 @@
 import { sleep, Wakeup } from "@paddock/runtime";
+import type { Blocker } from "@paddock/runtime/cause";
 import { sameBlocker } from "../domain/requests/holds.ts";
-import type { Blocker } from "../domain/requests/request.ts";
 import type { Leasing } from "../neighbours.ts";
 import type { Shift } from "./shift.ts";
 

@@ -1,11 +1,11 @@
 import type { Clock, Runtime } from "@paddock/runtime";
+import type { Blocker } from "@paddock/runtime/cause";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Facts } from "../domain/checks/types.ts";
 import type { MaintenanceConfig } from "../domain/config.ts";
 import type { FleetIndex } from "../domain/fleet.ts";
 import type { Transaction } from "../domain/ledger.ts";
 import type { Workload } from "../domain/pods.ts";
-import type { Blocker } from "../domain/requests/request.ts";
 import type { World } from "../domain/world.ts";
 import type { Neighbours } from "../neighbours.ts";
 import type { Plugins } from "../plugins/types.ts";

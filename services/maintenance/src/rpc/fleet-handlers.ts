@@ -1,10 +1,10 @@
 import { eventId } from "@paddock/events";
 import { matchesSelector } from "@paddock/resources";
 import { causeOf, readPage, takePage } from "@paddock/runtime";
+import type { Blocker } from "@paddock/runtime/cause";
 import { freezeFleet, resumeFleet } from "../domain/controls.ts";
 import type { NodeStatus } from "../domain/explanation.ts";
 import { nodeNotFound } from "../domain/requests/refusals.ts";
-import type { Blocker } from "../domain/requests/request.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
 import { corruptionAlert, freezeMessage, massFailureAlert } from "../wire/fleet.ts";
 import { explained, nodeMessage } from "../wire/nodes.ts";

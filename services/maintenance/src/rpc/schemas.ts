@@ -1,5 +1,4 @@
 // The shape of each request.
-import { type Duration, durationToMs } from "@paddock/api/common";
 import type { MaintenanceServiceDefinition } from "@paddock/api/maintenance";
 import {
   dnsLabelProblem,
@@ -8,7 +7,8 @@ import {
   SelectorError,
   subdomainProblem,
 } from "@paddock/resources";
-import { formatDuration, type RequestSchemas } from "@paddock/runtime";
+import type { RequestSchemas } from "@paddock/runtime";
+import { checked, duration, owner, requestId, text } from "@paddock/runtime/schemas";
 import { z } from "zod";
 import { bundleProblem } from "../domain/chores/checking.ts";
 import { LIMITS } from "../domain/requests/submit.ts";
@@ -17,47 +17,21 @@ import { parseAmount } from "../wire/fleet.ts";
 const HOUR_MS = 3_600_000;
 const MONTH_MS = 30 * 24 * HOUR_MS;
 
-const text = (longest: number) =>
-  z
-    .string()
-    .max(longest)
-    .regex(/^\P{Cc}*$/u, "must not hold control characters");
-
-/** Text that is empty, or in which `problemOf` finds nothing wrong. */
-const checked = (longest: number, problemOf: (value: string) => string | undefined) =>
-  z
-    .string()
-    .max(longest, { abort: true })
-    .refine((value) => value === "" || !problemOf(value), {
-      error: ({ input }) => problemOf(String(input)),
-    });
-
-const duration = (leastMs: 0 | 1, mostMs: number) =>
-  z
-    .custom<Duration>()
-    .refine(
-      (value) => durationToMs(value) >= leastMs && durationToMs(value) <= mostMs,
-      `must ${leastMs ? "be longer than zero" : "not be negative"}, and at most ${formatDuration(mostMs)}`,
-    )
-    .optional();
-
 const choice = (prefix: string) => z.string().startsWith(prefix, "is unknown");
 
-const requestId = text(256);
 const id = text(128).min(1);
-const owner = text(256);
 const reason = text(1000);
-const optionalNode = checked(253, subdomainProblem);
+const optionalNode = checked(subdomainProblem, 253);
 const nodes = z.array(optionalNode.min(1)).max(LIMITS.nodesPerRequest);
-const budgetName = checked(63, dnsLabelProblem).min(1);
+const budgetName = checked(dnsLabelProblem, 63).min(1);
 
-const selector = checked(4096, (value) => {
+const selector = checked((value) => {
   const parsed = parseSelector(value);
   if (parsed instanceof SelectorError) return parsed.message;
   return parsed.length === 0 ? "is blank" : undefined;
 });
 
-const amount = checked(32, (value) =>
+const amount = checked((value) =>
   parseAmount(value) ? undefined : 'must be a count such as "3", or a percentage up to "100%"',
 );
 
@@ -80,7 +54,7 @@ const bundle = z
 const work = z.object({
   run: bundle,
   verify: bundle,
-  namespace: checked(63, dnsLabelProblem),
+  namespace: checked(dnsLabelProblem, 63),
   timeout: duration(1, 24 * HOUR_MS),
 });
 
@@ -99,7 +73,7 @@ const budget = z
   .object({
     name: budgetName,
     selector,
-    groupBy: checked(317, labelKeyProblem),
+    groupBy: checked(labelKeyProblem, 317),
     maxUnavailable: amount,
     maxDomains: z.number().min(0),
   })

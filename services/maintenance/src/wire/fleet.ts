@@ -1,5 +1,5 @@
 import type * as Api from "@paddock/api/maintenance";
-import type { Blocker } from "../domain/requests/request.ts";
+import type { Blocker } from "@paddock/runtime/cause";
 import type { Amount } from "../domain/requests/submit.ts";
 import {
   type Freeze,

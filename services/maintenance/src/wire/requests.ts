@@ -1,9 +1,9 @@
 import { type Blocker as BlockerMessage, durationFromMs } from "@paddock/api/common";
 import type * as Api from "@paddock/api/maintenance";
+import type { Blocker } from "@paddock/runtime/cause";
 import type { Progress } from "../domain/requests/book.ts";
 import {
   type Act,
-  type Blocker,
   type Hold,
   type Phase,
   PHASES,

@@ -1,7 +1,7 @@
 // These rows are stored as JSON, so renaming a field changes the stored format.
 import type { BundleManifest } from "@paddock/bundles/fill";
+import type { Cause } from "@paddock/runtime/cause";
 import type { Labels } from "../checks/types.ts";
-import type { Cause } from "../requests/request.ts";
 
 export type Step = "run" | "verify";
 

@@ -1,7 +1,8 @@
 // How a hold's bundles move on. A chore may outlast its hold, and even its request.
+import type { Blocker } from "@paddock/runtime/cause";
 import type { Ledger, Transaction } from "../ledger.ts";
 import { blockHold, type HoldRef } from "../requests/holds.ts";
-import type { Blocker, Hold } from "../requests/request.ts";
+import type { Hold } from "../requests/request.ts";
 import { ownCause, settle } from "../requests/settle.ts";
 import { concludeVerification, concludeWork } from "../requests/work.ts";
 import { type Chore, choreKey, type Step } from "./chore.ts";

@@ -1,5 +1,5 @@
 // These rows are stored as JSON, so renaming a field changes the stored format.
-import type { Blocker, Cause } from "../requests/request.ts";
+import type { Blocker, Cause } from "@paddock/runtime/cause";
 import type { Holder } from "../rows.ts";
 import type { World } from "../world.ts";
 

@@ -1,10 +1,10 @@
 // Claims come before the slot, so budgets alone would let every waiting node take them. A node has
 // its turn only if there would still be room once the nodes before it had their slots.
+import type { Blocker } from "@paddock/runtime/cause";
 import { budgetBlocker, shareDomain } from "../budgets.ts";
 import { evaluateChain, mentions } from "../checks/chain.ts";
 import type { Admission } from "../admission.ts";
 import type { NodeView } from "../node.ts";
-import type { Blocker } from "../requests/request.ts";
 import { roomIn } from "../requests/rollout.ts";
 import type { Holder } from "../rows.ts";
 import { holderIn } from "../slots.ts";

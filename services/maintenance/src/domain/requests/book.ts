@@ -1,6 +1,7 @@
+import type { Cause } from "@paddock/runtime/cause";
 import { Groups, type Memory, SortedList, type Table } from "@paddock/store/memory";
 import type { Bundles } from "../chores/chore.ts";
-import { type Cause, type Hold, type Phase, PHASES, type Request } from "./request.ts";
+import { type Hold, type Phase, PHASES, type Request } from "./request.ts";
 
 export type Progress = Readonly<Record<Phase, number>>;
 

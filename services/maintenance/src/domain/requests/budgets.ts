@@ -1,10 +1,10 @@
 // What the API may do to budgets. Those of the config file are not its to change.
+import type { Cause } from "@paddock/runtime/cause";
 import type { BudgetConfig } from "../config.ts";
 import { type BudgetTerms, deleteBudget, putBudget } from "../controls.ts";
 import type { Transaction } from "../ledger.ts";
 import type { StoredBudget } from "../rows.ts";
 import { refuse, type Refused } from "./refusals.ts";
-import type { Cause } from "./request.ts";
 
 /** Every admission checks them all. */
 const MOST_BUDGETS = 100;

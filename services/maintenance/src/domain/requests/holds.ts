@@ -1,7 +1,8 @@
 // What the cluster's side reports of a hold. It may have seen the hold before a cancellation, so
 // each function looks it up again, and does nothing if it has left the phase that the news is about.
+import type { Blocker, Cause } from "@paddock/runtime/cause";
 import type { RequestTransaction } from "./book.ts";
-import type { Blocker, Cause, Failure, Hold, Phase } from "./request.ts";
+import type { Failure, Hold, Phase } from "./request.ts";
 import { rolloutBlocker } from "./rollout.ts";
 import { enter, settle } from "./settle.ts";
 

@@ -1,23 +1,5 @@
 // These rows are stored as JSON, so renaming a field changes the stored format.
-
-export interface Caller {
-  readonly name: string;
-  readonly groups: string[];
-}
-
-/** Who asked for something, and in which trace. The domain only carries these along. */
-export interface Cause {
-  readonly caller: Caller;
-  readonly trace: { readonly traceparent?: string; readonly tracestate?: string };
-}
-
-/** Why something waits. */
-export interface Blocker {
-  readonly reason: string;
-  readonly message: string;
-  /** The object in the way, as "kind/name". */
-  readonly ref?: string | undefined;
-}
+import type { Blocker, Caller, Cause } from "@paddock/runtime/cause";
 
 export interface Failure {
   readonly reason: string;

@@ -1,7 +1,8 @@
 // How many more of a request's nodes may leave service now, and why no more.
+import type { Blocker } from "@paddock/runtime/cause";
 import { formatDuration } from "@paddock/runtime/duration";
 import type { Progress, RequestBook } from "./book.ts";
-import { type Blocker, type Hold, OUT_OF_SERVICE, type Request, stateOf } from "./request.ts";
+import { type Hold, OUT_OF_SERVICE, type Request, stateOf } from "./request.ts";
 
 export function outOfService(progress: Progress): number {
   return OUT_OF_SERVICE.reduce((sum, phase) => sum + progress[phase], 0);

@@ -1,6 +1,7 @@
 // What follows from any change to a request or to one of its holds.
+import type { Caller, Cause } from "@paddock/runtime/cause";
 import type { Progress, RequestTransaction, RequestVerb } from "./book.ts";
-import type { Caller, Cause, Hold, Outcome, Pause, Phase, Request } from "./request.ts";
+import type { Hold, Outcome, Pause, Phase, Request } from "./request.ts";
 import { notStarted, outOfService, roomIn } from "./rollout.ts";
 
 export const PADDOCK: Caller = { name: "paddock", groups: [] };

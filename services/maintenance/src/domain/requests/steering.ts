@@ -1,8 +1,9 @@
 // What people do to a request that is under way. Each is harmless to repeat.
+import type { Cause } from "@paddock/runtime/cause";
 import type { RequestTransaction } from "./book.ts";
 import { tryAgain } from "./holds.ts";
 import { refuse, type Refused, requestEnded } from "./refusals.ts";
-import { type Cause, hasEnded, type Hold, type Request } from "./request.ts";
+import { hasEnded, type Hold, type Request } from "./request.ts";
 import { enter, settle, updateRequest, whyPause } from "./settle.ts";
 
 /** Without authentication everyone has this name, so it cannot tell two people apart. */

@@ -1,11 +1,12 @@
 // From what someone asks for to a stored request.
 import { matchesSelector, type Selector } from "@paddock/resources";
+import type { Cause } from "@paddock/runtime/cause";
 import type { Labels } from "../checks/types.ts";
 import { fitProblem } from "../chores/checking.ts";
 import type { Bundles } from "../chores/chore.ts";
 import type { RequestTransaction } from "./book.ts";
 import { nodeNotFound, refuse, type Refused } from "./refusals.ts";
-import type { Cause, DrainOptions, Request, RolloutOptions, Work } from "./request.ts";
+import type { DrainOptions, Request, RolloutOptions, Work } from "./request.ts";
 import { settle, updateRequest } from "./settle.ts";
 
 export const LIMITS = {

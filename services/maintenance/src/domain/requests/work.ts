@@ -1,8 +1,9 @@
 // The requester's part: taking drained nodes in hand, and reporting on them.
+import type { Cause } from "@paddock/runtime/cause";
 import type { RequestBook, RequestTransaction } from "./book.ts";
 import { recordFailure, unassign } from "./holds.ts";
 import { isRefused, refuse, type Refused } from "./refusals.ts";
-import { type Cause, hasEnded, type Hold } from "./request.ts";
+import { hasEnded, type Hold } from "./request.ts";
 import { enter, settle } from "./settle.ts";
 
 export interface Assigning {

@@ -1,8 +1,9 @@
+import type { Cause } from "@paddock/runtime/cause";
 import { Memory } from "@paddock/store/memory";
 import { RequestBook, type RequestChange } from "../book.ts";
 import { markDrained, markReturned, passTime, startDrain } from "../holds.ts";
 import { isRefused } from "../refusals.ts";
-import { type Cause, type Hold, type Phase, type Request, stateOf } from "../request.ts";
+import { type Hold, type Phase, type Request, stateOf } from "../request.ts";
 import { type Submission, submit } from "../submit.ts";
 import { complete } from "../work.ts";
 
