@@ -8,7 +8,6 @@ import { nodeNotFound } from "../domain/requests/refusals.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
 import { corruptionAlert, freezeMessage, massFailureAlert } from "../wire/fleet.ts";
 import { explained, nodeMessage } from "../wire/nodes.ts";
-import { blockerMessage } from "../wire/requests.ts";
 import {
   accepted,
   type Backends,
@@ -40,7 +39,7 @@ export function fleetHandlers({
           maintenanceRequired: states["maintenance-required"],
           inMaintenance: states["in-maintenance"],
           freeze: freeze && freezeMessage(freeze),
-          alerts: alerts.slice(0, MOST_ALERTS).map(blockerMessage),
+          alerts: alerts.slice(0, MOST_ALERTS),
         };
       });
     },
@@ -108,5 +107,7 @@ function isIdle({ state, ready, cordoned, corruption, slot, holds }: NodeStatus)
 
 function configAlerts({ config: { error } }: Inspector): Blocker[] {
   if (error === undefined) return [];
-  return [{ reason: "BAD_CONFIG", message: `the last good config stays in force: ${error}` }];
+  return [
+    { reason: "BAD_CONFIG", message: `the last good config stays in force: ${error}`, ref: "" },
+  ];
 }

@@ -9,7 +9,7 @@ import {
   massFailureAlert,
   slotMessage,
 } from "./fleet.ts";
-import { blockerMessage, durationOf, holdMessage, requestMessage } from "./requests.ts";
+import { durationOf, holdMessage, requestMessage } from "./requests.ts";
 import { type News, summaryOf } from "./summaries.ts";
 
 export const EVENT_PREFIX = "paddock.maintenance.v1.";
@@ -47,7 +47,7 @@ function entitiesOf(change: News): Entities {
     }
     case "node": {
       if (change.verb === "corrupt") {
-        const alert = blockerMessage(corruptionAlert(change.node, change.message));
+        const alert = corruptionAlert(change.node, change.message);
         return about(change.node, { alert });
       }
       const { profile, from, to, tookMs } = change;
@@ -62,7 +62,7 @@ function entitiesOf(change: News): Entities {
     }
     case "drain": {
       const { slot, tookMs, blocker } = change;
-      const drain = { duration: durationOf(tookMs), blocker: blocker && blockerMessage(blocker) };
+      const drain = { duration: durationOf(tookMs), blocker };
       return about(change.node, { slot: slotMessage(slot), drain });
     }
     case "budget":
@@ -70,7 +70,7 @@ function entitiesOf(change: News): Entities {
     case "fleet":
       if ("freeze" in change) return { subject: "fleet", freeze: freezeMessage(change.freeze) };
       if (change.verb === "recovered") return { subject: "fleet" };
-      return { subject: "fleet", alert: blockerMessage(massFailureAlert(change.massFailure)) };
+      return { subject: "fleet", alert: massFailureAlert(change.massFailure) };
   }
 }
 

@@ -42,7 +42,7 @@ export function freezeMessage(freeze: Freeze): Api.Freeze {
 
 export function massFailureAlert({ failingNodes, totalNodes }: MassFailure): Blocker {
   const message = `${failingNodes} of ${totalNodes} nodes are failing at once: look for a common cause`;
-  return { reason: "MASS_FAILURE", message };
+  return { reason: "MASS_FAILURE", message, ref: "" };
 }
 
 export function corruptionAlert(node: string, problem: string): Blocker {

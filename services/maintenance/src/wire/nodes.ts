@@ -4,14 +4,14 @@ import type { RequestBook } from "../domain/requests/book.ts";
 import { holdBlocker } from "../domain/requests/rollout.ts";
 import { NODE_STATES } from "./enums.ts";
 import { slotMessage } from "./fleet.ts";
-import { blockerMessage, holdMessage, timeOf } from "./requests.ts";
+import { holdMessage, timeOf } from "./requests.ts";
 
 export function nodeMessage(book: RequestBook, status: NodeStatus): Api.Node {
   const { node, state, ready, cordoned, cordonedFor, slot, corruption = "" } = status;
   const holds = status.holds.map((hold) => holdMessage(hold, holdBlocker(book, hold)));
   const blockers = holds.flatMap(({ blocker }) => blocker ?? []);
   const drainBlocker = slot?.drain?.blocker;
-  if (drainBlocker && blockers.length === 0) blockers.push(blockerMessage(drainBlocker));
+  if (drainBlocker && blockers.length === 0) blockers.push(drainBlocker);
   return {
     name: node,
     state: NODE_STATES[state],
@@ -38,7 +38,7 @@ export function explained(node: Api.Node, { profiles, blockers }: Explanation): 
   return {
     ...node,
     profiles: node.profiles.map((each) => ({ ...each, transitions: transitionsOf(each.name) })),
-    blockers: blockers.map(blockerMessage),
+    blockers,
   };
 }
 

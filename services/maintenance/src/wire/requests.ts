@@ -1,6 +1,5 @@
-import { type Blocker as BlockerMessage, durationFromMs } from "@paddock/api/common";
+import { durationFromMs } from "@paddock/api/common";
 import type * as Api from "@paddock/api/maintenance";
-import type { Blocker } from "@paddock/runtime/cause";
 import type { Progress } from "../domain/requests/book.ts";
 import {
   type Act,
@@ -16,10 +15,6 @@ import { FAILURE_ACTIONS, holdPhase, requestState, TIMEOUT_ACTIONS } from "./enu
 export const timeOf = (ms: number | undefined) => (ms === undefined ? undefined : new Date(ms));
 export const durationOf = (ms: number | undefined) =>
   ms === undefined ? undefined : durationFromMs(Math.max(0, ms));
-
-export function blockerMessage({ reason, message, ref = "" }: Blocker): BlockerMessage {
-  return { reason, message, ref };
-}
 
 export function actMessage({ caller, atMs }: Act): Api.Act {
   return { caller, time: new Date(atMs) };
@@ -63,7 +58,7 @@ export function requestMessage(
       onFailure: FAILURE_ACTIONS[rollout.onFailure],
     },
     progress: { total: PHASES.reduce((sum, phase) => sum + progress[phase], 0), ...progress },
-    blocker: blocker && blockerMessage(blocker),
+    blocker,
     wave: {
       number: wave.number,
       size: wave.size,
@@ -84,7 +79,7 @@ export function holdMessage(hold: Hold, blocker = hold.blocker): Api.Hold {
     request,
     node,
     phase: holdPhase(phase),
-    blocker: blocker && blockerMessage(blocker),
+    blocker,
     failure,
     phases: spansOf(hold).map((span) => ({
       phase: holdPhase(span.phase),

@@ -46,6 +46,7 @@ export interface Answer {
 export const CLEARING: Blocker = {
   reason: "CLEARING",
   message: "leasing or capacity is being asked for the node",
+  ref: "",
 };
 
 export function isGated({ links }: World): boolean {
