@@ -1,4 +1,5 @@
 import type { HeldLease, LeaseRequest, Paddock } from "@paddock/client";
+import { messageOf } from "@paddock/runtime/errors";
 import { draw } from "../why/chain.ts";
 import { explainRef } from "../why/why.ts";
 import type { Narrator } from "./narrator.ts";
@@ -28,7 +29,7 @@ export class Stage {
 
   ask(request: LeaseRequest): Asked {
     let lease: HeldLease | undefined;
-    let failure: unknown;
+    let failure: string | undefined;
     let reason: string | undefined;
     const outcome = this.paddock.leasing
       .acquire(
@@ -37,11 +38,11 @@ export class Stage {
       )
       .then(
         (held) => (lease = held),
-        (error: unknown) => void (failure = error),
+        (error: unknown) => void (failure = messageOf(error)),
       );
     this.atEnd(async () => (await outcome)?.release());
     const unlessRefused = <Value>(value: Value): Value => {
-      if (failure) throw failure;
+      if (failure) throw new Error(failure);
       return value;
     };
     return {

@@ -1,5 +1,4 @@
 import { recordEvent } from "@paddock/events";
-import type { TraceHeaders } from "@paddock/runtime";
 import type { Caller, Cause } from "@paddock/runtime/cause";
 import type { Transaction as StoreTransaction } from "@paddock/store";
 import type { Ledger } from "../domain/ledger.ts";
