@@ -26,7 +26,7 @@ export function nodeMessage(book: RequestBook, status: NodeStatus): Api.Node {
       transitions: [],
     })),
     holds,
-    blockers,
+    blockers: [...blockers],
     problem: corruption,
   };
 }
@@ -38,7 +38,7 @@ export function explained(node: Api.Node, { profiles, blockers }: Explanation): 
   return {
     ...node,
     profiles: node.profiles.map((each) => ({ ...each, transitions: transitionsOf(each.name) })),
-    blockers,
+    blockers: [...blockers],
   };
 }
 
