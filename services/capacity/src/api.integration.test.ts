@@ -188,7 +188,7 @@ describe("bad input", () => {
     ],
     ["createPool", pool({ rules: { minSize: 3 } }), /^pool.rules.max_size: is required/],
     ["createPool", pool({ headroom: { chunks: 1 } }), /^pool.headroom.chunk: /],
-    ["createPool", pool({ coolDown: { seconds: -1 } }), /^pool.cool_down: must be zero or more/],
+    ["createPool", pool({ coolDown: { seconds: -1 } }), /^pool.cool_down: must not be negative/],
     [
       "createPool",
       pool({ target: { apiVersion: "../v1", kind: "K", name: "n" } }),

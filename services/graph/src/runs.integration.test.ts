@@ -244,13 +244,11 @@ test("a run acts as its caller, after a restart too, even one who may not list o
 test("only the local caller may have a run act as someone else", async () => {
   const options = { runAs: { name: "bo", groups: [] } };
   const local = await setUp(cluster);
-  const { run } = await (await local.start.apply([configMap("a")], { options })).ended();
+  const { run } = await (await local.start.apply([configMap("a")], options)).ended();
   expect(run.failure.message).toContain('User "bo"');
 
   const ada = await setUp(cluster, { caller: { name: "ada", groups: ["system:masters"] } });
-  await expect(ada.start.apply([configMap("a")], { options })).rejects.toThrow(
-    "only as themselves",
-  );
+  await expect(ada.start.apply([configMap("a")], options)).rejects.toThrow("only as themselves");
 });
 
 test("after a restart, a deletion spares the successor of the object that it first saw", async () => {
