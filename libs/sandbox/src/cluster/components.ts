@@ -133,12 +133,14 @@ function commandOf(binDir: string, name: string, flags: Flags): string[] {
   return [join(binDir, name), ...words];
 }
 
-function placeOf({ dir, signal, env = process.env }: Site) {
+function placeOf({ dir, signal, durable, env = process.env }: Site) {
   // These would override our flags, or lead a program to another cluster.
   const kept = Object.entries(env).filter(([name]) => !/^(ETCD_|KUBE|OTEL_)/.test(name));
   // etcd 3.4 runs on Arm only when asked to.
   const arm = process.arch === "arm64" ? { ETCD_UNSUPPORTED_ARCH: "arm64" } : {};
-  return { cwd: dir, signal, env: { ...Object.fromEntries(kept), ...arm } };
+  // A cluster that is thrown away can spend memory to save CPU.
+  const lazyCollector = durable ? {} : { GOGC: "400" };
+  return { cwd: dir, signal, env: { ...Object.fromEntries(kept), ...arm, ...lazyCollector } };
 }
 
 /** These keep nothing, and after SIGTERM the API server would wait a minute for its watchers. */
