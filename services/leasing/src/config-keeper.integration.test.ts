@@ -78,7 +78,7 @@ test("what the API created is left alone, even where the config takes its name",
   await server.rpc.createResource({ resource: { name: "mine", type: "board" } });
   await server.rpc.createDynamicType({ dynamicType: { name: "vm", maxCount: 2 } });
   await server.reload(config("type: rack, names: [mine]", "type: vm, min-count: 1, max-count: 9"));
-  expect(server.logs.filter((line) => line.includes("the API created one first"))).toHaveLength(2);
+  expect(server.logs.filter((line) => line.includes("the API has that name"))).toHaveLength(2);
   await server.reload(boards("b2"));
   await server.restart();
   expect(await listed(server)).toEqual(["board/b2", "board/mine"]);

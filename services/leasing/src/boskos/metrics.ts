@@ -3,7 +3,9 @@ import type { HeldLease } from "../domain/lease.ts";
 import { STATE } from "../domain/states.ts";
 
 /** The states that Boskos knows by name. */
-export const CONVENTIONAL_STATES = Object.values(STATE).filter((s) => s !== STATE.quarantined);
+export const CONVENTIONAL_STATES = Object.values(STATE).filter(
+  (state) => state !== STATE.quarantined && state !== STATE.claimed,
+);
 
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 const LONGEST_LABEL = 64;
