@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const INTEGRATION = ["**/*.integration.test.ts", "tests/**/*.test.ts"];
@@ -11,8 +12,8 @@ const isolate = false;
 // The timeouts only catch hangs, so they leave room for two cores that are busy with other work.
 export default defineConfig({
   test: {
-    // Vitest would leave one core of two idle, and most of these tests wait on other processes.
-    maxWorkers: "100%",
+    // Most of these tests wait on other processes, so it takes more workers than cores to fill them.
+    maxWorkers: Math.ceil(1.5 * availableParallelism()),
     projects: [
       {
         test: {
