@@ -66,14 +66,12 @@ export function reportMetrics(meter: Meter, sources: Sources): Counters {
     });
   const statuses = () => Array.from(inspector.fleet.nodes(), ({ name }) => inspector.status(name));
   const domains = () =>
-    inspector
-      .budgets()
-      .flatMap(({ budget, source, domains: all }) =>
-        all.map((usage) => ({
-          usage,
-          labels: { budget: budget.name, source, domain: usage.value },
-        })),
-      );
+    inspector.budgets().flatMap(({ budget, source, domains: all }) =>
+      all.map((usage) => ({
+        usage,
+        labels: { budget: budget.name, source, domain: usage.value },
+      })),
+    );
 
   fleetGauge("nodes", "Nodes by state.", (observe) => {
     const states = statuses().map((status) => status?.state);
