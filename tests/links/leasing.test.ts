@@ -279,8 +279,7 @@ describe("faults", () => {
         await Promise.all(stops.map(({ reached }) => reached));
         await fleet.kill(...victims);
         await fleet.start(...victims);
-        await whileHeld();
-        for (const stop of stops) stop.drop();
+        await whileHeld().finally(() => stops.forEach((stop) => stop.drop()));
       },
     };
   }
@@ -311,7 +310,12 @@ describe("faults", () => {
     scratch: 0,
     sets: 0,
   };
-  const untilNothingIsHeld = () => until(async () => expect(await holdings()).toEqual(NOTHING));
+  const untilNothingIsHeld = () =>
+    until(async () => {
+      expect(await holdings()).toEqual(NOTHING);
+      // Or the next test is offered the node that has gone, and its first pin is a refused one.
+      expect((await leasing.getTypeStatus({ type: "cloud-node" })).status.total).toBe(0);
+    });
 
   test("neighbours that are down hold up only what needs them, which says so", async () => {
     await fleet.untilFree("steady-node", 1);

@@ -20,6 +20,9 @@ async function holderBehindProxy(options?: AcquireOptions) {
   // Otherwise a jump of the clock would pass for a stalled call.
   const { leasing } = testClient(proxy.port, { clock, attemptTimeoutMs: Infinity });
   const lease = await leasing.acquire({ ...board, ttlMs: TTL_MS }, options);
+  // The watch's first message, if it came late, would pass for the answer to a renewal.
+  const granted = lease.latest;
+  await eventually(() => expect(lease.latest).not.toBe(granted), { intervalMs: 2 });
   const renewedBy = async (step: () => void) => {
     const before = lease.latest.expireTime!.getTime();
     // A renewal in the millisecond of the grant would not move the expiry.
