@@ -51,6 +51,36 @@ export const CATALOGUE = {
       ["brew", "grpcurl"],
     ],
   },
+  helm: {
+    executables: ["helm"],
+    systemDirs: [],
+    packages: [
+      ["conda", "kubernetes-helm"],
+      ["brew", "helm"],
+    ],
+  },
+  tilt: {
+    executables: ["tilt"],
+    systemDirs: [],
+    packages: [
+      ["conda", "tilt"],
+      ["brew", "tilt"],
+    ],
+  },
+  promtool: {
+    executables: ["promtool"],
+    systemDirs: ["usr/bin"],
+    packages: [
+      ["apt", "prometheus"],
+      ["brew", "prometheus"],
+    ],
+  },
+  // The browser itself: Debian's launcher in usr/bin works only where the package is installed.
+  chromium: {
+    executables: ["chromium"],
+    systemDirs: ["usr/lib/chromium"],
+    packages: [["apt", "chromium"]],
+  },
 } as const satisfies Record<string, ProgramEntry>;
 
 export type ProgramName = keyof typeof CATALOGUE;
