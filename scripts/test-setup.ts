@@ -8,6 +8,8 @@ import { reservePorts } from "@paddock/testing/ports";
 import type { TestProject } from "vitest/node";
 import { bundleCli, ROOT } from "./build/bundle.ts";
 
+const TOOLS = ["nats-server", "grpcurl", "helm", "tilt", "promtool", "chromium"] as const;
+
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
   const undo: (() => Promise<void>)[] = [];
   const onFetch = (message: string): void => console.error(message);
@@ -33,7 +35,7 @@ export default async function setup(project: TestProject): Promise<() => Promise
     prepare(postgres()),
     bundle(),
     // Fetched here, outside any test's timeout. If it fails, each test that needs it says why.
-    obtainProgram("nats-server", { onFetch }).catch(() => {}),
+    ...TOOLS.map((name) => obtainProgram(name, { onFetch }).catch(() => {})),
     obtainPrograms(CLUSTER_PROGRAMS, { onFetch }).catch(() => {}),
   ]);
   project.provide("postgresUrl", postgresUrl);

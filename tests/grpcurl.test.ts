@@ -1,22 +1,19 @@
-import { join } from "node:path";
 import { leasingServer } from "@paddock/client/testing";
-import { obtainProgram } from "@paddock/sandbox";
-import { runCommand } from "@paddock/testing";
+import { runCommand, testProgram } from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
 
 const SERVICE = "paddock.leasing.v1.LeasingService";
-const FETCH_TIMEOUT_MS = 600_000;
 
 let grpcurl: (words: string[], request?: object) => ReturnType<typeof runCommand>;
 
 beforeAll(async () => {
-  const program = join((await obtainProgram("grpcurl")).binDir, "grpcurl");
+  const { path: program } = await testProgram("grpcurl");
   const { address } = await leasingServer();
   grpcurl = (words, request) => {
     const data = request ? ["-d", JSON.stringify(request)] : [];
     return runCommand([program, "-plaintext", ...data, address, ...words]);
   };
-}, FETCH_TIMEOUT_MS);
+});
 
 test("it lists and describes the API with no proto files", async () => {
   expect((await grpcurl(["list"])).stdout.split("\n")).toEqual(

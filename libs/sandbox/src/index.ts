@@ -13,6 +13,7 @@ export {
   ProgramUnavailableError,
 } from "./programs/obtain.ts";
 export type { ObtainOptions } from "./programs/obtain.ts";
+export { environmentFor } from "./programs/search.ts";
 export type { Server } from "./server.ts";
 export { startTraceReceiver } from "./traces/receiver.ts";
 export type { TraceReceiver } from "./traces/receiver.ts";

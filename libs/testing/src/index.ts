@@ -7,6 +7,8 @@ export { sharedFile, tempDir } from "./files.ts";
 export { runCommand, runPaddock, startCommand, startPaddock } from "./paddock.ts";
 export type { Finished, RunOptions, Running } from "./paddock.ts";
 export { isRunning } from "./processes.ts";
+export { testProgram } from "./programs.ts";
+export type { TestProgram } from "./programs.ts";
 export { tcpProxy } from "./proxy.ts";
 export type { TcpProxy } from "./proxy.ts";
 export { freePortBase, otlpReceiver, testDatabase, testNats } from "./servers.ts";

@@ -61,11 +61,20 @@ const apt: Manager = {
       if (file.endsWith(".deb")) await run(["dpkg", "-x", join(archives, file), root]);
     }
     await rm(work, { recursive: true });
-    const libraryDirs = ["usr/lib/*", "lib/*"].flatMap((pattern) => expand(root, pattern));
-    return { root, libraryDirs: libraryDirs.filter((path) => /-linux-\w+$/.test(path)) };
+    return { root, libraryDirs: unpackedLibraryDirs(root) };
   },
   byHand: (tool, packageName) => `sudo ${tool} install ${packageName}`,
 };
+
+/** With the private folders, such as PulseAudio's, which libraries name by their installed path. */
+function unpackedLibraryDirs(root: string): string[] {
+  const holdsLibraries = (dir: string): boolean =>
+    expand(dir, "*").some((file) => /\/lib[^/]*\.so$/.test(file));
+  return ["usr/lib/*", "lib/*"]
+    .flatMap((pattern) => expand(root, pattern))
+    .filter((dir) => /-linux-\w+$/.test(dir))
+    .flatMap((dir) => [dir, ...expand(dir, "*").filter(holdsLibraries)]);
+}
 
 /** Homebrew installs only into its own prefix, so the cache just remembers the place. */
 const brew: Manager = {
