@@ -4,7 +4,8 @@ import type { Cell, Row } from "./engines/engine.ts";
 import type { Head } from "./head.ts";
 import type { Members } from "./members.ts";
 import type { Memory } from "./memory/tables.ts";
-import { type Replay, type ReplayRow, REPLAYS } from "./replay.ts";
+import type { Recovery, RecoveryRow } from "./recovery.ts";
+import { ANY_REQUEST, type Replay, type ReplayRow, REPLAYS } from "./replay.ts";
 import type { Log } from "./statements.ts";
 
 /** What a decision may use, beside the tables in memory. */
@@ -16,6 +17,9 @@ export interface Transaction {
   readonly sequence: number;
   /** Nobody could write for a while before this batch, so clients could not either. */
   readonly afterOutage: boolean;
+  /** Set from a restore until {@link finishRecovery}, on every replica and across restarts. */
+  readonly recovery: Recovery | undefined;
+  finishRecovery(): void;
   /** Whether a process still serves this store. */
   isAlive(member: string): boolean;
   nextSequence(): number;
@@ -39,6 +43,7 @@ export class Batch implements Transaction {
   sequence: number;
   readonly #memory: Memory;
   readonly #members: Members;
+  readonly #recovery: RecoveryRow;
   readonly #replays: Map<string, ReplayRow>;
   readonly #appended: [Log, Row][] = [];
 
@@ -48,6 +53,7 @@ export class Batch implements Transaction {
     afterOutage: boolean;
     memory: Memory;
     members: Members;
+    recovery: RecoveryRow;
     replays: readonly ReplayRow[];
   }) {
     this.nowMs = parts.nowMs;
@@ -56,7 +62,16 @@ export class Batch implements Transaction {
     this.afterOutage = parts.afterOutage;
     this.#memory = parts.memory;
     this.#members = parts.members;
+    this.#recovery = parts.recovery;
     this.#replays = new Map(parts.replays.map((row) => [row.key, row]));
+  }
+
+  get recovery(): Recovery | undefined {
+    return this.#recovery.pending;
+  }
+
+  finishRecovery(): void {
+    this.#recovery.finish();
   }
 
   isAlive(member: string): boolean {
@@ -125,6 +140,6 @@ export function requestIdReused(): ApiError {
 }
 
 function replayed(earlier: ReplayRow, replay: Replay): unknown {
-  if (earlier.fingerprint !== replay.fingerprint) throw requestIdReused();
+  if (![replay.fingerprint, ANY_REQUEST].includes(earlier.fingerprint)) throw requestIdReused();
   return (JSON.parse(earlier.result) as unknown) ?? undefined;
 }

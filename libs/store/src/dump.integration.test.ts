@@ -1,4 +1,5 @@
 import { UsageError } from "@paddock/runtime/errors";
+import { ManualClock } from "@paddock/testing";
 import { describe, expect, test } from "vitest";
 import {
   type EngineName,
@@ -76,6 +77,24 @@ describe.each(ENGINES)("into %s", (engine) => {
     const { store } = await openNotebook(source);
     await loadStore(target, SCHEMAS, await dump(source), 0);
     expect((await openNotebook(target)).store.position.epoch).toBe(store.position.epoch + 1);
+  });
+
+  test("a recovery lasts across restarts, until a write that is kept finishes it", async () => {
+    const target = await newLocation(engine);
+    await loadStore(target, SCHEMAS, await smallDump("libsql"), LATER_MS);
+    const restart = (nowMs: number) => openNotebook(target, { clock: new ManualClock(nowMs) });
+    const first = await restart(LATER_MS + 1);
+    await first.store.write((tx) => tx.finishRecovery(), { dryRun: true });
+    await first.store.close();
+    const second = await restart(LATER_MS + 2);
+    expect(second.store.recovery).toEqual({
+      backupAtMs: expect.closeTo(Date.now(), -5),
+      restoredAtMs: LATER_MS,
+      servingSinceMs: LATER_MS + 2,
+    });
+    await second.store.write((tx) => tx.finishRecovery());
+    await second.store.close();
+    expect((await restart(LATER_MS + 3)).store.recovery).toBeUndefined();
   });
 
   test("a dump from an older version is migrated", async () => {

@@ -5,6 +5,7 @@ import type { Database, Location, Row } from "./engines/engine.ts";
 import { openEngine } from "./engines/open.ts";
 import { formatOf } from "./head.ts";
 import { ownSchema } from "./own-schema.ts";
+import { beginRecovery } from "./recovery.ts";
 import { latestVersions, migrate, readVersions, refuseNewer, type Schema } from "./schema.ts";
 import { Statements } from "./statements.ts";
 
@@ -82,13 +83,14 @@ async function* pagesOf(
 
 /**
  * Fills an empty store from a dump of either engine, all or nothing, and starts a new epoch.
- * A dump from an earlier version is migrated.
+ * A dump from an earlier version is migrated. `recover: false` is for a dump that lacks nothing.
  */
 export function loadStore(
   location: Location,
   serviceSchemas: readonly Schema[],
   lines: AsyncIterable<string> | Iterable<string>,
   nowMs: number,
+  { recover = true }: { recover?: boolean } = {},
 ): Promise<void> {
   const schemas = [ownSchema, ...serviceSchemas];
   return openEngine(location, "writer", async (engine) => {
@@ -122,12 +124,13 @@ export function loadStore(
       }
       if (loaded !== promised) throw new UsageError("the dump is incomplete: nothing was loaded");
       await migrate(engine, db, schemas);
-      const head = await db.selectFrom("head").select("epoch").executeTakeFirstOrThrow();
+      const head = await db.selectFrom("head").selectAll().executeTakeFirstOrThrow();
       const epoch = Math.max(nowMs, Number(head.epoch) + 1);
       await db
         .updateTable("head")
         .set({ epoch, format: formatOf(schemas) })
         .execute();
+      if (recover) await beginRecovery(db, Number(head.committed_at), nowMs);
     });
     await engine.close();
   });

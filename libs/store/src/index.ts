@@ -4,6 +4,7 @@ export type { Database, Location } from "./engines/engine.ts";
 export { fencingToken } from "./head.ts";
 export type { Term } from "./leadership.ts";
 export { openStore, startStore } from "./open.ts";
+export type { Recovery } from "./recovery.ts";
 export { type Replay, replayOf } from "./replay.ts";
 export type { Retention } from "./retention.ts";
 export type { Schema } from "./schema.ts";

@@ -1,9 +1,10 @@
+import { ANY_REQUEST } from "./replay.ts";
 import type { Schema } from "./schema.ts";
 
 /** The tables that every service's store has. */
 export const ownSchema: Schema = {
   name: "store",
-  dumped: { head: ["epoch"], replays: ["key"] },
+  dumped: { head: ["epoch"], replays: ["key"], recovery: ["key"] },
   migrations: [
     async ({ db, text, numberKey, createDocumentTable }) => {
       await db.schema
@@ -29,6 +30,11 @@ export const ownSchema: Schema = {
         .execute();
       await db.schema.createIndex("replays_by_time").on("replays").column("time").execute();
       await createDocumentTable("members");
+    },
+    async ({ db, createDocumentTable }) => {
+      await createDocumentTable("recovery");
+      // These took in fields at their default, so no retry would match them.
+      await db.updateTable("replays").set({ fingerprint: ANY_REQUEST }).execute();
     },
   ],
 };

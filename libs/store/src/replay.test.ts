@@ -26,7 +26,15 @@ test("a fingerprint ignores the order of a map, and fields that are unset", () =
   );
 });
 
+test("a fingerprint survives the addition of a field, at any depth", () => {
+  const added = { text: "", count: 0, flag: false, list: [], map: {}, state: "STATE_UNSPECIFIED" };
+  expect(fingerprint({ a: 1, items: [{ b: 2, ...added }], ...added })).toBe(
+    fingerprint({ a: 1, items: [{ b: 2 }] }),
+  );
+});
+
 test.each([
+  ["an empty item", { a: ["", "x"] }, { a: ["x"] }],
   ["a value", { a: "1" }, { a: "2" }],
   ["a type", { a: "1" }, { a: 1 }],
   ["a list's order", { a: [1, 2] }, { a: [2, 1] }],

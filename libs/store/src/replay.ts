@@ -16,6 +16,11 @@ export const REPLAYS: Log<keyof ReplayRow> = {
   columns: ["key", "time", "fingerprint", "result"],
 };
 
+const UNSPECIFIED_ENUM = /^[A-Z\d_]+_UNSPECIFIED$/;
+
+/** In place of a fingerprint that can no longer be compared. */
+export const ANY_REQUEST = "";
+
 /** Well beyond any client's retries. */
 export const REPLAY_RETENTION_MS = 10 * 60_000;
 
@@ -28,6 +33,24 @@ export function replayOf(
   if (request.requestId === "") return undefined;
   return {
     key: JSON.stringify([caller, method, request.requestId]),
-    fingerprint: hash("sha256", canonicalText(request), "base64").slice(0, 16),
+    fingerprint: hash("sha256", canonicalText(withoutDefaults(request)), "base64").slice(0, 16),
   };
+}
+
+/**
+ * A field added in a later version arrives at its default in a retry that spans the upgrade. A map
+ * looks like a message here, so an entry with an empty value counts for nothing either.
+ */
+function withoutDefaults(value: unknown): unknown {
+  if (typeof value !== "object" || value === null || value instanceof Date) return value;
+  if (Array.isArray(value)) return value.map(withoutDefaults);
+  if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
+  const fields = Object.entries(value).map(([name, field]) => [name, withoutDefaults(field)]);
+  return Object.fromEntries(fields.filter(([, field]) => !isDefault(field)));
+}
+
+function isDefault(value: unknown): boolean {
+  if (typeof value === "string") return value === "" || UNSPECIFIED_ENUM.test(value);
+  if (typeof value !== "object" || value === null) return !value;
+  return !(value instanceof Date) && Object.keys(value).length === 0;
 }

@@ -5,6 +5,7 @@ import { fencingToken, type Head, HeadRow } from "./head.ts";
 import { Members } from "./members.ts";
 import type { ChangedKeys, Memory } from "./memory/tables.ts";
 import { Mirror } from "./mirror.ts";
+import { RecoveryRow } from "./recovery.ts";
 import { type ReplayRow, REPLAYS } from "./replay.ts";
 import { Statements } from "./statements.ts";
 
@@ -24,6 +25,7 @@ export interface ReplicaOptions {
 /** One process's copy of a store, kept in step with SQL. It runs one transaction at a time. */
 export class Replica {
   readonly members: Members;
+  readonly recovery: RecoveryRow;
   readonly #options: ReplicaOptions;
   readonly #statements = new Statements();
   readonly #headRow: HeadRow;
@@ -33,6 +35,7 @@ export class Replica {
   constructor(options: ReplicaOptions) {
     this.#options = options;
     this.members = new Members(options.memory, options.heartbeatMs, options.engine.exclusive);
+    this.recovery = new RecoveryRow(options.memory);
     this.#headRow = new HeadRow(options.engine);
     this.#mirror = new Mirror(options.memory, this.#statements);
   }
@@ -92,11 +95,13 @@ export class Replica {
 
   #begin(head: Head, replays: readonly ReplayRow[]): Batch {
     const { memory, clock, heartbeatMs } = this.#options;
-    const { members } = this;
+    const { members, recovery } = this;
     const deserted = members.beat(head.nowMs, fencingToken(head.epoch, head.revision));
     const silent = head.nowMs - head.committedAtMs > HEARTBEATS_TO_OUTAGE * heartbeatMs;
     const afterOutage = deserted || silent;
-    return new Batch({ head, nowMs: clock.now(), afterOutage, memory, members, replays });
+    const nowMs = clock.now();
+    if (afterOutage) recovery.resume(nowMs);
+    return new Batch({ head, nowMs, afterOutage, memory, members, recovery, replays });
   }
 
   async #save(

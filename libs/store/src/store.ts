@@ -7,6 +7,7 @@ import { describeFailure } from "./engines/failure.ts";
 import { Leadership, type Term } from "./leadership.ts";
 import { HEARTBEATS_TO_LIVE } from "./members.ts";
 import type { ChangedKeys, Memory, Table } from "./memory/tables.ts";
+import type { Recovery } from "./recovery.ts";
 import { Replica } from "./replica.ts";
 
 const WRITES_PER_BATCH = 1000;
@@ -92,6 +93,11 @@ export class Store {
   /** The latest commit that this process knows of. */
   get position(): Position {
     return this.#replica.head;
+  }
+
+  /** Set from a restore until a write calls `finishRecovery`. It is part of memory. */
+  get recovery(): Recovery | undefined {
+    return this.#replica.recovery.pending;
   }
 
   /** Why the last write failed, if it did. */
