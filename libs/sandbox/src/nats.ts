@@ -7,12 +7,20 @@ export interface NatsOptions extends ObtainOptions {
   readonly port: number;
   /** JetStream's files. Started again on the same directory, it has its streams back. */
   readonly dataDir: string;
+  /** A nats-server config file, for authentication or TLS. */
+  readonly configFile?: string;
 }
 
 /** Starts nats-server with JetStream, fetching it first if need be. */
-export async function startNats({ port, dataDir, ...options }: NatsOptions): Promise<Server> {
+export async function startNats({
+  port,
+  dataDir,
+  configFile,
+  ...options
+}: NatsOptions): Promise<Server> {
   const installation = await obtainProgram("nats-server", options);
   const flags = ["--addr", LOOPBACK, "--port", String(port), "--jetstream", "--store_dir", dataDir];
+  if (configFile) flags.push("--config", configFile);
   return startServer([join(installation.binDir, "nats-server"), ...flags], {
     env: environmentFor(installation),
     url: `nats://${LOOPBACK}:${port}`,

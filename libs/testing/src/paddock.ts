@@ -1,10 +1,11 @@
 import type { Readable } from "node:stream";
 import { startProgram, type Exit } from "@paddock/process";
 import { cleanUp } from "./clean-up.ts";
+import { tempDir } from "./files.ts";
 import { provided } from "./provided.ts";
 
 // A developer's own sandbox, cluster, collector or npm run must not reach into a test.
-const SCRUBBED = /^(PADDOCK_|OTEL_|KUBE|NATS_URL$|BOSKOS_URL$|INIT_CWD$)/;
+const SCRUBBED = /^(PADDOCK_|OTEL_|KUBE|NATS_|BOSKOS_URL$|INIT_CWD$)/;
 
 export interface RunOptions {
   /** Added to our environment, less its `PADDOCK_*`, `OTEL_*` and `KUBE*`. Undefined removes one. */
@@ -50,7 +51,8 @@ export async function startCommand(
 ): Promise<Running> {
   const inherited = Object.entries(process.env).filter(([name]) => !SCRUBBED.test(name));
   const program = await startProgram([...fileLimit(fileLimitBytes), ...command], {
-    env: { ...Object.fromEntries(inherited), ...env },
+    // Nor must their saved contexts.
+    env: { ...Object.fromEntries(inherited), XDG_CONFIG_HOME: tempDir(), ...env },
     cwd,
     stdio: "pipe",
   });

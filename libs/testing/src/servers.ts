@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Server, TraceReceiver } from "@paddock/sandbox";
 import { cleanUp } from "./clean-up.ts";
 import { tempDir } from "./files.ts";
@@ -25,10 +26,12 @@ export interface TestNats {
   wipe(this: void): Promise<void>;
 }
 
-/** A nats-server with JetStream, for this test alone. */
-export async function testNats(): Promise<TestNats> {
+/** A nats-server with JetStream, for this test alone. `config` is the text of its config file. */
+export async function testNats({ config }: { config?: string } = {}): Promise<TestNats> {
   const { startNats } = await sandbox();
-  const options = { port: await freePortBase(), dataDir: tempDir() };
+  const configFile = config && join(tempDir(), "nats.conf");
+  if (configFile) await writeFile(configFile, config);
+  const options = { port: await freePortBase(), dataDir: tempDir(), configFile };
   let server: Server | undefined = await startNats(options);
   const start = async (): Promise<void> => {
     server ??= await startNats(options);
