@@ -1,7 +1,7 @@
 import type { HeldLease, LeaseRequest, Paddock } from "@paddock/client";
 import { messageOf } from "@paddock/runtime/errors";
-import { draw } from "../why/chain.ts";
-import { explainRef } from "../why/why.ts";
+import { draw } from "../why/draw.ts";
+import { explainOrFail } from "../why/why.ts";
 import type { Narrator } from "./narrator.ts";
 
 /** Well over what any scene takes, and soon over if the demo is killed. */
@@ -53,7 +53,7 @@ export class Stage {
 
   async why(ref: string): Promise<void> {
     this.narrator.command(`paddock why ${ref}`);
-    this.narrator.show(draw(await explainRef(this.paddock, ref)));
+    this.narrator.show(draw(await explainOrFail(this.paddock, ref)));
   }
 
   atEnd(undo: () => Promise<unknown>): void {

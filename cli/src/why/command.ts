@@ -1,6 +1,6 @@
+import { isKind, KINDS } from "@paddock/why/kinds";
 import { type Command, InvalidArgumentError } from "commander";
 import { clientCommand, examples, type OutputOptions } from "../shared/options.ts";
-import { isKind, KINDS } from "./kinds.ts";
 
 export function addWhyCommand(program: Command): void {
   clientCommand(program, "why", "follow what something waits for, across the services")

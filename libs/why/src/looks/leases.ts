@@ -1,9 +1,11 @@
-import { type Blocker, type Lease, type Paddock, pages, type Resource } from "@paddock/client";
-import { ageOf, describeEnd, describeResources, describeWant } from "../lease/describe.ts";
-import { PAGE_SIZE, unlessMissing } from "../shared/calls.ts";
-import type { Finding } from "./chain.ts";
+import type { Blocker } from "@paddock/api/common";
+import type { Lease, Resource } from "@paddock/api/leasing";
+import { type Finding, orMiss } from "../chain.ts";
+import { listAll, type Services, unlessMissing } from "../services.ts";
+import { describeEnd, describeResources, describeWant } from "../words/leasing.ts";
+import { ageOf } from "../words/text.ts";
 
-export async function lookAtLease({ leasing }: Paddock, id: string): Promise<Finding | undefined> {
+export async function lookAtLease({ leasing }: Services, id: string): Promise<Finding | undefined> {
   const lease = (await unlessMissing(leasing.getLease({ id })))?.lease;
   if (!lease) return undefined;
   const { owner, queue, notice } = lease;
@@ -20,24 +22,25 @@ export async function lookAtLease({ leasing }: Paddock, id: string): Promise<Fin
   }
   const told = notice ? `; it was told that ${describeWant(notice)}` : "";
   const summary = `of ${owner} has held ${what} for ${ageOf(lease.grantTime)}${told}`;
-  return { summary, blockers: await blockersOfOwn(leasing, lease) };
+  return { summary, blockers: await orMiss("its claim", blockersOfOwn(leasing, lease)) };
 }
 
 /** A user's lease ends when its holder likes. One of Paddock's waits for its step, or its claim. */
 async function blockersOfOwn(
-  leasing: Paddock["leasing"],
+  leasing: Services["leasing"],
   { id, owner, source, resources }: Lease,
 ): Promise<Blocker[]> {
   if (source !== "LEASE_SOURCE_CLAIM") return resources.flatMap(({ blocker }) => blocker ?? []);
-  for await (const { claims } of pages(leasing.listClaims, { owner, pageSize: PAGE_SIZE })) {
-    const claim = claims.find(({ leaseId }) => leaseId === id);
-    if (claim) return [{ reason: "CLAIMED", message: claim.reason, ref: claim.ref }];
-  }
-  return [];
+  const claims = await listAll(
+    (paging) => leasing.listClaims({ ...paging, owner }),
+    (page) => page.claims,
+  );
+  const claim = claims.find(({ leaseId }) => leaseId === id);
+  return claim ? [{ reason: "CLAIMED", message: claim.reason, ref: claim.ref }] : [];
 }
 
 export async function lookAtResource(
-  { leasing }: Paddock,
+  { leasing }: Services,
   name: string,
 ): Promise<Finding | undefined> {
   const resource = (await unlessMissing(leasing.getResource({ name })))?.resource;

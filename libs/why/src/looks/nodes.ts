@@ -1,16 +1,11 @@
-import type { HoldPhase } from "@paddock/api/maintenance";
-import {
-  type Blocker,
-  type Budget,
-  type MaintenanceNode,
-  type Paddock,
-  PaddockError,
-  pages,
-  type Resource,
-} from "@paddock/client";
-import { collect, PAGE_SIZE, unlessMissing } from "../shared/calls.ts";
-import { enumInWords } from "../shared/output.ts";
-import type { Finding } from "./chain.ts";
+import type { Blocker } from "@paddock/api/common";
+import type { Resource } from "@paddock/api/leasing";
+import type { Budget, HoldPhase, Node } from "@paddock/api/maintenance";
+import { codeOf } from "@paddock/runtime/errors";
+import { type Finding, isDenial, orMiss } from "../chain.ts";
+import { listAll, type Services, unlessMissing } from "../services.ts";
+import { describeLimits } from "../words/maintenance.ts";
+import { enumInWords } from "../words/text.ts";
 import { holderOf } from "./leases.ts";
 
 /** The owner of its claims in leasing. */
@@ -27,14 +22,14 @@ const UNDER_WAY: HoldPhase[] = [
 
 /** Three services know a node, and a deployment may have any of them. */
 export async function lookAtNode(
-  { maintenance, capacity, leasing }: Paddock,
+  { maintenance, capacity, leasing }: Services,
   name: string,
 ): Promise<Finding | undefined> {
-  const outages = new Map<string, PaddockError>();
+  const outages = new Map<string, unknown>();
   const ask = <Reply>(service: string, call: Promise<Reply>): Promise<Reply | undefined> =>
     unlessMissing(call).catch((error: unknown) => {
-      if (!(error instanceof PaddockError)) throw error;
-      if (error.code !== "UNIMPLEMENTED") outages.set(service, error);
+      if (codeOf(error) === undefined) throw error;
+      if (codeOf(error) !== "UNIMPLEMENTED") outages.set(service, error);
       return undefined;
     });
   const [kept, counted, leased] = await Promise.all([
@@ -52,7 +47,9 @@ export async function lookAtNode(
     counted && `is ${enumInWords(counted.nodeClass, "NODE_CLASS")} in pool ${counted.pool}`,
     kept && maintenanceOf(kept),
     leased && `is ${leased.state} as a ${leased.type}`,
-    ...Array.from(outages.keys(), (service) => `${service} could not be asked`),
+    ...Array.from(outages, ([service, error]) =>
+      isDenial(error) ? `you may not ask ${service}` : `${service} could not be asked`,
+    ),
   ];
   const blockers = blockersOf(kept?.blockers ?? [], leased);
   return { summary: facts.filter(Boolean).join("; "), blockers };
@@ -69,7 +66,7 @@ export function blockersOf(ofMaintenance: readonly Blocker[], leased?: Resource)
   return others.length === 0 && ofLeasing ? [ofLeasing] : others;
 }
 
-function maintenanceOf({ state, holds, ready }: MaintenanceNode): string {
+function maintenanceOf({ state, holds, ready }: Node): string {
   const phases = holds.map(
     ({ phase, request }) => `${enumInWords(phase, "HOLD_PHASE")} in request/${request}`,
   );
@@ -81,43 +78,53 @@ function maintenanceOf({ state, holds, ready }: MaintenanceNode): string {
 }
 
 export async function lookAtRequest(
-  { maintenance }: Paddock,
+  { maintenance }: Services,
   id: string,
 ): Promise<Finding | undefined> {
   const request = (await unlessMissing(maintenance.getRequest({ id })))?.request;
   if (!request) return undefined;
   const { owner, reason, state, progress, blocker } = request;
-  const listing = pages(maintenance.listHolds, {
-    request: id,
-    phases: UNDER_WAY,
-    pageSize: PAGE_SIZE,
-  });
-  const holds = (await collect(listing, (page) => page.holds)).map(({ node, phase }): Blocker => ({
-    reason: phase.replace("HOLD_PHASE_", ""),
-    message: `${node} is ${enumInWords(phase, "HOLD_PHASE")}`,
-    ref: `node/${node}`,
-  }));
+  const holds = await orMiss("the list of its nodes", holdsOf(maintenance, id));
   const done = `${progress?.done} of ${progress?.total} nodes done`;
   const summary = `of ${owner} (${reason}) is ${enumInWords(state, "REQUEST_STATE")}, with ${done}`;
   return { summary, blockers: blocker ? [blocker, ...holds] : holds };
 }
 
+async function holdsOf(maintenance: Services["maintenance"], request: string): Promise<Blocker[]> {
+  const holds = await listAll(
+    (paging) => maintenance.listHolds({ ...paging, request, phases: UNDER_WAY }),
+    (page) => page.holds,
+  );
+  return holds.map(({ node, phase }) => ({
+    reason: phase.replace("HOLD_PHASE_", ""),
+    message: `${node} is ${enumInWords(phase, "HOLD_PHASE")}`,
+    ref: `node/${node}`,
+  }));
+}
+
 export async function lookAtBudget(
-  { maintenance }: Paddock,
+  { maintenance }: Services,
   name: string,
 ): Promise<Finding | undefined> {
-  const budgets = await collect(
-    pages(maintenance.listBudgets, { pageSize: PAGE_SIZE }),
+  const budgets = await listAll(
+    (paging) => maintenance.listBudgets(paging),
     (page) => page.budgets,
   );
   const budget = budgets.find((each) => each.name === name);
   if (!budget) return undefined;
-  const listing = pages(maintenance.listNodes, {
-    selector: budget.selector,
-    omitIdle: true,
-    pageSize: PAGE_SIZE,
-  });
-  const blockers = (await collect(listing, (page) => page.nodes)).flatMap((node) => {
+  const blockers = await orMiss("the list of its nodes", unavailableIn(maintenance, budget));
+  return { summary: `allows ${describeLimits(budget)}`, blockers };
+}
+
+async function unavailableIn(
+  maintenance: Services["maintenance"],
+  { selector }: Budget,
+): Promise<Blocker[]> {
+  const nodes = await listAll(
+    (paging) => maintenance.listNodes({ ...paging, selector, omitIdle: true }),
+    (page) => page.nodes,
+  );
+  return nodes.flatMap((node) => {
     const how = node.slot
       ? "is out for maintenance"
       : node.cordoned
@@ -127,12 +134,4 @@ export async function lookAtBudget(
       ? [{ reason: "UNAVAILABLE", message: `${node.name} ${how}`, ref: `node/${node.name}` }]
       : [];
   });
-  return { summary: `allows ${limitsOf(budget)}`, blockers };
-}
-
-function limitsOf({ maxUnavailable, groupBy, maxDomains }: Budget): string {
-  const each = maxUnavailable && `${maxUnavailable} unavailable${groupBy && ` in each ${groupBy}`}`;
-  return [each, maxDomains > 0 && `nodes out in ${maxDomains} ${groupBy} at a time`]
-    .filter(Boolean)
-    .join(", and ");
 }

@@ -1,6 +1,5 @@
-import type { Blocker } from "@paddock/client";
-import { messageOf } from "@paddock/runtime/errors";
-import { printable } from "../shared/output.ts";
+import type { Blocker } from "@paddock/api/common";
+import { codeOf, messageOf } from "@paddock/runtime/errors";
 
 const MOST_DEPTH = 12;
 /** The rest are counted: a budget may be held by hundreds of nodes. */
@@ -47,20 +46,26 @@ export async function explain(ref: string, finding: Finding, look: Look): Promis
   return expand(ref, finding, 1);
 }
 
-/** One service that is down must not hide what the others know. */
+/** A service that is down, or that refuses this user, must not hide what the others know. */
 function unknown(error: unknown): Finding {
-  return { summary: `could not be looked up: ${messageOf(error)}`, blockers: [] };
+  return { summary: describeMiss(error), blockers: [] };
 }
 
-export function draw({ ref, summary, blockers, omitted }: Explanation): string[] {
-  const branches = blockers.map(({ reason, message, ref: named, because }) => {
-    const mention = !because && named !== "" && named !== ref ? `, ${named}` : "";
-    return [printable(`${message} [${reason}${mention}]`), ...(because ? draw(because) : [])];
-  });
-  if (omitted > 0) branches.push([`and ${omitted} more`]);
-  const lines = branches.flatMap((branch, at) => {
-    const [first, rest] = at === branches.length - 1 ? ["└─ ", "   "] : ["├─ ", "│  "];
-    return branch.map((line, index) => (index === 0 ? first : rest) + line);
-  });
-  return [printable(`${ref} ${summary}`), ...lines];
+function describeMiss(error: unknown): string {
+  const what = isDenial(error) ? "is not yours to see" : "could not be looked up";
+  return `${what}: ${messageOf(error)}`;
+}
+
+export function isDenial(error: unknown): boolean {
+  return codeOf(error) === "PERMISSION_DENIED";
+}
+
+/** The blockers that take a further call to find. If that fails, it is told in their place. */
+export async function orMiss(what: string, blockers: Promise<Blocker[]>): Promise<Blocker[]> {
+  try {
+    return await blockers;
+  } catch (error) {
+    const reason = isDenial(error) ? "PERMISSION_DENIED" : "UNKNOWN";
+    return [{ reason, message: `${what} ${describeMiss(error)}`, ref: "" }];
+  }
 }
