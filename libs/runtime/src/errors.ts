@@ -10,7 +10,8 @@ export type StatusName =
   | "ABORTED"
   | "OUT_OF_RANGE"
   | "INTERNAL"
-  | "UNAVAILABLE";
+  | "UNAVAILABLE"
+  | "UNAUTHENTICATED";
 
 /** An error for an API's caller. It leaves as a google.rpc.Status with ErrorInfo. */
 export class ApiError extends Error {

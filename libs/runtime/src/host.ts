@@ -1,4 +1,6 @@
+import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
+import { LOCAL_PRINCIPAL } from "./access/principal.ts";
 import { finishesWithin } from "./deadline.ts";
 import { GrpcServer } from "./grpc/server.ts";
 import { adminListener } from "./http/admin.ts";
@@ -71,6 +73,8 @@ export class Host {
       log,
       ...(await this.#telemetry.instrument(service)),
       addressOf: (name) => (hosted.includes(name) ? this.#grpcAddress : undefined),
+      ownToken: randomBytes(32).toString("base64url"),
+      identify: async () => LOCAL_PRINCIPAL,
       serve: (definition, handlers, schemas) => {
         this.#assertStarting("serve");
         this.#grpc.serve(runtime, definition, handlers, schemas);

@@ -1,4 +1,7 @@
-export { causeOf, LOCAL_CALLER } from "./caller.ts";
+export type * from "./access/authority.ts";
+export { tokenOf } from "./access/credentials.ts";
+export type { Permission, Principal } from "./access/principal.ts";
+export * from "./caller.ts";
 export { canonicalText } from "./canonical-text.ts";
 export * from "./duration.ts";
 export * from "./errors.ts";

@@ -1,3 +1,4 @@
+import type { OpenAuthority } from "./access/authority.ts";
 import { UsageError } from "./errors.ts";
 import { type Addresses, Host } from "./host.ts";
 import { createLog, type LogDestination } from "./log.ts";
@@ -17,6 +18,8 @@ export interface StartOptions {
   /** For `PADDOCK_*` and `OTEL_*`. The process's own by default. */
   readonly env?: Environment;
   readonly clock?: Clock;
+  /** `openAuthority` from @paddock/access. Without it, the flags that authenticate are refused. */
+  readonly openAuthority?: OpenAuthority;
   /** Standard error by default. */
   readonly logDestination?: LogDestination;
 }

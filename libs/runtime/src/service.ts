@@ -1,8 +1,8 @@
-import type { RequestListener } from "node:http";
+import type { IncomingMessage, RequestListener } from "node:http";
 import type { Context, Meter, TextMapPropagator, Tracer } from "@opentelemetry/api";
-import type { Caller } from "@paddock/api/common";
 import type { CompatServiceDefinition, ServiceImplementation } from "nice-grpc";
 import type { Logger } from "pino";
+import type { Principal } from "./access/principal.ts";
 import type { RequestSchemas } from "./grpc/validation.ts";
 import type { ServingPair } from "./http/listener.ts";
 import type { ProcessSettings, Settings } from "./settings.ts";
@@ -17,13 +17,24 @@ export interface Service<Own extends object = object> {
   start(runtime: Runtime, settings: Own): Promise<void>;
 }
 
-/** What the middleware adds to each call's context. */
-export interface Call {
-  readonly caller: Caller;
+/** What the middleware adds to each call's context. The RPC's own permission has been checked. */
+export interface Call extends Principal {
   /** Holds the server span. It is passed by hand, since ambient context slows every promise. */
   readonly trace: Context;
   /** Aborts when the caller goes away or the process starts to stop. Streams wait on this. */
   readonly signal: AbortSignal;
+}
+
+export interface ServeOptions<Definition> {
+  /** The methods that overload does not shed: those that keep or give back what is held. */
+  readonly essential?: Definition extends { methods: infer Methods }
+    ? readonly (keyof Methods & string)[]
+    : never;
+}
+
+export interface ListenOptions {
+  /** The paths that overload does not shed. */
+  readonly essential?: readonly string[];
 }
 
 /** What a process gives each of its services. */
@@ -37,18 +48,33 @@ export interface Runtime {
   /** Reads a caller's trace context from its headers, as OTEL_PROPAGATORS says. */
   readonly propagator: TextMapPropagator;
 
-  /** Where to call a service that runs in this same process. Undefined for any other. */
+  /**
+   * Where to call a service that runs in this same process: plaintext, on loopback. Undefined for
+   * any other. A call without an `ownToken` is treated there as on the grpc listener.
+   */
   addressOf(service: string): string | undefined;
+
+  /** Identifies this service, as `paddock:<service>`, at {@link addressOf} and nowhere else. */
+  readonly ownToken: string;
+
+  /** Who sent a request to one of this service's listeners. Rejects with an ApiError. */
+  identify(request: IncomingMessage): Promise<Principal>;
 
   /** Adds a gRPC service to the process's one server, behind its middleware. */
   serve<Definition extends CompatServiceDefinition>(
     definition: Definition,
     handlers: ServiceImplementation<Definition, Call>,
     schemas: RequestSchemas<Definition>,
+    options?: ServeOptions<Definition>,
   ): void;
 
   /** Serves HTTP on the port base plus `portOffset`, from when the process is ready. */
-  listen(name: string, portOffset: number, listener: RequestListener): void;
+  listen(
+    name: string,
+    portOffset: number,
+    listener: RequestListener,
+    options?: ListenOptions,
+  ): void;
 
   /** The same over TLS. Handshakes fail until the function that it returns is given a pair. */
   listenTls(

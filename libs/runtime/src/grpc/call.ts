@@ -2,6 +2,7 @@ import { Metadata as WireMetadata, type ServerUnaryCall } from "@grpc/grpc-js";
 import type { Context } from "@opentelemetry/api";
 import type { Caller } from "@paddock/api/common";
 import { type CallContext, Metadata } from "nice-grpc-common";
+import type { Principal } from "../access/principal.ts";
 import { ApiError } from "../errors.ts";
 import type { Call } from "../service.ts";
 
@@ -10,7 +11,7 @@ export type WireCall = ServerUnaryCall<unknown, Buffer>;
 
 /** One call's context. Most calls use few of its parts, so each is made on first use. */
 export class ActiveCall implements Call, CallContext {
-  readonly caller: Caller;
+  principal: Principal;
   readonly trace: Context;
   readonly startedAtMs = performance.now();
   /** Set when the process starts to stop. */
@@ -22,10 +23,22 @@ export class ActiveCall implements Call, CallContext {
   #trailer: Metadata | undefined;
   #ended = false;
 
-  constructor(wire: WireCall, caller: Caller, trace: Context) {
+  constructor(wire: WireCall, principal: Principal, trace: Context) {
     this.#wire = wire;
-    this.caller = caller;
+    this.principal = principal;
     this.trace = trace;
+  }
+
+  get caller(): Caller {
+    return this.principal.caller;
+  }
+
+  get may(): Principal["may"] {
+    return this.principal.may;
+  }
+
+  get require(): Principal["require"] {
+    return this.principal.require;
   }
 
   get cancelled(): boolean {

@@ -13,7 +13,7 @@ import {
 import { trace } from "@opentelemetry/api";
 import type { Logger } from "pino";
 import type { ZodType } from "zod";
-import { LOCAL_CALLER } from "../caller.ts";
+import { LOCAL_PRINCIPAL } from "../access/principal.ts";
 import { ApiError } from "../errors.ts";
 import { ActiveCall, type ActiveCalls, type WireCall } from "./call.ts";
 import type { MethodObserver } from "./observer.ts";
@@ -76,7 +76,7 @@ export function streaming(
 }
 
 function begin({ observer, calls }: Method, wire: WireCall): ActiveCall {
-  const call = new ActiveCall(wire, LOCAL_CALLER, observer.startSpan(wire.metadata));
+  const call = new ActiveCall(wire, LOCAL_PRINCIPAL, observer.startSpan(wire.metadata));
   calls.add(call);
   return call;
 }
