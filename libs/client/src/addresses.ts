@@ -1,3 +1,4 @@
+import { serverVariable } from "./credentials/settings.ts";
 import { PaddockError } from "./error.ts";
 
 const DEFAULT_SERVER = "127.0.0.1:7400";
@@ -9,7 +10,7 @@ export function addressesOf(
   server: string | undefined,
   env: Readonly<Record<string, string | undefined>>,
 ): string[] {
-  const ownVariable = `PADDOCK_${service.toUpperCase()}_SERVER`;
+  const ownVariable = serverVariable(service);
   const [source, list] = [
     ["server", server],
     [ownVariable, env[ownVariable]],
@@ -28,4 +29,9 @@ export function addressesOf(
       `${source}: ${shown} is not an address: write host:port, such as ${DEFAULT_SERVER}`,
     );
   });
+}
+
+/** Without the brackets of an IPv6 address. */
+export function hostOf(address: string): string {
+  return address.slice(0, address.lastIndexOf(":")).replace(/^\[(.*)\]$/, "$1");
 }

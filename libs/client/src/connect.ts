@@ -5,6 +5,7 @@ import { MaintenanceServiceDefinition } from "@paddock/api/maintenance";
 import { QuotaServiceDefinition } from "@paddock/api/quota";
 import { addressesOf } from "./addresses.ts";
 import { type CapacityClient, capacityClient } from "./capacity/client.ts";
+import { Credentials } from "./credentials/credentials.ts";
 import { type GraphClient, graphClient } from "./graph/client.ts";
 import { type LeasingClient, leasingClient } from "./leasing/client.ts";
 import { type MaintenanceClient, maintenanceClient } from "./maintenance/client.ts";
@@ -29,12 +30,18 @@ export interface Paddock {
 /** Makes a client. Each service is dialled by the first call to it. */
 export function connect(options: ConnectOptions = {}): Paddock {
   const at = (service: string) => addressesOf(service, options.server, options.env ?? process.env);
+  const credentials = new Credentials(options);
   const connections = {
-    leasing: new Connection(LeasingServiceDefinition, at("leasing"), options),
-    graph: new Connection(GraphServiceDefinition, at("graph"), options),
-    maintenance: new Connection(MaintenanceServiceDefinition, at("maintenance"), options),
-    capacity: new Connection(CapacityServiceDefinition, at("capacity"), options),
-    quota: new Connection(QuotaServiceDefinition, at("quota"), options),
+    leasing: new Connection(LeasingServiceDefinition, at("leasing"), credentials, options),
+    graph: new Connection(GraphServiceDefinition, at("graph"), credentials, options),
+    maintenance: new Connection(
+      MaintenanceServiceDefinition,
+      at("maintenance"),
+      credentials,
+      options,
+    ),
+    capacity: new Connection(CapacityServiceDefinition, at("capacity"), credentials, options),
+    quota: new Connection(QuotaServiceDefinition, at("quota"), credentials, options),
   };
   return {
     leasing: leasingClient(connections.leasing),

@@ -14,7 +14,7 @@ export type {
   RolloutStatus,
   WorkOptions,
 } from "./maintenance/types.ts";
-export type { CallOptions, ConnectOptions } from "./options.ts";
+export type { CallOptions, ConnectOptions, TlsOptions } from "./options.ts";
 export { pages } from "./pages.ts";
 export type { QuotaClient } from "./quota/client.ts";
 export { subscribe } from "./subscribe.ts";

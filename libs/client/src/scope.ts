@@ -31,3 +31,13 @@ export class Scope {
     if (aborted) this.abort(aborted.reason);
   };
 }
+
+/** Stops waiting, with the signal's reason, for work that others may wait for too. */
+export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const stop = () => reject(signal.reason as Error);
+    if (signal.aborted) stop();
+    signal.addEventListener("abort", stop);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
+  });
+}

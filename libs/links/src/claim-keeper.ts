@@ -10,7 +10,7 @@ import {
   type TraceHeaders,
   Wakeup,
 } from "@paddock/runtime";
-import { unavailable } from "./blockers.ts";
+import { refusesCredentials, unavailable } from "./blockers.ts";
 import type { NeighbourName } from "./settings.ts";
 
 const CLAIMS_PER_CALL = 1000;
@@ -119,7 +119,9 @@ export class ClaimKeeper<Claim extends Named> {
         if (signal.aborted) return;
         const blocker = unavailable(neighbour, error);
         outage ??= { sinceMs: this.#clock.now(), failures: 0, warned: false };
-        if (!outage.warned && this.#clock.now() - outage.sinceMs >= WARN_AFTER_MS) {
+        const overdue = this.#clock.now() - outage.sinceMs >= WARN_AFTER_MS;
+        // The link itself logs a refusal.
+        if (overdue && !outage.warned && !refusesCredentials(error)) {
           log.warn(blocker.message);
           outage.warned = true;
         }

@@ -1,4 +1,4 @@
 export { notLinked, unavailable } from "./blockers.ts";
 export { claimCalls } from "./claim-calls.ts";
 export { type ClaimCalls, ClaimKeeper, type Intent, type Outcome } from "./claim-keeper.ts";
-export { connectNeighbour } from "./neighbours.ts";
+export { connectForUsers, connectNeighbour } from "./neighbours.ts";

@@ -1,5 +1,7 @@
-import { connect, type Paddock, PaddockError } from "@paddock/client";
+import { connect, type ConnectOptions, type Paddock, PaddockError } from "@paddock/client";
+import { credentialsOf } from "@paddock/client/settings";
 import { type Runtime, UsageError } from "@paddock/runtime";
+import { watchLink } from "./link-health.ts";
 import type { LinkSettings, NeighbourName } from "./settings.ts";
 
 /**
@@ -12,10 +14,41 @@ export function connectNeighbour<Name extends NeighbourName>(
   name: Name,
   settings: LinkSettings,
 ): Paddock[Name] | undefined {
-  const server = runtime.addressOf(name) ?? settings[`${name}Server`];
+  const own = runtime.addressOf(name);
+  const server = own ?? settings[`${name}Server`];
   if (server === undefined) return undefined;
+  // A token has no flag, since every user of a machine can read a command line.
+  const credentials = own
+    ? { token: runtime.ownToken }
+    : credentialsOf(settings, process.env.PADDOCK_TOKEN);
+  return open(runtime, name, { server, ...credentials, onOutcome: watchLink(runtime, name) });
+}
+
+/**
+ * The same for a service that calls on its users' behalf, with a `token` on each call. It has no
+ * credentials of its own to fall back on: of the settings it takes only whom to trust.
+ */
+export function connectForUsers<Name extends NeighbourName>(
+  runtime: Runtime,
+  name: Name,
+  settings: LinkSettings,
+): Paddock[Name] | undefined {
+  const own = runtime.addressOf(name);
+  const server = own ?? settings[`${name}Server`];
+  if (server === undefined) return undefined;
+  if (own) return open(runtime, name, { server });
+  const { tls, allowPlaintextToken } = credentialsOf(settings);
+  const trust = tls && { caFile: settings.caFile, serverName: settings.tlsServerName };
+  return open(runtime, name, { server, tls: trust, allowPlaintextToken });
+}
+
+function open<Name extends NeighbourName>(
+  runtime: Runtime,
+  name: Name,
+  options: ConnectOptions,
+): Paddock[Name] {
   try {
-    const paddock = connect({ server, tracer: runtime.tracer, retryForMs: 0 });
+    const paddock = connect({ ...options, env: {}, tracer: runtime.tracer, retryForMs: 0 });
     runtime.onStop(() => paddock.close());
     return paddock[name];
   } catch (cause) {

@@ -7,20 +7,20 @@ import {
   type Tracer,
 } from "@opentelemetry/api";
 import { formatDuration } from "@paddock/runtime/duration";
-import { backoffMs, type Clock, sleep, systemClock } from "@paddock/runtime/time";
-import { ATTRIBUTE, traceHeaders } from "@paddock/runtime/trace";
+import { type Clock, sleep, systemClock } from "@paddock/runtime/time";
+import { ATTRIBUTE, type TraceHeaders, traceHeaders } from "@paddock/runtime/trace";
 import { Metadata } from "nice-grpc-common";
-import { isUnavailable, PaddockError } from "../error.ts";
+import type { Credentials } from "../credentials/credentials.ts";
+import { hasReason, PaddockError } from "../error.ts";
 import type { CallOptions, ConnectOptions } from "../options.ts";
 import { Scope } from "../scope.ts";
 import { toPaddockError, unreachable } from "./failures.ts";
 import type { Replica, Replicas } from "./replicas.ts";
+import { isReplicaFault, Retries } from "./retries.ts";
 
 const RETRY_FOR_MS = 30_000;
 const ATTEMPT_TIMEOUT_MS = 10_000;
 const CONNECT_TIMEOUT_MS = 2000;
-const FIRST_PAUSE_MS = 50;
-const LONGEST_PAUSE_MS = 1000;
 
 /** One RPC, as the retrying layer sees it. */
 export interface Call {
@@ -38,13 +38,15 @@ export interface Call {
 export class Caller {
   readonly clock: Clock;
   readonly #replicas: Replicas;
+  readonly #credentials: Credentials;
   readonly #defaults: ConnectOptions;
   readonly #tracer: Tracer;
   readonly #open = new Scope();
 
-  constructor(replicas: Replicas, defaults: ConnectOptions) {
+  constructor(replicas: Replicas, credentials: Credentials, defaults: ConnectOptions) {
     this.clock = defaults.clock ?? systemClock;
     this.#replicas = replicas;
+    this.#credentials = credentials;
     this.#defaults = defaults;
     this.#tracer = defaults.tracer ?? trace.getTracer("paddock");
   }
@@ -62,15 +64,16 @@ export class Caller {
       { kind: SpanKind.CLIENT, attributes },
       parent,
     );
-    const metadata = Metadata({ ...traceHeaders(trace.setSpan(parent, span)) });
+    const headers = traceHeaders(trace.setSpan(parent, span));
     const scope = new Scope(options.signal, this.#open.signal);
     let status = "OK";
     try {
-      yield* this.#retry(call, metadata, options, scope.signal);
+      yield* this.#retry(call, headers, options, scope.signal);
     } catch (error) {
       if (scope.signal.aborted) status = "CANCELLED";
       else {
         status = error instanceof PaddockError ? error.code : "UNKNOWN";
+        if (error instanceof PaddockError) this.#defaults.onOutcome?.(call.method, error);
         span.setAttribute(ATTRIBUTE.errorType, status);
         span.setStatus({ code: SpanStatusCode.ERROR });
       }
@@ -87,37 +90,47 @@ export class Caller {
     this.#replicas.close();
   }
 
-  async *#retry(call: Call, metadata: Metadata, options: CallOptions, signal: AbortSignal) {
+  async *#retry(call: Call, headers: TraceHeaders, options: CallOptions, signal: AbortSignal) {
     const retryForMs = options.retryForMs ?? this.#defaults.retryForMs ?? RETRY_FOR_MS;
     const timeoutMs =
       options.attemptTimeoutMs ?? this.#defaults.attemptTimeoutMs ?? ATTEMPT_TIMEOUT_MS;
-    let answered = false;
-    let failures = 0;
-    let giveUpAtMs: number | undefined;
+    const retries = new Retries(this.clock, this.#replicas.addresses.length, retryForMs);
+    let renewed = false;
     for (;;) {
       signal.throwIfAborted();
-      const replica = this.#replicas.current();
+      const presented = await this.#credentials.present(options.token, signal);
+      signal.throwIfAborted();
+      const replica = this.#replicas.current(presented.tls);
+      this.#credentials.checkSafe(presented, replica.address);
+      const metadata = Metadata({ ...headers });
+      if (presented.token) metadata.set("authorization", `Bearer ${presented.token}`);
+      let heard = false;
       try {
         for await (const reply of this.#attempt(replica, call, metadata, timeoutMs, signal)) {
-          answered = true;
-          failures = 0;
+          if (!heard) this.#defaults.onOutcome?.(call.method);
+          heard = true;
+          retries.noteAnswer();
+          renewed = false;
           yield reply;
         }
         return;
       } catch (error) {
-        if (signal.aborted || !isUnavailable(error)) throw error;
-        this.#replicas.moveOnFrom(replica);
-        if (answered && !call.resumable) throw error;
+        if (signal.aborted || !(error instanceof PaddockError)) throw error;
+        if (isReplicaFault(error)) this.#replicas.moveOnFrom(replica);
+        if (retries.answered && !call.resumable) throw error;
 
-        // Every address gets a turn, with no pause, before the time limit counts.
-        failures += 1;
-        const rounds = Math.floor(failures / this.#replicas.addresses.length);
-        giveUpAtMs ??= this.clock.now() + retryForMs;
-        if (!answered && rounds > 0 && this.clock.now() >= giveUpAtMs) throw error;
+        // Only once in a row, since a command may make a new token every time that it is asked.
+        const renewable = options.token === undefined && !renewed && doubtsCredentials(error);
+        if (renewable && (await this.#credentials.renew(presented, signal))) {
+          renewed = true;
+          continue;
+        }
+
+        const pauseMs = retries.pauseMsAfter(error);
+        if (pauseMs === undefined) throw error;
+        this.#defaults.onOutcome?.(call.method, error);
         options.onRetry?.(error);
-        if (rounds === 0) continue;
-        const pauseMs = backoffMs(rounds, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
-        await sleep(this.clock, pauseMs * (0.5 + Math.random() / 2), signal);
+        if (pauseMs > 0) await sleep(this.clock, pauseMs, signal);
       }
     }
   }
@@ -149,10 +162,15 @@ export class Caller {
       }
     } catch (error) {
       attempt.signal.throwIfAborted();
-      throw toPaddockError(error, addresses);
+      stopTimers();
+      throw await toPaddockError(error, replica, addresses);
     } finally {
       stopTimers();
       attempt.detach();
     }
   }
+}
+
+function doubtsCredentials(error: PaddockError): boolean {
+  return error.code === "UNAUTHENTICATED" || hasReason(error, "CREDENTIALS_EXPIRED");
 }

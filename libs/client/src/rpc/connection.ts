@@ -1,5 +1,6 @@
 import { timeOrderedId } from "@paddock/runtime/ids";
 import type { CompatServiceDefinition } from "nice-grpc";
+import type { Credentials } from "../credentials/credentials.ts";
 import { PaddockError } from "../error.ts";
 import type { CallOptions, ConnectOptions } from "../options.ts";
 import { Scope } from "../scope.ts";
@@ -20,10 +21,11 @@ export class Connection<Service extends Definition> {
   constructor(
     definition: Service & CompatServiceDefinition,
     addresses: readonly string[],
+    credentials: Credentials,
     options: ConnectOptions,
   ) {
     this.#definition = definition;
-    this.caller = new Caller(new Replicas(addresses, definition), options);
+    this.caller = new Caller(new Replicas(addresses, definition), credentials, options);
     const methods = Object.entries<MethodDefinition>(this.#definition.methods);
     this.methods = Object.fromEntries(
       methods.map(([key, method]) => [key, this.#method(key, method)]),

@@ -1,14 +1,29 @@
 import { ClientError, Status } from "nice-grpc-common";
-import { type ErrorInfo, RichClientError } from "nice-grpc-error-details";
+import { RichClientError } from "nice-grpc-error-details";
 import { type ErrorCode, PaddockError } from "../error.ts";
+import type { Replica } from "./replicas.ts";
+import { handshakeFailure, tlsRequired } from "./tls-failures.ts";
 
 /** Turns what gRPC threw into a {@link PaddockError}. Anything else is a bug, and is kept. */
-export function toPaddockError(error: unknown, addresses: readonly string[]): unknown {
+export async function toPaddockError(
+  error: unknown,
+  { address, tls }: Replica,
+  addresses: readonly string[],
+): Promise<unknown> {
   if (!(error instanceof ClientError)) return error;
   const code = Status[error.code] as ErrorCode;
-  const info = errorInfoOf(error);
-  if (info) return new PaddockError(code, info.reason, error.details, info.metadata);
-  if (lostConnection(error)) return unreachable(addresses, causeOf(error), error);
+  const info = detailOf(error, "google.rpc.ErrorInfo");
+  if (info) {
+    const delay = detailOf(error, "google.rpc.RetryInfo")?.retryDelay;
+    const delayMs = delay && Math.ceil(Number(delay.seconds) * 1000 + delay.nanos / 1e6);
+    const details = { ...info.metadata, ...(delayMs && { retry_after_ms: String(delayMs) }) };
+    return new PaddockError(code, info.reason, error.details, details);
+  }
+  if (lostConnection(error)) {
+    const { details } = error;
+    const tlsFault = tls ? handshakeFailure(address, details) : await tlsRequired(address, details);
+    return tlsFault ?? unreachable(addresses, causeOf(error), error);
+  }
   const server = addresses.join(",");
   const message = `the call to ${server} failed with ${code}: ${error.details}`;
   return new PaddockError(code, code, message, { server }, { cause: error });
@@ -20,9 +35,13 @@ export function unreachable(addresses: readonly string[], why: string, cause?: u
   return new PaddockError("UNAVAILABLE", "UNREACHABLE", message, { server }, { cause });
 }
 
-function errorInfoOf(error: ClientError): ErrorInfo | undefined {
+type Detail = RichClientError["extra"][number];
+
+function detailOf<Type extends Detail["$type"]>(error: ClientError, type: Type) {
   if (!(error instanceof RichClientError)) return undefined;
-  return error.extra.find((detail) => detail.$type === "google.rpc.ErrorInfo");
+  return error.extra.find(
+    (detail): detail is Extract<Detail, { $type: Type }> => detail.$type === type,
+  );
 }
 
 /** grpc-js reports a connection that dies in mid-call under any of three codes. */

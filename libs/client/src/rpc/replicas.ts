@@ -1,33 +1,13 @@
 import { connectivityState } from "@grpc/grpc-js";
 import {
   type Channel,
-  type ChannelOptions,
   type CompatServiceDefinition,
-  createChannel,
   createClientFactory,
   type Metadata,
 } from "nice-grpc";
 import { errorDetailsClientMiddleware } from "nice-grpc-error-details";
-
-const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
-
-const CHANNEL_OPTIONS: ChannelOptions = {
-  // grpc-js would send even loopback calls through https_proxy.
-  "grpc.enable_http_proxy": 0,
-  "grpc.enable_channelz": 0,
-  // Retries are ours, and a service config from DNS could only interfere with them.
-  "grpc.enable_retries": 0,
-  "grpc.service_config_disable_resolution": 1,
-  // Otherwise a new channel would be handed the stalled connection that it replaces.
-  "grpc.use_local_subchannel_pool": 1,
-  "grpc.keepalive_time_ms": 10_000,
-  "grpc.keepalive_timeout_ms": 5000,
-  "grpc.initial_reconnect_backoff_ms": 100,
-  "grpc.max_reconnect_backoff_ms": 1000,
-  "grpc.dns_min_time_between_resolutions_ms": 1000,
-  "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
-  "grpc.max_send_message_length": MAX_MESSAGE_BYTES,
-};
+import type { Tls } from "../credentials/credentials.ts";
+import { openChannel } from "./channel.ts";
 
 const clients = createClientFactory().use(errorDetailsClientMiddleware);
 
@@ -39,12 +19,14 @@ type Send = (
 /** A channel to one address. */
 export class Replica {
   readonly address: string;
+  readonly tls: Tls | undefined;
   readonly #channel: Channel;
   readonly #client: Record<string, unknown>;
 
-  constructor(address: string, definition: CompatServiceDefinition) {
+  constructor(address: string, definition: CompatServiceDefinition, tls: Tls | undefined) {
     this.address = address;
-    this.#channel = createChannel(address, undefined, CHANNEL_OPTIONS);
+    this.tls = tls;
+    this.#channel = openChannel(address, tls);
     this.#client = clients.create(definition, this.#channel);
   }
 
@@ -68,7 +50,7 @@ export class Replica {
 export class Replicas {
   readonly addresses: readonly string[];
   readonly #definition: CompatServiceDefinition;
-  readonly #open = new Map<string, Replica>();
+  readonly #open = new Set<Replica>();
   #turn = 0;
 
   constructor(addresses: readonly string[], definition: CompatServiceDefinition) {
@@ -76,10 +58,16 @@ export class Replicas {
     this.#definition = definition;
   }
 
-  current(): Replica {
+  /** Calls with a client certificate never share a connection with calls that must not show it. */
+  current(tls: Tls | undefined): Replica {
     const address = this.#currentAddress();
-    const replica = this.#open.get(address) ?? new Replica(address, this.#definition);
-    this.#open.set(address, replica);
+    for (const open of this.#open) {
+      if (open.address !== address) continue;
+      if (open.tls === tls) return open;
+      if (Boolean(open.tls?.cert) === Boolean(tls?.cert)) this.hangUp(open);
+    }
+    const replica = new Replica(address, this.#definition, tls);
+    this.#open.add(replica);
     return replica;
   }
 
@@ -90,13 +78,11 @@ export class Replicas {
 
   /** Makes the next call to this address dial afresh. Calls that are under way go on. */
   hangUp(replica: Replica): void {
-    if (this.#open.get(replica.address) !== replica) return;
-    this.#open.delete(replica.address);
-    replica.close();
+    if (this.#open.delete(replica)) replica.close();
   }
 
   close(): void {
-    for (const replica of this.#open.values()) this.hangUp(replica);
+    for (const replica of this.#open) this.hangUp(replica);
   }
 
   #currentAddress(): string {
