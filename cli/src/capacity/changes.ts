@@ -2,10 +2,10 @@ import { Reservation, ResizePoolResponse } from "@paddock/api/capacity";
 import { bufferNameOf, TITUS } from "@paddock/capacity-model";
 import { PaddockError } from "@paddock/client";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
+import { exactly } from "@paddock/words";
 import { withPaddock } from "../shared/connect.ts";
 import { doubtsAboutUnits } from "../shared/figures.ts";
 import { note, print, printable } from "../shared/output.ts";
-import { exactly } from "./figures.ts";
 import type { Pairs, WriteOptions } from "./options.ts";
 import { wholeList } from "./source.ts";
 

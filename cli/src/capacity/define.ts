@@ -9,11 +9,12 @@ import {
 } from "@paddock/api/capacity";
 import { durationFromMs } from "@paddock/api/common";
 import type { CapacityClient } from "@paddock/client";
+import { unlessMissing } from "@paddock/client/calls";
 import { UsageError } from "@paddock/runtime/errors";
-import { unlessMissing } from "../shared/calls.ts";
+import { plural } from "@paddock/words";
 import { withPaddock } from "../shared/connect.ts";
 import { doubtsAboutUnits } from "../shared/figures.ts";
-import { note, plural, print, printable } from "../shared/output.ts";
+import { note, print, printable } from "../shared/output.ts";
 import type { Pairs, WriteOptions } from "./options.ts";
 import { describePool } from "./pool.ts";
 import { wholeList } from "./source.ts";

@@ -1,15 +1,9 @@
-import type { Note, Pod, Pool, PoolStatus, Sizing, Taint } from "@paddock/api/capacity";
-import { bar, percentOf, short } from "../shared/figures.ts";
-import { type Cell, plural, printable, table } from "../shared/output.ts";
-import { exactly, type Use } from "./figures.ts";
+import type { Note, Pod } from "@paddock/api/capacity";
+import { exactly, percentOf, short } from "@paddock/words";
+import type { Use } from "@paddock/words/capacity";
+import { bar } from "../shared/figures.ts";
+import { type Cell, printable, table } from "../shared/output.ts";
 
-export const COUNTED_CLASSES = [
-  "active",
-  "bootstrapping",
-  "cordoned",
-  "broken",
-  "leaving",
-] as const;
 export const USE_HEADER = ["RESOURCE", "USE", "%", "REQUESTED", "OF", "FREE", "UNAVAILABLE"];
 
 const MOST_ROWS = 20;
@@ -62,53 +56,11 @@ export function useRow(use: Use): Cell[] {
   ];
 }
 
-/** Such as `3 nodes (2 active, 1 cordoned)`. */
-export function describeNodes(status: PoolStatus | undefined): string {
-  const total = status?.total?.nodes ?? 0;
-  const classes = COUNTED_CLASSES.filter((name) => status?.[name]?.nodes);
-  const counts = classes.map((name) => `${status?.[name]?.nodes} ${name}`).join(", ");
-  const excluded = status?.excludedNodes ? ` and ${status.excludedNodes} excluded` : "";
-  return (
-    plural(total, "node") +
-    (total === (status?.active?.nodes ?? 0) ? "" : ` (${counts})`) +
-    excluded
-  );
-}
-
-/** Such as `4 (from 0 to 10, 1 not provisioned)`. */
-export function describeSize({ size, rules, status }: Pool): string | undefined {
-  const remarks = [
-    rules && `from ${rules.minSize} to ${rules.maxSize}`,
-    status?.notProvisionedShapes && `${status.notProvisionedShapes} not provisioned`,
-  ].filter(Boolean);
-  if (size === undefined) return remarks[0] || undefined;
-  return remarks.length > 0 ? `${size} (${remarks.join(", ")})` : String(size);
-}
-
-/** Such as `should grow from 2 to 5`. Undefined if it is right as it is. */
-export function describeAdvice({
-  currentSize,
-  recommendedSize,
-  neededSize,
-}: Sizing): string | undefined {
-  const capped =
-    neededSize > recommendedSize ? `needs ${neededSize}, which its rules do not allow` : "";
-  if (recommendedSize === currentSize) return capped || undefined;
-  const verb = recommendedSize > currentSize ? "should grow" : "could shrink";
-  return `${verb} from ${currentSize} to ${recommendedSize}${capped && `, and ${capped}`}`;
-}
-
 export function describeUnmodelled(notes: readonly Note[]): string {
   return listing(
     "Not allowed for, so the truth may differ:",
     notes.map(({ message }) => message),
   );
-}
-
-export function describeTaints(taints: readonly Taint[] = []): string {
-  return taints
-    .map(({ key, value, effect }) => `${key}${value && `=${value}`}:${effect}`)
-    .join(", ");
 }
 
 export function labelList(labels: Readonly<Record<string, string>> = {}): string[] {

@@ -1,7 +1,7 @@
 import * as api from "@paddock/api/capacity";
 import {
-  type CapacityGroup,
   CapacityError,
+  type CapacityGroup,
   Cluster,
   type MachineType,
   type Pool,
@@ -22,7 +22,8 @@ import {
 } from "@paddock/documents";
 import { textAt } from "@paddock/kube/json";
 import { ApiError, OperatorError, UsageError } from "@paddock/runtime/errors";
-import { note, noteSome, plural, printable } from "../shared/output.ts";
+import { plural } from "@paddock/words";
+import { note, noteSome, printable } from "../shared/output.ts";
 import { StatusLine } from "../shared/status-line.ts";
 import type { SourceOptions } from "./options.ts";
 import type { Source } from "./source.ts";

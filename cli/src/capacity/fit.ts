@@ -1,8 +1,8 @@
 import { FitResponse, NodeFit } from "@paddock/api/capacity";
 import { UsageError } from "@paddock/runtime/errors";
-import { plural, print, printable, table } from "../shared/output.ts";
+import { exactly, plural } from "@paddock/words";
+import { print, printable, table } from "../shared/output.ts";
 import { describeUnmodelled, sections, topOfTable } from "./describe.ts";
-import { exactly } from "./figures.ts";
 import type { Pairs, ReadOptions } from "./options.ts";
 import { wholeList, withSource } from "./source.ts";
 import { podRequesting, readWorkload } from "./workload.ts";

@@ -6,10 +6,9 @@ import {
   Problem,
 } from "@paddock/api/capacity";
 import { amountOf } from "@paddock/resources";
-import { short, vectorOf } from "../shared/figures.ts";
+import { exactly, inOrder, short, vectorOf } from "@paddock/words";
 import { print, table } from "../shared/output.ts";
-import { labelList, inWords, podTable } from "./describe.ts";
-import { exactly, inOrder } from "./figures.ts";
+import { inWords, labelList, podTable } from "./describe.ts";
 import type { Pairs, ReadOptions } from "./options.ts";
 import { wholeList, withSource } from "./source.ts";
 

@@ -1,20 +1,11 @@
 import { type Freshness, Node, nodeClassFromJSON, Pod } from "@paddock/api/capacity";
 import { amountOf, sumVectors } from "@paddock/resources";
 import { UsageError } from "@paddock/runtime/errors";
+import { percentOf, short, timestamp, vectorOf } from "@paddock/words";
+import { describeTaints, shownResources, usesOf } from "@paddock/words/capacity";
 import type { OutputFormat } from "../shared/options.ts";
-import { percentOf, short, vectorOf } from "../shared/figures.ts";
-import { type Cell, fields, print, printable, table, timestamp } from "../shared/output.ts";
-import {
-  labelList,
-  listing,
-  describeTaints,
-  inWords,
-  podTable,
-  sections,
-  USE_HEADER,
-  useRow,
-} from "./describe.ts";
-import { shownResources, usesOf } from "./figures.ts";
+import { type Cell, fields, print, printable, table } from "../shared/output.ts";
+import { inWords, labelList, listing, podTable, sections, USE_HEADER, useRow } from "./describe.ts";
 import type { ReadOptions } from "./options.ts";
 import { type Source, wholeList, withSource } from "./source.ts";
 

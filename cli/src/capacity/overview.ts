@@ -1,18 +1,13 @@
 import { type Freshness, Pool, type Sizing } from "@paddock/api/capacity";
 import { likelyWord, quote } from "@paddock/documents";
 import { UsageError } from "@paddock/runtime/errors";
+import { plural } from "@paddock/words";
+import { describeAdvice, describeNodes, describeSize, usesOf } from "@paddock/words/capacity";
 import type { Command } from "commander";
 import type { OutputFormat } from "../shared/options.ts";
-import { plural, print, printable, table } from "../shared/output.ts";
-import {
-  describeAdvice,
-  describeNodes,
-  describeSize,
-  sections,
-  USE_HEADER,
-  useRow,
-} from "./describe.ts";
-import { LEGEND, usesOf } from "./figures.ts";
+import { print, printable, table } from "../shared/output.ts";
+import { sections, USE_HEADER, useRow } from "./describe.ts";
+import { LEGEND } from "./figures.ts";
 import type { ReadOptions } from "./options.ts";
 import { type Source, wholeList, withSource } from "./source.ts";
 

@@ -9,22 +9,25 @@ import {
 import { type Duration, durationToMs } from "@paddock/api/common";
 import { amountOf } from "@paddock/resources";
 import { formatDuration } from "@paddock/runtime/duration";
-import { percentOf, short, vectorOf } from "../shared/figures.ts";
-import { fields, plural, print, printable, table, timestamp } from "../shared/output.ts";
+import { exactly, inOrder, percentOf, plural, short, timestamp, vectorOf } from "@paddock/words";
 import {
+  DEFINERS,
   describeAdvice,
-  labelList,
   describeNodes,
   describeSize,
   describeTaints,
+  usesOf,
+} from "@paddock/words/capacity";
+import { fields, print, printable, table } from "../shared/output.ts";
+import {
   describeUnmodelled,
   inWords,
+  labelList,
   listing,
   sections,
   USE_HEADER,
   useRow,
 } from "./describe.ts";
-import { exactly, inOrder, usesOf } from "./figures.ts";
 import type { ReadOptions } from "./options.ts";
 import { printPools } from "./overview.ts";
 import { usageTable } from "./reservations.ts";
@@ -35,12 +38,6 @@ const VIEWS = {
   standard: "POOL_VIEW_STANDARD",
   full: "POOL_VIEW_FULL",
 } as const;
-const DEFINERS: Partial<Record<Pool["source"], string>> = {
-  SOURCE_NODES: "its nodes' labels",
-  SOURCE_API: "the API",
-  SOURCE_CONFIG: "the pools file",
-  SOURCE_TITUS: "a Titus ResourcePoolConfig",
-};
 const MOST_LINES = 10;
 const MOST_USUAL_PODS = 3;
 

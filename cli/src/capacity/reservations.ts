@@ -1,10 +1,10 @@
 import { GetReservationUsageResponse, Reservation, type Usage } from "@paddock/api/capacity";
 import { amountOf } from "@paddock/resources";
 import { UsageError } from "@paddock/runtime/errors";
-import { short, vectorOf } from "../shared/figures.ts";
+import { exactly, inShort, short, vectorOf } from "@paddock/words";
+import { shownResources } from "@paddock/words/capacity";
 import { type Cell, print, printable, table } from "../shared/output.ts";
 import { inWords, sections } from "./describe.ts";
-import { exactly, inShort, shownResources } from "./figures.ts";
 import type { ReadOptions } from "./options.ts";
 import { wholeList, withSource } from "./source.ts";
 

@@ -1,9 +1,10 @@
 import type { Freshness } from "@paddock/api/capacity";
 import { type CapacityClient, pages } from "@paddock/client";
+import { PAGE_SIZE } from "@paddock/client/calls";
 import { UsageError } from "@paddock/runtime/errors";
-import { PAGE_SIZE } from "../shared/calls.ts";
+import { plural, timestamp } from "@paddock/words";
 import { withPaddock } from "../shared/connect.ts";
-import { note, plural, timestamp } from "../shared/output.ts";
+import { note } from "../shared/output.ts";
 import type { SourceOptions } from "./options.ts";
 
 /** The read-only calls, which a server and a dump answer alike. */

@@ -1,8 +1,8 @@
 import { SimulateDrainResponse } from "@paddock/api/capacity";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
-import { plural, print, printable } from "../shared/output.ts";
+import { exactly, plural } from "@paddock/words";
+import { print, printable } from "../shared/output.ts";
 import { describeUnmodelled, listing, sections, topOfTable } from "./describe.ts";
-import { exactly } from "./figures.ts";
 import type { ReadOptions } from "./options.ts";
 import { type Source, wholeList, withSource } from "./source.ts";
 

@@ -1,14 +1,6 @@
-import { CapacityError, readTemplate } from "@paddock/capacity-model";
-import {
-  formatProblem,
-  type Json,
-  Problems,
-  quote,
-  readInput,
-  readObjects,
-} from "@paddock/documents";
-import { textAt } from "@paddock/kube/json";
-import { parseVector, ResourceError, workloadOf } from "@paddock/resources";
+import { checkWorkload, findWorkloads } from "@paddock/bundles/workloads";
+import { formatProblem, type Json, Problems, quote, readInput } from "@paddock/documents";
+import { parseVector, ResourceError } from "@paddock/resources";
 import { UsageError } from "@paddock/runtime/errors";
 import { doubtsAboutUnits } from "../shared/figures.ts";
 import { note, noteSome, printable } from "../shared/output.ts";
@@ -21,14 +13,7 @@ export async function readWorkload(path: string, wanted: string | undefined): Pr
   const { file, bytes } = await readInput(path);
   const problems = new Problems(file);
   const fail = (): UsageError => new UsageError(problems.errors.map(formatProblem).join("\n"));
-  const found = [...readObjects(bytes, problems)].flatMap((field) => {
-    const manifest = field.json() ?? null;
-    const name =
-      textAt(manifest, "metadata", "name") || textAt(manifest, "metadata", "generateName");
-    return makesPods(manifest)
-      ? [{ field, manifest, name, title: `${textAt(manifest, "kind")}/${name}` }]
-      : [];
-  });
+  const found = findWorkloads(bytes, problems);
   if (problems.failed) throw fail();
   noteSome(
     problems.warnings.map((problem) => `warning: ${formatProblem(problem)}`),
@@ -48,19 +33,9 @@ export async function readWorkload(path: string, wanted: string | undefined): Pr
         )}`,
       ),
     );
-  // Any kind with a template is a workload, so `job` would be one that has no parallelism.
-  if (!/^[A-Z][A-Za-z\d]*$/.test(textAt(chosen.manifest, "kind"))) {
-    chosen.field.get("kind").error("must be one word that begins with a capital, such as Job");
-    throw fail();
-  }
-  // Checked here, where the line is known, and before a dump is read.
-  try {
-    readTemplate(chosen.manifest);
-  } catch (error) {
-    if (!(error instanceof CapacityError)) throw error;
-    chosen.field.error(error.message);
-    throw fail();
-  }
+  // Checked before a dump is read.
+  checkWorkload(chosen);
+  if (problems.failed) throw fail();
   return chosen.manifest;
 }
 
@@ -80,16 +55,6 @@ export function podRequesting(requests: Pairs, tolerated: readonly string[] = []
     metadata: { name: "pod" },
     spec: { containers, tolerations },
   };
-}
-
-/** A malformed workload is one too, so that its fault is reported. */
-function makesPods(manifest: Json): boolean {
-  try {
-    return textAt(manifest, "kind") !== "" && workloadOf(manifest) !== undefined;
-  } catch (error) {
-    if (error instanceof ResourceError) return true;
-    throw error;
-  }
 }
 
 function whyNotOne(titles: readonly string[], missing: string | false | undefined): string {

@@ -7,7 +7,8 @@ import type {
 } from "@paddock/maintenance/config";
 import { formatSelector } from "@paddock/resources";
 import { formatDuration } from "@paddock/runtime/duration";
-import { fields, plural, table } from "../shared/output.ts";
+import { plural } from "@paddock/words";
+import { fields, table } from "../shared/output.ts";
 
 type Summary = ReturnType<typeof summarize>;
 

@@ -1,6 +1,6 @@
 import type { Paddock } from "@paddock/client";
+import { unlessMissing } from "@paddock/client/calls";
 import { OperatorError } from "@paddock/runtime/errors";
-import { unlessMissing } from "../shared/calls.ts";
 import { withPaddock } from "../shared/connect.ts";
 import { interruptible } from "../shared/interrupt.ts";
 import type { DemoOptions } from "./command.ts";

@@ -1,5 +1,5 @@
 import type { HeldLease, Notice } from "@paddock/client";
-import { unlessMissing } from "../shared/calls.ts";
+import { unlessMissing } from "@paddock/client/calls";
 import type { Stage } from "./stage.ts";
 
 export const TYPE = "gpu-node";

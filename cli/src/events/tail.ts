@@ -3,10 +3,11 @@ import { type CallOptions, type Paddock, PaddockError } from "@paddock/client";
 import { toYaml } from "@paddock/documents";
 import { typeFilter } from "@paddock/events/subscriber";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
+import { timestamp } from "@paddock/words";
 import { withPaddock } from "../shared/connect.ts";
 import { interruptible } from "../shared/interrupt.ts";
 import type { OutputFormat, OutputOptions, ServerOptions } from "../shared/options.ts";
-import { note, printable, timestamp, toJson, write } from "../shared/output.ts";
+import { note, printable, toJson, write } from "../shared/output.ts";
 import { EVENT_SERVICES, type EventService } from "./services.ts";
 import { type Shown, SOURCES } from "./sources.ts";
 

@@ -1,5 +1,6 @@
 import type { Change, Vertex } from "@paddock/client";
-import { noteSome, plural } from "../shared/output.ts";
+import { plural } from "@paddock/words";
+import { noteSome } from "../shared/output.ts";
 
 type Failed = Pick<Vertex | Change, "id" | "source" | "failure">;
 

@@ -1,9 +1,9 @@
 import { type Bundle, keyOf } from "@paddock/bundles";
 import { type GraphClient, pages } from "@paddock/client";
+import { collect, PAGE_SIZE, unlessMissing } from "@paddock/client/calls";
 import { groupOf } from "@paddock/kube/objects";
 import { UsageError } from "@paddock/runtime/errors";
 import { printable } from "../shared/output.ts";
-import { collect, PAGE_SIZE, unlessMissing } from "../shared/calls.ts";
 import type { SetFlags } from "./request.ts";
 
 /** Without this, forgetting `-n` once would copy a set to `default` and prune the original. */

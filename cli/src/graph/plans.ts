@@ -1,9 +1,10 @@
 import { Change } from "@paddock/api/graph";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
+import { plural } from "@paddock/words";
+import { inWords } from "@paddock/words/graph";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
-import { note, plural, print, printable, printableLines, write } from "../shared/output.ts";
-import { inWords } from "./describe.ts";
+import { note, print, printable, printableLines, write } from "../shared/output.ts";
 import { noteFailures } from "./failures.ts";
 import { refuseUnaskedMove } from "./moves.ts";
 import { nameOf, PATIENTLY, readSet, type SetFlags, warn } from "./request.ts";

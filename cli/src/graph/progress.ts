@@ -1,8 +1,8 @@
 import type { Clock, Run, Vertex } from "@paddock/client";
 import { systemClock } from "@paddock/runtime/time";
+import { describeCounts, inWords } from "@paddock/words/graph";
 import { printable } from "../shared/output.ts";
 import { type Output, StatusLine } from "../shared/status-line.ts";
-import { describeCounts, inWords } from "./describe.ts";
 
 /** Past this many lines about single objects, only the counts are shown. */
 const MOST_LINES = 200;

@@ -1,11 +1,12 @@
 import { ObjectSet, Run, SetObject, type Vertex } from "@paddock/api/graph";
 import { type GraphClient, pages } from "@paddock/client";
+import { collect, PAGE_SIZE, unlessMissing } from "@paddock/client/calls";
 import { OperatorError } from "@paddock/runtime/errors";
+import { timestamp } from "@paddock/words";
+import { describeCounts, durationOf, inWords } from "@paddock/words/graph";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputFormat, OutputOptions, ServerOptions } from "../shared/options.ts";
-import { type Cell, fields, print, printable, table, timestamp } from "../shared/output.ts";
-import { collect, PAGE_SIZE, unlessMissing } from "../shared/calls.ts";
-import { describeCounts, durationOf, inWords } from "./describe.ts";
+import { type Cell, fields, print, printable, table } from "../shared/output.ts";
 import { conclude, follow, printResult } from "./follow.ts";
 import { nameOf } from "./request.ts";
 

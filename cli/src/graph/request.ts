@@ -1,7 +1,8 @@
 import { durationFromMs } from "@paddock/api/common";
 import { readBundle } from "@paddock/bundles";
 import { UsageError } from "@paddock/runtime/errors";
-import { noteSome, plural } from "../shared/output.ts";
+import { plural } from "@paddock/words";
+import { noteSome } from "../shared/output.ts";
 
 const MOST_PROBLEMS = 100;
 

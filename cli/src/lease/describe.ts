@@ -1,14 +1,14 @@
 import { type Duration, durationToMs } from "@paddock/api/common";
+import { Lease, type Notice, type QueueStatus } from "@paddock/api/leasing";
+import { roughly, timestamp } from "@paddock/words";
 import {
-  type Clause,
-  type EndReason,
-  Lease,
-  type Notice,
-  type QueueStatus,
-  type Revocation,
-} from "@paddock/api/leasing";
+  describeEnd,
+  describeNotice,
+  describeResources,
+  describeWant,
+} from "@paddock/words/leasing";
 import type { OutputFormat } from "../shared/options.ts";
-import { fields, print, roughly, timestamp } from "../shared/output.ts";
+import { fields, print } from "../shared/output.ts";
 
 /** Only JSON and YAML show user data, which may hold credentials. */
 export function printLease(format: OutputFormat, lease: Lease): void {
@@ -43,37 +43,8 @@ export function printLease(format: OutputFormat, lease: Lease): void {
   );
 }
 
-/** Such as `in 5m, at 2030-01-31T09:00:00Z: firmware`. */
-export function describeNotice({ deadline = new Date(), reason }: Revocation): string {
-  const when = `in ${roughly(deadline.getTime() - Date.now())}, at ${timestamp(deadline)}`;
-  return reason ? `${when}: ${reason}` : when;
-}
-
-/** Such as `gpu-1 is wanted (firmware): release it when you can`. */
-export function describeWant({ resource, reason, deadline, caller }: Notice): string {
-  const when = deadline
-    ? `the lease will be revoked ${describeNotice({ deadline, reason: "", caller })}`
-    : "release it when you can";
-  return `${resource} is wanted${reason && ` (${reason})`}: ${when}`;
-}
-
 export function describePhase({ phase }: Lease): string {
   return phase.replace("LEASE_PHASE_", "").toLowerCase();
-}
-
-export function describeEnd(reason: EndReason): string {
-  return reason.replace("END_REASON_", "").replaceAll("_", " ").toLowerCase();
-}
-
-/** What a lease holds or, until it is granted, what it asks for. */
-export function describeResources({ resources, clauses }: Lease): string {
-  const parts =
-    resources.length > 0 ? resources.map(({ name }) => name) : clauses.map(describeClause);
-  return parts.join(", ");
-}
-
-function describeClause({ name, type, count, selector }: Clause): string {
-  return name || `${count || 1} ${type || "of any type"}${selector ? ` (${selector})` : ""}`;
 }
 
 /** Such as `position 2 (2 busy, 1 dirty)`. */
@@ -92,8 +63,4 @@ export function describeCounts(counts: Readonly<Record<string, number>>): string
 
 export function describeDuration(duration: Duration | undefined): string | undefined {
   return duration && roughly(durationToMs(duration));
-}
-
-export function ageOf(time: Date | undefined): string | undefined {
-  return time && roughly(Date.now() - time.getTime());
 }

@@ -1,10 +1,12 @@
 import { type Duration, durationToMs } from "@paddock/api/common";
 import { Hold, Usage } from "@paddock/api/leasing";
 import { pages } from "@paddock/client";
+import { roughly, timestamp } from "@paddock/words";
+import { describeEnd } from "@paddock/words/leasing";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
-import { type Cell, print, roughly, table, timestamp } from "../shared/output.ts";
-import { describeDuration, describeEnd } from "./describe.ts";
+import { type Cell, print, table } from "../shared/output.ts";
+import { describeDuration } from "./describe.ts";
 
 interface Options extends OutputOptions, ServerOptions {
   readonly type?: string;

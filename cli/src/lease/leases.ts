@@ -2,10 +2,12 @@ import { durationFromMs } from "@paddock/api/common";
 import { Lease } from "@paddock/api/leasing";
 import { type LeasingClient, PaddockError, pages } from "@paddock/client";
 import { OperatorError } from "@paddock/runtime/errors";
+import { ageOf, roughly } from "@paddock/words";
+import { describeResources } from "@paddock/words/leasing";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
-import { type Cell, print, printable, roughly, table } from "../shared/output.ts";
-import { ageOf, describePhase, describeResources, printLease } from "./describe.ts";
+import { type Cell, print, printable, table } from "../shared/output.ts";
+import { describePhase, printLease } from "./describe.ts";
 import { warnOfStates } from "./states.ts";
 
 type Options = OutputOptions & ServerOptions;

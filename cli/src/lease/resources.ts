@@ -1,9 +1,10 @@
 import { Resource, TypeStatus } from "@paddock/api/leasing";
 import { pages } from "@paddock/client";
+import { ageOf } from "@paddock/words";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { type Cell, note, print, printable, table } from "../shared/output.ts";
-import { ageOf, describeCounts } from "./describe.ts";
+import { describeCounts } from "./describe.ts";
 import { warnOfStates } from "./states.ts";
 
 type Options = OutputOptions & ServerOptions;

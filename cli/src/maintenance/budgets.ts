@@ -1,7 +1,7 @@
 import { Budget } from "@paddock/api/maintenance";
 import { type MaintenanceClient, pages } from "@paddock/client";
+import { collect, PAGE_SIZE } from "@paddock/client/calls";
 import { UsageError } from "@paddock/runtime/errors";
-import { collect, PAGE_SIZE } from "../shared/calls.ts";
 import { withPaddock } from "../shared/connect.ts";
 import { print, printable } from "../shared/output.ts";
 import { budgetTable } from "./describe.ts";

@@ -1,7 +1,7 @@
 import { MaintenanceRequest } from "@paddock/api/maintenance";
 import type { MaintenanceClient } from "@paddock/client";
+import { unlessMissing } from "@paddock/client/calls";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
-import { unlessMissing } from "../shared/calls.ts";
 import type { OutputFormat } from "../shared/options.ts";
 import { print, printable } from "../shared/output.ts";
 

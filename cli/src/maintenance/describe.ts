@@ -1,16 +1,8 @@
 import { durationToMs } from "@paddock/api/common";
 import type { Budget, Freeze, Hold, MaintenanceRequest } from "@paddock/api/maintenance";
-import { type Cell, fields, plural, roughly, table, timestamp } from "../shared/output.ts";
-
-const COUNTED = [
-  "draining",
-  "drained",
-  "verifying",
-  "returning",
-  "quarantined",
-  "failed",
-  "cancelled",
-] as const;
+import { plural, roughly, timestamp } from "@paddock/words";
+import { describeHold, describePace, describeProgress } from "@paddock/words/maintenance";
+import { type Cell, fields, table } from "../shared/output.ts";
 
 /** `HOLD_PHASE_DRAINED` as `drained`, and so for each of the API's enums. */
 export function word(value: string): string {
@@ -21,26 +13,6 @@ export function age(time: Date | undefined): string | undefined {
   return time && roughly(Math.round((Date.now() - time.getTime()) / 1000) * 1000);
 }
 
-/** Such as `3/10 done, 2 draining`. */
-export function describeProgress({ progress }: MaintenanceRequest): string {
-  if (!progress) return "";
-  const others = COUNTED.filter((phase) => progress[phase] > 0);
-  const counts = others.map((phase) => `${progress[phase]} ${phase}`);
-  return [`${progress.done}/${progress.total} done`, ...counts].join(", ");
-}
-
-/** Such as `12 nodes, 2 at a time, in waves from 1 with 15m between them`. */
-export function describePace({ progress, rollout }: MaintenanceRequest): string {
-  const total = progress?.total ?? 0;
-  if (!rollout || total === 1) return plural(total, "node");
-  const { maxUnavailable, canary, soak } = rollout;
-  const soakMs = soak ? durationToMs(soak) : 0;
-  const pace = Number(maxUnavailable) >= total ? "all at once" : `${maxUnavailable} at a time`;
-  if (canary === 0) return `${total} nodes, ${pace}`;
-  const between = soakMs > 0 ? ` with ${roughly(soakMs)} between them` : "";
-  return `${total} nodes, at most ${maxUnavailable} at a time, in waves from ${canary}${between}`;
-}
-
 export function describeBlocker({ blocker, wave }: MaintenanceRequest): string | undefined {
   if (blocker?.reason !== "SOAK") return blocker?.message;
   return `${blocker.message}, until ${timestamp(wave?.soakEndTime)}`;
@@ -48,13 +20,6 @@ export function describeBlocker({ blocker, wave }: MaintenanceRequest): string |
 
 export function describeFreeze({ reason, act }: Freeze): string {
   return `frozen by ${act?.caller?.name} since ${timestamp(act?.time)}${reason && `: ${reason}`}`;
-}
-
-/** Why a hold is where it is, if there is anything to say. */
-export function describeHold({ failure, blocker, assignment }: Hold): string | undefined {
-  return (
-    failure?.message ?? blocker?.message ?? (assignment && `in the hands of ${assignment.worker}`)
-  );
 }
 
 export function requestFields(request: MaintenanceRequest): string {

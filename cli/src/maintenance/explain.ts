@@ -5,10 +5,11 @@ import {
   Node,
   type NodeProfile,
 } from "@paddock/api/maintenance";
+import { describeCordon, describeHold } from "@paddock/words/maintenance";
 import { withPaddock } from "../shared/connect.ts";
 import { fields, print, printable } from "../shared/output.ts";
 import { requestIn } from "./calls.ts";
-import { age, describeHold, word } from "./describe.ts";
+import { age, word } from "./describe.ts";
 import type { Options } from "./options.ts";
 
 export async function explain(name: string, options: Options): Promise<void> {
@@ -24,11 +25,6 @@ export async function explain(name: string, options: Options): Promise<void> {
       .map((lines) => lines.map(printable).join("\n"));
     print(options.output, Node.toJSON(node), () => [summary(node), ...sections].join("\n\n"));
   });
-}
-
-export function describeCordon({ cordoned, cordonOwned }: Node): string {
-  if (!cordoned) return "no";
-  return cordonOwned ? "by Paddock" : "by someone else";
 }
 
 function summary(node: Node): string {

@@ -1,11 +1,12 @@
 import { type MaintenanceClient, RolloutError, type RolloutStatus } from "@paddock/client";
 import { formatDuration } from "@paddock/runtime/duration";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
+import { plural } from "@paddock/words";
+import { describeProgress } from "@paddock/words/maintenance";
 import { shellWord } from "../dev/shell.ts";
 import { interruptible } from "../shared/interrupt.ts";
-import { note, plural, printable } from "../shared/output.ts";
+import { note, printable } from "../shared/output.ts";
 import { defaultOwner } from "../shared/owner.ts";
-import { describeProgress } from "./describe.ts";
 import { runFor } from "./exec.ts";
 import type { FollowFlags, Options } from "./options.ts";
 import { RolloutView } from "./progress.ts";

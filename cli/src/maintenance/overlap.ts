@@ -1,7 +1,7 @@
 import type { MaintenanceRequest } from "@paddock/api/maintenance";
 import { type MaintenanceClient, pages } from "@paddock/client";
-import { collect, PAGE_SIZE } from "../shared/calls.ts";
-import { plural } from "../shared/output.ts";
+import { collect, PAGE_SIZE } from "@paddock/client/calls";
+import { plural } from "@paddock/words";
 
 /**
  * A line for each other request of the same owner that has some of these nodes. Someone who repeats

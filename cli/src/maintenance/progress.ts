@@ -1,10 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 import { Hold, type MaintenanceRequest } from "@paddock/api/maintenance";
 import { toYaml } from "@paddock/documents";
+import { describeProgress } from "@paddock/words/maintenance";
 import type { OutputFormat } from "../shared/options.ts";
 import { printable, printableLines, toJson } from "../shared/output.ts";
 import { type Output, StatusLine } from "../shared/status-line.ts";
-import { describeBlocker, describeProgress } from "./describe.ts";
+import { describeBlocker } from "./describe.ts";
 
 const OWN_PACE = ["MAX_UNAVAILABLE", "WAVE", "TURN"];
 

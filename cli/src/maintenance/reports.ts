@@ -7,10 +7,12 @@ import {
   Node,
 } from "@paddock/api/maintenance";
 import { type MaintenanceClient, pages } from "@paddock/client";
+import { collect, PAGE_SIZE } from "@paddock/client/calls";
 import { UsageError } from "@paddock/runtime/errors";
-import { collect, PAGE_SIZE } from "../shared/calls.ts";
+import { plural, timestamp } from "@paddock/words";
+import { describeCordon } from "@paddock/words/maintenance";
 import { withPaddock } from "../shared/connect.ts";
-import { type Cell, note, plural, print, printable, table, timestamp } from "../shared/output.ts";
+import { type Cell, note, print, printable, table } from "../shared/output.ts";
 import { allBudgets } from "./budgets.ts";
 import { findRequest } from "./calls.ts";
 import {
@@ -21,7 +23,6 @@ import {
   requestTable,
   word,
 } from "./describe.ts";
-import { describeCordon } from "./explain.ts";
 import type { Options } from "./options.ts";
 
 type StatusOptions = Options & { selector?: string; all?: boolean };

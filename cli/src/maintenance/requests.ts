@@ -6,11 +6,12 @@ import {
 } from "@paddock/api/maintenance";
 import { PaddockError } from "@paddock/client";
 import { UsageError } from "@paddock/runtime/errors";
+import { describePace, describeProgress } from "@paddock/words/maintenance";
 import { withPaddock } from "../shared/connect.ts";
 import { note, noteSome, print, printable } from "../shared/output.ts";
 import { defaultOwner } from "../shared/owner.ts";
 import { findRequest, printRequest, requestIn } from "./calls.ts";
-import { describeBlocker, describePace, describeProgress, word } from "./describe.ts";
+import { describeBlocker, word } from "./describe.ts";
 import { follow, wantsToFollow } from "./follow.ts";
 import type { FollowFlags, Options, RequestFlags, WorkFlags } from "./options.ts";
 import { describeOverlaps } from "./overlap.ts";

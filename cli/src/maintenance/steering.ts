@@ -1,10 +1,11 @@
 import { FreezeFleetResponse, ResumeFleetResponse } from "@paddock/api/maintenance";
 import type { MaintenanceClient } from "@paddock/client";
 import { UsageError } from "@paddock/runtime/errors";
+import { describeProgress } from "@paddock/words/maintenance";
 import { withPaddock } from "../shared/connect.ts";
 import { note, noteSome, print } from "../shared/output.ts";
 import { findRequest, printRequest, requestIn } from "./calls.ts";
-import { describeBlocker, describeProgress, word } from "./describe.ts";
+import { describeBlocker, word } from "./describe.ts";
 import { follow, wantsToFollow } from "./follow.ts";
 import type { FollowFlags, Options } from "./options.ts";
 

@@ -2,7 +2,8 @@ import { durationFromMs } from "@paddock/api/common";
 import type { Work } from "@paddock/api/maintenance";
 import { readBundle } from "@paddock/bundles";
 import { UsageError } from "@paddock/runtime/errors";
-import { noteSome, plural } from "../shared/output.ts";
+import { plural } from "@paddock/words";
+import { noteSome } from "../shared/output.ts";
 import type { WorkFlags } from "./options.ts";
 
 const MOST_PROBLEMS = 100;

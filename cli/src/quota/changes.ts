@@ -6,14 +6,15 @@ import {
   SetQuotaResponse,
 } from "@paddock/api/quota";
 import type { QuotaClient } from "@paddock/client";
+import { PAGE_SIZE } from "@paddock/client/calls";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
-import { PAGE_SIZE } from "../shared/calls.ts";
+import { titleOf } from "@paddock/words/quota";
 import { doubtsAboutUnits } from "../shared/figures.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { note, print, printable, table } from "../shared/output.ts";
 import type { Limit } from "./command.ts";
 import { withQuota } from "./connect.ts";
-import { titleOf, USAGE_HEADER, usageRows } from "./usage.ts";
+import { USAGE_HEADER, usageRows } from "./usage.ts";
 
 const FIRST_QUOTA_NAME = "quota";
 

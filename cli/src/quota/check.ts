@@ -1,12 +1,12 @@
 import { type CheckedObject, CheckResponse, type Quota } from "@paddock/api/quota";
 import { readBundle } from "@paddock/bundles";
+import { unlessMissing } from "@paddock/client/calls";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
-import { unlessMissing } from "../shared/calls.ts";
+import { listAmounts } from "@paddock/words";
 import { doubtsAboutUnits } from "../shared/figures.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { noteSome, print, printable, table } from "../shared/output.ts";
 import { withQuota } from "./connect.ts";
-import { listAmounts } from "./usage.ts";
 
 const MOST_WARNINGS = 10;
 /** To a quota, `cpu` and `requests.cpu` are one resource. That is not so of an extended one. */

@@ -1,10 +1,12 @@
 import { Denial, GetUsageResponse, Namespace } from "@paddock/api/quota";
 import { pages } from "@paddock/client";
-import { collect, PAGE_SIZE } from "../shared/calls.ts";
+import { collect, PAGE_SIZE } from "@paddock/client/calls";
+import { listAmounts, readable, timestamp } from "@paddock/words";
+import { titleOf } from "@paddock/words/quota";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
-import { type Cell, fields, print, table, timestamp } from "../shared/output.ts";
-import { BLANK, listAmounts, readable, titledRows, titleOf, USAGE_HEADER } from "./usage.ts";
+import { type Cell, fields, print, table } from "../shared/output.ts";
+import { BLANK, titledRows, USAGE_HEADER } from "./usage.ts";
 
 type Options = OutputOptions & ServerOptions;
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { printable, roughly, table, toJson } from "./output.ts";
+import { printable, table, toJson } from "./output.ts";
 import { StatusLine } from "./status-line.ts";
 
 const UNRULY = "a\n\u001b[2J\u009b\u202eé";
@@ -16,10 +16,6 @@ test("aligns a table, marks empty cells, and says when there is nothing", () => 
   ];
   expect(table(["X", "Y"], rows)).toBe("X     Y\na\\tb  0\n-     -");
   expect(table(["X"], [], "No rows.")).toBe("No rows.");
-});
-
-test("rounds a duration to what a person reads", () => {
-  expect([-5, 250, 61_400, 12_029_000].map(roughly)).toEqual(["0s", "250ms", "1m1s", "3h20m"]);
 });
 
 test.for([

@@ -1,6 +1,6 @@
 import { durationToMs } from "@paddock/api/common";
-import { type DynamicType, type Resource } from "@paddock/api/leasing";
-import { timestamp } from "../../shared/output.ts";
+import type { DynamicType, Resource } from "@paddock/api/leasing";
+import { timestamp } from "@paddock/words";
 import { API_VERSION, type Fleet, LIFE_CYCLE_KIND, RESOURCE_KIND } from "./fleet.ts";
 
 /** A List for `kubectl apply`. What is unset is undefined, since the CRDs allow no null. */

@@ -1,9 +1,10 @@
 import type { Blocker } from "@paddock/api/common";
 import type { Lease, Resource } from "@paddock/api/leasing";
+import { collect, PAGE_SIZE, pages, unlessMissing } from "@paddock/client/calls";
+import { ageOf } from "@paddock/words";
+import { describeEnd, describeResources, describeWant } from "@paddock/words/leasing";
 import { type Finding, orMiss } from "../chain.ts";
-import { listAll, type Services, unlessMissing } from "../services.ts";
-import { describeEnd, describeResources, describeWant } from "../words/leasing.ts";
-import { ageOf } from "../words/text.ts";
+import type { Services } from "../services.ts";
 
 export async function lookAtLease({ leasing }: Services, id: string): Promise<Finding | undefined> {
   const lease = (await unlessMissing(leasing.getLease({ id })))?.lease;
@@ -31,8 +32,8 @@ async function blockersOfOwn(
   { id, owner, source, resources }: Lease,
 ): Promise<Blocker[]> {
   if (source !== "LEASE_SOURCE_CLAIM") return resources.flatMap(({ blocker }) => blocker ?? []);
-  const claims = await listAll(
-    (paging) => leasing.listClaims({ ...paging, owner }),
+  const claims = await collect(
+    pages(leasing.listClaims, { owner, pageSize: PAGE_SIZE }),
     (page) => page.claims,
   );
   const claim = claims.find(({ leaseId }) => leaseId === id);

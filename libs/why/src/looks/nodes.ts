@@ -1,11 +1,12 @@
 import type { Blocker } from "@paddock/api/common";
 import type { Resource } from "@paddock/api/leasing";
 import type { Budget, HoldPhase, Node } from "@paddock/api/maintenance";
+import { collect, PAGE_SIZE, pages, unlessMissing } from "@paddock/client/calls";
 import { codeOf } from "@paddock/runtime/errors";
+import { enumInWords } from "@paddock/words";
+import { describeLimits } from "@paddock/words/maintenance";
 import { type Finding, isDenial, orMiss } from "../chain.ts";
-import { listAll, type Services, unlessMissing } from "../services.ts";
-import { describeLimits } from "../words/maintenance.ts";
-import { enumInWords } from "../words/text.ts";
+import type { Services } from "../services.ts";
 import { holderOf } from "./leases.ts";
 
 /** The owner of its claims in leasing. */
@@ -91,8 +92,8 @@ export async function lookAtRequest(
 }
 
 async function holdsOf(maintenance: Services["maintenance"], request: string): Promise<Blocker[]> {
-  const holds = await listAll(
-    (paging) => maintenance.listHolds({ ...paging, request, phases: UNDER_WAY }),
+  const holds = await collect(
+    pages(maintenance.listHolds, { request, phases: UNDER_WAY, pageSize: PAGE_SIZE }),
     (page) => page.holds,
   );
   return holds.map(({ node, phase }) => ({
@@ -106,8 +107,8 @@ export async function lookAtBudget(
   { maintenance }: Services,
   name: string,
 ): Promise<Finding | undefined> {
-  const budgets = await listAll(
-    (paging) => maintenance.listBudgets(paging),
+  const budgets = await collect(
+    pages(maintenance.listBudgets, { pageSize: PAGE_SIZE }),
     (page) => page.budgets,
   );
   const budget = budgets.find((each) => each.name === name);
@@ -120,8 +121,8 @@ async function unavailableIn(
   maintenance: Services["maintenance"],
   { selector }: Budget,
 ): Promise<Blocker[]> {
-  const nodes = await listAll(
-    (paging) => maintenance.listNodes({ ...paging, selector, omitIdle: true }),
+  const nodes = await collect(
+    pages(maintenance.listNodes, { selector, omitIdle: true, pageSize: PAGE_SIZE }),
     (page) => page.nodes,
   );
   return nodes.flatMap((node) => {

@@ -1,9 +1,10 @@
 import type { Blocker } from "@paddock/api/common";
 import type { Namespace, Quota } from "@paddock/api/quota";
+import { collect, PAGE_SIZE, pages, unlessMissing } from "@paddock/client/calls";
+import { listAmounts } from "@paddock/words";
+import { inWords } from "@paddock/words/graph";
 import { type Finding, orMiss } from "../chain.ts";
-import { listAll, type Services, unlessMissing } from "../services.ts";
-import { listAmounts } from "../words/figures.ts";
-import { inWords } from "../words/graph.ts";
+import type { Services } from "../services.ts";
 
 /** Its claims in quota are named after their leases. */
 const LEASING = "paddock-leasing";
@@ -26,10 +27,7 @@ export async function lookAtQuota({ quota }: Services, key: string): Promise<Fin
   const [root = "", name] = key.split("/");
   if (root === "") return undefined;
   const subtree = await unlessMissing(
-    listAll(
-      (paging) => quota.listNamespaces({ ...paging, root }),
-      (page) => page.namespaces,
-    ),
+    collect(pages(quota.listNamespaces, { root, pageSize: PAGE_SIZE }), (page) => page.namespaces),
   );
   const found = subtree?.[0]?.quotas.find((each) => each.name === name);
   if (!subtree || !found) return undefined;
@@ -48,8 +46,8 @@ async function claimsThatFill(
   const isFull = (resource: string): boolean => remaining[resource] === "0";
   if (!Object.keys(remaining).some(isFull)) return [];
   const within = new Set(subtree.map(({ name }) => name));
-  const claims = await listAll(
-    (paging) => quota.listClaims(paging),
+  const claims = await collect(
+    pages(quota.listClaims, { pageSize: PAGE_SIZE }),
     (page) => page.claims,
   );
   return claims

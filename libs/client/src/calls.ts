@@ -1,4 +1,7 @@
-import { PaddockError } from "@paddock/client";
+// Helpers for the command and the console, outside the SDK. It loads no gRPC, so a page can use it.
+import { codeOf } from "@paddock/runtime/errors";
+
+export { pages } from "./pages.ts";
 
 export const PAGE_SIZE = 1000;
 
@@ -17,7 +20,7 @@ export async function unlessMissing<Reply>(call: Promise<Reply>): Promise<Reply 
   try {
     return await call;
   } catch (error) {
-    const code = error instanceof PaddockError && error.code;
+    const code = codeOf(error);
     if (code === "NOT_FOUND" || code === "INVALID_ARGUMENT") return undefined;
     throw error;
   }
