@@ -1,5 +1,9 @@
 export { requestIdReused, type Transaction, type WriteOptions } from "./batch.ts";
-export { dumpStore, loadStore } from "./dump.ts";
+export { dumpStore } from "./backup/dump.ts";
+export type { BackupEntry } from "./backup/format.ts";
+export { loadStore } from "./backup/load.ts";
+export { restoreBackup } from "./backup/restore.ts";
+export { type ServiceStore, writeBackup } from "./backup/write.ts";
 export type { Database, Location } from "./engines/engine.ts";
 export { fencingToken } from "./head.ts";
 export type { Term } from "./leadership.ts";

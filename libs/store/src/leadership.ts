@@ -20,6 +20,10 @@ export class Leadership {
     this.#ttlMs = ttlMs;
   }
 
+  get leads(): boolean {
+    return this.#current !== undefined;
+  }
+
   /** Reports what the store says after a commit. */
   observe(term: number | undefined): void {
     if (term !== this.#current?.term) {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { Database } from "./engines/engine.ts";
 import type { Memory, Table } from "./memory/tables.ts";
 
 /** Heartbeats that a member may miss before the others drop it. */
@@ -24,6 +25,10 @@ export class Members {
     this.#table = memory.table("members", (member) => member.id);
     this.#heartbeatMs = heartbeatMs;
     this.#exclusive = exclusive;
+  }
+
+  get count(): number {
+    return this.#table.size;
   }
 
   has(id: string): boolean {
@@ -60,4 +65,14 @@ export class Members {
     }
     return deserted;
   }
+}
+
+/** Generous, since whoever asks from outside does not know the members' heartbeat. */
+export const SERVED_FOR_MS = 15_000;
+
+/** Whether a process seems to serve the store. One that stops cleanly takes its row away. */
+export async function isServed(db: Database, nowMs: number): Promise<boolean> {
+  const rows = await db.selectFrom("members").select("document").execute();
+  const members = rows.map(({ document }) => JSON.parse(String(document)) as Member);
+  return members.some(({ seenAtMs }) => nowMs - seenAtMs < SERVED_FOR_MS);
 }

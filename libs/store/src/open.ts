@@ -4,6 +4,7 @@ import { sleep } from "@paddock/runtime/time";
 import type { Location } from "./engines/engine.ts";
 import { openEngine } from "./engines/open.ts";
 import { formatOf, prepareHead } from "./head.ts";
+import { commitMetrics, observeStore } from "./metrics.ts";
 import { ownSchema } from "./own-schema.ts";
 import { OWN_RETENTION, type Retention, trimOldest } from "./retention.ts";
 import { migrate, type Schema } from "./schema.ts";
@@ -37,10 +38,16 @@ export interface ServiceStoreOptions extends Pick<StoreOptions, "memory" | "befo
 
 /** Opens a service's store where its flags say, and ties readiness, trimming and closing to it. */
 export async function startStore(runtime: Runtime, options: ServiceStoreOptions): Promise<Store> {
-  const { service, settings, clock, log } = runtime;
+  const { service, settings, clock, log, meter } = runtime;
   const location = { service, dataDir: settings.dataDir, databaseUrl: settings.databaseUrl };
-  const heartbeatMs = settings.heartbeat;
-  const store = await openStore(location, options.schemas, { ...options, clock, log, heartbeatMs });
+  const given = {
+    clock,
+    log,
+    heartbeatMs: settings.heartbeat,
+    commits: commitMetrics(meter, service),
+  };
+  const store = await openStore(location, options.schemas, { ...options, ...given });
+  observeStore(meter, service, store);
   runtime.onStop(() => store.close());
   runtime.readyWhen(() => store.problem);
   runtime.run("retention", (stop) =>

@@ -21,6 +21,12 @@ export interface StoreOptions {
   readonly beforeBatch?: (tx: Transaction) => void;
   /** Sets how soon replicas notice a death or an outage. Default: a second. */
   readonly heartbeatMs?: number;
+  readonly commits?: CommitObserver;
+}
+
+export interface CommitObserver {
+  committed(tookMs: number): void;
+  failed(): void;
 }
 
 /** The latest event that memory reflects. */
@@ -88,6 +94,14 @@ export class Store {
   /** This process's name among the replicas. */
   get member(): string {
     return this.#replica.members.self;
+  }
+
+  get leads(): boolean {
+    return this.#leadership.leads;
+  }
+
+  get replicas(): number {
+    return this.#replica.members.count;
   }
 
   /** The latest commit that this process knows of. */
@@ -209,7 +223,8 @@ export class Store {
 
   /** Returns whether the batch committed. */
   async #runWrites(writes: Operation<Batch>[]): Promise<boolean> {
-    const { log, beforeBatch } = this.#options;
+    const { log, beforeBatch, commits } = this.#options;
+    const startedAtMs = performance.now();
     const replayKeys = writes.flatMap(({ replayKey }) => replayKey ?? []);
     const { revision } = this.#replica.head;
     let answers: (() => void)[] = [];
@@ -222,12 +237,14 @@ export class Store {
       const error = this.#unavailable(cause);
       if (error.message !== this.#problem) log.error(error.message);
       this.#problem = error.message;
+      commits?.failed();
       for (const { reject } of writes) reject(error);
       return false;
     }
     // A batch that wrote nothing says nothing about the disk.
-    if (this.#problem !== undefined && this.#replica.head.revision !== revision) {
-      log.info(`${this.#engine.description} accepts writes again`);
+    if (this.#replica.head.revision !== revision) {
+      commits?.committed(performance.now() - startedAtMs);
+      if (this.#problem !== undefined) log.info(`${this.#engine.description} accepts writes again`);
       this.#problem = undefined;
     }
     for (const answer of answers) answer();

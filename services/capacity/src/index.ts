@@ -1,1 +1,2 @@
 export { capacity } from "./service.ts";
+export { SCHEMAS as capacitySchemas } from "./store/capacity-store.ts";

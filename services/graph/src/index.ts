@@ -1,1 +1,2 @@
 export { graph } from "./service.ts";
+export { SCHEMAS as graphSchemas } from "./store/run-store.ts";

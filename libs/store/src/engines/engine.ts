@@ -30,6 +30,8 @@ export interface Engine {
   readonly nowMs: RawBuilder<number>;
   /** Ends a SELECT, to lock its rows. */
   readonly forUpdate: RawBuilder<unknown>;
+  /** Lists the store's tables. */
+  readonly tables: RawBuilder<{ name: string }>;
 
   /** Runs `work` in a transaction that is on disk when this resolves. */
   write<T>(work: (db: Database) => Promise<T>): Promise<T>;

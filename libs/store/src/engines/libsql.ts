@@ -4,6 +4,7 @@ import { OperatorError } from "@paddock/runtime/errors";
 import { Kysely, sql, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
 import Libsql from "libsql";
 import type { Database, Engine, Location } from "./engine.ts";
+import { MissingStoreError } from "./failure.ts";
 import { type FileLock, tryLockFile } from "./file-lock.ts";
 import { inTransaction } from "./transaction.ts";
 
@@ -83,7 +84,7 @@ export function openLibsql(location: Location, role: "writer" | "reader"): Engin
       // Users store credentials here. SQLite gives its other files this one's mode.
       if (!existsSync(path)) closeSync(openSync(path, "wx", 0o600));
     } else if (!existsSync(path)) {
-      throw new OperatorError(`there is no store at ${path}`);
+      throw new MissingStoreError(location.service, location.dataDir);
     }
     file = connect(path);
   } catch (error) {
@@ -101,6 +102,7 @@ export function openLibsql(location: Location, role: "writer" | "reader"): Engin
     clustered: sql`without rowid`,
     nowMs: sql<number>`cast(unixepoch('subsec') * 1000 as integer)`,
     forUpdate: sql``,
+    tables: sql`select name from sqlite_schema where type = 'table' and name not like 'sqlite%'`,
     write: (work) => inTransaction(db, "begin immediate", work),
     snapshot: (work) => inTransaction(db, "begin", work),
     // With one process there is nobody to keep out, to tell or to hear from.

@@ -122,6 +122,7 @@ export function openPostgres({ service }: Location, url: string): Engine {
     clustered: sql``,
     nowMs: sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint`,
     forUpdate: sql`for update`,
+    tables: sql`select tablename as name from pg_tables where schemaname = ${schema}`,
     write: (work) => inTransaction(db, "begin", work),
     snapshot: (work) => inTransaction(db, BEGIN_SNAPSHOT, work),
     async lockSchema(tx) {

@@ -9,8 +9,8 @@ import {
   openNotebook,
   shout,
   withMigration,
-} from "../test/notebook.ts";
-import { dumpStore, fencingToken, loadStore, type Location, replayOf } from "./index.ts";
+} from "../../test/notebook.ts";
+import { dumpStore, fencingToken, loadStore, type Location, replayOf } from "../index.ts";
 
 const SCHEMAS = [notebookSchema];
 const LATER_MS = Date.UTC(2031, 0, 1);

@@ -1,0 +1,82 @@
+import { pipeline, type Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { codeOf, messageOf, UsageError } from "@paddock/runtime/errors";
+import { BACKUP_FORMAT, type BackupEntry, Contents, isTrailer, parseLine } from "./format.ts";
+
+/** Far above any line that a backup has, and below what a string can hold. */
+const LONGEST_LINE = 2 ** 28;
+const CUT_SHORT = "the backup is cut short";
+
+/** Reads a backup once, from its start to its end, a line at a time. */
+export class BackupReader {
+  readonly entries: readonly BackupEntry[];
+  readonly #lines: AsyncGenerator<string, undefined>;
+
+  private constructor(entries: readonly BackupEntry[], lines: AsyncGenerator<string, undefined>) {
+    this.entries = entries;
+    this.#lines = lines;
+  }
+
+  static async open(input: Readable): Promise<BackupReader> {
+    const lines = linesOf(input);
+    const { value: first = "" } = await lines.next();
+    const complaint = `this is not a backup in the format ${BACKUP_FORMAT}`;
+    return new BackupReader(parseLine(Contents, first, complaint).services, lines);
+  }
+
+  /** The lines of the next entry. */
+  async *dump(): AsyncGenerator<string> {
+    for (;;) {
+      const { value: line } = await this.#lines.next();
+      if (line === undefined) throw new UsageError(CUT_SHORT);
+      yield line;
+      if (isTrailer(line)) return;
+    }
+  }
+
+  async skipDump(): Promise<void> {
+    const lines = this.dump();
+    while (!(await lines.next()).done);
+  }
+
+  /** The checksum comes last, so nothing that was read can be trusted before this. */
+  async finish(): Promise<void> {
+    if (!(await this.#lines.next()).done) throw new UsageError("the backup goes on past its end");
+  }
+
+  /** Reads the rest. Damage shows first as nonsense, and only the checksum tells the cause. */
+  async findDamage(): Promise<void> {
+    while (!(await this.#lines.next()).done);
+  }
+}
+
+async function* linesOf(input: Readable): AsyncGenerator<string, undefined> {
+  // A failure of either stream is thrown by the loop.
+  const text = pipeline(input, createGunzip(), () => undefined).setEncoding("utf8");
+  let partial = "";
+  try {
+    for await (const chunk of text as AsyncIterable<string>) {
+      const [end = "", ...later] = chunk.split("\n");
+      partial += end;
+      if (partial.length > LONGEST_LINE) throw new Error("it has a line that never ends");
+      for (const start of later) {
+        yield partial;
+        partial = start;
+      }
+    }
+  } catch (cause) {
+    throw new UsageError(describeDamage(cause), { cause });
+  }
+  if (partial !== "") yield partial;
+}
+
+function describeDamage(cause: unknown): string {
+  const [code, message] = [codeOf(cause), messageOf(cause)];
+  if (code === "Z_BUF_ERROR") return CUT_SHORT;
+  if (message === "incorrect header check") {
+    return "this is not a backup as `paddock backup` writes it: it has been unpacked, saved as text, or is another file";
+  }
+  return code === "Z_DATA_ERROR"
+    ? `the backup is damaged (${message})`
+    : `cannot read the backup: ${message}`;
+}
