@@ -28,7 +28,7 @@ const workspaceDirs = all
   .filter((path) => /^(cli|(libs|services)\/[^/]+)\/package\.json$/.test(path))
   .map((path) => posix.dirname(path));
 // Examples are programs that use the published package, so our rules are not theirs.
-const modules = all.filter((path) => /\.[jt]s$/.test(path) && !path.startsWith("examples/"));
+const modules = all.filter((path) => /\.(js|tsx?)$/.test(path) && !path.startsWith("examples/"));
 
 const problems = checkImports({
   ...manifestOf("."),

@@ -1,7 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build, type BuildOptions, type Metafile } from "esbuild";
+import { pageFiles } from "@paddock/console/page";
+import { build, type BuildOptions, type Metafile, type Plugin } from "esbuild";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** The public libraries, by the names of their bundles. */
@@ -21,6 +22,17 @@ const COMMON = {
   logLevel: "silent",
 } satisfies BuildOptions;
 
+/** Puts the console's page, built, in place of the module that builds it. */
+const builtPage: Plugin = {
+  name: "built-page",
+  setup(bundler) {
+    bundler.onLoad({ filter: /services[/\\]console[/\\]src[/\\]page\.ts$/ }, async () => ({
+      contents: `const files = ${JSON.stringify(await pageFiles())};
+        export const pageFiles = async () => files;`,
+    }));
+  },
+};
+
 /** Bundles the command, with all that it imports but native code. Resolves to its entry file. */
 export async function bundleCli(outDir: string): Promise<string> {
   const { metafile } = await build({
@@ -28,6 +40,7 @@ export async function bundleCli(outDir: string): Promise<string> {
     metafile: true,
     entryPoints: ["cli/src/main.ts"],
     outdir: outDir,
+    plugins: [builtPage],
     external: ["libsql", "pg-native"],
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: {

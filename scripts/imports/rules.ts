@@ -27,6 +27,8 @@ const PURE = new Set([
   "temporal-polyfill",
 ]);
 const HARNESS = "libs/testing";
+/** It builds the console's page, and the bundle holds only its result. */
+const PAGE_BUILDER = "services/console/src/page.ts";
 
 interface Edge {
   readonly file: string;
@@ -56,7 +58,8 @@ function edgesOf({ files, workspaces }: Project): Edge[] {
     [...workspaces.values()].find((dir) => path.startsWith(`${dir}/`));
   return [...files].flatMap(([file, text]) => {
     const from = workspaceOf(file);
-    const ships = from !== undefined && from !== HARNESS && !isTestCode(file);
+    const ships =
+      from !== undefined && from !== HARNESS && file !== PAGE_BUILDER && !isTestCode(file);
     return importsIn(file, text).map(({ specifier, start }) => {
       const relative = specifier.startsWith(".");
       const path = relative ? posix.join(posix.dirname(file), specifier) : undefined;

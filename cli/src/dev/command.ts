@@ -1,23 +1,21 @@
+import { linkSettings } from "@paddock/links/settings";
 import type { FlagValues } from "@paddock/runtime/settings";
 import type { Command } from "commander";
 import { addServiceFlags } from "../serve/flags.ts";
 import { examples } from "../shared/options.ts";
 
+/** The sandbox runs all of these itself, so it has no flags for reaching them. */
+const PROVIDED = ["databaseUrl", "kubeconfig", "natsUrl", ...Object.keys(linkSettings)];
+
 export function addDevCommand(program: Command): void {
   const command = program
     .command("dev")
-    .description("run every service, NATS, a trace viewer and a cluster with a sample fleet")
+    .description(
+      "run every service, the console, NATS, a trace viewer and a cluster with a sample fleet",
+    )
     .option("--empty", "start with no sample fleet")
     .option("--kubeconfig <FILE>", "work on this cluster, and start none");
-  addServiceFlags(command, [
-    "databaseUrl",
-    "natsUrl",
-    "kubeconfig",
-    "leasingServer",
-    "capacityServer",
-    "quotaServer",
-    "graphServer",
-  ])
+  addServiceFlags(command, PROVIDED)
     .addHelpText("after", "\nOnce all is ready it writes DIR/env: source that in another terminal.")
     .addHelpText(
       "after",

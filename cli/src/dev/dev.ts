@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { capacitySettings } from "@paddock/capacity/settings";
 import { connect, type Paddock } from "@paddock/client";
+import { ADDRESS_VARIABLES, CREDENTIAL_VARIABLES } from "@paddock/client/settings";
 import { kubeSettings } from "@paddock/kube/settings";
 import { leasingSettings } from "@paddock/leasing/settings";
 import { maintenanceSettings } from "@paddock/maintenance/settings";
@@ -28,8 +29,15 @@ const CONFIG_SETTINGS = {
   maintenanceConfig: maintenanceSettings.maintenanceConfig,
   capacityConfig: capacitySettings.capacityConfig,
 };
-const NO_OTHER_SERVERS = Object.fromEntries(
-  SERVICES.map(({ name }) => [`PADDOCK_${name.toUpperCase()}_SERVER`, undefined]),
+/** The shell may name a real deployment. Neither the sandbox nor its user may reach it by mistake. */
+const NO_OTHER_DEPLOYMENT = Object.fromEntries(
+  [
+    ...ADDRESS_VARIABLES,
+    ...CREDENTIAL_VARIABLES,
+    "PADDOCK_NATS_URL",
+    "PADDOCK_CONTEXT",
+    "PADDOCK_KUBECONFIG",
+  ].map((name) => [name, undefined]),
 );
 /** Never for the user's own cluster, where a webhook that fails closed would outlive the sandbox. */
 const ON_OUR_CLUSTER = { quotaInstallCrds: true, quotaRegisterWebhooks: true };
@@ -51,14 +59,7 @@ export function dev(flags: FlagValues): Promise<void> {
 }
 
 async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Promise<void> {
-  // A sandbox must never write to a real deployment that the shell happens to name.
-  const env = {
-    ...process.env,
-    PADDOCK_DATABASE_URL: undefined,
-    PADDOCK_NATS_URL: undefined,
-    PADDOCK_KUBECONFIG: undefined,
-    ...NO_OTHER_SERVERS,
-  };
+  const env = { ...process.env, PADDOCK_DATABASE_URL: undefined, ...NO_OTHER_DEPLOYMENT };
   const { dataDir, portBase } = readSettings(processSettings, flags, env);
   for (const { settings } of SERVICES) readSettings(settings, flags, env);
 
@@ -96,6 +97,7 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
       ...flags,
       ...configs,
       ...(cluster?.dir && ON_OUR_CLUSTER),
+      ...(traces && { consoleTraceBuffer: traces.url }),
       natsUrl,
       kubeconfig: cluster?.kubeconfig,
     },
@@ -103,8 +105,8 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
   });
   onStop(() => running.stop());
 
-  const { grpc, admin: adminUrl, boskos: boskosUrl } = running.addresses;
-  const paddock = connect({ server: grpc });
+  const { grpc, admin: adminUrl, boskos: boskosUrl, console: consoleUrl } = running.addresses;
+  const paddock = connect({ server: grpc, env: {} });
   onStop(() => paddock.close());
   // The user's cluster may be down, or lack what quota needs, and the rest must still serve.
   if (cluster?.dir) await untilReady(adminUrl, signal);
@@ -112,11 +114,9 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
   const freeType = await findFreeType(paddock, signal);
   onStop(dir.withdraw);
   const variables = {
+    ...NO_OTHER_DEPLOYMENT,
     PADDOCK_SERVER: grpc,
-    // Each would take precedence, and lead commands to another server.
-    ...NO_OTHER_SERVERS,
-    PADDOCK_NATS_URL: undefined,
-    PADDOCK_KUBECONFIG: undefined,
+    PADDOCK_CONSOLE_URL: consoleUrl,
     // Never unset, which would turn kubectl to the user's default cluster.
     ...(cluster && { KUBECONFIG: cluster.kubeconfig }),
     BOSKOS_URL: boskosUrl,
@@ -125,9 +125,16 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
   };
   dir.announce(variables, cluster?.kubectlPath);
   const hasDemo = sampleDir !== undefined && Object.values(own).every((path) => !path);
-  const sandbox = { grpc, boskosUrl, adminUrl, natsUrl, tracesUrl: traces?.url, freeType, cluster };
+  const urls = { consoleUrl, grpc, boskosUrl, adminUrl, natsUrl, tracesUrl: traces?.url };
   process.stdout.write(
-    welcome({ ...sandbox, configFile: configs.leasingConfig, hasDemo, envFile: dir.envFile }),
+    welcome({
+      ...urls,
+      freeType,
+      cluster,
+      configFile: configs.leasingConfig,
+      hasDemo,
+      envFile: dir.envFile,
+    }),
   );
 }
 

@@ -3,6 +3,7 @@ import type { DevCluster } from "./cluster.ts";
 import { shellWord } from "./shell.ts";
 
 export interface Sandbox {
+  readonly consoleUrl: string | undefined;
   readonly grpc: string;
   readonly boskosUrl: string | undefined;
   readonly adminUrl: string;
@@ -22,6 +23,7 @@ export interface Sandbox {
 export function welcome(sandbox: Sandbox): string {
   const { tracesUrl, freeType, cluster } = sandbox;
   const addresses = fields({
+    Console: sandbox.consoleUrl,
     gRPC: sandbox.grpc,
     "Boskos HTTP": sandbox.boskosUrl,
     "Health, metrics": `${sandbox.adminUrl}/readyz, /metrics`,

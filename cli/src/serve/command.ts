@@ -5,8 +5,9 @@ import { addServiceFlags } from "./flags.ts";
 import { SERVICES } from "./services.ts";
 
 const PORTS = `
-Ports: gRPC on N, Boskos HTTP on N+1, /healthz, /readyz and /metrics on N+2, maintenance's status
-page on N+9, and quota's webhooks on N+10. Services in one process are linked to each other.`;
+Ports: gRPC on N, Boskos HTTP on N+1, /healthz, /readyz and /metrics on N+2, the console on
+N+3, maintenance's status page on N+9, and quota's webhooks on N+10. Services in one process are
+linked to each other.`;
 
 export function addServeCommand(program: Command): void {
   const names = SERVICES.map(({ name }) => name);
@@ -19,6 +20,7 @@ export function addServeCommand(program: Command): void {
       examples(
         "paddock serve leasing --leasing-config boskos.yaml --data-dir /var/lib/paddock",
         "paddock serve graph --kubeconfig ~/.kube/config",
+        "paddock serve console --leasing-server leasing:7400 --capacity-server capacity:7400",
         "# One of several replicas, with events",
         "paddock serve leasing --database-url postgres://db/paddock --nats-url nats://nats:4222",
       ),

@@ -11,12 +11,9 @@ import { SERVICES } from "./services.ts";
 const SHARED = { ...processSettings, ...kubeSettings, ...linkSettings };
 
 /** Adds the flags that services share, but for those in `except`, and each service's own. */
-export function addServiceFlags(
-  command: Command,
-  except: readonly (keyof typeof SHARED)[] = [],
-): Command {
+export function addServiceFlags(command: Command, except: readonly string[] = []): Command {
   for (const setting of describeSettings(SHARED)) {
-    if (!except.some((key) => key === setting.key)) command.addOption(optionFor(setting));
+    if (!except.includes(setting.key)) command.addOption(optionFor(setting));
   }
   for (const { name, settings } of SERVICES) {
     for (const setting of describeSettings(settings)) {

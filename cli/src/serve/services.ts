@@ -1,4 +1,5 @@
 import { capacitySettings } from "@paddock/capacity/settings";
+import { consoleSettings } from "@paddock/console/settings";
 import { graphSettings } from "@paddock/graph/settings";
 import { leasingSettings } from "@paddock/leasing/settings";
 import { maintenanceSettings } from "@paddock/maintenance/settings";
@@ -39,6 +40,11 @@ export const SERVICES: readonly ServiceEntry[] = [
     name: "quota",
     settings: quotaSettings,
     load: async () => (await import("@paddock/quota")).quota,
+  },
+  {
+    name: "console",
+    settings: consoleSettings,
+    load: async () => (await import("@paddock/console")).consoleService,
   },
 ];
 

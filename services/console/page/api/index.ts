@@ -1,0 +1,7 @@
+export { SERVICE_NAMES, type ServiceName } from "../../src/protocol.ts";
+export { type LiveEvent, liveStatus, useLive } from "./live.ts";
+export { type Query, refreshQueries, useQuery } from "./query.ts";
+export { api, type RpcName } from "./rpc.ts";
+export { useMay } from "./session.ts";
+export { fetchTrace, hasSpans, type Span, traceLink } from "./traces.ts";
+export { asCallError, CallError } from "./transport.ts";

@@ -1,0 +1,10 @@
+export { Action } from "./action.tsx";
+export { Drawer, Section } from "./dialog.tsx";
+export { Icon, type IconName } from "./icon.tsx";
+export { Card, Facts, Page, Stat, Stats, Tabs } from "./layout.tsx";
+export { Badge, Bar, Labels, Ref, type Segment, type Tone } from "./marks.tsx";
+export { Search, type Searching, useSearch } from "./search.tsx";
+export { Empty, Failed, Loaded, Loading, NoMatch, Notice, sentence } from "./states.tsx";
+export { type Column, Table, usePaged } from "./table.tsx";
+export { span, Time, useNow } from "./time.tsx";
+export { Why } from "./why.tsx";
