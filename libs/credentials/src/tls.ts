@@ -1,5 +1,4 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import { UsageError } from "@paddock/runtime/errors";
 import { readSecret } from "./files.ts";
 
@@ -37,11 +36,6 @@ export function readTls({ caFile, certFile, keyFile }: TlsFiles): TlsMaterial {
   );
   if (first.checkPrivateKey(parsed)) return { ca, cert, key };
   throw new UsageError(`the key in ${keyFile} is not that of the certificate in ${certFile}`);
-}
-
-/** Holds the server's certificate against `name`, whichever name the handshake asked for. */
-export function identityCheck(name: string) {
-  return (_asked: string, certificate: PeerCertificate) => checkServerIdentity(name, certificate);
 }
 
 function readCertificate(what: string, path: string) {

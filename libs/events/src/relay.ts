@@ -1,6 +1,7 @@
 import { backoffMs, messageOf, type Runtime, sleep, systemClock } from "@paddock/runtime";
 import type { Position, Store } from "@paddock/store";
-import { connect, ErrorCode, type NatsConnection, NatsError } from "nats";
+import { ErrorCode, type NatsConnection, NatsError } from "nats";
+import { NatsDialer } from "./connection/dialer.ts";
 import { oldestKept } from "./outbox.ts";
 import { publish } from "./publish.ts";
 import { findTail } from "./stream.ts";
@@ -14,7 +15,7 @@ const LINGER_MS = 20;
 export function startRelay(runtime: Runtime, store: Store): void {
   const { natsUrl } = runtime.settings;
   if (natsUrl === undefined) return;
-  const relay = new Relay(runtime, store, natsUrl);
+  const relay = new Relay(runtime, store, new NatsDialer(natsUrl, runtime.settings));
   runtime.meter
     .createObservableGauge("paddock_events_unpublished", {
       description: "Events that NATS has not acknowledged. Only the leading replica reports it.",
@@ -28,15 +29,15 @@ export function startRelay(runtime: Runtime, store: Store): void {
 class Relay {
   readonly #runtime: Runtime;
   readonly #store: Store;
-  readonly #natsUrl: string;
+  readonly #dialer: NatsDialer;
   #published: number | undefined;
   #problem: string | undefined;
   #failures = 0;
 
-  constructor(runtime: Runtime, store: Store, natsUrl: string) {
+  constructor(runtime: Runtime, store: Store, dialer: NatsDialer) {
     this.#runtime = runtime;
     this.#store = store;
-    this.#natsUrl = natsUrl;
+    this.#dialer = dialer;
   }
 
   get backlog(): number | undefined {
@@ -56,13 +57,8 @@ class Relay {
 
   /** One connection's worth. The stream may have lost data by the next, so each asks where it ends. */
   async #session(signal: AbortSignal): Promise<void> {
-    const nats = await connect({
-      servers: this.#natsUrl.split(","),
-      name: `paddock-${this.#runtime.service}`,
-      reconnect: false,
-      timeout: 3000,
-      pingInterval: 10_000,
-    });
+    const name = `paddock-${this.#runtime.service}`;
+    const nats = await this.#dialer.dial({ name, reconnect: false });
     const over = new AbortController();
     const end = (): void => over.abort();
     signal.addEventListener("abort", end);

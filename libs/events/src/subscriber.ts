@@ -1,5 +1,8 @@
 import { messageOf, OperatorError, UsageError } from "@paddock/runtime/errors";
-import { connect, type NatsConnection } from "nats";
+import { readSettings } from "@paddock/runtime/settings";
+import { Events, type NatsConnection } from "nats";
+import { isLoginError, NatsDialer } from "./connection/dialer.ts";
+import { natsSettings } from "./settings.ts";
 import { Reader } from "./subscriber/reader.ts";
 import { Subscriber } from "./subscriber/subscriber.ts";
 import type {
@@ -27,7 +30,8 @@ export async function subscribe<Event>(
   checkStart(options);
   const closing = new AbortController();
   const subscriber = new Subscriber(source, options, handler, closing.signal);
-  const nats = await dial(options.natsUrl ?? process.env.NATS_URL);
+  const nats = await dial(options);
+  void reportRefusals(nats, subscriber);
   let running: Promise<void>;
   try {
     const reader = new Reader(await nats.jetstreamManager(), streamName(source.service), options);
@@ -62,21 +66,32 @@ function checkStart({ durable, from }: SubscribeOptions): void {
   }
 }
 
-async function dial(natsUrl: string | undefined): Promise<NatsConnection> {
-  if (!natsUrl) throw new UsageError("natsUrl: give the address of NATS, or set NATS_URL");
-  try {
-    return await connect({
-      servers: natsUrl.split(",").map((url) => url.trim()),
-      name: "paddock-subscriber",
-      timeout: 3000,
-      pingInterval: 10_000,
-      // By default it would close for good after ten tries.
-      maxReconnectAttempts: -1,
-      reconnectTimeWait: 500,
-    });
-  } catch (error) {
-    const shown = natsUrl.replace(/[^/,]*@/g, "");
-    throw new OperatorError(`cannot reach NATS at ${shown}: ${messageOf(error)}`);
+function dial(options: SubscribeOptions): Promise<NatsConnection> {
+  const given = Object.entries(options).filter(([key]) => key in natsSettings);
+  const settings = readSettings(
+    natsSettings,
+    Object.fromEntries(given),
+    options.env ?? process.env,
+  );
+  const url = settings.natsUrl ?? (options.env ?? process.env).NATS_URL;
+  if (!url) throw new UsageError("natsUrl: give the address of NATS, or set NATS_URL");
+  return new NatsDialer(url, settings).dial({
+    name: "paddock-subscriber",
+    // By default it would close for good after ten tries, or after two that are refused.
+    maxReconnectAttempts: -1,
+    ignoreAuthErrorAbort: true,
+    reconnectTimeWait: 500,
+  });
+}
+
+/** To the reader, a refused reconnection looks like any outage. */
+async function reportRefusals<Event>(nats: NatsConnection, subscriber: Subscriber<Event>) {
+  let reported = false;
+  for await (const { type, data } of nats.status()) {
+    if (type === Events.Reconnect) reported = false;
+    if (reported || type !== Events.Error || !isLoginError(data)) continue;
+    reported = true;
+    subscriber.report("NATS refuses the credentials; still trying, in case they are replaced");
   }
 }
 

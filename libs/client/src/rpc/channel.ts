@@ -1,6 +1,5 @@
 import { isIP } from "node:net";
-import { createSecureContext } from "node:tls";
-import { identityCheck } from "@paddock/credentials";
+import { checkServerIdentity, createSecureContext } from "node:tls";
 import { type Channel, ChannelCredentials, type ChannelOptions, createChannel } from "nice-grpc";
 import { hostOf } from "../addresses.ts";
 import type { Tls } from "../credentials/credentials.ts";
@@ -33,7 +32,7 @@ export function openChannel(address: string, tls: Tls | undefined): Channel {
   const { serverName, ...material } = tls;
   const name = serverName || hostOf(address);
   const credentials = ChannelCredentials.createFromSecureContext(createSecureContext(material), {
-    checkServerIdentity: identityCheck(name),
+    checkServerIdentity: (_asked, certificate) => checkServerIdentity(name, certificate),
   });
   return createChannel(address, credentials, {
     ...CHANNEL_OPTIONS,

@@ -53,7 +53,7 @@ export class Subscriber<Event> {
       } catch (error) {
         failures += 1;
         // One failure is a restart or a lost consumer, and more than two are no longer news.
-        if (failures === 2) this.#report("cannot read events from NATS; still trying", error);
+        if (failures === 2) this.report("cannot read events from NATS; still trying", error);
         const pauseMs = backoffMs(failures, FIRST_PAUSE_MS, LONGEST_NATS_PAUSE_MS);
         await sleep(this.#clock, pauseMs, this.#signal);
       }
@@ -106,7 +106,7 @@ export class Subscriber<Event> {
     } catch {
       // The parser's error would quote a body that could hold anything.
     }
-    this.#report(`skipped message ${message.seq} of ${message.info.stream}: not a Paddock event`);
+    this.report(`skipped message ${message.seq} of ${message.info.stream}: not a Paddock event`);
     return undefined;
   }
 
@@ -114,7 +114,7 @@ export class Subscriber<Event> {
     if (verdict === "duplicate") return;
     const { metadata } = delivery;
     if (verdict !== "next") {
-      const { onGap = () => this.#report(`events before ${metadata.id} may have been missed`) } =
+      const { onGap = () => this.report(`events before ${metadata.id} may have been missed`) } =
         this.#options;
       await this.#persist("onGap", metadata, () => onGap({ reason: verdict, next: metadata }));
     }
@@ -130,7 +130,7 @@ export class Subscriber<Event> {
         await step();
         return;
       } catch (error) {
-        this.#report(`${what} failed on event ${id}, and will be called again`, error);
+        this.report(`${what} failed on event ${id}, and will be called again`, error);
       }
       const pauseMs = backoffMs(failures, FIRST_PAUSE_MS, LONGEST_HANDLER_PAUSE_MS);
       await sleep(this.#clock, pauseMs, this.#signal);
@@ -167,7 +167,7 @@ export class Subscriber<Event> {
     }
   }
 
-  #report(problem: string, cause?: unknown): void {
+  report(problem: string, cause?: unknown): void {
     if (this.#signal.aborted) return;
     const { onError = (error: Error) => process.emitWarning(error.message, "PaddockWarning") } =
       this.#options;

@@ -33,8 +33,17 @@ export interface Gap {
 }
 
 export interface SubscribeOptions {
-  /** One URL, or a comma-separated list. Default: `NATS_URL`. */
+  /** One URL, or a comma-separated list. Default: `PADDOCK_NATS_URL`, then `NATS_URL`. */
   natsUrl?: string;
+  /** A user's JWT and seed. Default: `PADDOCK_NATS_CREDS_FILE`, and likewise for the next four. */
+  natsCredsFile?: string;
+  natsTokenFile?: string;
+  /** The authorities that may vouch for NATS. This, a certificate or `tls://` insists on TLS. */
+  natsCaFile?: string;
+  natsCertFile?: string;
+  natsKeyFile?: string;
+  /** Where to read those variables. Default: `process.env`. */
+  env?: Readonly<Record<string, string | undefined>>;
   /**
    * The name under which NATS remembers what has been handled. A new name starts at the oldest
    * event. Subscribers that share a name share the events, still one at a time and in order.
