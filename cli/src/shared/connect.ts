@@ -2,12 +2,18 @@ import type { Context, Tracer } from "@opentelemetry/api";
 import { connect, type Paddock, PaddockError } from "@paddock/client";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
 import { traceContext } from "@paddock/runtime/trace";
+import { findTarget } from "../context/target.ts";
 import type { ServerOptions } from "./options.ts";
 import { printable } from "./output.ts";
 
 /** Long enough for a server to restart, and short enough for someone who typed a wrong address. */
 const RETRY_FOR_MS = 2000;
 const EXPORTER_VARIABLE = /^OTEL_(?:EXPORTER_|TRACES_EXPORTER$)/;
+
+export const ADVICE: Readonly<Record<string, string>> = {
+  UNREACHABLE: "start it with `paddock dev`, or give its address in --server or PADDOCK_SERVER",
+  NO_CREDENTIALS: "set PADDOCK_TOKEN, give --token-file, or see `paddock context --help`",
+};
 
 export interface Tracing {
   /** Undefined unless an exporter is configured. */
@@ -18,7 +24,7 @@ export interface Tracing {
 
 /** Runs `work` with a client, and turns the client's errors into the command's. */
 export async function withPaddock<Result>(
-  { server }: ServerOptions,
+  options: ServerOptions,
   work: (paddock: Paddock, tracing: Tracing) => Promise<Result>,
 ): Promise<Result> {
   const { env } = process;
@@ -29,7 +35,11 @@ export async function withPaddock<Result>(
   };
   let paddock: Paddock | undefined;
   try {
-    paddock = connect({ server, retryForMs: RETRY_FOR_MS, ...tracing });
+    paddock = connect({
+      ...findTarget(options, env).connect,
+      retryForMs: RETRY_FOR_MS,
+      ...tracing,
+    });
     return await work(paddock, tracing);
   } catch (error) {
     throw error instanceof PaddockError ? toCommandError(error) : error;
@@ -48,6 +58,6 @@ async function startTracing(env: NodeJS.ProcessEnv) {
 
 function toCommandError({ code, reason, message }: PaddockError): OperatorError {
   if (code === "INVALID_ARGUMENT") return new UsageError(printable(message));
-  const advice = ": start it with `paddock dev`, or give its address in --server or PADDOCK_SERVER";
-  return new OperatorError(printable(message) + (reason === "UNREACHABLE" ? advice : ""));
+  const advice = ADVICE[reason];
+  return new OperatorError(printable(message) + (advice ? `: ${advice}` : ""));
 }

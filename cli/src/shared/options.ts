@@ -1,8 +1,11 @@
 // Loaded for every command line, so it imports nothing heavier than commander.
+import { type CredentialSettings, credentialSettings } from "@paddock/client/settings";
 import { notADuration, parseDuration } from "@paddock/runtime/duration";
+import { describeSettings, type SettingDescription } from "@paddock/runtime/settings";
 import { type Command, InvalidArgumentError, Option } from "commander";
 
 const FORMATS = ["table", "json", "yaml"] as const;
+const CONNECTION = "Connection:";
 const INT32_MAX = 2 ** 31 - 1;
 
 export type OutputFormat = (typeof FORMATS)[number];
@@ -11,8 +14,9 @@ export interface OutputOptions {
   readonly output: OutputFormat;
 }
 
-export interface ServerOptions {
+export interface ServerOptions extends CredentialSettings {
   readonly server?: string;
+  readonly context?: string;
 }
 
 export function outputOption(): Option {
@@ -21,11 +25,39 @@ export function outputOption(): Option {
     .default("table");
 }
 
+/** Marks a command as one that calls a server, which also gives it the credentials' options. */
 export function serverOption(): Option {
   return new Option(
     "--server <address>",
-    "host:port, or a comma-separated list of replicas (default: $PADDOCK_SERVER, or 127.0.0.1:7400)",
-  );
+    "host:port, or a comma-separated list of replicas (default: $PADDOCK_SERVER, the context's, or 127.0.0.1:7400)",
+  ).helpGroup(CONNECTION);
+}
+
+/** Done once for the whole tree, so that no command that calls a server can be left out. */
+export function addCredentialOptions(program: Command): void {
+  const options = [
+    new Option("--context <name>", "use this saved context (env: PADDOCK_CONTEXT)").argParser(
+      nonEmpty,
+    ),
+    ...describeSettings(credentialSettings).map((each) =>
+      settingOption(each, `env: ${each.variable}`),
+    ),
+  ].map((option) => option.helpGroup(CONNECTION));
+  const visit = (command: Command): void => {
+    if (command.options.some((option) => option.helpGroupHeading === CONNECTION)) {
+      for (const option of options) command.addOption(option);
+    }
+    command.commands.forEach(visit);
+  };
+  visit(program);
+}
+
+export function settingOption(
+  { flag, placeholder, help }: SettingDescription,
+  remark?: string,
+): Option {
+  const flags = placeholder === undefined ? flag : `${flag} <${placeholder.toLowerCase()}>`;
+  return new Option(flags, remark === undefined ? help : `${help} (${remark})`);
 }
 
 /** Adds a subcommand that calls a service and prints the result. */

@@ -1,8 +1,16 @@
-import { serverVariable } from "./credentials/settings.ts";
 import { PaddockError } from "./error.ts";
 
 const DEFAULT_SERVER = "127.0.0.1:7400";
 const HOST_AND_PORT = /^(?:\[[\da-f:.]+\]|[\w.-]+):(\d{1,5})$/i;
+
+export const SERVICE_NAMES = ["leasing", "maintenance", "capacity", "graph", "quota"] as const;
+
+export type ServiceName = (typeof SERVICE_NAMES)[number];
+
+export const serverVariable = (service: string): string =>
+  `PADDOCK_${service.toUpperCase()}_SERVER`;
+
+export const ADDRESS_VARIABLES = ["PADDOCK_SERVER", ...SERVICE_NAMES.map(serverVariable)];
 
 /** The replicas of one service, each as `host:port`. An empty setting counts as unset. */
 export function addressesOf(

@@ -1,4 +1,3 @@
-// Loaded for every command line, so it imports nothing heavy.
 import { UsageError } from "@paddock/runtime/errors";
 import {
   describeSettings,
@@ -9,10 +8,6 @@ import {
   type Settings,
 } from "@paddock/runtime/settings";
 import type { CredentialOptions } from "../options.ts";
-
-export const SERVICE_NAMES = ["leasing", "maintenance", "capacity", "graph", "quota"] as const;
-
-export type ServiceName = (typeof SERVICE_NAMES)[number];
 
 /** How a client, or a service that calls another, proves who it is and whom it has reached. */
 export interface CredentialSettings {
@@ -38,11 +33,6 @@ export const credentialSettings: Settings<CredentialSettings> = {
   }),
   allowPlaintextToken: setting.flag("send the token without TLS even off loopback, as in a mesh"),
 };
-
-export const serverVariable = (service: string): string =>
-  `PADDOCK_${service.toUpperCase()}_SERVER`;
-
-export const ADDRESS_VARIABLES = ["PADDOCK_SERVER", ...SERVICE_NAMES.map(serverVariable)];
 
 export const CREDENTIAL_VARIABLES = [
   "PADDOCK_TOKEN",

@@ -23,14 +23,19 @@ const userExtras = z.object({
   "as-user-extra": z.record(z.string(), z.array(z.string())).nullish(),
 });
 
-/** The current context's cluster. Every refusal is one line, and repeats no credential. */
-export async function kubeconfigCluster(paths: string, env: Environment): Promise<Cluster> {
+/** A context's cluster, by default the current one's. Every refusal is one line, and repeats no credential. */
+export async function kubeconfigCluster(
+  paths: string,
+  env: Environment,
+  contextName?: string,
+): Promise<Cluster & { readonly context: string }> {
   const files = await readKubeconfigs(paths);
   const need = (section: Section, name: string): Entry =>
     findEntry(files, section, name) ??
     refuse(`${paths}: has no ${section} ${JSON.stringify(name)}`);
 
-  const current = files.map(({ content }) => content["current-context"]).find(Boolean);
+  const current =
+    contextName ?? files.map(({ content }) => content["current-context"]).find(Boolean);
   if (typeof current !== "string") refuse(`${paths}: has no current-context`);
   const context = await within(need("context", current), ({ name, fields }) => {
     if (!fields.cluster) refuse("names no cluster");
@@ -43,7 +48,7 @@ export async function kubeconfigCluster(paths: string, env: Environment): Promis
         readUser(entry, describeCluster(cluster, endpoint), env),
       )
     : { credentials: () => Promise.resolve({}) };
-  return { ...endpoint, ...user, namespace: context.namespace ?? "default" };
+  return { ...endpoint, ...user, namespace: context.namespace ?? "default", context: current };
 }
 
 async function readEndpoint({ name, fields, locate }: Entry): Promise<Endpoint> {
