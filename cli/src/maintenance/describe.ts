@@ -1,7 +1,11 @@
-import { durationToMs } from "@paddock/api/common";
-import type { Budget, Freeze, Hold, MaintenanceRequest } from "@paddock/api/maintenance";
+import type { Budget, Freeze, Hold, HoldPhase, MaintenanceRequest } from "@paddock/api/maintenance";
 import { plural, roughly, timestamp } from "@paddock/words";
-import { describeHold, describePace, describeProgress } from "@paddock/words/maintenance";
+import {
+  describeHold,
+  describePace,
+  describeProgress,
+  msSpentIn,
+} from "@paddock/words/maintenance";
 import { type Cell, fields, table } from "../shared/output.ts";
 
 /** `HOLD_PHASE_DRAINED` as `drained`, and so for each of the API's enums. */
@@ -58,21 +62,17 @@ export function holdTable(holds: readonly Hold[]): string {
   const row = (hold: Hold): Cell[] => [
     hold.node,
     word(hold.phase),
-    spent(hold, "queued", "waiting"),
-    spent(hold, "draining"),
-    spent(hold, "drained", "verifying", "quarantined"),
+    spent(hold, "HOLD_PHASE_QUEUED", "HOLD_PHASE_WAITING"),
+    spent(hold, "HOLD_PHASE_DRAINING"),
+    spent(hold, "HOLD_PHASE_DRAINED", "HOLD_PHASE_VERIFYING", "HOLD_PHASE_QUARANTINED"),
     describeHold(hold),
   ];
   return table(["NODE", "PHASE", "WAIT", "DRAIN", "WORK", "DETAIL"], holds.map(row));
 }
 
-function spent({ phases }: Hold, ...names: string[]): string | undefined {
-  const spansMs = phases
-    .filter(({ phase }) => names.includes(word(phase)))
-    .map(({ duration, startTime = new Date() }) =>
-      duration ? durationToMs(duration) : Date.now() - startTime.getTime(),
-    );
-  return spansMs.length > 0 ? roughly(spansMs.reduce((sum, ms) => sum + ms)) : undefined;
+function spent(hold: Hold, ...phases: HoldPhase[]): string | undefined {
+  const ms = msSpentIn(hold, phases, Date.now());
+  return ms === undefined ? undefined : roughly(ms);
 }
 
 export function budgetTable(budgets: readonly Budget[]): string {

@@ -1,5 +1,5 @@
 import { durationToMs } from "@paddock/api/common";
-import type { Budget, Hold, MaintenanceRequest, Node } from "@paddock/api/maintenance";
+import type { Budget, Hold, HoldPhase, MaintenanceRequest, Node } from "@paddock/api/maintenance";
 import { plural, roughly } from "./text.ts";
 
 const COUNTED = [
@@ -50,4 +50,18 @@ export function describeLimits({ maxUnavailable, groupBy, maxDomains }: Budget):
   return [each, maxDomains > 0 && `nodes out in ${maxDomains} ${groupBy} at a time`]
     .filter(Boolean)
     .join(", and ");
+}
+
+/** How long a hold has been in these phases. Undefined if it has come to none of them. */
+export function msSpentIn(
+  { phases }: Hold,
+  wanted: readonly HoldPhase[],
+  nowMs: number,
+): number | undefined {
+  const spansMs = phases
+    .filter(({ phase }) => wanted.includes(phase))
+    .map(({ duration, startTime }) =>
+      duration ? durationToMs(duration) : nowMs - (startTime?.getTime() ?? nowMs),
+    );
+  return spansMs.length > 0 ? spansMs.reduce((sum, ms) => sum + ms) : undefined;
 }
