@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { pageFiles } from "@paddock/console/page";
+import { messageOf } from "@paddock/runtime/errors";
 import { build, type BuildOptions, type Metafile, type Plugin } from "esbuild";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -23,24 +24,36 @@ const COMMON = {
 } satisfies BuildOptions;
 
 /** Puts the console's page, built, in place of the module that builds it. */
-const builtPage: Plugin = {
-  name: "built-page",
-  setup(bundler) {
-    bundler.onLoad({ filter: /services[/\\]console[/\\]src[/\\]page\.ts$/ }, async () => ({
-      contents: `const files = ${JSON.stringify(await pageFiles())};
-        export const pageFiles = async () => files;`,
-    }));
-  },
-};
+function builtPage(required: boolean): Plugin {
+  const bodyOf = async (): Promise<string> => {
+    try {
+      return `return ${JSON.stringify(await pageFiles())};`;
+    } catch (error) {
+      if (required) throw error;
+      return `throw new Error(${JSON.stringify(messageOf(error))});`;
+    }
+  };
+  return {
+    name: "built-page",
+    setup(bundler) {
+      bundler.onLoad({ filter: /services[/\\]console[/\\]src[/\\]page\.ts$/ }, async () => ({
+        contents: `export async function pageFiles() { ${await bodyOf()} }`,
+      }));
+    },
+  };
+}
 
-/** Bundles the command, with all that it imports but native code. Resolves to its entry file. */
-export async function bundleCli(outDir: string): Promise<string> {
+/**
+ * Bundles the command, with all that it imports but native code. Resolves to its entry file.
+ * Unless `requirePage` is set, a page that does not build fails only the tests that open it.
+ */
+export async function bundleCli(outDir: string, { requirePage = false } = {}): Promise<string> {
   const { metafile } = await build({
     ...COMMON,
     metafile: true,
     entryPoints: ["cli/src/main.ts"],
     outdir: outDir,
-    plugins: [builtPage],
+    plugins: [builtPage(requirePage)],
     external: ["libsql", "pg-native"],
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: {

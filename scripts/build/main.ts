@@ -9,7 +9,7 @@ const dist = join(ROOT, "dist");
 try {
   await rm(dist, { recursive: true, force: true });
   await Promise.all([
-    bundleCli(join(dist, "cli")),
+    bundleCli(join(dist, "cli"), { requirePage: true }),
     bundleSdk(join(dist, "sdk"), Object.keys(manifest.dependencies)),
     writeDeclarations(Object.values(SDK_ENTRIES), join(dist, "types")),
   ]);
