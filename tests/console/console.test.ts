@@ -1,0 +1,9 @@
+// Drives Chromium through the console of a real sandbox. Each part leaves the fleet as it found it.
+import { afterEach, beforeAll, describe, expect } from "vitest";
+import { browserErrors, setScene } from "./scene.ts";
+
+beforeAll(setScene);
+afterEach(() => expect(browserErrors.splice(0), "the browser's errors").toEqual([]));
+
+describe("fleet", async () => void (await import("./views/fleet.ts")));
+describe("leases", async () => void (await import("./views/leases.ts")));
