@@ -1,1 +1,1 @@
-export { type PolicyRule, type Role, type RoleName, ROLES } from "./roles.ts";
+export { openAuthority } from "./authority.ts";

@@ -5,6 +5,7 @@ export interface PolicyRule {
   readonly apiGroups: readonly string[];
   readonly resources: readonly string[];
   readonly verbs: readonly string[];
+  readonly resourceNames?: readonly string[];
 }
 
 export interface Role {
@@ -23,6 +24,9 @@ const rulesIn =
       resources: [resource],
       verbs,
     }));
+
+const named = (name: string, rules: PolicyRule[]): PolicyRule[] =>
+  rules.map((rule) => ({ ...rule, resourceNames: [name] }));
 
 const paddock = rulesIn("paddock.dev");
 const leasing = rulesIn("leasing.paddock.dev");
@@ -85,10 +89,11 @@ const USER = [
 const OPERATOR = [
   ...USER,
   ...leasing({
-    leases: ["manage", "revoke", "charge"],
+    leases: ["manage", "revoke", "charge", "prioritize"],
+    states: ["acquire"],
     resources: ["create", "update", "delete", "reset"],
     types: ["create", "update", "delete"],
-    fleet: ["import", "export", "pause"],
+    fleet: ["import", "export", "pause", "recover"],
   }),
   ...maintenance({
     requests: ["create", "update", "approve", "cancel", "manage"],
@@ -128,6 +133,15 @@ export const ROLES = {
     description: "Charges leases to the namespace in which it is bound.",
     rules: leasing({ leases: ["charge"] }),
   },
+  janitor: {
+    description: "Takes resources in any state and resets them, as Boskos' janitor and reaper do.",
+    rules: leasing({
+      leases: ["create", "renew", "update", "release"],
+      states: ["acquire"],
+      resources: ["reset"],
+      types: ["get"],
+    }),
+  },
   "metrics-reader": { description: "Scrapes /metrics.", rules: METRICS },
   "webhook-caller": {
     description: "Asks quota's webhooks for admission, as the API server does.",
@@ -138,6 +152,8 @@ export const ROLES = {
     rules: [
       ...capacity({ pools: ["get"], nodes: ["get", "list"], capacityclaims: CLAIM_VERBS }),
       ...quota({ claims: CLAIM_VERBS, events: ["watch"] }),
+      ...named("paddock-leasing", capacity({ capacityclaims: ["manage"] })),
+      ...named("paddock-leasing", quota({ claims: ["manage"] })),
       ...RUNS_BUNDLES,
     ],
   },
@@ -146,6 +162,8 @@ export const ROLES = {
     rules: [
       ...leasing({ leases: ["list"], claims: CLAIM_VERBS }),
       ...capacity({ capacityclaims: CLAIM_VERBS }),
+      ...named("paddock-maintenance", leasing({ claims: ["manage"] })),
+      ...named("paddock-maintenance", capacity({ capacityclaims: ["manage"] })),
       ...RUNS_BUNDLES,
     ],
   },

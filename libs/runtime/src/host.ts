@@ -1,18 +1,13 @@
-import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
-import { LOCAL_PRINCIPAL } from "./access/principal.ts";
+import type { AuthorityContext, OpenAuthority } from "./access/authority.ts";
+import { Guard } from "./access/guard.ts";
 import { finishesWithin } from "./deadline.ts";
 import { GrpcServer } from "./grpc/server.ts";
-import { adminListener } from "./http/admin.ts";
-import { HttpListener } from "./http/listener.ts";
+import { adminListener, PROBES } from "./http/admin.ts";
+import type { HttpListener } from "./http/listener.ts";
+import { Listeners } from "./listeners.ts";
 import { Loops } from "./loops.ts";
-import {
-  ADMIN_PORT_OFFSET,
-  assertPortFree,
-  GRPC_PORT_OFFSET,
-  LOOPBACK,
-  PORT_COUNT,
-} from "./ports.ts";
+import { ADMIN_PORT_OFFSET } from "./ports.ts";
 import { Readiness } from "./readiness.ts";
 import type { Runtime } from "./service.ts";
 import type { ProcessSettings } from "./settings.ts";
@@ -39,9 +34,9 @@ export class Host {
   readonly #telemetry: ProcessTelemetry;
   readonly #readiness = new Readiness();
   readonly #grpc: GrpcServer;
-  readonly #grpcPort: number;
+  readonly #guard: Guard;
+  readonly #listeners: Listeners;
   readonly #admin: HttpListener;
-  readonly #listeners = new Map<string, HttpListener>();
   readonly #loops: Loops;
   readonly #closers: { service: string; close: () => Promise<void> | void }[] = [];
 
@@ -52,56 +47,77 @@ export class Host {
     this.#telemetry = telemetry;
     this.#loops = new Loops(clock);
     this.#grpc = new GrpcServer(this.#readiness, clock, log);
-    this.#grpcPort = settings.portBase + GRPC_PORT_OFFSET;
-    const admin = adminListener(this.#readiness, () => telemetry.scrape(), log);
-    this.#admin = new HttpListener(settings.portBase + ADMIN_PORT_OFFSET, admin, log);
+    this.#guard = new Guard(settings, clock);
+    this.#listeners = new Listeners(settings, this.#guard);
+    const admin = adminListener(
+      this.#readiness,
+      () => telemetry.scrape(),
+      (request) => this.#guard.identify("", request),
+      log,
+    );
+    this.#admin = this.#listeners.add("admin", ADMIN_PORT_OFFSET, admin, log, {
+      essential: PROBES,
+    });
+  }
+
+  /** Comes first, so that nothing listens before it is known who may call. */
+  async openGuard(
+    openAuthority: OpenAuthority | undefined,
+    given: Pick<AuthorityContext, "flags" | "env">,
+  ): Promise<void> {
+    const { tls, keeper, allLocal } = this.#guard;
+    const context = { ...given, ...this.#basics("access", this.#log) };
+    if (await tls.load()) context.run("tls", (stop) => tls.follow(this.#clock, this.#log, stop));
+    if (allLocal) return;
+    if (!openAuthority) throw new Error("--listen and --auth-* need startServices' openAuthority");
+    keeper.authority = await openAuthority(context);
   }
 
   /** Comes before any service starts, so that a clash of ports leaves its data untouched. */
   async openAdmin(): Promise<void> {
-    await assertPortFree(this.#grpcPort);
+    await this.#listeners.assertGrpcPortsFree();
     await this.#admin.listen();
   }
 
   async runtimeFor(service: string, hosted: readonly string[]): Promise<Runtime> {
     const log = this.#log.child({ service });
-    const { portBase } = this.#settings;
+    const guard = this.#guard;
+    const listeners = this.#listeners;
     const runtime: Runtime = {
       service,
-      settings: this.#settings,
-      clock: this.#clock,
-      log,
+      ...this.#basics(service, log),
       ...(await this.#telemetry.instrument(service)),
-      addressOf: (name) => (hosted.includes(name) ? this.#grpcAddress : undefined),
-      ownToken: randomBytes(32).toString("base64url"),
-      identify: async () => LOCAL_PRINCIPAL,
-      serve: (definition, handlers, schemas) => {
+      addressOf: (name) => (hosted.includes(name) ? listeners.innerAddress : undefined),
+      ownToken: guard.keeper.ownTokenFor(service),
+      identify: (request) => guard.identify(service, request),
+      tokenFor: async (request) => guard.tokenFor(request),
+      serve: (definition, handlers, schemas, options) => {
         this.#assertStarting("serve");
-        this.#grpc.serve(runtime, definition, handlers, schemas);
+        this.#grpc.serve(runtime, definition, handlers, schemas, options?.essential);
       },
-      listen: (name, portOffset, listener) => {
-        this.#add(name, new HttpListener(portBase + portOffset, listener, log));
+      listen: (name, portOffset, listener, options) => {
+        this.#assertStarting("listen");
+        listeners.add(name, portOffset, listener, log, options);
       },
       listenTls: (name, portOffset, listener) => {
-        const secure = new HttpListener(portBase + portOffset, listener, log, "https");
-        this.#add(name, secure);
-        return (pair) => secure.present(pair);
+        this.#assertStarting("listen");
+        return listeners.addWithOwnPair(name, portOffset, listener, log);
       },
-      run: (name, loop) => this.#loops.run(loop, log.child({ loop: name })),
       readyWhen: (check) => this.#readiness.add(service, check),
-      onStop: (close) => void this.#closers.push({ service, close }),
     };
+    // These are the process's metrics, so one service's meter carries them.
+    if (service === hosted[0]) guard.report(runtime.meter);
     return runtime;
   }
 
   async open(): Promise<Addresses> {
-    for (const listener of this.#listeners.values()) await listener.listen();
-    await this.#grpc.listen(this.#grpcPort);
+    for (const listener of this.#serviceListeners) await listener.listen();
+    await this.#listeners.openGrpc(this.#grpc);
     this.#readiness.phase = "serving";
     return {
-      grpc: this.#grpcAddress,
+      grpc: this.#listeners.grpcAddress,
       admin: this.#admin.url,
-      ...Object.fromEntries(Array.from(this.#listeners, ([name, { url }]) => [name, url])),
+      ...Object.fromEntries(Array.from(this.#listeners.http, ([name, { url }]) => [name, url])),
     };
   }
 
@@ -119,7 +135,7 @@ export class Host {
     };
 
     this.#readiness.phase = "shutting down";
-    const edges = [this.#grpc, ...this.#listeners.values()];
+    const edges = [this.#grpc, ...this.#serviceListeners];
     const drain = () => Promise.all(edges.map((edge) => edge.drain()));
     await step("draining calls", drain, this.#settings.shutdownTimeout);
     for (const edge of edges) edge.destroy();
@@ -131,29 +147,21 @@ export class Host {
     this.#admin.destroy();
   }
 
-  get #grpcAddress(): string {
-    return `${LOOPBACK}:${this.#grpcPort}`;
+  get #serviceListeners(): HttpListener[] {
+    return [...this.#listeners.http.values()].filter((listener) => listener !== this.#admin);
   }
 
-  #add(name: string, listener: HttpListener): void {
-    this.#assertStarting("listen");
-    this.#assertUnclaimed(name, listener.port);
-    this.#listeners.set(name, listener);
+  #basics(service: string, log: Logger): Omit<AuthorityContext, "flags" | "env"> {
+    return {
+      settings: this.#settings,
+      clock: this.#clock,
+      log,
+      run: (name, loop) => this.#loops.run(loop, log.child({ loop: name })),
+      onStop: (close) => void this.#closers.push({ service, close }),
+    };
   }
 
   #assertStarting(what: string): void {
     if (this.#readiness.phase !== "starting") throw new Error(`call ${what} while starting`);
-  }
-
-  #assertUnclaimed(name: string, port: number): void {
-    const { portBase } = this.#settings;
-    const listeners = [this.#admin, ...this.#listeners.values()];
-    const claimed = [this.#grpcPort, ...listeners.map((listener) => listener.port)];
-    if (port < portBase || port >= portBase + PORT_COUNT || claimed.includes(port)) {
-      throw new Error(`listener ${name} needs a free port offset below ${PORT_COUNT}`);
-    }
-    if (["grpc", "admin", ...this.#listeners.keys()].includes(name)) {
-      throw new Error(`there is already a listener named ${name}`);
-    }
   }
 }

@@ -1,10 +1,13 @@
 export type * from "./access/authority.ts";
-export { tokenOf } from "./access/credentials.ts";
+export { overloaded } from "./access/refusals.ts";
+export { sendRefusal } from "./http/refusal.ts";
+export { digestOf, tokenOf } from "./access/credentials.ts";
 export type { Permission, Principal } from "./access/principal.ts";
 export * from "./caller.ts";
 export { canonicalText } from "./canonical-text.ts";
 export * from "./duration.ts";
 export * from "./errors.ts";
+export { declaredPermission } from "./grpc/permission.ts";
 export type { RequestSchemas } from "./grpc/validation.ts";
 export * from "./ids.ts";
 export * from "./paging.ts";

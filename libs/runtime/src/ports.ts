@@ -8,14 +8,34 @@ export const LOOPBACK = "127.0.0.1";
 export const PORT_COUNT = 20;
 export const GRPC_PORT_OFFSET = 0;
 export const ADMIN_PORT_OFFSET = 2;
+/** For calls within the process, when the gRPC port is not plaintext on loopback. */
+export const INNER_PORT_OFFSET = 19;
+
+export interface Endpoint {
+  /** An IP address. */
+  readonly host: string;
+  readonly port: number;
+}
+
+export function hostAndPort({ host, port }: Endpoint): string {
+  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+/** Where a program on this machine finds a listener. */
+export function reachableAt({ host, port }: Endpoint): string {
+  return hostAndPort({ host: host === "0.0.0.0" || host === "::" ? LOOPBACK : host, port });
+}
 
 // Node's default of 511 drops connections when a whole fleet reconnects after a restart.
 const BACKLOG = 4096;
 
-export async function bind(server: Server, port: number): Promise<void> {
+export async function bind(server: Server, { host, port }: Endpoint): Promise<void> {
   try {
-    await once(server.listen({ host: LOOPBACK, port, backlog: BACKLOG }), "listening");
+    await once(server.listen({ host, port, backlog: BACKLOG }), "listening");
   } catch (cause) {
+    if (codeOf(cause) === "EADDRNOTAVAIL" || codeOf(cause) === "EAFNOSUPPORT") {
+      throw new OperatorError(`--listen: this machine has no address ${host}`, { cause });
+    }
     const problem =
       codeOf(cause) === "EADDRINUSE"
         ? `port ${port} is in use: stop what is listening there, or choose another --port-base`
@@ -24,8 +44,8 @@ export async function bind(server: Server, port: number): Promise<void> {
   }
 }
 
-export async function assertPortFree(port: number): Promise<void> {
+export async function assertPortFree(endpoint: Endpoint): Promise<void> {
   const probe = createServer((socket) => socket.destroy());
-  await bind(probe, port);
+  await bind(probe, endpoint);
   await once(probe.close(), "close");
 }

@@ -1,4 +1,5 @@
 import type { OpenAuthority } from "./access/authority.ts";
+import { checkAccessSettings } from "./access/policy.ts";
 import { UsageError } from "./errors.ts";
 import { type Addresses, Host } from "./host.ts";
 import { createLog, type LogDestination } from "./log.ts";
@@ -18,7 +19,7 @@ export interface StartOptions {
   /** For `PADDOCK_*` and `OTEL_*`. The process's own by default. */
   readonly env?: Environment;
   readonly clock?: Clock;
-  /** `openAuthority` from @paddock/access. Without it, the flags that authenticate are refused. */
+  /** `openAuthority` from @paddock/access. Only a process whose callers are all `local` can do without. */
   readonly openAuthority?: OpenAuthority;
   /** Standard error by default. */
   readonly logDestination?: LogDestination;
@@ -33,7 +34,7 @@ export interface RunningProcess {
 /** Starts the services in order. If one fails, all that had started is stopped. */
 export async function startServices(
   services: readonly Service[],
-  { flags, env = process.env, clock = systemClock, logDestination }: StartOptions,
+  { flags, env = process.env, clock = systemClock, logDestination, openAuthority }: StartOptions,
 ): Promise<RunningProcess> {
   const names = services.map(({ name }) => name);
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
@@ -46,19 +47,21 @@ export async function startServices(
   );
   readSettings(everySetting, flags, env);
   const settings = readSettings(processSettings, flags, env);
+  checkAccessSettings(settings, names);
   const log = createLog(settings, logDestination);
 
   // The SDK is slow to load, and most importers of this library start no process.
   const { ProcessTelemetry } = await import("./telemetry/process.ts");
   const host = new Host(settings, clock, log, new ProcessTelemetry(names, env, log));
   try {
+    await host.openGuard(openAuthority, { flags, env });
     await host.openAdmin();
     for (const service of services) {
       const own = readSettings(service.settings, flags, env);
       await service.start(await host.runtimeFor(service.name, names), own);
     }
     const addresses = await host.open();
-    log.info({ services: names.join(","), ...addresses }, "serving");
+    log.info({ services: names.join(","), listen: settings.listen, ...addresses }, "serving");
 
     const stop = async (): Promise<void> => {
       log.info("shutting down");

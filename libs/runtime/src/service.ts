@@ -4,7 +4,7 @@ import type { CompatServiceDefinition, ServiceImplementation } from "nice-grpc";
 import type { Logger } from "pino";
 import type { Principal } from "./access/principal.ts";
 import type { RequestSchemas } from "./grpc/validation.ts";
-import type { ServingPair } from "./http/listener.ts";
+import type { ServingPair } from "./access/tls-files.ts";
 import type { ProcessSettings, Settings } from "./settings.ts";
 import type { Clock } from "./time.ts";
 
@@ -60,6 +60,9 @@ export interface Runtime {
   /** Who sent a request to one of this service's listeners. Rejects with an ApiError. */
   identify(request: IncomingMessage): Promise<Principal>;
 
+  /** A token with which to call {@link addressOf} as a request's sender, who may have only a certificate. */
+  tokenFor(request: IncomingMessage): Promise<string | undefined>;
+
   /** Adds a gRPC service to the process's one server, behind its middleware. */
   serve<Definition extends CompatServiceDefinition>(
     definition: Definition,
@@ -76,7 +79,7 @@ export interface Runtime {
     options?: ListenOptions,
   ): void;
 
-  /** The same over TLS. Handshakes fail until the function that it returns is given a pair. */
+  /** The same over TLS with a pair of its own. Handshakes fail until the function that it returns is given a pair. */
   listenTls(
     name: string,
     portOffset: number,

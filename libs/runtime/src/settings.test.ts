@@ -21,6 +21,14 @@ test("has defaults for a process", () => {
     eventLimit: 1_000_000,
     heartbeat: 1000,
     shutdownTimeout: 10_000,
+    listen: "127.0.0.1",
+    authKubernetes: false,
+    authAudiences: [],
+    insecure: [],
+    plaintext: [],
+    maxCalls: 10_000,
+    maxStreams: 50_000,
+    maxRequestMib: 256,
   });
 });
 

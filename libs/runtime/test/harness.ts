@@ -1,6 +1,11 @@
 import { LeasingServiceDefinition } from "@paddock/api/leasing";
 import { cleanUp, freePortBase } from "@paddock/testing";
-import { createChannel, createClientFactory, type ServiceImplementation } from "nice-grpc";
+import {
+  type CompatServiceDefinition,
+  createChannel,
+  createClientFactory,
+  type ServiceImplementation,
+} from "nice-grpc";
 import { errorDetailsClientMiddleware, RichClientError } from "nice-grpc-error-details";
 import { HealthDefinition } from "nice-grpc-server-health";
 import { z, type ZodType } from "zod";
@@ -77,9 +82,11 @@ export async function start(services: Service[], given: Partial<StartOptions> = 
     ...running,
     logs,
     channel,
+    clientOf: <Definition extends CompatServiceDefinition>(definition: Definition) =>
+      clients.create(definition, channel),
     client: clients.create(Echo, channel),
     health: clients.create(HealthDefinition, channel),
-    admin: (path: string) => get(running.addresses.admin + path),
+    admin: (path: string, init?: RequestInit) => get(running.addresses.admin + path, init),
   };
 }
 

@@ -10,6 +10,8 @@ export interface GroupPermission extends Omit<Permission, "service"> {
 
 /** Knows users and what each may do. It rejects with an ApiError when it cannot tell. */
 export interface Authority {
+  /** Whether its token file is bad, so that an older content is in use. */
+  readonly failing: boolean;
   /** Undefined for a token that it does not accept. */
   identify(token: string): Promise<Caller | undefined>;
   allows(caller: Caller, permission: GroupPermission): Promise<boolean>;

@@ -5,17 +5,18 @@ import { type CallContext, Metadata } from "nice-grpc-common";
 import type { Principal } from "../access/principal.ts";
 import { ApiError } from "../errors.ts";
 import type { Call } from "../service.ts";
+import type { Arrival } from "./entrance.ts";
 
 /** A call as grpc-js presents it. A stream has these members too. */
-export type WireCall = ServerUnaryCall<unknown, Buffer>;
+export type WireCall = ServerUnaryCall<Arrival, Buffer>;
 
 /** One call's context. Most calls use few of its parts, so each is made on first use. */
 export class ActiveCall implements Call, CallContext {
-  principal: Principal;
   readonly trace: Context;
   readonly startedAtMs = performance.now();
-  /** Set when the process starts to stop. */
+  /** Set when the process starts to stop, or the caller loses its right to a stream. */
   interruption: ApiError | undefined;
+  readonly #principal: Principal;
   readonly #wire: WireCall;
   #controller: AbortController | undefined;
   #metadata: Metadata | undefined;
@@ -25,20 +26,20 @@ export class ActiveCall implements Call, CallContext {
 
   constructor(wire: WireCall, principal: Principal, trace: Context) {
     this.#wire = wire;
-    this.principal = principal;
+    this.#principal = principal;
     this.trace = trace;
   }
 
   get caller(): Caller {
-    return this.principal.caller;
+    return this.#principal.caller;
   }
 
   get may(): Principal["may"] {
-    return this.principal.may;
+    return this.#principal.may;
   }
 
   get require(): Principal["require"] {
-    return this.principal.require;
+    return this.#principal.require;
   }
 
   get cancelled(): boolean {

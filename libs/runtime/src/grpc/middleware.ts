@@ -1,5 +1,6 @@
-// The one chain: tracing, metrics, the caller, validation, error mapping. Handlers are written for
-// nice-grpc, but the chain sits on grpc-js: nice-grpc's server doubles a waiting stream's memory.
+// The one chain, for calls that the entrance let in: tracing, metrics, validation, error mapping.
+// Handlers are written for nice-grpc, but the chain sits on grpc-js: nice-grpc's server doubles a
+// waiting stream's memory.
 import { once } from "node:events";
 import {
   type handleServerStreamingCall,
@@ -13,15 +14,12 @@ import {
 import { trace } from "@opentelemetry/api";
 import type { Logger } from "pino";
 import type { ZodType } from "zod";
-import { LOCAL_PRINCIPAL } from "../access/principal.ts";
 import { ApiError } from "../errors.ts";
 import { ActiveCall, type ActiveCalls, type WireCall } from "./call.ts";
+import { type Arrival, UNDECODABLE } from "./entrance.ts";
 import type { MethodObserver } from "./observer.ts";
-import { toStatus } from "./status.ts";
+import { internalError, toStatus } from "./status.ts";
 import { validate } from "./validation.ts";
-
-/** Stands for a request whose bytes were not a message of its type. */
-export const UNDECODABLE = Symbol("undecodable");
 
 export interface Method {
   readonly name: string;
@@ -37,15 +35,18 @@ export type Handler<Result> = (request: unknown, call: ActiveCall) => Result;
 export function unary(
   method: Method,
   handler: Handler<Promise<unknown>>,
-): handleUnaryCall<unknown, Buffer> {
+): handleUnaryCall<Arrival, Buffer> {
   const run = async (wire: WireCall, respond: sendUnaryData<Buffer>) => {
+    const { request, pass } = wire.request;
     const call = begin(method, wire);
     try {
-      admit(method, wire.request, call);
-      const response = method.encode(await handler(wire.request, call));
+      admit(method, request, call);
+      const response = method.encode(await handler(request, call));
       respond(null, response, succeed(method, call));
     } catch (error) {
       respond(fail(method, call, error));
+    } finally {
+      pass.finish();
     }
   };
   return (wire, respond) => void run(wire, respond);
@@ -54,13 +55,14 @@ export function unary(
 export function streaming(
   method: Method,
   handler: Handler<AsyncIterable<unknown>>,
-): handleServerStreamingCall<unknown, Buffer> {
-  const run = async (wire: ServerWritableStream<unknown, Buffer>) => {
+): handleServerStreamingCall<Arrival, Buffer> {
+  const run = async (wire: ServerWritableStream<Arrival, Buffer>) => {
+    const { request, pass } = wire.request;
     const call = begin(method, wire);
     try {
-      admit(method, wire.request, call);
-      for await (const response of handler(wire.request, call)) {
-        if (call.cancelled) break;
+      admit(method, request, call);
+      for await (const response of handler(request, call)) {
+        if (call.cancelled || pass.withdrawn) break;
         call.sendHeader();
         const hasRoom = wire.write(method.encode(response));
         if (!hasRoom) await once(wire, "drain", { signal: call.signal });
@@ -70,13 +72,17 @@ export function streaming(
       wire.end(succeed(method, call));
     } catch (error) {
       wire.emit("error", fail(method, call, error));
+    } finally {
+      pass.finish();
     }
   };
   return (wire) => void run(wire);
 }
 
 function begin({ observer, calls }: Method, wire: WireCall): ActiveCall {
-  const call = new ActiveCall(wire, LOCAL_PRINCIPAL, observer.startSpan(wire.metadata));
+  const { pass } = wire.request;
+  const call = new ActiveCall(wire, pass.principal, observer.startSpan(wire.metadata));
+  pass.begin(call);
   calls.add(call);
   return call;
 }
@@ -118,7 +124,7 @@ function explain({ name, log }: Method, call: ActiveCall, error: unknown): ApiEr
   const span = trace.getSpanContext(call.trace);
   const traceId = span && trace.isSpanContextValid(span) ? span.traceId : undefined;
   log.error({ err: error, method: name, traceId }, "a call failed");
-  return new ApiError("INTERNAL", "INTERNAL", "the server failed: its log has the cause");
+  return internalError();
 }
 
 function finish({ observer, calls }: Method, call: ActiveCall, status: Status): void {

@@ -1,31 +1,37 @@
+import type { TlsOptions } from "node:tls";
 import { promisify } from "node:util";
-import { type ChannelOptions, Server, ServerCredentials } from "@grpc/grpc-js";
+import { type ChannelOptions, Server, type ServerInterceptor } from "@grpc/grpc-js";
 import type { CompatServiceDefinition, TsProtoServiceDefinition } from "nice-grpc";
 import { HealthDefinition } from "nice-grpc-server-health";
 import type { Logger } from "pino";
 import { z, type ZodType } from "zod";
-import { assertPortFree, LOOPBACK } from "../ports.ts";
+import { anonymousOnGrpc } from "../access/principal.ts";
+import { Load } from "../load.ts";
+import { assertPortFree, type Endpoint, hostAndPort } from "../ports.ts";
 import type { Readiness } from "../readiness.ts";
 import { type Instruments, silentInstruments } from "../telemetry/instruments.ts";
 import type { Clock } from "../time.ts";
 import { ActiveCalls } from "./call.ts";
+import { PortCredentials } from "./credentials.ts";
+import { Entrance, LARGEST_MESSAGE_BYTES, type Port, type Rule } from "./entrance.ts";
 import { healthHandlers } from "./health.ts";
-import { type Handler, streaming, unary, UNDECODABLE } from "./middleware.ts";
+import { type Handler, streaming, unary } from "./middleware.ts";
 import { MethodObserver } from "./observer.ts";
-import { addReflection } from "./reflection.ts";
+import { declaredPermission } from "./permission.ts";
+import { addReflection, decodeReflection, REFLECTION_PATHS } from "./reflection.ts";
 
 // grpc-js never penalizes a client's pings. Channelz stays on: without it, forceShutdown leaves
 // connections open.
 const SERVER_OPTIONS: ChannelOptions = {
-  "grpc.max_receive_message_length": 64 * 1024 * 1024,
+  "grpc.max_receive_message_length": LARGEST_MESSAGE_BYTES,
   "grpc.max_concurrent_streams": 100_000,
   "grpc-node.max_session_memory": 1024, // MB
   "grpc.keepalive_time_ms": 20_000,
   "grpc.keepalive_timeout_ms": 10_000,
 };
 
-/** The wire tag of the method option `paddock.common.v1.permission`: field 51200, a message. */
-const PERMISSION_TAG = (51_200 << 3) | 2;
+/** Health is open to anyone, so it gets little room, and none of the services'. */
+const HEALTH_LIMITS = { calls: 1000, streams: 1000, bytes: 2 ** 20 };
 
 type Schemas = Readonly<Record<string, ZodType | undefined>>;
 type MethodDefinition = TsProtoServiceDefinition["methods"][string];
@@ -43,6 +49,8 @@ export class GrpcServer {
   readonly #stopping = new AbortController();
   /** By the full name of the gRPC service. */
   readonly #owners = new Map<string, Owner>();
+  /** By path. */
+  readonly #rules = new Map<string, Rule>();
 
   constructor(readiness: Readiness, clock: Clock, log: Logger) {
     const isReady = (name: string): boolean | undefined => {
@@ -52,7 +60,12 @@ export class GrpcServer {
     // Probes would drown the real calls in traces and metrics.
     const owner = { ...silentInstruments, service: "health", log };
     const schemas = { check: z.unknown(), watch: z.unknown() };
-    this.#add(owner, HealthDefinition, healthHandlers(isReady, clock), schemas);
+    const open = new Load(HEALTH_LIMITS);
+    this.#add(owner, HealthDefinition, healthHandlers(isReady, clock), schemas, () => ({ open }));
+
+    addReflection(this.#server, () => [...this.#owners.keys()], this.#stopping.signal);
+    const rule = { service: "", anonymous: anonymousOnGrpc(""), log, decode: decodeReflection };
+    for (const path of REFLECTION_PATHS) this.#rules.set(path, { ...rule, kind: "streams" });
   }
 
   serve(
@@ -60,23 +73,32 @@ export class GrpcServer {
     definition: CompatServiceDefinition,
     handlers: object,
     schemas: Schemas,
+    essential: readonly string[] = [],
   ): void {
     if (!isTsProto(definition)) throw new Error("only ts-proto definitions can be served");
-    for (const { name, options } of Object.values(definition.methods)) {
-      const { _unknownFields: custom = {} } = options;
-      if (!(PERMISSION_TAG in custom)) {
-        throw new Error(`${definition.fullName}/${name} declares no paddock.common.v1.permission`);
-      }
-    }
-    this.#add(owner, definition, handlers, schemas);
+    this.#add(owner, definition, handlers, schemas, (key, rpc) => {
+      const permission = declaredPermission(rpc);
+      if (permission) return { permission, essential: essential.includes(key) };
+      throw new Error(
+        `${definition.fullName}/${rpc.name} declares no paddock.common.v1.permission`,
+      );
+    });
   }
 
-  async listen(port: number): Promise<void> {
-    addReflection(this.#server, [...this.#owners.keys()], this.#stopping.signal);
+  /** With `tls`, handshakes fail until the result is given something to present. */
+  credentialsFor(port: Port, tls?: TlsOptions): PortCredentials {
+    const intercept: ServerInterceptor = ({ path }, call) => {
+      const rule = this.#rules.get(path);
+      if (!rule) throw new Error(`${path} is served without a rule`);
+      return new Entrance(call, port, rule);
+    };
+    return new PortCredentials(intercept, tls);
+  }
+
+  async listen(endpoint: Endpoint, credentials: PortCredentials): Promise<void> {
     // grpc-js would print its own report of a taken port.
-    await assertPortFree(port);
-    const bind = promisify(this.#server.bindAsync.bind(this.#server));
-    await bind(`${LOOPBACK}:${port}`, ServerCredentials.createInsecure());
+    await assertPortFree(endpoint);
+    await promisify(this.#server.bindAsync.bind(this.#server))(hostAndPort(endpoint), credentials);
   }
 
   /** Refuses new calls, ends streams, and waits for the handlers that are running. */
@@ -91,12 +113,22 @@ export class GrpcServer {
     this.#server.forceShutdown();
   }
 
-  #add(owner: Owner, definition: TsProtoServiceDefinition, handlers: object, schemas: Schemas) {
+  #add(
+    owner: Owner,
+    definition: TsProtoServiceDefinition,
+    handlers: object,
+    schemas: Schemas,
+    termsOf: (
+      key: string,
+      rpc: MethodDefinition,
+    ) => Pick<Rule, "open" | "permission" | "essential">,
+  ): void {
     if (this.#owners.has(definition.fullName)) {
       throw new Error(`${definition.fullName} is served twice`);
     }
     for (const [key, rpc] of Object.entries(definition.methods)) {
       const name = `${definition.fullName}/${rpc.name}`;
+      const terms = termsOf(key, rpc);
       const schema = schemas[key];
       const handler = (handlers as Record<string, Handler<never> | undefined>)[key]?.bind(handlers);
       if (!schema || !handler) throw new Error(`${name} needs a handler and a request schema`);
@@ -112,7 +144,17 @@ export class GrpcServer {
       const [type, run] = rpc.responseStream
         ? ["serverStream", streaming(method, handler)]
         : ["unary", unary(method, handler)];
-      this.#server.register(`/${name}`, run, (bytes) => bytes, decoder(rpc), type);
+      this.#rules.set(`/${name}`, {
+        ...terms,
+        service: owner.service,
+        kind: rpc.responseStream ? "streams" : "calls",
+        anonymous: anonymousOnGrpc(owner.service),
+        observer: method.observer,
+        log: owner.log,
+        decode: (bytes): unknown => rpc.requestType.decode(bytes),
+      });
+      // The entrance decodes, and the middleware encodes.
+      this.#server.register<unknown, Buffer>(`/${name}`, run as never, asIs, asIs, type);
     }
     this.#owners.set(definition.fullName, owner);
   }
@@ -122,16 +164,7 @@ function isTsProto(definition: CompatServiceDefinition): definition is TsProtoSe
   return "fullName" in definition && typeof definition.fullName === "string";
 }
 
-/** Lets the middleware refuse bad bytes as the caller's fault, where grpc-js says INTERNAL. */
-function decoder({ requestType }: MethodDefinition): (bytes: Buffer) => unknown {
-  return (bytes): unknown => {
-    try {
-      return requestType.decode(bytes);
-    } catch {
-      return UNDECODABLE;
-    }
-  };
-}
+const asIs = (bytes: Buffer): Buffer => bytes;
 
 /** The middleware encodes, since grpc-js would keep the cause of a failure from the log. */
 function encoder({ responseType }: MethodDefinition): (response: unknown) => Buffer {

@@ -1,7 +1,8 @@
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { type Metadata, status as Status, type StatusObject } from "@grpc/grpc-js";
-import { Any, BadRequest, ErrorInfo } from "nice-grpc-error-details";
-import type { ApiError } from "../errors.ts";
+import { Any, BadRequest, ErrorInfo, RetryInfo } from "nice-grpc-error-details";
+import { OVERLOADED } from "../access/refusals.ts";
+import { ApiError } from "../errors.ts";
 import { InvalidFields, type Violation } from "./validation.ts";
 
 const ERROR_DOMAIN = "paddock.dev";
@@ -11,17 +12,31 @@ const LONGEST_MESSAGE_BYTES = 1024;
 const LONGEST_DETAIL_BYTES = 300;
 const LONGEST_VIOLATIONS_BYTES = 2048;
 
+export function internalError(): ApiError {
+  return new ApiError("INTERNAL", "INTERNAL", "the server failed: its log has the cause");
+}
+
 /** Adds the error's google.rpc.Status to the trailer. */
 export function toStatus(error: ApiError, trailer: Metadata): StatusObject {
   const code = Status[error.status];
   const message = clip(error.message, LONGEST_MESSAGE_BYTES);
   const status = new BinaryWriter();
   status.tag(1, WireType.Varint).int32(code).tag(2, WireType.LengthDelimited).string(message);
-  for (const detail of detailsOf(error)) {
+  const details = detailsOf(error);
+  if (error.reason === OVERLOADED) details.push(pushBack(trailer));
+  for (const detail of details) {
     status.tag(3, WireType.LengthDelimited).bytes(Any.encode(detail).finish());
   }
   trailer.set("grpc-status-details-bin", Buffer.from(status.finish()));
   return { code, details: message, metadata: trailer };
+}
+
+/** Under a second, and scattered, so that those who were shed together do not return together. */
+function pushBack(trailer: Metadata): Any {
+  const pauseMs = 500 + Math.floor(Math.random() * 500);
+  trailer.set("grpc-retry-pushback-ms", `${pauseMs}`);
+  const info = RetryInfo.fromPartial({ retryDelay: { seconds: 0, nanos: pauseMs * 1e6 } });
+  return pack(info.$type, RetryInfo.encode(info).finish());
 }
 
 function detailsOf(error: ApiError): Any[] {

@@ -1,36 +1,30 @@
 import { createServer, type RequestListener, type Server } from "node:http";
 import { createServer as createTlsServer, Server as TlsServer } from "node:https";
 import type { Socket } from "node:net";
+import type { SecureContextOptions, TlsOptions } from "node:tls";
 import type { Logger } from "pino";
-import { bind, LOOPBACK } from "../ports.ts";
+import { bind, type Endpoint, reachableAt } from "../ports.ts";
 
 // Longer than Go's 90 s, so that the client closes first and never sends into a closing socket.
 const KEEP_ALIVE_MS = 120_000;
 const DRAIN_SWEEP_MS = 20;
 
-/** A certificate chain and its private key, as PEM. */
-export interface ServingPair {
-  readonly cert: string;
-  readonly key: string;
-}
-
 /** An HTTP port that can be drained. */
 export class HttpListener {
   readonly port: number;
   readonly url: string;
+  readonly #endpoint: Endpoint;
   readonly #server: Server;
   readonly #sockets = new Set<Socket>();
 
-  constructor(
-    port: number,
-    listener: RequestListener,
-    log: Logger,
-    scheme: "http" | "https" = "http",
-  ) {
+  /** With `tls`, handshakes fail until {@link present} is called. */
+  constructor(endpoint: Endpoint, listener: RequestListener, log: Logger, tls?: TlsOptions) {
+    const { port } = endpoint;
+    this.#endpoint = endpoint;
     this.port = port;
-    this.url = `${scheme}://${LOOPBACK}:${port}`;
+    this.url = `${tls ? "https" : "http"}://${reachableAt(endpoint)}`;
     const options = { keepAliveTimeout: KEEP_ALIVE_MS };
-    this.#server = scheme === "https" ? createTlsServer(options) : createServer(options);
+    this.#server = tls ? createTlsServer({ ...options, ...tls }) : createServer(options);
     this.#server.on("request", (request, response) => {
       try {
         listener(request, response);
@@ -49,13 +43,13 @@ export class HttpListener {
   }
 
   /** Open connections keep the pair that they began with. */
-  present(pair: ServingPair): void {
+  present(context: SecureContextOptions): void {
     if (!(this.#server instanceof TlsServer)) throw new Error(`${this.url} does not speak TLS`);
-    this.#server.setSecureContext(pair);
+    this.#server.setSecureContext(context);
   }
 
   listen(): Promise<void> {
-    return bind(this.#server, this.port);
+    return bind(this.#server, this.#endpoint);
   }
 
   /** Refuses new connections, and closes each open one once it has no request in flight. */

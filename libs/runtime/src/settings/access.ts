@@ -1,7 +1,17 @@
 import { isIP } from "node:net";
-import { builder, refuse, type Setting, setting, type Settings } from "./setting.ts";
+import { builder, file, refuse, type Setting, setting, type Settings } from "./setting.ts";
 
-const LISTENERS = ["grpc", "boskos", "admin", "console", "status", "webhook"];
+/** Each with the service that opens it, unless every process does. */
+export const LISTENERS: Readonly<Record<string, string | undefined>> = {
+  grpc: undefined,
+  boskos: "leasing",
+  admin: undefined,
+  console: "console",
+  status: "maintenance",
+  webhook: "quota",
+};
+
+const NAMES = Object.keys(LISTENERS);
 
 /** Where a process listens, and who may call it. */
 export interface AccessSettings {
@@ -28,13 +38,11 @@ const address = builder("ADDRESS", (text) => {
 function listeners(help: string): Setting<readonly string[]> {
   const list = setting.list(help, "NAMES");
   const known = (name: string): string =>
-    LISTENERS.includes(name)
+    NAMES.includes(name)
       ? name
-      : refuse(`${JSON.stringify(name)} is not a listener: choose from ${LISTENERS.join(", ")}`);
+      : refuse(`${JSON.stringify(name)} is not a listener: choose from ${NAMES.join(", ")}`);
   return { ...list, parse: (text) => list.parse(text).map(known) };
 }
-
-const file = (help: string) => setting.path(help, { placeholder: "FILE" });
 
 export const accessSettings: Settings<AccessSettings> = {
   listen: address("the IP address to listen on", { default: "127.0.0.1" }),
@@ -44,6 +52,6 @@ export const accessSettings: Settings<AccessSettings> = {
   authKubernetes: setting.flag("accept Kubernetes tokens, and take permissions from RBAC"),
   authAudiences: setting.list("accept only Kubernetes tokens meant for one of these", "NAMES"),
   authTokenFile: file("users, their tokens and their roles, reloaded on change"),
-  insecure: listeners(`listeners with no authentication and no TLS, of ${LISTENERS.join(", ")}`),
+  insecure: listeners(`listeners with no authentication and no TLS, of ${NAMES.join(", ")}`),
   plaintext: listeners("listeners that authenticate without TLS"),
 };

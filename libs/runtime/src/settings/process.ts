@@ -1,12 +1,17 @@
 import { type AccessSettings, accessSettings } from "./access.ts";
 import { type OverloadSettings, overloadSettings } from "./overload.ts";
-import { builder, refuse, setting, type Settings } from "./setting.ts";
+import { builder, file, refuse, setting, type Settings } from "./setting.ts";
 
 /** What every process has, whichever services it runs. Durations are in milliseconds. */
 export interface ProcessSettings extends AccessSettings, OverloadSettings {
   readonly dataDir: string;
   readonly databaseUrl?: string;
   readonly natsUrl?: string;
+  readonly natsCredsFile?: string;
+  readonly natsTokenFile?: string;
+  readonly natsCaFile?: string;
+  readonly natsCertFile?: string;
+  readonly natsKeyFile?: string;
   readonly portBase: number;
   readonly logLevel: "debug" | "info" | "warn" | "error" | "silent";
   readonly logFormat: "auto" | "text" | "json";
@@ -25,6 +30,11 @@ export const processSettings: Settings<ProcessSettings> = {
   dataDir: setting.path("where state is kept", { default: ".paddock", placeholder: "DIR" }),
   databaseUrl: postgresUrl("keep state in PostgreSQL, which replicas can share"),
   natsUrl: setting.text("publish events to this NATS server", { placeholder: "URL" }),
+  natsCredsFile: file("log in to NATS with this credentials file: a JWT and its seed"),
+  natsTokenFile: file("log in to NATS with the token in this file"),
+  natsCaFile: file("trust these authorities to vouch for NATS, and insist on TLS"),
+  natsCertFile: file("show NATS this client certificate"),
+  natsKeyFile: file("that certificate's private key"),
   portBase: setting.integer("the first of the 20 ports to use", {
     default: 7400,
     min: 1,

@@ -118,6 +118,10 @@ export const setting = {
   }),
 };
 
+export function file(help: string): Setting<string | undefined> {
+  return setting.path(help, { placeholder: "FILE" });
+}
+
 export interface SettingDescription extends Omit<Setting<unknown>, "parse"> {
   readonly key: string;
   /** With its dashes: `--data-dir`. */

@@ -38,17 +38,17 @@ test("a gauge shows exactly the series that it observes now, to every scraper", 
 test("a metric of several services is one family, with no series twice", async () => {
   const services = ["a", "b"].map((name) =>
     service(name, ({ meter }) => {
-      meter.createCounter("paddock.commits").add(1);
-      meter.createCounter("paddock.written", { unit: "By" }).add(2, { table: name });
+      meter.createCounter("shop.commits").add(1);
+      meter.createCounter("shop.written", { unit: "By" }).add(2, { table: name });
     }),
   );
   const { admin } = await start(services);
-  expect(await lines(admin, "# TYPE paddock_")).toHaveLength(2);
-  expect(await lines(admin, "paddock_")).toEqual([
-    'paddock_commits_total{service="a"} 1',
-    'paddock_commits_total{service="b"} 1',
-    'paddock_written_bytes_total{table="a"} 2',
-    'paddock_written_bytes_total{table="b"} 2',
+  expect(await lines(admin, "# TYPE shop_")).toHaveLength(2);
+  expect(await lines(admin, "shop_")).toEqual([
+    'shop_commits_total{service="a"} 1',
+    'shop_commits_total{service="b"} 1',
+    'shop_written_bytes_total{table="a"} 2',
+    'shop_written_bytes_total{table="b"} 2',
   ]);
 });
 
