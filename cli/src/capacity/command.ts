@@ -8,6 +8,7 @@ import {
   examples,
   nonEmpty,
   repeated,
+  offerNames,
 } from "../shared/options.ts";
 import {
   amount,
@@ -88,7 +89,9 @@ function addLookingCommands(capacity: Command): void {
     )
     .action(lazy("pool"));
 
-  reading(capacity, "nodes", "list nodes with their class and use, or show one with its pods")
+  offerNames(
+    reading(capacity, "nodes", "list nodes with their class and use, or show one with its pods"),
+  )
     .alias("node")
     .argument("[name]", "a node's name", nonEmpty)
     .addOption(poolOption("only this pool's"))

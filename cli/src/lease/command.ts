@@ -11,6 +11,7 @@ import {
   positiveDurationMs,
   serverOption,
   count,
+  offerNames,
 } from "../shared/options.ts";
 import { addMigrateCommands } from "./migrate/command.ts";
 import { addRequestOptions, selectorOption } from "./request-options.ts";
@@ -36,7 +37,9 @@ export function addLeaseCommand(program: Command): void {
 }
 
 function addHolderCommands(lease: Command): void {
-  addRequestOptions(clientCommand(lease, "acquire", "wait for resources, and print the lease"))
+  addRequestOptions(
+    offerNames(clientCommand(lease, "acquire", "wait for resources, and print the lease")),
+  )
     .argument("[type]", "the type of resource", nonEmpty)
     .option(
       "--return-state <state>",
@@ -107,6 +110,11 @@ Exits as the command does, or with 1 if the lease is refused or lost.`,
     .addHelpText("after", examples('paddock lease renew "$id" --ttl 2h'))
     .action(lazy("renew"));
 
+  clientCommand(lease, "reclaim", "take back a lease that a restore has lost")
+    .argument("<receipt>", "from the lease, as `acquire -o json` printed it", nonEmpty)
+    .addHelpText("after", examples('paddock lease reclaim "$(jq -r .receipt lease.json)"'))
+    .action(lazy("reclaim"));
+
   clientCommand(lease, "release", "give a lease back, or take a request out of the queue")
     .argument("<id>", "the lease", nonEmpty)
     .option("--state <state>", "the state to leave them in (default: the return state)", nonEmpty)
@@ -132,7 +140,7 @@ function addReportCommands(lease: Command): void {
     .addHelpText("after", examples("paddock lease status", "paddock lease status gpu-node -o json"))
     .action(lazy("status"));
 
-  clientCommand(lease, "list", "list holders, and waiters with their rank")
+  offerNames(clientCommand(lease, "list", "list holders, and waiters with their rank"))
     .option("--type <type>", "only leases of this type", nonEmpty)
     .option("--owner <owner>", "only this owner's", nonEmpty)
     .addOption(new Option("--phase <phase>", "only one kind").choices(["held", "waiting"]))
@@ -147,7 +155,7 @@ function addReportCommands(lease: Command): void {
     .addHelpText("after", examples('paddock lease get "$id" -o yaml'))
     .action(lazy("get"));
 
-  clientCommand(lease, "resources", "list resources")
+  offerNames(clientCommand(lease, "resources", "list resources"))
     .argument("[type]", "only this type", nonEmpty)
     .addOption(selectorOption("only those with these labels"))
     .option("--state <state>", "only those in this state", nonEmpty)
@@ -214,6 +222,17 @@ function addOperatorCommands(lease: Command): void {
       examples("# Skip the step that put it in quarantine", "paddock lease set-state rig-1 free"),
     )
     .action(lazy("setState"));
+
+  clientCommand(lease, "finish-recovery", "after a restore, stop waiting for holders to reclaim")
+    .option(
+      "--nothing-lost",
+      "nothing was granted after the backup, so what is free needs no cleaning",
+    )
+    .addHelpText(
+      "after",
+      examples("# After a planned move", "paddock lease finish-recovery --nothing-lost"),
+    )
+    .action(lazy("finishRecovery"));
 }
 
 /** As `kill` takes it: `USR1` or `SIGUSR1`. */

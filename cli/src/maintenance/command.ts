@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from "commander";
 import { lazyActions } from "../shared/lazy.ts";
-import { clientCommand, count, examples, nonEmpty } from "../shared/options.ts";
+import { clientCommand, count, examples, nonEmpty, offerNames } from "../shared/options.ts";
 import {
   addDrainOptions,
   addExecOptions,
@@ -33,7 +33,9 @@ export function addMaintenanceCommand(program: Command): void {
 }
 
 function addRequestCommands(maintenance: Command): void {
-  const request = clientCommand(maintenance, "request", "ask for nodes to be cordoned and drained")
+  const request = offerNames(
+    clientCommand(maintenance, "request", "ask for nodes to be cordoned and drained"),
+  )
     .argument("[nodes...]", "in the order in which they should go")
     .addOption(selectorOption("the nodes with these labels, as in kubectl"))
     .requiredOption("--reason <text>", "why, for the history and your colleagues", nonEmpty)
@@ -171,7 +173,7 @@ function addReadingCommands(maintenance: Command): void {
     .addHelpText("after", examples("paddock maintenance explain node-7"))
     .action(lazy("explain"));
 
-  clientCommand(maintenance, "list", "list requests, latest first")
+  offerNames(clientCommand(maintenance, "list", "list requests, latest first"))
     .option("--owner <owner>", "only this owner's", nonEmpty)
     .option("--limit <n>", "stop after this many", count, 50)
     .addHelpText("after", examples("paddock maintenance list --limit 5"))

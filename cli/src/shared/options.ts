@@ -8,7 +8,7 @@ const FORMATS = ["table", "json", "yaml"] as const;
 const CONNECTION = "Connection:";
 const INT32_MAX = 2 ** 31 - 1;
 
-export type OutputFormat = (typeof FORMATS)[number];
+export type OutputFormat = (typeof FORMATS)[number] | "name";
 
 export interface OutputOptions {
   readonly output: OutputFormat;
@@ -23,6 +23,12 @@ export function outputOption(): Option {
   return new Option("-o, --output <format>", "how to print the result")
     .choices(FORMATS)
     .default("table");
+}
+
+/** Adds `-o name` to a command whose result has an id or a name, or is a list of such. */
+export function offerNames(command: Command): Command {
+  command.options.find(({ long }) => long === "--output")?.choices([...FORMATS, "name"]);
+  return command;
 }
 
 /** Marks a command as one that calls a server, which also gives it the credentials' options. */

@@ -8,10 +8,24 @@ const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": 
 
 export type Cell = string | number | undefined;
 
-/** Writes `value` to stdout as JSON or YAML, or else the text that `asTable` returns. */
+/** Writes `value` to stdout as JSON, YAML or names, or else the text that `asTable` returns. */
 export function print(format: OutputFormat, value: unknown, asTable: () => string): void {
   if (format === "yaml") process.stdout.write(toYaml(value));
+  else if (format === "name")
+    process.stdout.write(
+      namesIn(value)
+        .map((name) => `${printable(name)}\n`)
+        .join(""),
+    );
   else process.stdout.write(`${format === "json" ? toJson(value, 2) : asTable()}\n`);
+}
+
+/** Each object's id, or else its name. A reply with neither stands for the first object in it. */
+function namesIn(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(namesIn);
+  if (typeof value !== "object" || value === null) return [];
+  const own = ("id" in value && value.id) || ("name" in value && value.name);
+  return typeof own === "string" ? [own] : namesIn(Object.values(value)[0]);
 }
 
 /** Tells the user something on stderr, which leaves stdout to the result. */
