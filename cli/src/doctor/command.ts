@@ -1,14 +1,20 @@
+import { natsSettings } from "@paddock/events/settings";
+import { describeSettings } from "@paddock/runtime/settings";
 import type { Command } from "commander";
-import { clientCommand, examples } from "../shared/options.ts";
+import { clientCommand, examples, settingOption } from "../shared/options.ts";
 import type { DoctorOptions } from "./doctor.ts";
 
 export function addDoctorCommand(program: Command): void {
-  clientCommand(
+  const doctor = clientCommand(
     program,
     "doctor",
-    "check this machine, the server and the cluster, and say what to fix",
-  )
-    .option("--nats-url <url>", "also check this NATS (default: $PADDOCK_NATS_URL, or $NATS_URL)")
+    "check this machine, the server, your credentials and the cluster, and say what to fix",
+  ).option("--nats-url <url>", "also check this NATS (default: $PADDOCK_NATS_URL, or $NATS_URL)");
+  for (const setting of describeSettings(natsSettings)) {
+    if (setting.key !== "natsUrl")
+      doctor.addOption(settingOption(setting, `env: ${setting.variable}`));
+  }
+  doctor
     .option(
       "--kubeconfig <file>",
       "also check this cluster (default: $PADDOCK_KUBECONFIG, or $KUBECONFIG)",

@@ -1,123 +1,132 @@
-import { connect, type Paddock, PaddockError } from "@paddock/client";
-import { messageOf, UsageError } from "@paddock/runtime/errors";
-import { processSettings } from "@paddock/runtime/settings";
-import { createChannel, createClient } from "nice-grpc";
-import { HealthDefinition } from "nice-grpc-server-health";
+import { connect, type ConnectOptions, PaddockError } from "@paddock/client";
+import { isServing } from "@paddock/client/health";
+import {
+  addressesOf,
+  SERVICE_NAMES,
+  type ServiceName,
+  serverVariable,
+} from "@paddock/client/settings";
+import { UsageError } from "@paddock/runtime/errors";
+import type { Target } from "../context/target.ts";
+import { ADVICE } from "../shared/connect.ts";
 import type { Finding } from "./finding.ts";
+import { PROBES } from "./probes.ts";
+import { checkClientCertificate, checkTls } from "./tls.ts";
 
-const TIMEOUT_MS = 5000;
-const SERVING = 1;
-
-type Probe = (paddock: Paddock, server: string) => Promise<Finding>;
-
-const PROBES: Readonly<Record<string, Probe>> = {
-  leasing: async ({ leasing }, server) =>
-    judgeLeasing(server, await leasing.listTypeStatuses({ pageSize: 1 })),
-  maintenance: answering("maintenance", ({ maintenance }) => maintenance.getFleet()),
-  capacity: answering("capacity", ({ capacity }) => capacity.listPools({ pageSize: 1 })),
-  graph: answering("graph", ({ graph }) => graph.listSets({ pageSize: 1 })),
-  quota: answering("quota", ({ quota }) => quota.listQuotas({ pageSize: 1 })),
-};
-
-function answering(check: string, call: (paddock: Paddock) => Promise<unknown>): Probe {
-  return async (paddock, server) => {
-    await call(paddock);
-    return { check, status: "ok", detail: `${server} answers` };
-  };
-}
-
-/** What is expected at one address. */
-interface Target {
-  readonly probes: [service: string, probe: Probe][];
-  /** Having no server yet is no fault, unless one was named. */
-  named: boolean;
-}
+const ONCE = { retryForMs: 0, attemptTimeoutMs: 5000 };
+const TLS_REASONS = ["TLS_FAILED", "TLS_REQUIRED", "TOKEN_NEEDS_TLS"];
+const FIX_CREDENTIALS = "give a valid token or certificate: see `paddock context set --help`";
 
 /** Asks each replica on its own, since each reads the config file for itself. */
-export async function checkServers(
-  given: string | undefined,
-  env: NodeJS.ProcessEnv,
-): Promise<Finding[]> {
-  const targets = new Map<string, Target>();
-  for (const [service, probe] of Object.entries(PROBES)) {
-    const named = given || env[`PADDOCK_${service.toUpperCase()}_SERVER`] || env.PADDOCK_SERVER;
-    const addresses = (named || `127.0.0.1:${processSettings.portBase.default}`).split(",");
-    for (const address of addresses.map((each) => each.trim()).filter(Boolean)) {
-      const target = targets.get(address) ?? { probes: [], named: false };
-      target.probes.push([service, probe]);
-      target.named ||= Boolean(named);
-      targets.set(address, target);
+export async function checkServers({ connect: options }: Target): Promise<Finding[]> {
+  const { server, env } = options;
+  const named = SERVICE_NAMES.filter(
+    (name) => server || env[serverVariable(name)] || env.PADDOCK_SERVER,
+  );
+  try {
+    const expected = new Map<string, ServiceName[]>();
+    for (const service of named.length > 0 ? named : SERVICE_NAMES) {
+      for (const address of new Set(addressesOf(service, server, env))) {
+        expected.set(address, [...(expected.get(address) ?? []), service]);
+      }
     }
+    const shared = { ...options, ...ONCE, token: askedOnce(options.token) };
+    const findings = [...expected].map(([address, services]) =>
+      checkServer({ ...shared, server: address }, services, named.length > 0),
+    );
+    return [...(await Promise.all(findings)).flat(), ...checkClientCertificate(options)];
+  } catch (error) {
+    if (!(error instanceof PaddockError)) throw error;
+    if (error.reason !== "INVALID_CREDENTIALS") throw new UsageError(error.message);
+    return [
+      { check: "credentials", status: "failed", detail: error.message, fix: FIX_CREDENTIALS },
+    ];
   }
-  const all = [...targets];
-  const chosen = all.some(([, { named }]) => named) ? all.filter(([, { named }]) => named) : all;
-  return (await Promise.all(chosen.map((entry) => checkServer(...entry)))).flat();
 }
 
-async function checkServer(server: string, { probes, named }: Target): Promise<Finding[]> {
+/** A command that logs in should not be run once for each server. */
+function askedOnce(token: ConnectOptions["token"]): ConnectOptions["token"] {
+  if (typeof token !== "function") return token;
+  let answer: ReturnType<typeof token> | undefined;
+  return () => (answer ??= token());
+}
+
+async function checkServer(
+  options: ConnectOptions & { server: string },
+  services: readonly ServiceName[],
+  named: boolean,
+): Promise<Finding[]> {
+  const { server } = options;
   const findings: Finding[] = [];
   const absent: Finding[] = [];
-  for (const [check, probe] of probes) {
-    let paddock;
+  let credentials = accepted(options);
+  const paddock = connect(options);
+  for (const check of services) {
     try {
-      paddock = connect({ server, retryForMs: 0, attemptTimeoutMs: TIMEOUT_MS });
-      findings.push(await probe(paddock, server));
+      findings.push(await PROBES[check](paddock, server));
     } catch (error) {
       if (!(error instanceof PaddockError)) throw error;
-      if (error.reason === "INVALID_ADDRESS") throw new UsageError(error.message);
-      const detail = error.message;
-      if (error.reason === "UNREACHABLE") {
-        const fix =
-          "start it with `paddock dev`, or give its address in --server or PADDOCK_SERVER";
-        return [{ check: "server", status: named ? "failed" : "warning", detail, fix }];
+      const { code, message: detail } = error;
+      const outOfReach = judgeReach(error, named);
+      if (outOfReach) {
+        await paddock.close();
+        return [outOfReach];
+      }
+      if (code === "UNAUTHENTICATED") {
+        credentials = { check: "credentials", status: "failed", detail, fix: FIX_CREDENTIALS };
+        absent.length = 0;
+        break;
+      }
+      if (code === "PERMISSION_DENIED") {
+        findings.push({ check, status: "warning", detail, fix: "ask for the viewer role" });
+        continue;
       }
       const fix = `check that ${server} serves ${check}, and read its log`;
-      const finding = { check, status: "failed", detail, fix } as const;
-      (error.code === "UNIMPLEMENTED" ? absent : findings).push(finding);
-    } finally {
-      await paddock?.close();
+      (code === "UNIMPLEMENTED" ? absent : findings).push({ check, status: "failed", detail, fix });
     }
   }
+  await paddock.close();
+  const connection = await Promise.all([checkHealth(options), checkTls(server, options)]);
   // Any service may run alone, so only a server with none of them is at fault.
-  return [await checkHealth(server), ...(findings.length > 0 ? findings : absent)];
+  return [...connection, credentials, ...(findings.length > 0 ? findings : absent)];
 }
 
-async function checkHealth(server: string): Promise<Finding> {
-  const check = "server";
-  const fix = "its /readyz, two ports above this one, says what is wrong";
-  const channel = createChannel(server, undefined, { "grpc.enable_http_proxy": 0 });
-  try {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const { status } = await createClient(HealthDefinition, channel).check(
-      { service: "" },
-      { signal },
-    );
-    if (Number(status) === SERVING) return { check, status: "ok", detail: `${server} is serving` };
-    return { check, status: "failed", detail: `${server} is not ready`, fix };
-  } catch (error) {
-    return { check, status: "failed", detail: `${server}: ${messageOf(error)}`, fix };
-  } finally {
-    channel.close();
-  }
-}
-
-export function judgeLeasing(
-  server: string,
-  { standby, configError }: { readonly standby: boolean; readonly configError: string },
-): Finding {
-  const check = "leasing";
-  if (configError) {
-    const detail = `${server} refused its config, and keeps the last good one: ${configError}`;
+/** Having no server yet is no fault, unless one was named. */
+function judgeReach(
+  { reason, message: detail }: PaddockError,
+  named: boolean,
+): Finding | undefined {
+  if (reason === "UNREACHABLE") {
     return {
-      check,
-      status: "failed",
+      check: "server",
+      status: named ? "failed" : "warning",
       detail,
-      fix: "mend the file: `paddock check leasing FILE` lists every error",
+      fix: ADVICE[reason] ?? "",
     };
   }
-  if (standby) {
-    const fix = "end the standby with `paddock lease import`";
-    return { check, status: "warning", detail: `${server} is on standby, and grants nothing`, fix };
+  if (!TLS_REASONS.includes(reason)) return undefined;
+  const fix = "make --tls, --ca-file and --tls-server-name agree with the server's certificate";
+  return { check: "tls", status: "failed", detail, fix };
+}
+
+function accepted({ server, token, tokenFile, tls }: ConnectOptions): Finding {
+  const given = [
+    (token || tokenFile) && "the token",
+    typeof tls === "object" && tls.certFile && "the client certificate",
+  ].filter(Boolean);
+  const detail = `${server} lets you in with ${given.join(" and ") || "no credentials"}`;
+  return { check: "credentials", status: "ok", detail };
+}
+
+async function checkHealth(options: ConnectOptions & { server: string }): Promise<Finding> {
+  const { server } = options;
+  const check = "server";
+  const fix = "its /readyz, two ports above this one, says what is wrong";
+  try {
+    if (await isServing(options)) return { check, status: "ok", detail: `${server} is serving` };
+    return { check, status: "failed", detail: `${server} is not ready`, fix };
+  } catch (error) {
+    if (!(error instanceof PaddockError)) throw error;
+    return { check, status: "failed", detail: error.message, fix };
   }
-  return { check, status: "ok", detail: `${server} grants leases` };
 }
