@@ -65,12 +65,10 @@ function offer(place: Place, typed: string, contexts: () => readonly string[]): 
       .map(({ long, short, description }) => ({ value: long ?? short ?? "", description }));
   }
   if (command.commands.length > 0) {
-    return help
-      .visibleCommands(command)
-      .map((child) => ({
-        value: child.name(),
-        description: child.summary() || child.description(),
-      }));
+    return help.visibleCommands(command).map((child) => ({
+      value: child.name(),
+      description: child.summary() || child.description(),
+    }));
   }
   const last = command.registeredArguments.at(-1);
   const argument = command.registeredArguments[operands] ?? (last?.variadic ? last : undefined);

@@ -1,4 +1,3 @@
 export { checkToken, readSecret, readToken } from "./files.ts";
-export { isLoopback } from "./loopback.ts";
 export { Rotating } from "./rotating.ts";
 export { readTls, type TlsFiles, type TlsMaterial } from "./tls.ts";

@@ -1,5 +1,6 @@
-import { checkToken, isLoopback, readTls, Rotating, type TlsMaterial } from "@paddock/credentials";
+import { checkToken, readTls, Rotating, type TlsMaterial } from "@paddock/credentials";
 import { UsageError } from "@paddock/runtime/errors";
+import { isLoopback } from "@paddock/runtime/loopback";
 import { systemClock } from "@paddock/runtime/time";
 import { hostOf } from "../addresses.ts";
 import { PaddockError } from "../error.ts";
