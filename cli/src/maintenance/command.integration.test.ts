@@ -163,6 +163,20 @@ test("a worker that has lost its node to another is told to stop", async () => {
   expect(stopped).toBe("rival has taken over lost-1");
 });
 
+test("a worker whose assignment lapsed with no rival reports its work, and does not repeat it", async () => {
+  await rack("lapsed", 1);
+  const { maintenance } = server;
+  const { request } = await maintenance.requestMaintenance({ nodes: ["lapsed-1"], reason: "disk" });
+  const ours = { request: request.id, nodes: ["lapsed-1"] };
+  let runs = 0;
+  await maintenance.workOn(request.id, async () => {
+    runs += 1;
+    const [{ assignment }] = (await maintenance.listHolds(ours)).holds;
+    await maintenance.assignNodes({ ...ours, worker: assignment.worker, release: true });
+  });
+  expect(runs).toBe(1);
+});
+
 test("a budget holds back a request, and says so", async () => {
   const { cordoned, returned } = await rack("tight", 2);
   await run([

@@ -59,6 +59,12 @@ export function reportMetrics(meter: Meter, sources: Sources): Counters {
     observe(inspector.config.error === undefined ? 0 : 1),
   );
 
+  gauge(
+    "cluster_synced",
+    "0 while the Nodes cannot be followed, so that none is admitted.",
+    (observe) => observe(inspector.problem === undefined ? 1 : 0),
+  );
+
   // A fleet that has not been read yet would look like an empty one.
   const fleetGauge: typeof gauge = (name, description, read) =>
     gauge(name, description, (observe) => {

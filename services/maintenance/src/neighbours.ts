@@ -87,6 +87,8 @@ async function failureOf(run: Promise<void>): Promise<string | undefined> {
     return undefined;
   } catch (error) {
     if (!(error instanceof PaddockError)) throw error;
+    // It is this service that lacks a role, and an operator can mend that.
+    if (error.reason === "PERMISSION_DENIED") throw error;
     if (error instanceof RunError || FINAL_CODES.has(error.code)) return error.message;
     throw error;
   }

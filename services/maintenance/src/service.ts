@@ -12,6 +12,8 @@ import { createPlugins } from "./plugins/index.ts";
 import { Courier } from "./reconciler/courier.ts";
 import { Inspector } from "./reconciler/inspector.ts";
 import { Reconciler } from "./reconciler/reconciler.ts";
+import { recoverIfRestored } from "./reconciler/recovering.ts";
+import { RECOVERING } from "./rpc/guards.ts";
 import { maintenanceHandlers } from "./rpc/handlers.ts";
 import { requestSchemas } from "./rpc/schemas.ts";
 import { type MaintenanceSettings, maintenanceSettings } from "./settings.ts";
@@ -38,15 +40,17 @@ export const maintenance: Service<MaintenanceSettings> = {
 
     const watcher = new FleetWatcher(kube, log);
     runtime.run("cluster", (stop) => watcher.run(stop));
-    runtime.readyWhen(() => watcher.problem);
+    runtime.readyWhen(() => watcher.problem ?? (store.store.recovery && RECOVERING));
 
     const plugins = createPlugins({ kube: forPlugins, clock, log });
     const neighbours = connectNeighbours(runtime, settings);
     const sources = { clock, store, fleet: watcher.fleet, config, plugins, neighbours };
     const inspector = new Inspector({ problem: () => watcher.problem, ...sources });
     const handlers = maintenanceHandlers({ store, inspector, clock });
-    runtime.serve(MaintenanceServiceDefinition, handlers, requestSchemas);
-    runtime.listen("info", INFO_PORT_OFFSET, infoListener({ inspector, log }));
+    runtime.serve(MaintenanceServiceDefinition, handlers, requestSchemas, {
+      essential: ["assignNodes", "completeNodes", "freezeFleet"],
+    });
+    runtime.listen("status", INFO_PORT_OFFSET, infoListener(runtime, inspector));
 
     const cluster = new KubeCluster(kube, watcher);
     const courier = new Courier({ clock, log, plugins, cluster });
@@ -69,7 +73,10 @@ export const maintenance: Service<MaintenanceSettings> = {
     runtime.run("courier", (stop) => courier.run(stop));
     runtime.run("reconciler", async (stop) => {
       await watcher.untilSynced(stop);
-      await store.store.whileLeading(stop, (term) => reconciler.lead(term));
+      await store.store.whileLeading(stop, async (term) => {
+        await recoverIfRestored({ log, ...sources }, term);
+        await reconciler.lead(term);
+      });
     });
     startRelay(runtime, store.store);
   },

@@ -10,7 +10,7 @@ import { hasStopped, type MaintenanceConnection, track } from "./tracking.ts";
 import type { NodeWork, RolloutStatus, WorkOptions } from "./types.ts";
 
 /** A worker that is killed keeps its nodes from the next one for this long. */
-const ASSIGNMENT_TTL_MS = 15_000;
+const ASSIGNMENT_TTL = durationFromMs(15_000);
 const RENEW_EVERY_MS = 5000;
 const GIVE_UP_TIMEOUT_MS = 2000;
 const LONGEST_FAILURE = 1000;
@@ -95,8 +95,7 @@ export class Worker {
       const nodes = [...new Set([...this.#free, ...running.keys()])];
       if (nodes.length === 0) continue;
       for (const node of nodes) this.#taken.add(node);
-      const ttl = durationFromMs(ASSIGNMENT_TTL_MS);
-      const assigning = { request: this.#request, worker: this.#name, nodes, ttl };
+      const assigning = { request: this.#request, worker: this.#name, nodes, ttl: ASSIGNMENT_TTL };
       const { holds } = await this.#connection.methods.assignNodes(assigning, this.#patiently());
       for (const { node } of holds) if (!running.has(node)) this.#start(node);
       const kept = new Set(holds.map(({ node }) => node));
@@ -141,16 +140,28 @@ export class Worker {
       if (signal.aborted) return;
       failure = failureText(error);
     }
-    const report = { request: this.#request, nodes: [node], failure };
     try {
       // Work that finished just as it was aborted is still worth a brief try.
-      const options = signal.aborted ? this.#briefly() : this.#patiently();
-      await this.#connection.methods.completeNodes(report, options);
+      await this.#report(node, failure, signal.aborted ? this.#briefly() : this.#patiently());
       this.#taken.delete(node);
     } catch (error) {
       // Someone else has completed the node, or it is gone.
       if (!hasReason(error, "NODE_NOT_DRAINED", "REQUEST_ENDED")) throw error;
     }
+  }
+
+  /** An outage of the server lapses every assignment, so a node that nobody took is asked for again. */
+  async #report(node: string, failure: string, options: CallOptions): Promise<void> {
+    const { assignNodes, completeNodes } = this.#connection.methods;
+    const ours = { request: this.#request, worker: this.#name, nodes: [node] };
+    do {
+      try {
+        await completeNodes({ ...ours, failure }, options);
+        return;
+      } catch (error) {
+        if (!hasReason(error, "ASSIGNMENT_LOST")) throw error;
+      }
+    } while ((await assignNodes({ ...ours, ttl: ASSIGNMENT_TTL }, options)).holds.length > 0);
   }
 
   async #jobsOver(): Promise<void> {
@@ -170,7 +181,8 @@ export class Worker {
   }
 
   #briefly(): CallOptions {
-    return { context: this.#options.context, retryForMs: 0, attemptTimeoutMs: GIVE_UP_TIMEOUT_MS };
+    const { context, token } = this.#options;
+    return { context, token, retryForMs: 0, attemptTimeoutMs: GIVE_UP_TIMEOUT_MS };
   }
 
   readonly #fail = (error: unknown): void => {

@@ -7,7 +7,7 @@ import { CLEARING, clearanceBlocker, isCleared } from "./gates/clearance.ts";
 import { turnBlocker } from "./gates/turns.ts";
 import { furthestState, type NodeView, profilesOf } from "./node.ts";
 import { planNode } from "./plan.ts";
-import { hasEnded, type Hold, OUT_OF_SERVICE } from "./requests/request.ts";
+import { hasEnded, type Hold, OUT_OF_SERVICE, RESTORED } from "./requests/request.ts";
 import { holdBlocker } from "./requests/rollout.ts";
 import type { World } from "./world.ts";
 
@@ -76,6 +76,10 @@ function requesterBlocker({ ledger }: World, hold: Hold): Blocker | undefined {
     return { reason: "REQUESTER", message: `request ${request} has it drained: ${remedy}`, ref };
   }
   if (phase !== "quarantined") return undefined;
+  if (failure?.reason === RESTORED) {
+    const message = `request ${request} has it out: ${failure.message}: ${remedy}`;
+    return { reason: "QUARANTINED", message, ref };
+  }
   const what = failure?.reason === "VERIFICATION_FAILED" ? "verification" : "work";
   const verified = ledger.book.requestOf(hold).work?.verifyObjects ? ", once it is verified" : "";
   const message = `the ${what} of request ${request} failed (${failure?.message ?? ""}): ${remedy}${verified}`;

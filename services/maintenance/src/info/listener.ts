@@ -1,5 +1,5 @@
-import type { RequestListener, ServerResponse } from "node:http";
-import { messageOf, type Runtime } from "@paddock/runtime";
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { messageOf, type Runtime, sendRefusal } from "@paddock/runtime";
 import type { Explanation } from "../domain/explanation.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
 import { nodeInfo } from "./node-info.ts";
@@ -15,10 +15,10 @@ const PAGE_TYPE = {
 };
 
 /** Upstream's `/api/v1/info` and status page. Neither changes anything. */
-export function infoListener({
-  inspector,
-  log,
-}: { readonly inspector: Inspector } & Pick<Runtime, "log">): RequestListener {
+export function infoListener(
+  runtime: Pick<Runtime, "identify" | "log">,
+  inspector: Inspector,
+): RequestListener {
   const labelFilter = () => inspector.config.current?.labelFilter ?? [];
 
   /** Visitors who overlap share one run of the fleet's checks. */
@@ -47,7 +47,7 @@ export function infoListener({
     ["/static/", page],
   ]);
 
-  return ({ method, url = "" }, response) => {
+  function answer({ method, url = "" }: IncomingMessage, response: ServerResponse): void {
     const [path = ""] = url.split("?");
     const route = routes.get(path);
     if (method !== "GET" && method !== "HEAD")
@@ -56,11 +56,20 @@ export function infoListener({
     else if (!route) response.writeHead(404, TEXT_TYPE).end("Try / or /api/v1/info.\n");
     else {
       route(response).catch((error: unknown) => {
-        log.warn({ err: error, path }, "the fleet could not be shown");
+        runtime.log.warn({ err: error, path }, "the fleet could not be shown");
         response.writeHead(503, TEXT_TYPE).end(`${messageOf(error)}\n`);
       });
     }
-  };
+  }
+
+  return (request, response) =>
+    void runtime
+      .identify(request)
+      .then((principal) => principal.require({ resource: "nodes", verb: "list" }))
+      .then(
+        () => answer(request, response),
+        (error: unknown) => sendRefusal(response, error),
+      );
 }
 
 const LONGEST_EVALUATION_MS = 60_000;

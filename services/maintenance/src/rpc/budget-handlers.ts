@@ -6,6 +6,7 @@ import { removeBudget, setBudget } from "../domain/requests/budgets.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
 import { budgetMessage, parseAmount } from "../wire/fleet.ts";
 import { accepted, type Backends, type Handlers, once, requireCluster } from "./calls.ts";
+import { requireIdentity } from "./guards.ts";
 
 export function budgetHandlers({
   store,
@@ -14,6 +15,7 @@ export function budgetHandlers({
   const configured = () => inspector.config.current?.budgets ?? [];
   return {
     async putBudget(asked, call) {
+      requireIdentity(call);
       if (!asked.budget) throw invalidField("budget", "is required");
       const { name, selector, groupBy, maxUnavailable, maxDomains } = asked.budget;
       const terms = {
@@ -33,6 +35,7 @@ export function budgetHandlers({
     },
 
     async deleteBudget(asked, call) {
+      requireIdentity(call);
       const outcome = await store.decide(
         (tx) => removeBudget(tx, asked.name, configured(), causeOf(call)),
         once(call, "DeleteBudget", asked),

@@ -16,6 +16,7 @@ import {
   requireCluster,
   selectorOf,
 } from "./calls.ts";
+import { requireIdentity } from "./guards.ts";
 
 const MOST_ALERTS = 20;
 
@@ -45,6 +46,7 @@ export function fleetHandlers({
     },
 
     async freezeFleet(asked, call) {
+      requireIdentity(call);
       const freeze = await store.decide(
         (tx) => freezeFleet(tx, asked.reason, causeOf(call)),
         once(call, "FreezeFleet", asked),
@@ -53,6 +55,7 @@ export function fleetHandlers({
     },
 
     async resumeFleet(asked, call) {
+      requireIdentity(call);
       const ended = await store.decide(
         (tx) => {
           const { freeze } = tx.ledger.fleet;

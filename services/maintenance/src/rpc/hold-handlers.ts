@@ -1,7 +1,8 @@
 import { durationToMs } from "@paddock/api/common";
 import type * as Api from "@paddock/api/maintenance";
-import { causeOf, readPage, takePage, Wakeup } from "@paddock/runtime";
+import { readPage, takePage, Wakeup } from "@paddock/runtime";
 import type { Ledger } from "../domain/ledger.ts";
+import { refuseStranger } from "../domain/requests/actor.ts";
 import { isRefused, requestNotFound } from "../domain/requests/refusals.ts";
 import type { Hold } from "../domain/requests/request.ts";
 import { holdBlocker } from "../domain/requests/rollout.ts";
@@ -9,6 +10,7 @@ import { assign, complete, giveUp } from "../domain/requests/work.ts";
 import { holdPhase } from "../wire/enums.ts";
 import { holdMessage } from "../wire/requests.ts";
 import { accepted, type Backends, type Handlers, once } from "./calls.ts";
+import { actorOf, requireRecovered } from "./guards.ts";
 import { liveRequest, refuseAbsent, viewEndedHolds, viewRequest } from "./views.ts";
 
 const ASSIGNMENT_TTL_MS = 60_000;
@@ -22,6 +24,7 @@ export function holdHandlers(
     watchHolds: ({ request }, { signal }) => watchHolds(backends, request, signal),
 
     async listHolds(asked) {
+      await requireRecovered(store);
       const { request: id, phases } = asked;
       const page = readPage(asked, { id, phases });
       const wanted = (phase: Api.HoldPhase, index: number): boolean =>
@@ -45,23 +48,35 @@ export function holdHandlers(
     },
 
     // A replayed answer could promise a node that has since gone to another worker.
-    async assignNodes(asked) {
+    async assignNodes(asked, call) {
+      const actor = await actorOf(store, call);
       const ttlMs = asked.ttl ? durationToMs(asked.ttl) : ASSIGNMENT_TTL_MS;
-      const holds = await store.decide((tx) => {
-        if (!tx.book.requests.get(asked.request)) return undefined;
+      const outcome = await store.decide((tx) => {
+        const request = tx.book.requests.get(asked.request);
+        if (!request) return undefined;
+        const stranger = refuseStranger(request, actor);
+        if (stranger) return stranger;
         if (!asked.release) return assign(tx, asked, ttlMs);
         giveUp(tx, asked);
         return [];
       });
+      const holds = accepted<Hold[] | undefined>(outcome);
       // A request that has ended has nothing to assign, but one that never was is an error.
       if (!holds) await viewRequest(store, asked.request);
       return { holds: (holds ?? []).map((hold) => holdMessage(hold)) };
     },
 
     async completeNodes(asked, call) {
-      const { nodes, request, owner, failure } = asked;
+      const { nodes, request, owner, failure, worker } = asked;
+      const actor = await actorOf(store, call);
       const by = request === "" ? { owner: owner || call.caller.name } : { request };
-      const report = { nodes, by, failure: failure || undefined, ...causeOf(call) };
+      const report = {
+        nodes,
+        by,
+        failure: failure || undefined,
+        worker: worker || undefined,
+        ...actor,
+      };
       const holds = await store.decide(
         (tx) =>
           request === "" || tx.book.requests.get(request)
@@ -88,6 +103,7 @@ async function* watchHolds(
   id: string,
   signal: AbortSignal,
 ): AsyncGenerator<Api.WatchHoldsResponse> {
+  await requireRecovered(store);
   const committed = new Wakeup(clock);
   const unsubscribe = store.store.onCommit(committed.ring);
   const sent = new Map<string, Sent>();

@@ -21,6 +21,7 @@ import {
   requireCluster,
   selectorOf,
 } from "./calls.ts";
+import { requireIdentity, requireRecovered } from "./guards.ts";
 import { liveRequest, viewRequest } from "./views.ts";
 
 export function requestHandlers({
@@ -30,7 +31,9 @@ export function requestHandlers({
 }: Backends): Handlers<"requestMaintenance" | "getRequest" | "listRequests"> {
   return {
     async requestMaintenance(asked, call) {
+      if (!asked.validateOnly) requireIdentity(call);
       requireCluster(inspector);
+      await requireRecovered(store);
       const { selector: text, reuse, validateOnly } = asked;
       const selector = text === "" ? undefined : { text, parsed: selectorOf(text) };
       const terms = { ...termsOf(asked, call.caller.name), ...causeOf(call) };

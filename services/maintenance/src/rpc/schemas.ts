@@ -126,6 +126,7 @@ export const requestSchemas: RequestSchemas<MaintenanceServiceDefinition> = {
     request: text(128),
     owner,
     failure: reason,
+    worker: text(512),
   }),
   getFleet: z.object({}),
   freezeFleet: z.object({ requestId, reason }),

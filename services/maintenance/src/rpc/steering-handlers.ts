@@ -1,10 +1,12 @@
 import type { MaintenanceRequest } from "@paddock/api/maintenance";
-import { type Call, causeOf } from "@paddock/runtime";
+import type { Call } from "@paddock/runtime";
 import type { Transaction } from "../domain/ledger.ts";
+import { type Actor, refuseStranger } from "../domain/requests/actor.ts";
 import { isRefused, type Refused, requestNotFound } from "../domain/requests/refusals.ts";
 import type { Request } from "../domain/requests/request.ts";
 import { approve, cancel, pause, resume } from "../domain/requests/steering.ts";
 import { accepted, type Backends, type Handlers, once } from "./calls.ts";
+import { actorOf } from "./guards.ts";
 import { refuseAbsent, viewRequest } from "./views.ts";
 
 export function steeringHandlers({
@@ -14,13 +16,14 @@ export function steeringHandlers({
     method: string,
     asked: { requestId: string; id: string },
     call: Call,
-    decision: (tx: Transaction, request: Request) => Request | Refused,
+    decision: (tx: Transaction, request: Request, actor: Actor) => Request | Refused,
   ): Promise<{ request: MaintenanceRequest }> {
     const { id } = asked;
+    const actor = await actorOf(store, call);
     const refusal = await store.decide(
       (tx) => {
         const request = tx.book.requests.get(id);
-        const outcome = request ? decision(tx, request) : requestNotFound(id);
+        const outcome = request ? decision(tx, request, actor) : requestNotFound(id);
         return isRefused(outcome) ? outcome : undefined;
       },
       once(call, method, asked),
@@ -32,24 +35,33 @@ export function steeringHandlers({
 
   return {
     approveRequest: (asked, call) =>
-      steer("ApproveRequest", asked, call, (tx, request) => approve(tx, request, causeOf(call))),
+      steer("ApproveRequest", asked, call, (tx, request, actor) => approve(tx, request, actor)),
 
     pauseRequest: (asked, call) =>
-      steer("PauseRequest", asked, call, (tx, request) =>
-        pause(tx, request, causeOf(call), asked.reason),
+      steer(
+        "PauseRequest",
+        asked,
+        call,
+        (tx, request, actor) =>
+          refuseStranger(request, actor) ?? pause(tx, request, actor, asked.reason),
       ),
 
     resumeRequest: (asked, call) =>
-      steer("ResumeRequest", asked, call, (tx, request) =>
-        resume(tx, request, causeOf(call), asked),
+      steer(
+        "ResumeRequest",
+        asked,
+        call,
+        (tx, request, actor) => refuseStranger(request, actor) ?? resume(tx, request, actor, asked),
       ),
 
     // Cancelling twice is cancelling once, so the request id needs no replay.
     async cancelRequest({ id }, call) {
-      await store.decide((tx) => {
+      const actor = await actorOf(store, call);
+      const outcome = await store.decide((tx) => {
         const request = tx.book.requests.get(id);
-        if (request) cancel(tx, request, causeOf(call));
+        return request && (refuseStranger(request, actor) ?? cancel(tx, request, actor));
       });
+      accepted(outcome);
       return { request: await viewRequest(store, id) };
     },
   };

@@ -46,6 +46,18 @@ export class MaintenanceStore {
     return this.store.write((batch) => decision(transactionOf(batch, this.ledger)), options);
   }
 
+  isRecovering(): Promise<boolean> {
+    return this.store.read(() => this.store.recovery !== undefined);
+  }
+
+  /** Ends a recovery in the same write as the decision that makes up for the backup. */
+  finishRecovery(decision: (tx: Transaction) => void, options: WriteOptions): Promise<void> {
+    return this.store.write((batch) => {
+      decision(transactionOf(batch, this.ledger));
+      batch.finishRecovery();
+    }, options);
+  }
+
   read<T>(look: (ledger: Ledger, position: Position) => T): Promise<T> {
     return this.store.read((position) => look(this.ledger, position));
   }

@@ -38,7 +38,9 @@ async function restored(engine) {
     dataDir: tempDir(),
     ...(engine === "PostgreSQL" && { databaseUrl: await testDatabase() }),
   };
-  await loadStore({ service: "maintenance", ...location }, SCHEMAS, DUMP.split("\n"), clock.now());
+  await loadStore({ service: "maintenance", ...location }, SCHEMAS, DUMP.split("\n"), clock.now(), {
+    recover: false,
+  });
   let store;
   const start = async (runtime, settings) => {
     store = await MaintenanceStore.open(runtime, settings);
@@ -63,6 +65,7 @@ async function restored(engine) {
     handlers[method](MaintenanceServiceDefinition.methods[method].requestType.create(fields), {
       caller: { name: "ann", groups: [] },
       trace: ROOT_CONTEXT,
+      may: async () => true,
       signal: new AbortController().signal,
     });
   const decide = (decision) => store.decide((tx) => decision(tx, worldOf(sources)));

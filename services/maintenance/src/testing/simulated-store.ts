@@ -6,6 +6,8 @@ import type { Change } from "../domain/changes.ts";
 import { Ledger, type Transaction } from "../domain/ledger.ts";
 import { passTime } from "../domain/requests/holds.ts";
 
+export type Backup = readonly ReadonlyMap<string, unknown>[];
+
 type Listener = (table: string, key: string) => void;
 
 /** The store without its disk: one decision at a time, each kept or undone whole. */
@@ -64,6 +66,20 @@ export class SimulatedStore {
     await setImmediate();
     this.calls++;
     return look(this.ledger, { epoch: 1, sequence: this.#sequence });
+  }
+
+  backUp(): Backup {
+    return this.#memory.tables.map(
+      (table) => new Map(Array.from(table.keys(), (key) => [key, table.get(key)])),
+    );
+  }
+
+  restore(backup: Backup): void {
+    this.listeners = [];
+    for (const [at, table] of this.#memory.tables.entries()) {
+      for (const key of [...table.keys()]) table.install(key, undefined);
+      for (const [key, row] of backup[at] ?? []) table.install(key, row);
+    }
   }
 
   onChange<Row>(table: Table<Row>, listener: (key: string, row: Row | undefined) => void): void {

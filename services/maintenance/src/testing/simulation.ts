@@ -11,6 +11,7 @@ import type { MaintenanceConfig } from "../domain/config.ts";
 import type { Transaction } from "../domain/ledger.ts";
 import type { NodeView } from "../domain/node.ts";
 import type { Workload } from "../domain/pods.ts";
+import { recover } from "../domain/recovery.ts";
 import type { DrainOptions } from "../domain/requests/request.ts";
 import { cancel } from "../domain/requests/steering.ts";
 import { submit } from "../domain/requests/submit.ts";
@@ -20,9 +21,10 @@ import type { Plugins } from "../plugins/types.ts";
 import { Courier } from "../reconciler/courier.ts";
 import { Inspector } from "../reconciler/inspector.ts";
 import { Reconciler } from "../reconciler/reconciler.ts";
+import { worldOf } from "../reconciler/shift.ts";
 import { SimulatedCluster } from "./simulated-cluster.ts";
 import { SimulatedNeighbours } from "./simulated-neighbours.ts";
-import { SimulatedStore } from "./simulated-store.ts";
+import { type Backup, SimulatedStore } from "./simulated-store.ts";
 
 export const CAUSE = { caller: { name: "dana", groups: [] }, trace: {} };
 
@@ -191,7 +193,7 @@ export class Simulation {
 
   complete(request: string, node: string): Promise<void> {
     return this.decide(`${request} completes ${node}`, (tx) =>
-      complete(tx, { nodes: [node], by: { request }, ...CAUSE }),
+      complete(tx, { nodes: [node], by: { request }, manages: true, ...CAUSE }),
     );
   }
 
@@ -200,6 +202,17 @@ export class Simulation {
       const open = tx.book.requests.get(request);
       return open && cancel(tx, open, CAUSE);
     });
+  }
+
+  /** Stops the leader, puts a backup of the store back, and starts one that recovers first. */
+  async restore(backup: Backup): Promise<void> {
+    const { clock, store, cluster, config, plugins, neighbours } = this;
+    this.#leading.abort();
+    await this.settle();
+    store.restore(backup);
+    const world = worldOf({ clock, store, config, plugins, neighbours, fleet: cluster.fleet });
+    await this.decide("a restore", (tx) => recover(tx, world, new Set()));
+    await this.start();
   }
 
   decide(what: string, decision: (tx: Transaction) => unknown): Promise<void> {

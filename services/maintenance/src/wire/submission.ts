@@ -4,11 +4,10 @@ import { type Duration, durationToMs } from "@paddock/api/common";
 import type * as Api from "@paddock/api/maintenance";
 import { canonicalText } from "@paddock/runtime";
 import type { DrainOptions } from "../domain/requests/request.ts";
-import type { Submission } from "../domain/requests/submit.ts";
+import { DEFAULT_DRAIN, type Submission } from "../domain/requests/submit.ts";
 import { FAILURE_ACTIONS, TIMEOUT_ACTIONS, wordFor } from "./enums.ts";
 import { parseAmount } from "./fleet.ts";
 
-const DRAIN_TIMEOUT_MS = 10 * 60_000;
 const TIMEOUT_WITH_JOBS_MS = 24 * 3_600_000;
 const WORK_TIMEOUT_MS = 3_600_000;
 const GROWTH = 2;
@@ -36,8 +35,9 @@ function drainOf(drain: Partial<Api.DrainOptions> = {}): DrainOptions {
   const waitForPods = drain.waitForPods || undefined;
   return {
     preflight: !drain.skipPreflight,
-    timeoutMs: msOf(drain.timeout) ?? (waitForPods ? TIMEOUT_WITH_JOBS_MS : DRAIN_TIMEOUT_MS),
-    onTimeout: wordFor(TIMEOUT_ACTIONS, drain.onTimeout) ?? "fail",
+    timeoutMs:
+      msOf(drain.timeout) ?? (waitForPods ? TIMEOUT_WITH_JOBS_MS : DEFAULT_DRAIN.timeoutMs),
+    onTimeout: wordFor(TIMEOUT_ACTIONS, drain.onTimeout) ?? DEFAULT_DRAIN.onTimeout,
     waitForPods,
     gracePeriodMs: msOf(drain.gracePeriod),
     allowPending: drain.allowPending || undefined,

@@ -2,7 +2,7 @@
 // each function looks it up again, and does nothing if it has left the phase that the news is about.
 import type { Blocker, Cause } from "@paddock/runtime/cause";
 import type { RequestTransaction } from "./book.ts";
-import type { Failure, Hold, Phase } from "./request.ts";
+import { type Failure, type Hold, type Phase, RESTORED } from "./request.ts";
 import { rolloutBlocker } from "./rollout.ts";
 import { enter, settle } from "./settle.ts";
 
@@ -71,11 +71,12 @@ export function markReturned(tx: RequestTransaction, ref: HoldRef): void {
   settle(tx, hold.request);
 }
 
-/** A quarantined node is still drained, so only its work is repeated. */
+/** A quarantined node is still drained, so only its work is repeated. One found by a restore may not be. */
 export function tryAgain(tx: RequestTransaction, hold: Hold, cause?: Cause): void {
   const { request, node, index, phase, attempt } = hold;
   const fresh = { request, node, index, phase, attempt: attempt + 1, enteredAtMs: {} };
-  if (phase === "quarantined") enter(tx, { ...fresh, wave: hold.wave }, "drained", cause);
+  const from = hold.failure?.reason === RESTORED ? "draining" : "drained";
+  if (phase === "quarantined") enter(tx, { ...fresh, wave: hold.wave }, from, cause);
   else enter(tx, fresh, "queued", cause);
 }
 

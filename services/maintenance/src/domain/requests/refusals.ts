@@ -2,12 +2,14 @@ import { type Refusal, refusals } from "@paddock/runtime/refusal";
 
 export type Reason =
   | "AMBIGUOUS_REQUEST"
+  | "ASSIGNMENT_LOST"
   | "BUDGET_IN_CONFIG"
   | "BUDGET_NOT_FOUND"
   | "HOLD_NOT_FOUND"
   | "INVALID_BUNDLE"
   | "NODE_NOT_DRAINED"
   | "NODE_NOT_FOUND"
+  | "NOT_OWNER"
   | "NO_NODES_SELECTED"
   | "NO_ROOM_LEFT"
   | "REQUEST_ENDED"

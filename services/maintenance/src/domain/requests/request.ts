@@ -6,6 +6,9 @@ export interface Failure {
   readonly message: string;
 }
 
+/** The reason of a pause or a failure that stands for what a backup did not know. */
+export const RESTORED = "RESTORED";
+
 export interface DrainOptions {
   readonly preflight: boolean;
   readonly timeoutMs: number;
@@ -61,7 +64,8 @@ export interface Pause extends Act {
     | "CANARY_FAILED"
     | "TOO_MANY_FAILURES"
     | "NO_ROOM_LEFT"
-    | "ONLY_FAILED_LEFT";
+    | "ONLY_FAILED_LEFT"
+    | typeof RESTORED;
   readonly message: string;
 }
 

@@ -157,7 +157,8 @@ describe("sharing a node", () => {
     const desk = started("a");
     desk.ask("a", { id: "s", owner: "bob", reason: "disk" });
     desk.run();
-    const report = (whose) => complete(desk, { ...by("local"), nodes: ["a"], by: whose });
+    const report = (whose) =>
+      complete(desk, { ...by("local"), manages: true, nodes: ["a"], by: whose });
     return { desk, report };
   }
 
@@ -392,6 +393,23 @@ test("a drained node is one worker's for as long as it renews", () => {
   expect(take("two")).toEqual([]);
   desk.advance(1);
   expect([take("two"), take("one")]).toEqual([["a"], []]);
+});
+
+test("a worker reports only on a node that is still its own", () => {
+  const desk = started("a");
+  const take = (worker) => assign(desk, { request: "r", nodes: ["a"], worker }, 100);
+  const report = (worker) =>
+    complete(desk, { ...by("ann"), nodes: ["a"], by: { request: "r" }, worker });
+  take("one");
+  desk.advance(100);
+  expect(report("one").reason).toBe("ASSIGNMENT_LOST");
+  take("two");
+  expect(report("one").message).toContain("two has it now");
+  expect(desk.phases()).toEqual({ drained: "a" });
+  expect([report("two"), report("two")]).toMatchObject([
+    [{ phase: "returning" }],
+    [{ phase: "returning" }],
+  ]);
 });
 
 test("whatever happens, a rollout keeps to its limits and can be finished", () => {

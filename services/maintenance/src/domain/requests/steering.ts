@@ -7,7 +7,7 @@ import { hasEnded, type Hold, type Request } from "./request.ts";
 import { enter, settle, updateRequest, whyPause } from "./settle.ts";
 
 /** Without authentication everyone has this name, so it cannot tell two people apart. */
-const ANONYMOUS = "local";
+const LOCAL = "local";
 
 const beingCancelled = ({ id }: Request): Refused => requestEnded(id, "is being cancelled");
 
@@ -16,7 +16,7 @@ export function approve(tx: RequestTransaction, request: Request, cause: Cause):
   const { caller } = cause;
   if (cancellation) return beingCancelled(request);
   if (!needsApproval || approval) return request;
-  if (caller.name === request.caller.name && caller.name !== ANONYMOUS) {
+  if (caller.name === request.caller.name && caller.name !== LOCAL) {
     const message = `${caller.name} made request ${id}, so someone else must approve it`;
     return refuse("SELF_APPROVAL", message, { request: id });
   }

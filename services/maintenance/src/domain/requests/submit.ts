@@ -16,6 +16,12 @@ export const LIMITS = {
   withBundles: 200,
 };
 
+export const DEFAULT_DRAIN: DrainOptions = {
+  preflight: true,
+  timeoutMs: 10 * 60_000,
+  onTimeout: "fail",
+};
+
 export type Amount = { readonly count: number } | { readonly percent: number };
 
 export interface Submission extends Cause {

@@ -1,5 +1,6 @@
 // The requester's part: taking drained nodes in hand, and reporting on them.
 import type { Cause } from "@paddock/runtime/cause";
+import { type Actor, refuseStranger } from "./actor.ts";
 import type { RequestBook, RequestTransaction } from "./book.ts";
 import { recordFailure, unassign } from "./holds.ts";
 import { isRefused, refuse, type Refused } from "./refusals.ts";
@@ -34,11 +35,17 @@ function holdsIn(book: RequestBook, { request, nodes }: Assigning): Hold[] {
   return [...new Set(nodes)].flatMap((node) => book.get(request, node) ?? []);
 }
 
-export interface Report extends Cause {
+/** How the work on a node ended. */
+export interface Result extends Cause {
+  readonly failure?: string | undefined;
+}
+
+export interface Report extends Result, Actor {
   readonly nodes: readonly string[];
   /** The request, or else the owner whose request it is. */
   readonly by: { readonly request: string } | { readonly owner: string };
-  readonly failure?: string | undefined;
+  /** Must have each node assigned to it. Unset for a person, who overrules any worker. */
+  readonly worker?: string | undefined;
 }
 
 export function complete(tx: RequestTransaction, report: Report): Hold[] | Refused {
@@ -46,9 +53,15 @@ export function complete(tx: RequestTransaction, report: Report): Hold[] | Refus
   for (const node of new Set(report.nodes)) {
     const hold = findHold(tx.book, node, report);
     if (isRefused(hold)) return hold;
+    const stranger = refuseStranger(tx.book.requestOf(hold), report);
+    if (stranger) return stranger;
     if (hold.phase === "drained" && runsItself(tx.book, hold.request)) return underWay(hold);
     if (!isReportable(hold) && !(hold.completion && report.failure === undefined)) {
       return notDrained(hold);
+    }
+    const { worker } = report;
+    if (worker !== undefined && isReportable(hold) && hold.assignment?.worker !== worker) {
+      return assignmentLost(hold, worker);
     }
     found.push(hold);
   }
@@ -65,11 +78,7 @@ function runsItself({ requests }: RequestBook, id: string): boolean {
   return (requests.get(id)?.work?.runObjects ?? 0) > 0;
 }
 
-export function concludeWork(
-  tx: RequestTransaction,
-  hold: Hold,
-  report: Omit<Report, "nodes" | "by">,
-): Hold {
+export function concludeWork(tx: RequestTransaction, hold: Hold, report: Result): Hold {
   const cause = { caller: report.caller, trace: report.trace };
   const { rollout, cancellation, work } = tx.book.requestOf(hold);
   if (report.failure === undefined) {
@@ -126,6 +135,12 @@ function listed(book: RequestBook, holds: readonly Hold[]): string {
 function underWay({ node, request }: Hold): Refused {
   const message = `request ${request} runs its own bundle on node ${node}: wait for that, or cancel the request`;
   return refuse("WORK_UNDER_WAY", message, { node, request });
+}
+
+function assignmentLost({ node, request, assignment }: Hold, worker: string): Refused {
+  const now = assignment ? `${assignment.worker} has it now` : "its assignment has lapsed";
+  const message = `node ${node} is not assigned to ${worker}: ${now}`;
+  return refuse("ASSIGNMENT_LOST", message, { node, request });
 }
 
 function notDrained({ node, request, phase }: Hold): Refused {

@@ -90,7 +90,13 @@ export class Desk {
   }
 
   finish(nodes: string, failure?: string, request = "r"): void {
-    const report = { ...by("ann"), nodes: Array.from(nodes), by: { request }, failure };
+    const report = {
+      ...by("ann"),
+      nodes: Array.from(nodes),
+      by: { request },
+      failure,
+      manages: true,
+    };
     const outcome = complete(this, report);
     if (isRefused(outcome)) throw new Error(outcome.message);
     this.run();

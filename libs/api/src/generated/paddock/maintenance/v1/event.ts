@@ -15,8 +15,8 @@ import { Hold, MaintenanceRequest } from "./request.ts";
  *
  *   request.{created,approved,paused,resumed,soaking,advanced,       the request's id
  *            cancelling,succeeded,failed,cancelled}
- *   hold.{queued,waiting,draining,drained,quarantined,returning,     the node's name
- *         done,failed,cancelled}
+ *   hold.{queued,waiting,draining,drained,verifying,quarantined,     the node's name
+ *         returning,done,failed,cancelled}
  *   node.{transitioned,corrupt}                                      the node's name
  *   slot.{taken,adopted,freed}                                       the node's name
  *   drain.{started,blocked,overdue,finished,stopped}                 the node's name

@@ -177,6 +177,11 @@ export interface CompleteNodesRequest {
   owner: string;
   /** If set, the work failed for this reason, which counts toward the request's pause. */
   failure: string;
+  /**
+   * As in AssignNodes: each node must still be assigned to it. A program that shares a request
+   * should set it. Unset, the report overrules any worker, as a person's does.
+   */
+  worker: string;
 }
 
 export interface CompleteNodesResponse {
@@ -2304,7 +2309,7 @@ export const AssignNodesResponse: MessageFns<AssignNodesResponse> = {
 };
 
 function createBaseCompleteNodesRequest(): CompleteNodesRequest {
-  return { requestId: "", nodes: [], request: "", owner: "", failure: "" };
+  return { requestId: "", nodes: [], request: "", owner: "", failure: "", worker: "" };
 }
 
 export const CompleteNodesRequest: MessageFns<CompleteNodesRequest> = {
@@ -2323,6 +2328,9 @@ export const CompleteNodesRequest: MessageFns<CompleteNodesRequest> = {
     }
     if (message.failure !== "") {
       writer.uint32(42).string(message.failure);
+    }
+    if (message.worker !== "") {
+      writer.uint32(50).string(message.worker);
     }
     return writer;
   },
@@ -2380,6 +2388,14 @@ export const CompleteNodesRequest: MessageFns<CompleteNodesRequest> = {
             message.failure = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.worker = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2403,6 +2419,7 @@ export const CompleteNodesRequest: MessageFns<CompleteNodesRequest> = {
       request: isSet(object.request) ? globalThis.String(object.request) : "",
       owner: isSet(object.owner) ? globalThis.String(object.owner) : "",
       failure: isSet(object.failure) ? globalThis.String(object.failure) : "",
+      worker: isSet(object.worker) ? globalThis.String(object.worker) : "",
     };
   },
 
@@ -2423,6 +2440,9 @@ export const CompleteNodesRequest: MessageFns<CompleteNodesRequest> = {
     if (message.failure !== "") {
       obj.failure = message.failure;
     }
+    if (message.worker !== "") {
+      obj.worker = message.worker;
+    }
     return obj;
   },
 
@@ -2436,6 +2456,7 @@ export const CompleteNodesRequest: MessageFns<CompleteNodesRequest> = {
     message.request = object.request ?? "";
     message.owner = object.owner ?? "";
     message.failure = object.failure ?? "";
+    message.worker = object.worker ?? "";
     return message;
   },
 };
@@ -4379,13 +4400,17 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *                        HOLD_NOT_FOUND       no such request holds the node
  *   FAILED_PRECONDITION  NO_NODES_SELECTED
  *                        NODE_NOT_DRAINED
+ *                        ASSIGNMENT_LOST      the node is no longer that worker's
  *                        WORK_UNDER_WAY       the request's own bundle decides the node's outcome
  *                        REQUEST_ENDED        it has ended, or is being cancelled
  *                        NO_ROOM_LEFT         see ResumeRequestRequest.skip_failed
  *                        BUDGET_IN_CONFIG
  *                        SELF_APPROVAL
+ *   PERMISSION_DENIED    NOT_OWNER            another caller's request needs requests:manage
+ *                        ANONYMOUS_CALLER
  *   RESOURCE_EXHAUSTED   TOO_MANY_REQUESTS, TOO_MANY_BUDGETS
  *   UNAVAILABLE          CLUSTER_UNAVAILABLE, STORE_UNAVAILABLE
+ *                        RECOVERING           after a restore, until the Nodes have been read
  */
 export type MaintenanceServiceDefinition = typeof MaintenanceServiceDefinition;
 export const MaintenanceServiceDefinition = {

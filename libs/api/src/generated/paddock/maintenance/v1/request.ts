@@ -542,8 +542,8 @@ export interface Wave {
 
 export interface Pause {
   /**
-   * PAUSED_BY_CALLER, CANARY_FAILED, TOO_MANY_FAILURES, ONLY_FAILED_LEFT, or NO_ROOM_LEFT when
-   * quarantined nodes take up all of max_unavailable.
+   * PAUSED_BY_CALLER, CANARY_FAILED, TOO_MANY_FAILURES, ONLY_FAILED_LEFT, RESTORED, or NO_ROOM_LEFT
+   * when quarantined nodes take up all of max_unavailable.
    */
   reason: string;
   message: string;
