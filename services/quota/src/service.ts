@@ -24,7 +24,9 @@ export const quota: Service<QuotaSettings> = {
     const counters = reportMetrics(runtime.meter, store.ledger);
     const rules = rulesFrom(settings);
     const parts = { store, cluster, clock, log, counters, settings, rules };
-    runtime.serve(QuotaServiceDefinition, quotaHandlers(parts), requestSchemas);
+    runtime.serve(QuotaServiceDefinition, quotaHandlers(parts), requestSchemas, {
+      essential: ["releaseClaims"],
+    });
 
     const handlers = admissionHandlers({ store, clock, counters, audit: settings.quotaAudit });
     await startHierarchy(runtime, settings, { cluster, store, rules, ...handlers });

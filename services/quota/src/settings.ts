@@ -8,6 +8,7 @@ export interface LedgerSettings {
   readonly quotaReservationTtl: number;
   readonly quotaResync: number;
   readonly quotaDenialHistory: number;
+  readonly quotaRecovery: number;
 }
 
 export interface QuotaSettings extends KubeSettings, HierarchySettings, LedgerSettings {}
@@ -23,5 +24,9 @@ export const quotaSettings: Settings<QuotaSettings> = {
   quotaResync: setting.duration("how often the ledger is checked against the whole cluster", {
     default: "5m",
   }),
+  quotaRecovery: setting.duration(
+    "after a restore, how long owners get to put their claims again before any new one is granted",
+    { default: "1m" },
+  ),
   quotaDenialHistory: setting.duration("how long denials are kept", { default: "168h" }),
 };

@@ -1,9 +1,10 @@
 import { sameJson } from "@paddock/kube/json";
 import { subtractToZero } from "@paddock/resources";
 import { enforce, exceeded, holdsUp, type Pending } from "./judging.ts";
+import { awaitingClaims, binds } from "./recovery.ts";
 import { type Refused, UNSYNCED } from "./refusals.ts";
 import { usageOf } from "./resources.ts";
-import { type Amounts, type Claim, claimKey, type Violation } from "./rows.ts";
+import { type Amounts, type Claim, claimKey, type QuotaRow, type Violation } from "./rows.ts";
 import { isScoped } from "./scopes.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -15,6 +16,8 @@ export interface ClaimRequest {
   readonly namespace: string;
   readonly amounts: Amounts;
   readonly ttlMs?: number | undefined;
+  /** Its owner was granted it before, and acts on it. */
+  readonly held?: boolean;
 }
 
 export interface ClaimResult {
@@ -68,12 +71,14 @@ function putClaim(tx: Transaction, owner: string, request: ClaimRequest): ClaimR
   }
 
   const charged = new Set(old && ledger.lineage(old.namespace));
-  const violations = ledger
-    .quotasOver(namespace)
-    .filter((quota) => !isScoped(quota))
-    .flatMap(
-      (quota) => exceeded(ledger, quota, charged.has(quota.namespace) ? growth : usage) ?? [],
-    );
+  const growthIn = (quota: QuotaRow) => (charged.has(quota.namespace) ? growth : usage);
+  // A limit cannot undo a grant that the backup missed.
+  const isResent = tx.recovering && request.held;
+  const quotas = isResent ? [] : ledger.quotasOver(namespace).filter((quota) => !isScoped(quota));
+  if (tx.recovering && quotas.some((quota) => binds(quota, growthIn(quota)))) {
+    return { claim, granted: false, pending: awaitingClaims(namespace) };
+  }
+  const violations = quotas.flatMap((quota) => exceeded(ledger, quota, growthIn(quota)) ?? []);
   const subject = `claim/${owner}/${name}`;
   const violation = enforce(tx, { namespace, subject, user: caller.name }, violations);
   if (violation) return { claim, granted: false, violation };

@@ -8,7 +8,8 @@ import type { Transaction } from "./transaction.ts";
 
 /** Why the ledger cannot take a charge now, whatever the limits say. */
 export interface Pending {
-  readonly reason: "NOT_SYNCED" | "NAMESPACE_NOT_FOUND" | "COUNTING" | "TOO_MANY_CLAIMS";
+  readonly reason:
+    "NOT_SYNCED" | "NAMESPACE_NOT_FOUND" | "COUNTING" | "RECOVERING" | "TOO_MANY_CLAIMS";
   readonly message: string;
   readonly namespace: string;
 }

@@ -14,6 +14,7 @@ import {
   claimKey,
   compareText,
   type Holder,
+  type Mark,
   type NamespaceRow,
   quotaKey,
   type QuotaRow,
@@ -21,7 +22,7 @@ import {
 import { inScope, isScoped } from "./scopes.ts";
 import { EVERYTHING, type Tallies, Tree } from "./tree.ts";
 
-export const SYNCED = { name: "synced" } as const;
+export const SYNCED: Mark = { name: "synced" };
 
 /** Namespaces whose rows were touched, by any replica. It may name some that ended up unchanged. */
 export interface Stirred {
@@ -45,7 +46,7 @@ export class Ledger {
   readonly quotas: Table<QuotaRow>;
   readonly charges: Table<Charge>;
   readonly claims: Table<Claim>;
-  readonly marks: Table<typeof SYNCED>;
+  readonly marks: Table<Mark>;
 
   readonly stirred: Stirred = { limits: new Set(), usage: new Set() };
   /** The namespaces that have a `wantedParent`. */
@@ -84,7 +85,7 @@ export class Ledger {
       if (before) this.#indexClaim(before, "delete");
       if (after) this.#indexClaim(after, "add");
     });
-    this.marks = memory.table<typeof SYNCED>("marks", ({ name }) => name);
+    this.marks = memory.table<Mark>("marks", ({ name }) => name);
   }
 
   /** Whether it has been checked against the cluster since the last time that nobody served it. */

@@ -1,7 +1,7 @@
 import { type Refusal, refusals } from "@paddock/runtime/refusal";
 import { NOT_SYNCED } from "./judging.ts";
 
-export type Reason = "NAMESPACE_NOT_FOUND" | "NOT_SYNCED" | "QUOTA_NOT_FOUND";
+export type Reason = "NOT_OWNER" | "NAMESPACE_NOT_FOUND" | "NOT_SYNCED" | "QUOTA_NOT_FOUND";
 
 export type Refused = Refusal<Reason>;
 

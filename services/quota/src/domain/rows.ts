@@ -77,6 +77,12 @@ export interface Claim {
   readonly expiresAtMs?: number | undefined;
 }
 
+/** A fact about the whole ledger. */
+export interface Mark {
+  readonly name: string;
+  readonly atMs?: number;
+}
+
 export interface Excess {
   readonly resource: string;
   readonly requested: string;

@@ -27,6 +27,7 @@ export interface Parts {
 const LONGEST_MESSAGE = 1500;
 
 export const accepted = refusalMapper<Reason>({
+  NOT_OWNER: "PERMISSION_DENIED",
   NAMESPACE_NOT_FOUND: "NOT_FOUND",
   NOT_SYNCED: "UNAVAILABLE",
   QUOTA_NOT_FOUND: "NOT_FOUND",

@@ -1,12 +1,14 @@
 import { durationToMs } from "@paddock/api/common";
 import { eventId } from "@paddock/events";
 import { parseVector } from "@paddock/resources";
-import { causeOf, readPage, takePage } from "@paddock/runtime";
+import { type Call, causeOf, isAnonymous, isLocal, readPage, takePage } from "@paddock/runtime";
 import { replayOf } from "@paddock/store";
 import { type ClaimResult, putClaims, releaseClaims } from "../domain/claiming.ts";
+import { refuse, type Refused } from "../domain/refusals.ts";
 import { claimsAfter } from "../domain/reports.ts";
 import { toAmounts } from "../domain/resources.ts";
 import { claimKey } from "../domain/rows.ts";
+import type { Transaction } from "../domain/transaction.ts";
 import { claimMessage, claimResultMessage } from "../wire/messages.ts";
 import { accepted, type Handlers, type Parts } from "./calls.ts";
 
@@ -17,9 +19,11 @@ export function claimHandlers({
   return {
     async putClaims(request, call) {
       const { caller } = call;
+      const owner = await ownerFor(request, call);
       const { validateOnly: dryRun } = request;
-      const claims = request.claims.map(({ name, namespace, amounts, ttl }) => ({
+      const claims = request.claims.map(({ name, namespace, amounts, ttl, held }) => ({
         name,
+        held,
         namespace,
         amounts: toAmounts(parseVector(amounts, "amounts")),
         ttlMs: ttl && durationToMs(ttl),
@@ -30,7 +34,8 @@ export function claimHandlers({
         causeOf(call),
         (tx) => {
           replayed = false;
-          return putClaims(tx, request.owner || caller.name, claims);
+          const names = claims.map(({ name }) => name);
+          return refuseAnonymous(tx, owner, names) ?? putClaims(tx, owner, claims);
         },
         { replay, dryRun },
       );
@@ -40,11 +45,15 @@ export function claimHandlers({
     },
 
     async releaseClaims(request, call) {
-      const owner = request.owner || call.caller.name;
+      const owner = await ownerFor(request, call);
+      const { names } = request;
       const replay = replayOf(call.caller.name, "ReleaseClaims", request);
-      await store.decide(causeOf(call), (tx) => releaseClaims(tx, owner, request.names), {
-        replay,
-      });
+      const refusal = await store.decide(
+        causeOf(call),
+        (tx) => refuseAnonymous(tx, owner, names) ?? releaseClaims(tx, owner, names),
+        { replay },
+      );
+      accepted(refusal);
       return {};
     },
 
@@ -58,4 +67,28 @@ export function claimHandlers({
       });
     },
   };
+}
+
+/** The permission names the owner, so a service keeps its claims when its own identity changes. */
+async function ownerFor({ owner }: { owner: string }, call: Call): Promise<string> {
+  const { caller } = call;
+  if (owner === "" || owner === caller.name) return caller.name;
+  if (!isAnonymous(caller)) await call.require({ resource: "claims", verb: "manage", name: owner });
+  return owner;
+}
+
+/** Anonymous callers cannot be told apart, so they share all that was put without credentials. */
+function refuseAnonymous(
+  { ledger, caller }: Transaction,
+  owner: string,
+  names: readonly string[],
+): Refused | undefined {
+  if (!isAnonymous(caller)) return undefined;
+  for (const name of names) {
+    const author = ledger.claims.get(claimKey({ owner, name }))?.caller;
+    if (!author || isAnonymous(author) || isLocal(author)) continue;
+    const message = `claim ${owner}/${name} was put with credentials, so it needs them to change`;
+    return refuse("NOT_OWNER", message, { owner, claim: name });
+  }
+  return undefined;
 }

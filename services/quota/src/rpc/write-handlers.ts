@@ -1,6 +1,6 @@
 // The calls that change Kubernetes objects. The ledger hears of those as it does of kubectl's.
 import type { KubeClient, WriteOptions } from "@paddock/kube";
-import { type Call, causeOf, invalidField } from "@paddock/runtime";
+import { ApiError, type Call, causeOf, invalidField, isAnonymous } from "@paddock/runtime";
 import { replayOf } from "@paddock/store";
 import { CATCH_UP_MS } from "../admission/gate.ts";
 import { HRQ } from "../domain/hierarchy/names.ts";
@@ -10,12 +10,13 @@ import { quotaFrom } from "../domain/mirroring.ts";
 import { quotaNotFound } from "../domain/refusals.ts";
 import { overrunsAfterMove } from "../domain/reports.ts";
 import { AUDIT_ANNOTATION, quotaKey } from "../domain/rows.ts";
+import type { Edit } from "../domain/transaction.ts";
 import { createSubnamespace, deleteQuota, moveNamespace, setQuota } from "../hierarchy/writes.ts";
 import { namespaceMessage, quotaMessage } from "../wire/messages.ts";
 import { accepted, type Handlers, inCluster, type Parts } from "./calls.ts";
 
 interface Mutation {
-  readonly method: string;
+  readonly edit: Edit;
   readonly request: { readonly requestId: string; readonly validateOnly: boolean };
   readonly call: Call;
 }
@@ -39,7 +40,7 @@ export function writeHandlers(
     setQuota: (request, call) =>
       once(
         parts,
-        { method: "SetQuota", request, call },
+        { edit: quotaEdit("SetQuota", request), request, call },
         async ({ client, options, untilLedger }) => {
           const { namespace, name, scoping, audit } = request;
           if (rules.excluded.has(namespace)) {
@@ -79,7 +80,7 @@ export function writeHandlers(
       ),
 
     deleteQuota: (request, call) =>
-      once(parts, { method: "DeleteQuota", request, call }, async (writing) => {
+      once(parts, { edit: quotaEdit("DeleteQuota", request), request, call }, async (writing) => {
         const { namespace, name } = request;
         const existed = await deleteQuota(writing.client, { namespace, name }, writing.options);
         if (!existed) accepted(quotaNotFound(namespace, name));
@@ -88,16 +89,20 @@ export function writeHandlers(
       }),
 
     createNamespace: (request, call) =>
-      once(parts, { method: "CreateNamespace", request, call }, async (writing) => {
-        const { name, parent, validateOnly } = request;
-        await createSubnamespace(writing.client, { name, parent }, writing.options);
-        await writing.untilLedger((ledger) => !pendingFor(ledger, name));
-        if (validateOnly) return {};
-        return store.read((ledger) => ({ namespace: namespaceNow(ledger, name) }));
-      }),
+      once(
+        parts,
+        { edit: treeEdit("CreateNamespace", request), request, call },
+        async (writing) => {
+          const { name, parent, validateOnly } = request;
+          await createSubnamespace(writing.client, { name, parent }, writing.options);
+          await writing.untilLedger((ledger) => !pendingFor(ledger, name));
+          if (validateOnly) return {};
+          return store.read((ledger) => ({ namespace: namespaceNow(ledger, name) }));
+        },
+      ),
 
     moveNamespace: (request, call) =>
-      once(parts, { method: "MoveNamespace", request, call }, async (writing) => {
+      once(parts, { edit: treeEdit("MoveNamespace", request), request, call }, async (writing) => {
         const { name } = request;
         const parent = request.parent || undefined;
         await moveNamespace(writing.client, { name, parent }, writing.options);
@@ -112,18 +117,30 @@ export function writeHandlers(
   };
 }
 
+function quotaEdit(method: string, { namespace, name }: { namespace: string; name: string }): Edit {
+  return { method, namespace, quota: name };
+}
+
+function treeEdit(method: string, { name, parent }: { name: string; parent: string }): Edit {
+  return { method, namespace: name, parent };
+}
+
 /**
  * Writes to the cluster as the caller, unless this request id has been answered before. A crash
  * between the write and the record of its answer only repeats a write that can be repeated.
  */
 async function once<Answer extends object>(
   { store, cluster }: Parts,
-  { method, request, call }: Mutation,
+  { edit, request, call }: Mutation,
   write: (writing: Writing) => Promise<Answer>,
 ): Promise<Answer> {
   const { caller, signal, trace } = call;
+  if (isAnonymous(caller)) {
+    const message = "this call writes to the cluster as its caller, so it needs credentials";
+    throw new ApiError("PERMISSION_DENIED", "ANONYMOUS_CALLER", message);
+  }
   const dryRun = request.validateOnly;
-  const replay = dryRun ? undefined : replayOf(caller.name, method, request);
+  const replay = dryRun ? undefined : replayOf(caller.name, edit.method, request);
   const cause = causeOf(call);
   const earlier =
     replay && (await store.decide<Answer | null>(cause, () => null, { replay, dryRun: true }));
@@ -136,5 +153,13 @@ async function once<Answer extends object>(
       untilLedger: async (shows) => dryRun || store.until(shows, CATCH_UP_MS, signal),
     }),
   );
-  return replay ? store.decide(cause, () => answer, { replay }) : answer;
+  if (dryRun) return answer;
+  return store.decide(
+    cause,
+    (tx) => {
+      tx.emit({ entity: "edit", verb: "written", edit });
+      return answer;
+    },
+    { replay },
+  );
 }

@@ -3,13 +3,15 @@
 import { readFileSync } from "node:fs";
 import { ROOT_CONTEXT } from "@opentelemetry/api";
 import { PADDOCK } from "@paddock/runtime/cause";
-import { loadStore, replayOf } from "@paddock/store";
+import { dumpStore, loadStore, replayOf } from "@paddock/store";
 import { eventually, ManualClock, tempDir, testDatabase } from "@paddock/testing";
 import { describe, expect, test, vi } from "vitest";
 import { CATCH_UP_MS } from "../admission/gate.ts";
 import { admissionHandlers } from "../admission/handlers.ts";
 import { observe } from "../domain/charging.ts";
+import { putClaims } from "../domain/claiming.ts";
 import { SYNCED } from "../domain/ledger.ts";
+import { mirror } from "../domain/mirroring.ts";
 import { planCount } from "../domain/planning.ts";
 import { finishCounting, markCounted } from "../domain/recounting.ts";
 import { openLedger } from "../testing/store.ts";
@@ -31,6 +33,7 @@ test.each(["libsql", "postgres"])("a store of version 1 opens whole on %s", asyn
     SCHEMAS,
     DUMP.split("\n"),
     clock.now(),
+    { recover: false },
   );
   const { store } = await openLedger(clock, { dataDir, databaseUrl });
   const shown = (name) =>
@@ -212,4 +215,44 @@ describe("the webhooks", () => {
     const object = { metadata: { namespace: "org", name: "x" } };
     expect(() => ask("admitPod", { object })).toThrow("metadata.uid: is required");
   });
+});
+
+test("after a restore, owners get a window for their claims before any new one", async () => {
+  const clock = new ManualClock();
+  const [source, target] = [tempDir(), tempDir()];
+  const { store: lost } = await openLedger(clock, { dataDir: source });
+  const namespaces = ["org", "free"].map((name) => ({ name, uid: name, terminating: false }));
+  const quotas = [{ namespace: "org", name: "q", spec: { hard: { [GPU]: 2 } }, audit: false }];
+  await lost.decide(PADDOCK, (tx) => {
+    tx.ledger.marks.put(SYNCED);
+    mirror(tx, { namespaces, quotas });
+  });
+  const lines: string[] = [];
+  await dumpStore({ service: "quota", dataDir: source }, SCHEMAS, (line) => void lines.push(line));
+  await loadStore({ service: "quota", dataDir: target }, SCHEMAS, lines, clock.now());
+
+  const { store } = await openLedger(clock, { dataDir: target, heartbeat: "1h" });
+  const put = async (name, count, more = {}) => {
+    const claim = { name, namespace: "org", amounts: { [GPU]: `${count}` }, ...more };
+    const results = await store.decide(PADDOCK, (tx) => putClaims(tx, "me", [claim]));
+    const [{ granted, pending, violation }] = Array.isArray(results)
+      ? results
+      : [{ pending: results }];
+    return granted || (pending ?? violation).reason;
+  };
+  // The window does not run while claims cannot be put.
+  clock.advance(3_600_000);
+  expect(await put("held", 3, { held: true })).toBe("NOT_SYNCED");
+  await store.decide(PADDOCK, ({ ledger }) => ledger.marks.put(SYNCED));
+
+  expect(await put("new", 1)).toBe("RECOVERING");
+  expect(await put("unlimited", 1, { namespace: "free" })).toBe(true);
+  clock.advance(59_999);
+  expect(await put("held", 3, { held: true })).toBe(true);
+  expect(await put("held", 2)).toBe(true);
+  expect(await put("new", 1)).toBe("RECOVERING");
+  clock.advance(1);
+  expect(await put("new", 1)).toBe("QUOTA_EXCEEDED");
+  expect(await put("new", 1, { held: true })).toBe("QUOTA_EXCEEDED");
+  expect(store.store.recovery).toBeUndefined();
 });

@@ -13,6 +13,7 @@ import { Memory } from "@paddock/store/memory";
 import { expireClaims } from "../domain/claiming.ts";
 import { Ledger, SYNCED } from "../domain/ledger.ts";
 import { type ClusterChanges, mirror } from "../domain/mirroring.ts";
+import { hasRecovered } from "../domain/recovery.ts";
 import { quotaKey } from "../domain/rows.ts";
 import { settle } from "../domain/settling.ts";
 import type { Transaction } from "../domain/transaction.ts";
@@ -58,6 +59,9 @@ export class LedgerStore {
       beforeBatch(batch) {
         // While nobody served, the webhooks may have been taken away to let the cluster go on.
         if (starting && batch.afterOutage) ledger.marks.delete(SYNCED.name);
+        if (batch.recovery && hasRecovered(ledger, batch, settings.quotaRecovery)) {
+          batch.finishRecovery();
+        }
         run(batch, ledger, PADDOCK, expireClaims);
       },
     });

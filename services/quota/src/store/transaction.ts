@@ -23,6 +23,10 @@ export class LedgerTransaction implements Transaction {
     this.#cause = cause;
   }
 
+  get recovering(): boolean {
+    return this.#batch.recovery !== undefined;
+  }
+
   emit(event: LedgerEvent): void {
     const described =
       event.entity === "denial"

@@ -1,8 +1,10 @@
+import type { KeyPair } from "@paddock/certificates";
 import type { KubeClient } from "@paddock/kube";
 import { backoffMs, messageOf, type Runtime, sleep, UsageError } from "@paddock/runtime";
 
 import type { Access } from "../hierarchy/access.ts";
 import type { ClusterView } from "../hierarchy/view.ts";
+import { observeExpiry } from "../metrics.ts";
 import type { QuotaSettings } from "../settings.ts";
 import type { Address } from "./configurations.ts";
 import { type CredentialSource, readCredentials, selfMade } from "./credentials.ts";
@@ -33,14 +35,15 @@ export async function serveWebhooks(
   const source: CredentialSource = dir
     ? () => readCredentials(dir)
     : selfMade(cluster, settings.quotaNamespace, address);
-  const present = runtime.listenTls("webhooks", PORT_OFFSET, webhookListener(runtime, routes));
+  const present = runtime.listenTls("webhook", PORT_OFFSET, webhookListener(runtime, routes));
 
-  let presented: string | undefined;
+  let presented: KeyPair | undefined;
+  observeExpiry(runtime.meter, () => presented);
   let problem: string | undefined = "no certificate yet";
   const refresh = async (signal: AbortSignal): Promise<void> => {
     const { serving, caBundle } = await source(signal);
-    if (serving.cert !== presented) present(serving);
-    presented = serving.cert;
+    if (serving.cert !== presented?.cert) present(serving);
+    presented = serving;
     if (registers && problem) {
       const username = await access.ownName(signal);
       await register(cluster, { rules, address, caBundle, username, auditOnly }, signal);

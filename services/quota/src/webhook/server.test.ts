@@ -9,10 +9,11 @@ import { LARGEST_REVIEW_BYTES, webhookListener } from "./server.ts";
 
 const handle = vi.fn();
 const log = { error: vi.fn() };
+const identify = async () => ({ require() {} });
 let url: string;
 
 beforeAll(async () => {
-  const runtime = { log, tracer: trace.getTracer("test"), propagator: propagation };
+  const runtime = { log, tracer: trace.getTracer("test"), propagator: propagation, identify };
   const server = createServer(
     webhookListener(runtime, [{ path: "/pods", resource: "pods", handle }]),
   );

@@ -2,7 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import type { Context } from "@opentelemetry/api";
 import { isKubeError } from "@paddock/kube";
 import { ResourceError } from "@paddock/resources";
-import { ApiError, type Runtime, traceHttp } from "@paddock/runtime";
+import { ApiError, type Runtime, sendRefusal, traceHttp } from "@paddock/runtime";
 import {
   type AdmissionCall,
   type AdmissionHandler,
@@ -22,12 +22,12 @@ export interface Route {
   readonly handle: AnyHandler;
 }
 
-type Instruments = Pick<Runtime, "log" | "tracer" | "propagator">;
+type Instruments = Pick<Runtime, "identify" | "log" | "tracer" | "propagator">;
 
 /** Answers AdmissionReviews. Whatever goes wrong, the answer is a refusal. */
 export function webhookListener(runtime: Instruments, routes: readonly Route[]): RequestListener {
   const byPath = new Map(routes.map((route) => [route.path, route]));
-  return (request, response) => {
+  const serve: RequestListener = (request, response) => {
     const route = byPath.get(request.url?.split("?", 1)[0] ?? "");
     if (!route) return refuse(response, 404, "there is no webhook at this path");
     if (request.method !== "POST") return refuse(response, 405, "send an AdmissionReview by POST");
@@ -42,6 +42,15 @@ export function webhookListener(runtime: Instruments, routes: readonly Route[]):
       });
     });
   };
+  // A review names its own author and can reserve quota, so only the API server may send one.
+  return (request, response) =>
+    void runtime
+      .identify(request)
+      .then((principal) => principal.require({ resource: "admissionreviews", verb: "create" }))
+      .then(
+        () => serve(request, response),
+        (error: unknown) => sendRefusal(response, error),
+      );
 }
 
 interface Reply {

@@ -20,6 +20,10 @@ export function describeEvent(
     const { claim } = event;
     return { subject: `${claim.owner}/${claim.name}`, fields: { claim: claimMessage(claim) } };
   }
+  if (event.entity === "edit") {
+    const edit = { quota: "", parent: "", ...event.edit };
+    return { subject: edit.namespace, fields: { edit } };
+  }
   if (event.entity === "namespace") {
     const { namespace, parent = "", oldParent = "" } = event;
     return { subject: namespace, fields: { placement: { namespace, parent, oldParent } } };
@@ -39,8 +43,8 @@ export function encodeEvent(
   { subject, fields }: Described,
   { caller, trace }: Cause,
 ): NewEvent {
-  const { quota, threshold, placement, claim, denial } = fields;
-  const body = { caller, quota, threshold, placement, claim, denial, truncated: false };
+  const { quota, threshold, placement, claim, denial, edit } = fields;
+  const body = { caller, quota, threshold, placement, claim, denial, edit, truncated: false };
   const type = `paddock.quota.v1.${entity}.${verb}`;
   return { type, subject, body: QuotaEvent.toJSON(body), trace };
 }

@@ -14,6 +14,7 @@ import { Claim, Denial, Quota } from "./quota.ts";
  *   namespace.{created,moved,deleted}   placement           the namespace
  *   claim.{granted,released,expired}    claim               OWNER/NAME
  *   denial.{enforced,audited}           denial              the namespace
+ *   edit.written                        edit                the namespace
  */
 export interface QuotaEvent {
   /** Who caused it: "paddock" for what the service saw in the cluster. */
@@ -27,6 +28,18 @@ export interface QuotaEvent {
     | undefined;
   /** The body would have passed 256 KiB, so nothing else is set: get the event's subject instead. */
   truncated: boolean;
+  edit: Edit | undefined;
+}
+
+/** A call that wrote to the cluster. Its caller made the change that the service then sees there. */
+export interface Edit {
+  /** SetQuota, DeleteQuota, CreateNamespace or MoveNamespace. */
+  method: string;
+  namespace: string;
+  /** The quota that was set or deleted. */
+  quota: string;
+  /** The parent that the namespace was given. Empty for a root. */
+  parent: string;
 }
 
 /** A share of a limit that usage has reached, or has fallen below. */
@@ -53,6 +66,7 @@ function createBaseQuotaEvent(): QuotaEvent {
     claim: undefined,
     denial: undefined,
     truncated: false,
+    edit: undefined,
   };
 }
 
@@ -78,6 +92,9 @@ export const QuotaEvent: MessageFns<QuotaEvent> = {
     }
     if (message.truncated !== false) {
       writer.uint32(56).bool(message.truncated);
+    }
+    if (message.edit !== undefined) {
+      Edit.encode(message.edit, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -151,6 +168,14 @@ export const QuotaEvent: MessageFns<QuotaEvent> = {
             message.truncated = reader.bool();
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.edit = Edit.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -172,6 +197,7 @@ export const QuotaEvent: MessageFns<QuotaEvent> = {
       claim: isSet(object.claim) ? Claim.fromJSON(object.claim) : undefined,
       denial: isSet(object.denial) ? Denial.fromJSON(object.denial) : undefined,
       truncated: isSet(object.truncated) ? globalThis.Boolean(object.truncated) : false,
+      edit: isSet(object.edit) ? Edit.fromJSON(object.edit) : undefined,
     };
   },
 
@@ -198,6 +224,9 @@ export const QuotaEvent: MessageFns<QuotaEvent> = {
     if (message.truncated !== false) {
       obj.truncated = message.truncated;
     }
+    if (message.edit !== undefined) {
+      obj.edit = Edit.toJSON(message.edit);
+    }
     return obj;
   },
 
@@ -221,6 +250,124 @@ export const QuotaEvent: MessageFns<QuotaEvent> = {
       ? Denial.fromPartial(object.denial)
       : undefined;
     message.truncated = object.truncated ?? false;
+    message.edit = (object.edit !== undefined && object.edit !== null) ? Edit.fromPartial(object.edit) : undefined;
+    return message;
+  },
+};
+
+function createBaseEdit(): Edit {
+  return { method: "", namespace: "", quota: "", parent: "" };
+}
+
+export const Edit: MessageFns<Edit> = {
+  encode(message: Edit, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.method !== "") {
+      writer.uint32(10).string(message.method);
+    }
+    if (message.namespace !== "") {
+      writer.uint32(18).string(message.namespace);
+    }
+    if (message.quota !== "") {
+      writer.uint32(26).string(message.quota);
+    }
+    if (message.parent !== "") {
+      writer.uint32(34).string(message.parent);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Edit {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEdit();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.method = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.namespace = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.quota = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.parent = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Edit {
+    return {
+      method: isSet(object.method) ? globalThis.String(object.method) : "",
+      namespace: isSet(object.namespace) ? globalThis.String(object.namespace) : "",
+      quota: isSet(object.quota) ? globalThis.String(object.quota) : "",
+      parent: isSet(object.parent) ? globalThis.String(object.parent) : "",
+    };
+  },
+
+  toJSON(message: Edit): unknown {
+    const obj: any = {};
+    if (message.method !== "") {
+      obj.method = message.method;
+    }
+    if (message.namespace !== "") {
+      obj.namespace = message.namespace;
+    }
+    if (message.quota !== "") {
+      obj.quota = message.quota;
+    }
+    if (message.parent !== "") {
+      obj.parent = message.parent;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Edit>): Edit {
+    return Edit.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Edit>): Edit {
+    const message = createBaseEdit();
+    message.method = object.method ?? "";
+    message.namespace = object.namespace ?? "";
+    message.quota = object.quota ?? "";
+    message.parent = object.parent ?? "";
     return message;
   },
 };

@@ -195,7 +195,7 @@ export interface ListDenialsResponse {
 
 export interface PutClaimsRequest {
   requestId: string;
-  /** Default: the caller's name. */
+  /** Default: the caller's name. Any other needs claims:manage, on that name or on all. */
   owner: string;
   /** At most 1,000. */
   claims: ClaimRequest[];
@@ -208,7 +208,15 @@ export interface ClaimRequest {
   namespace: string;
   amounts: { [key: string]: string };
   /** Unset: it never expires. Put it again to renew it. */
-  ttl: Duration | undefined;
+  ttl:
+    | Duration
+    | undefined;
+  /**
+   * The owner was granted this claim before, and acts on it. While the ledger recovers from a
+   * restore, such a claim is recorded whatever the limits say, and any other growth waits with the
+   * blocker RECOVERING. At other times this changes nothing.
+   */
+  held: boolean;
 }
 
 export interface ClaimRequest_AmountsEntry {
@@ -3081,7 +3089,7 @@ export const PutClaimsRequest: MessageFns<PutClaimsRequest> = {
 };
 
 function createBaseClaimRequest(): ClaimRequest {
-  return { name: "", namespace: "", amounts: {}, ttl: undefined };
+  return { name: "", namespace: "", amounts: {}, ttl: undefined, held: false };
 }
 
 export const ClaimRequest: MessageFns<ClaimRequest> = {
@@ -3097,6 +3105,9 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
     });
     if (message.ttl !== undefined) {
       Duration.encode(message.ttl, writer.uint32(34).fork()).join();
+    }
+    if (message.held !== false) {
+      writer.uint32(40).bool(message.held);
     }
     return writer;
   },
@@ -3149,6 +3160,14 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
             message.ttl = Duration.decode(reader, reader.uint32());
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.held = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3180,6 +3199,7 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
         )
         : {},
       ttl: isSet(object.ttl) ? Duration.fromJSON(object.ttl) : undefined,
+      held: isSet(object.held) ? globalThis.Boolean(object.held) : false,
     };
   },
 
@@ -3203,6 +3223,9 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
     if (message.ttl !== undefined) {
       obj.ttl = Duration.toJSON(message.ttl);
     }
+    if (message.held !== false) {
+      obj.held = message.held;
+    }
     return obj;
   },
 
@@ -3223,6 +3246,7 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
       {},
     );
     message.ttl = (object.ttl !== undefined && object.ttl !== null) ? Duration.fromPartial(object.ttl) : undefined;
+    message.held = object.held ?? false;
     return message;
   },
 };
@@ -4073,6 +4097,7 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *
  *   INVALID_ARGUMENT      INVALID_FIELD
  *   NOT_FOUND             NAMESPACE_NOT_FOUND, QUOTA_NOT_FOUND
+ *   PERMISSION_DENIED     ANONYMOUS_CALLER, NOT_OWNER
  *   FAILED_PRECONDITION   CLUSTER_REFUSED       the message has the API server's or a webhook's words
  *   UNAVAILABLE           NOT_SYNCED            the ledger has not been checked against the cluster
  *                         CLUSTER_UNAVAILABLE, STORE_UNAVAILABLE
@@ -4081,6 +4106,7 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *
  *   QUOTA_EXCEEDED, RESOURCES_UNDECLARED             quota/NAMESPACE/NAME
  *   NAMESPACE_NOT_FOUND, COUNTING, TOO_MANY_CLAIMS   namespace/NAME
+ *   RECOVERING (see ClaimRequest.held)               namespace/NAME
  */
 export type QuotaServiceDefinition = typeof QuotaServiceDefinition;
 export const QuotaServiceDefinition = {
