@@ -1,11 +1,18 @@
+import { natsSettings } from "@paddock/events/settings";
 import { linkSettings } from "@paddock/links/settings";
-import type { FlagValues } from "@paddock/runtime/settings";
+import { accessSettings, type FlagValues } from "@paddock/runtime/settings";
 import type { Command } from "commander";
 import { addServiceFlags } from "../serve/flags.ts";
 import { examples } from "../shared/options.ts";
 
-/** The sandbox runs all of these itself, so it has no flags for reaching them. */
-const PROVIDED = ["databaseUrl", "kubeconfig", "natsUrl", ...Object.keys(linkSettings)];
+/** The sandbox runs all that it needs, on loopback and for its one user. */
+const PROVIDED = [
+  "databaseUrl",
+  "kubeconfig",
+  ...Object.keys(natsSettings),
+  ...Object.keys(accessSettings),
+  ...Object.keys(linkSettings),
+];
 
 export function addDevCommand(program: Command): void {
   const command = program

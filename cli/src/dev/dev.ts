@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { capacitySettings } from "@paddock/capacity/settings";
 import { connect, type Paddock } from "@paddock/client";
 import { ADDRESS_VARIABLES, CREDENTIAL_VARIABLES } from "@paddock/client/settings";
+import { NATS_VARIABLES } from "@paddock/events/settings";
 import { kubeSettings } from "@paddock/kube/settings";
 import { leasingSettings } from "@paddock/leasing/settings";
 import { maintenanceSettings } from "@paddock/maintenance/settings";
 import { processSettings, readSettings, startServices, type FlagValues } from "@paddock/runtime";
+import { accessSettings, describeSettings } from "@paddock/runtime/settings";
 import { ProgramUnavailableError, startNats, startTraceReceiver } from "@paddock/sandbox";
 import { keepHeapSmall } from "../serve/heap.ts";
 import { needsCluster, SERVICES } from "../serve/services.ts";
@@ -34,10 +36,13 @@ const NO_OTHER_DEPLOYMENT = Object.fromEntries(
   [
     ...ADDRESS_VARIABLES,
     ...CREDENTIAL_VARIABLES,
-    "PADDOCK_NATS_URL",
+    ...NATS_VARIABLES,
     "PADDOCK_CONTEXT",
     "PADDOCK_KUBECONFIG",
   ].map((name) => [name, undefined]),
+);
+const LOOPBACK_ONLY = Object.fromEntries(
+  describeSettings(accessSettings).map(({ variable }) => [variable, undefined]),
 );
 /** Never for the user's own cluster, where a webhook that fails closed would outlive the sandbox. */
 const ON_OUR_CLUSTER = { quotaInstallCrds: true, quotaRegisterWebhooks: true };
@@ -59,7 +64,12 @@ export function dev(flags: FlagValues): Promise<void> {
 }
 
 async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Promise<void> {
-  const env = { ...process.env, PADDOCK_DATABASE_URL: undefined, ...NO_OTHER_DEPLOYMENT };
+  const env = {
+    ...process.env,
+    PADDOCK_DATABASE_URL: undefined,
+    ...NO_OTHER_DEPLOYMENT,
+    ...LOOPBACK_ONLY,
+  };
   const { dataDir, portBase } = readSettings(processSettings, flags, env);
   for (const { settings } of SERVICES) readSettings(settings, flags, env);
 

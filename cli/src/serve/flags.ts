@@ -1,6 +1,7 @@
 import { kubeSettings } from "@paddock/kube/settings";
 import { linkSettings } from "@paddock/links/settings";
 import {
+  accessSettings,
   describeSettings,
   processSettings,
   type SettingDescription,
@@ -13,7 +14,11 @@ const SHARED = { ...processSettings, ...kubeSettings, ...linkSettings };
 /** Adds the flags that services share, but for those in `except`, and each service's own. */
 export function addServiceFlags(command: Command, except: readonly string[] = []): Command {
   for (const setting of describeSettings(SHARED)) {
-    if (!except.includes(setting.key)) command.addOption(optionFor(setting));
+    if (except.includes(setting.key)) continue;
+    const option = optionFor(setting);
+    if (setting.key in accessSettings) option.helpGroup("Who may call:");
+    if (setting.key in linkSettings) option.helpGroup("Calling other services:");
+    command.addOption(option);
   }
   for (const { name, settings } of SERVICES) {
     for (const setting of describeSettings(settings)) {

@@ -1,3 +1,4 @@
+import { openAuthority } from "@paddock/access";
 import { honourKubeconfigVariable } from "@paddock/kube/settings";
 import { startServices, untilSignalled, UsageError, type FlagValues } from "@paddock/runtime";
 import { keepHeapSmall } from "./heap.ts";
@@ -13,7 +14,7 @@ export async function serve(names: readonly string[], flags: FlagValues): Promis
   const chosen = SERVICES.filter(({ name }) => names.includes(name));
   const services = await Promise.all(chosen.map((entry) => entry.load()));
   const env = honourKubeconfigVariable(process.env);
-  const running = await startServices(services, { flags, env });
+  const running = await startServices(services, { flags, env, openAuthority });
   await signalled;
   await running.stop();
 }
