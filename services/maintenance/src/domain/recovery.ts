@@ -45,16 +45,16 @@ export function recover(tx: Transaction, world: World, ended: ReadonlySet<string
   for (const [id, nodes] of cordons) {
     if (!book.requests.get(id) && !ended.has(id)) standIn(tx, id, nodes);
   }
-  for (const request of [...book.requests.values()]) pauseInDoubt(tx, request);
+  for (const request of Array.from(book.requests.values())) pauseInDoubt(tx, request);
   for (const [id, nodes] of cordons) for (const node of nodes) adopt(tx, id, node);
-  for (const slot of [...slots.values()]) dropStaleHolders(tx, world, slot);
+  for (const slot of Array.from(slots.values())) dropStaleHolders(tx, world, slot);
   for (const node of world.fleet.nodes()) {
     if (node.cordonedFor.length + node.progress.size > 0) observe(tx, world, node);
   }
 
   // What the neighbours granted before the backup, they may have given to someone else since.
   for (const { node } of pendingClearances(world)) clearances.delete(node);
-  for (const each of [...clearances.values()]) clearances.put({ ...each, lease: undefined });
+  for (const each of Array.from(clearances.values())) clearances.put({ ...each, lease: undefined });
 }
 
 /** A request that was made after the backup is lost, and its cordons need an owner to lift them. */

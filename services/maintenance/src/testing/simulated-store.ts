@@ -77,7 +77,7 @@ export class SimulatedStore {
   restore(backup: Backup): void {
     this.listeners = [];
     for (const [at, table] of this.#memory.tables.entries()) {
-      for (const key of [...table.keys()]) table.install(key, undefined);
+      for (const key of Array.from(table.keys())) table.install(key, undefined);
       for (const [key, row] of backup[at] ?? []) table.install(key, row);
     }
   }
