@@ -56,6 +56,6 @@ export function named(objects, kind: string, name: string) {
 /** A Secret's or a ConfigMap's files, by name. */
 export function filesOf({ kind, data }): Record<string, string> {
   const encoding = kind === "Secret" ? "base64" : "utf8";
-  const entries = Object.entries<string>(data);
-  return Object.fromEntries(entries.map(([key, text]) => [key, `${Buffer.from(text, encoding)}`]));
+  const decode = (text: string) => Buffer.from(text, encoding).toString();
+  return Object.fromEntries(Object.entries<string>(data).map(([key, text]) => [key, decode(text)]));
 }
