@@ -1,4 +1,5 @@
 import type { Database } from "./engines/engine.ts";
+import { fencingToken, type Head } from "./head.ts";
 import type { Memory, Table } from "./memory/tables.ts";
 
 const TABLE = "recovery";
@@ -8,6 +9,8 @@ const KEY = "pending";
 export interface Recovery {
   /** The backup's last commit. What the service did after that is lost. */
   readonly backupAtMs: number;
+  /** No fencing token in the backup is higher, and each that was given out after it is. */
+  readonly lastToken: number;
   readonly restoredAtMs: number;
   /** Clients have been able to reach the service since then. An outage starts it afresh. */
   readonly servingSinceMs: number;
@@ -35,15 +38,12 @@ export class RecoveryRow {
 }
 
 /** Within a load. A backup taken during a recovery lacks all that the earlier one did. */
-export async function beginRecovery(
-  db: Database,
-  backupAtMs: number,
-  nowMs: number,
-): Promise<void> {
+export async function beginRecovery(db: Database, backup: Head, nowMs: number): Promise<void> {
   const row = await db.selectFrom(TABLE).select("document").executeTakeFirst();
   const earlier = row && (JSON.parse(String(row.document)) as Recovery);
   const recovery: Recovery = {
-    backupAtMs: earlier?.backupAtMs ?? backupAtMs,
+    backupAtMs: earlier?.backupAtMs ?? backup.committedAtMs,
+    lastToken: earlier?.lastToken ?? fencingToken(backup.epoch, backup.sequence),
     restoredAtMs: nowMs,
     servingSinceMs: nowMs,
   };

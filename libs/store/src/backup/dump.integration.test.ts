@@ -89,12 +89,24 @@ describe.each(ENGINES)("into %s", (engine) => {
     const second = await restart(LATER_MS + 2);
     expect(second.store.recovery).toEqual({
       backupAtMs: expect.closeTo(Date.now(), -5),
+      lastToken: expect.any(Number),
       restoredAtMs: LATER_MS,
       servingSinceMs: LATER_MS + 2,
     });
     await second.store.write((tx) => tx.finishRecovery());
     await second.store.close();
     expect((await restart(LATER_MS + 3)).store.recovery).toBeUndefined();
+  });
+
+  test("a recovery knows the backup's last token, even after a second restore", async () => {
+    const [source, target] = [await newLocation("libsql"), await newLocation(engine)];
+    const book = await openNotebook(source);
+    await book.put("a", "saved");
+    const { epoch, sequence } = book.store.position;
+    await loadStore(target, SCHEMAS, await dump(source), LATER_MS);
+    await loadStore(target, SCHEMAS, await dump(target), LATER_MS, { replace: true });
+    const { store } = await openNotebook(target);
+    expect(store.recovery?.lastToken).toBe(fencingToken(epoch, sequence));
   });
 
   test("a dump from an older version is migrated", async () => {

@@ -44,7 +44,7 @@ export function loadStore(
         .updateTable("head")
         .set({ epoch, format: formatOf(schemas) })
         .execute();
-      if (recover) await beginRecovery(db, head.committedAtMs, nowMs);
+      if (recover) await beginRecovery(db, head, nowMs);
       await beforeCommit?.();
     });
     await engine.close();
