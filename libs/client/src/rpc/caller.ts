@@ -120,11 +120,10 @@ export class Caller {
         if (retries.answered && !call.resumable) throw error;
 
         // Only once in a row, since a command may make a new token every time that it is asked.
-        const renewable = options.token === undefined && !renewed && doubtsCredentials(error);
-        if (renewable && (await this.#credentials.renew(presented, signal))) {
-          renewed = true;
-          continue;
-        }
+        const renewable: boolean =
+          options.token === undefined && !renewed && doubtsCredentials(error);
+        renewed = renewable && (await this.#credentials.renew(presented, signal));
+        if (renewed) continue;
 
         const pauseMs = retries.pauseMsAfter(error);
         if (pauseMs === undefined) throw error;

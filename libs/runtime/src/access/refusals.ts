@@ -10,7 +10,7 @@ export const CREDENTIALS_EXPIRED = "CREDENTIALS_EXPIRED";
 
 export function overloaded(limit: Limit): ApiError {
   const message = "the server is overloaded: wait a moment and try again";
-  return new ApiError("RESOURCE_EXHAUSTED", OVERLOADED, message, { limit });
+  return new ApiError("RESOURCE_EXHAUSTED", "OVERLOADED", message, { limit });
 }
 
 export function tooLarge(mostBytes: number): ApiError {
@@ -30,7 +30,7 @@ export function badCredentials(problem: string): ApiError {
 /** UNAVAILABLE, so that a client whose credentials have been rotated connects again by itself. */
 export function credentialsExpired(): ApiError {
   const message = "these credentials are no longer good: connect again with the current ones";
-  return new ApiError("UNAVAILABLE", CREDENTIALS_EXPIRED, message);
+  return new ApiError("UNAVAILABLE", "CREDENTIALS_EXPIRED", message);
 }
 
 export function permissionDenied(user: string, permission: GroupPermission): ApiError {

@@ -1,0 +1,67 @@
+import { ManualClock } from "@paddock/testing";
+import { expect, test, vi } from "vitest";
+import { Answers, MOST_KEPT, MOST_WAITING, NO_MS, YES_MS } from "./answers.ts";
+
+const yes = async () => true;
+const no = async () => false;
+const down = () => Promise.reject(new Error("down"));
+
+function setUp() {
+  const clock = new ManualClock();
+  return { clock, answers: new Answers<boolean>(clock) };
+}
+
+test("callers who ask at once share one question", async () => {
+  const { answers } = setUp();
+  const ask = vi.fn(yes);
+  expect(await Promise.all([answers.get("a", ask), answers.get("a", ask)])).toEqual([true, true]);
+  expect(ask).toHaveBeenCalledOnce();
+});
+
+test.each([
+  { answer: true, keptMs: YES_MS },
+  { answer: false, keptMs: NO_MS },
+])("keeps $answer for $keptMs ms, even if it cannot ask again", async ({ answer, keptMs }) => {
+  const { answers, clock } = setUp();
+  await answers.get("a", async () => answer);
+  clock.advance(keptMs - 1);
+  expect(await answers.get("a", down)).toBe(answer);
+  clock.advance(1);
+  await expect(answers.get("a", down)).rejects.toThrow("down");
+  expect(await answers.get("a", async () => !answer)).toBe(!answer);
+});
+
+test("asks again before a yes runs out, without making the caller wait", async () => {
+  const { answers, clock } = setUp();
+  await answers.get("a", yes);
+  clock.advance(YES_MS / 2);
+  expect(await answers.get("a", no)).toBe(true);
+  await new Promise(setImmediate);
+  expect(await answers.get("a", down)).toBe(false);
+});
+
+test("a clock that is put back does not lengthen a yes", async () => {
+  const { answers, clock } = setUp();
+  await answers.get("a", yes);
+  clock.advance(-3_600_000);
+  expect(await answers.get("a", no)).toBe(false);
+});
+
+test("keeps a bounded number, and no flood of noes pushes out a yes", async () => {
+  const { answers } = setUp();
+  await answers.get("good", yes);
+  for (let count = 0; count <= MOST_KEPT; count++) await answers.get(`bad ${count}`, no);
+  expect(await answers.get("good", down)).toBe(true);
+  expect(await answers.get("bad 1", down)).toBe(false);
+  await expect(answers.get("bad 0", down)).rejects.toThrow("down");
+});
+
+test("sheds callers beyond those who may wait, but none whose answer it has", async () => {
+  const { answers } = setUp();
+  await answers.get("good", yes);
+  for (let count = 0; count < MOST_WAITING; count++) {
+    void answers.get("slow", () => new Promise(() => {}));
+  }
+  await expect(answers.get("new", yes)).rejects.toMatchObject({ reason: "OVERLOADED" });
+  expect(await answers.get("good", down)).toBe(true);
+});
