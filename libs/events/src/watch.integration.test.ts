@@ -62,6 +62,14 @@ describe.each(ENGINES)("%s", (engine) => {
     await Promise.all(writers);
   });
 
+  test('"recent" starts 200 events back, or at the oldest that is kept', async () => {
+    const { store, recordMany, trimUpTo } = await fresh();
+    await recordMany(205);
+    expect(await (await watch(store, "recent")).take(1)).toEqual([6]);
+    await trimUpTo(100);
+    expect(await (await watch(store, "recent")).take(1)).toEqual([101]);
+  });
+
   test('"earliest" starts at the oldest event kept, or now if none is', async () => {
     const { store, record, recordMany, trimUpTo } = await fresh();
     await recordMany(5);

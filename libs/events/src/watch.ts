@@ -5,6 +5,9 @@ import type { Position, Store } from "@paddock/store";
 import { oldestKept, readEvents, type StoredEvent } from "./outbox.ts";
 import { eventId, parseEventId } from "./wire.ts";
 
+/** How far back the cursor "recent" starts. */
+const RECENT_EVENTS = 200;
+
 export interface WatchMessage<Event> {
   readonly cursor: string;
   readonly metadata?: EventMetadata;
@@ -65,11 +68,16 @@ export async function* followOutbox(
 async function startOf(store: Store, cursor: string): Promise<Position> {
   const { epoch, sequence } = await store.read((position) => position);
   if (cursor === "") return { epoch, sequence };
-  if (cursor === "earliest") {
-    return { epoch, sequence: ((await oldestKept(store, { epoch })) ?? sequence + 1) - 1 };
+  if (cursor === "earliest" || cursor === "recent") {
+    const earliest = ((await oldestKept(store, { epoch })) ?? sequence + 1) - 1;
+    return {
+      epoch,
+      sequence: Math.max(earliest, cursor === "recent" ? sequence - RECENT_EVENTS : 0),
+    };
   }
   const start = parseEventId(cursor);
-  if (!start) throw invalidField("cursor", 'must come from a list or an event, or be "earliest"');
+  if (!start)
+    throw invalidField("cursor", 'must come from a list or an event, or be "earliest" or "recent"');
   if (start.epoch !== epoch || start.sequence > sequence) throw cursorExpired();
   return start;
 }
