@@ -172,6 +172,7 @@ rbac:
     user: []
     operator: []
     admin: []
+    janitor: []
     metrics-reader: []
     webhook-caller: []
 
