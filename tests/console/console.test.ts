@@ -5,5 +5,9 @@ import { browserErrors, setScene } from "./scene.ts";
 beforeAll(setScene);
 afterEach(() => expect(browserErrors.splice(0), "the browser's errors").toEqual([]));
 
-describe("fleet", async () => void (await import("./views/fleet.ts")));
-describe("leases", async () => void (await import("./views/leases.ts")));
+describe("fleet", async () => {
+  await import("./views/fleet.ts");
+});
+describe("leases", async () => {
+  await import("./views/leases.ts");
+});

@@ -7,7 +7,7 @@ import { asCallError, type CallError } from "./transport.ts";
 const LEAST_PAUSE_MS = 400;
 /** A slow query rests for this many times as long as it took, so busy fleets cost no more. */
 const REST_FACTOR = 4;
-const RETRY_MS = 3000;
+export const RETRY_MS = 3000;
 
 export interface Query<Data> {
   /** The last answer, which stays while a later attempt fails. */

@@ -5,7 +5,7 @@ import { Empty, Page } from "../ui/index.ts";
 
 /** A fault in one view leaves the others within reach. */
 export function Boundary({ children }: { children: ComponentChildren }) {
-  const [error]: readonly unknown[] = useErrorBoundary((thrown) => reportError(thrown));
+  const error: unknown = useErrorBoundary((thrown) => reportError(thrown))[0];
   if (error === undefined) return <>{children}</>;
   return (
     <Page title="Something went wrong">

@@ -48,13 +48,14 @@ export function gateway(
     if (route === "session") return lines.send(await sessionOf(request));
     const principal = await runtime.identify(request);
     const body = await readBody(request);
-    const user = { token: tokenOf(request) ?? "", signal: lines.signal };
+    const user = { sender: request, signal: lines.signal };
 
     if (route === "live") {
       if (stopping.aborted) return;
       open.add(lines);
       return followAll({ upstream, clock, ...user, send: (message) => lines.send(message) });
     }
+    if (route === "may") return lines.send(await upstream.permits(principal, String(body.rpc)));
     if (route === "trace") {
       await principal.require({ resource: "traces", verb: "get" });
       return lines.send(await spansOf(settings.consoleTraceBuffer, String(body.traceId)));

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import { PaddockError } from "@paddock/client";
 import { backoffMs, type Clock, sleep } from "@paddock/runtime";
 import {
@@ -17,7 +18,7 @@ const RECHECK_MS = 30_000;
 interface Follower {
   readonly upstream: Upstream;
   readonly clock: Clock;
-  readonly token: string;
+  readonly sender: IncomingMessage;
   readonly signal: AbortSignal;
   readonly send: (message: LiveMessage) => Promise<void>;
 }
@@ -36,7 +37,7 @@ async function beat({ clock, signal, send }: Follower): Promise<void> {
 
 /** Each attempt starts from now, and says `live`. That is the page's cue to read again. */
 async function follow(service: ServiceName, follower: Follower): Promise<void> {
-  const { upstream, clock, token, signal, send } = follower;
+  const { upstream, clock, sender, signal, send } = follower;
   let reported: ServiceState | undefined;
   const report = async (state: ServiceState, message = ""): Promise<void> => {
     if (state !== reported || state === "live")
@@ -55,7 +56,7 @@ async function follow(service: ServiceName, follower: Follower): Promise<void> {
       for await (const response of upstream.call(
         `${service}.watch`,
         {},
-        { token, signal, onRetry },
+        { sender, signal, onRetry },
       )) {
         await (first ? report("live") : send({ kind: "event", service, response }));
         first = false;
