@@ -26,10 +26,10 @@ export async function lookAtNode(
   { maintenance, capacity, leasing }: Services,
   name: string,
 ): Promise<Finding | undefined> {
-  const outages = new Map<string, unknown>();
+  const outages = new Map<string, Error>();
   const ask = <Reply>(service: string, call: Promise<Reply>): Promise<Reply | undefined> =>
     unlessMissing(call).catch((error: unknown) => {
-      if (codeOf(error) === undefined) throw error;
+      if (!(error instanceof Error) || codeOf(error) === undefined) throw error;
       if (codeOf(error) !== "UNIMPLEMENTED") outages.set(service, error);
       return undefined;
     });
