@@ -1,3 +1,4 @@
+import { formatMs, groupBy, spanTree } from "./span-tree.ts";
 import type { Span } from "./span.ts";
 
 const LISTED_TRACES = 50;
@@ -24,32 +25,15 @@ export function listTraces(traces: readonly Span[][]): string {
   return table(["TRACE", "STARTED", "DURATION", "SPANS", "FIRST SPAN"], rows);
 }
 
-/** One trace, given by start time, as a tree. A span whose parent never came is a root. */
+/** One trace, given by start time, as a tree. */
 export function drawTrace(trace: readonly Span[]): string {
   const originMs = trace[0]?.startMs ?? 0;
-  const ids = new Set<string | undefined>(trace.map((span) => span.spanId));
-  const children = groupBy(trace, (span) => span.parentSpanId);
-  const roots = trace.filter((span) => !ids.has(span.parentSpanId));
-
-  const rows: string[][] = [];
-  const drawn = new Set<Span>();
-  // After the roots come any spans that are their own ancestors, which no root leads to.
-  const pending = [...roots, ...trace].map((span) => ({ span, depth: 0 })).toReversed();
-  for (let next = pending.pop(); next; next = pending.pop()) {
-    const { span, depth } = next;
-    if (drawn.has(span)) continue;
-    drawn.add(span);
-    const name = "  ".repeat(Math.min(depth, DEEPEST_INDENT)) + label(span);
-    rows.push([
-      `+${formatMs(span.startMs - originMs)}`,
-      formatMs(span.durationMs),
-      span.kind,
-      name,
-    ]);
-    for (const child of children.get(span.spanId)?.toReversed() ?? []) {
-      pending.push({ span: child, depth: depth + 1 });
-    }
-  }
+  const rows = spanTree(trace).map(({ span, depth }) => [
+    `+${formatMs(span.startMs - originMs)}`,
+    formatMs(span.durationMs),
+    span.kind,
+    "  ".repeat(Math.min(depth, DEEPEST_INDENT)) + label(span),
+  ]);
   return `Trace ${trace[0]?.traceId}\n${table(["START", "DURATION", "KIND", "SPAN"], rows)}`;
 }
 
@@ -59,10 +43,6 @@ function label({ service, name, error }: Span): string {
   return `${service}: ${name}${failure}`.replaceAll(/[\p{Cc}\p{Cf}]/gu, "\uFFFD");
 }
 
-function formatMs(ms: number): string {
-  return ms < 1000 ? `${ms.toFixed(1)}ms` : `${(ms / 1000).toFixed(2)}s`;
-}
-
 function table(header: readonly string[], rows: readonly string[][]): string {
   const widths = header.map((title, column) =>
     rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), title.length),
@@ -70,14 +50,4 @@ function table(header: readonly string[], rows: readonly string[][]): string {
   const line = (row: readonly string[]): string =>
     row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
   return [header, ...rows].map((row) => `${line(row).trimEnd()}\n`).join("");
-}
-
-function groupBy<Key>(spans: readonly Span[], keyOf: (span: Span) => Key): Map<Key, Span[]> {
-  const groups = new Map<Key, Span[]>();
-  for (const span of spans) {
-    const group = groups.get(keyOf(span));
-    if (group) group.push(span);
-    else groups.set(keyOf(span), [span]);
-  }
-  return groups;
 }
