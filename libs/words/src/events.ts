@@ -40,7 +40,12 @@ export function quotaDetails({
   placement,
   claim,
   denial,
+  edit,
 }: QuotaEvent): string | undefined {
+  if (edit)
+    return [edit.method, edit.quota, edit.parent && `under ${edit.parent}`]
+      .filter(Boolean)
+      .join(" ");
   if (threshold) return `${threshold.percent}% of ${threshold.resource}`;
   if (placement) return placement.parent === "" ? "a root" : `under ${placement.parent}`;
   if (denial) return `${denial.subject}: ${denial.violation?.message}`;

@@ -18,6 +18,13 @@ const PATHS = {
   error: `${CIRCLE}m-8-2 4 4M10 6l-4 4`,
   info: `${CIRCLE}M8 7.5V11M8 5.1v.1`,
   clock: `${CIRCLE}M8 4.8V8l2.2 1.4`,
+  circle: CIRCLE,
+  skip: `${CIRCLE}M5.5 8h5`,
+  spinner: "M14 8a6 6 0 1 1-6-6",
+  pause: "M5.5 3.5v9M10.5 3.5v9",
+  play: "M4.5 3v10l8-5Z",
+  plus: "M8 3.5v9M3.5 8h9",
+  minus: "M3.5 8h9",
   lock: "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 0 1 5 0v2",
   external: "M7 3.5H3V13h9.5V9M9.5 2.5h4v4M13.5 2.5l-6 6",
   light:

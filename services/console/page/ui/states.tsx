@@ -24,10 +24,10 @@ export function Empty({ title, icon, command, children }: EmptyProps) {
   );
 }
 
-export function NoMatch({ search }: { search: string }) {
+export function NoMatch({ search, children }: { search: string; children?: ComponentChildren }) {
   return (
     <Empty icon="search" title={`Nothing matches “${search}”`}>
-      Try fewer words, or clear the search.
+      Try fewer words, or clear the search. {children}
     </Empty>
   );
 }
@@ -101,7 +101,7 @@ export function Loading() {
 }
 
 interface LoadedProps<Data> {
-  query: Query<Data>;
+  query: Query<Data | undefined>;
   children: (data: Data) => ComponentChildren;
 }
 

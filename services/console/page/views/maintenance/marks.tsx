@@ -1,0 +1,77 @@
+import type { HoldPhase, NodeState, Progress, RequestState } from "@paddock/api/maintenance";
+import { enumInWords } from "@paddock/words";
+import { hrefWith } from "../../router.ts";
+import { Badge, Bar, sentence, type Tone } from "../../ui/index.ts";
+
+const REQUEST_TONES: Partial<Record<RequestState, Tone>> = {
+  REQUEST_STATE_UNAPPROVED: "warn",
+  REQUEST_STATE_RUNNING: "info",
+  REQUEST_STATE_SOAKING: "info",
+  REQUEST_STATE_PAUSED: "warn",
+  REQUEST_STATE_SUCCEEDED: "good",
+  REQUEST_STATE_FAILED: "bad",
+};
+
+const HOLD_TONES: Partial<Record<HoldPhase, Tone>> = {
+  HOLD_PHASE_WAITING: "warn",
+  HOLD_PHASE_DRAINING: "info",
+  HOLD_PHASE_DRAINED: "info",
+  HOLD_PHASE_VERIFYING: "info",
+  HOLD_PHASE_RETURNING: "info",
+  HOLD_PHASE_QUARANTINED: "bad",
+  HOLD_PHASE_FAILED: "bad",
+  HOLD_PHASE_DONE: "good",
+};
+
+const NODE_TONES: Partial<Record<NodeState, Tone>> = {
+  NODE_STATE_OPERATIONAL: "good",
+  NODE_STATE_MAINTENANCE_REQUIRED: "warn",
+  NODE_STATE_IN_MAINTENANCE: "info",
+};
+
+export function requestWord(state: RequestState): string {
+  return state === "REQUEST_STATE_UNAPPROVED"
+    ? "needs approval"
+    : enumInWords(state, "REQUEST_STATE");
+}
+
+export const holdWord = (phase: HoldPhase): string => enumInWords(phase, "HOLD_PHASE");
+export const nodeWord = (state: NodeState): string => enumInWords(state, "NODE_STATE");
+
+export function RequestBadge({ state }: { state: RequestState }) {
+  return <Badge tone={REQUEST_TONES[state]}>{sentence(requestWord(state))}</Badge>;
+}
+
+export function HoldBadge({ phase }: { phase: HoldPhase }) {
+  return <Badge tone={HOLD_TONES[phase]}>{sentence(holdWord(phase))}</Badge>;
+}
+
+export function NodeBadge({ state }: { state: NodeState }) {
+  return <Badge tone={NODE_TONES[state]}>{sentence(nodeWord(state))}</Badge>;
+}
+
+export function NodeLink({ name }: { name: string }) {
+  return (
+    <a class="nowrap" href={hrefWith({ node: name })}>
+      {name}
+    </a>
+  );
+}
+
+export function ProgressBar({ of, legend }: { of: Progress | undefined; legend?: boolean }) {
+  if (!of) return null;
+  const out = of.draining + of.drained + of.verifying + of.returning;
+  return (
+    <Bar
+      legend={legend}
+      segments={[
+        { label: "done", value: of.done, tone: "good" },
+        { label: "failed", value: of.failed + of.quarantined, tone: "bad", hatched: true },
+        { label: "out of service", value: out, tone: "info" },
+        { label: "waiting", value: of.waiting, tone: "warn", hatched: true },
+        { label: "queued", value: of.queued, tone: "neutral" },
+        { label: "cancelled", value: of.cancelled, tone: "neutral", hatched: true },
+      ]}
+    />
+  );
+}
