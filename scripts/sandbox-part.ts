@@ -1,11 +1,17 @@
 // Runs one part of the sandbox in the foreground, for Tilt: sandbox-part.ts PART PORT DIR
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
-import { startProgram } from "@paddock/process";
+import { connect } from "@paddock/client";
 import { messageOf, untilSignalled } from "@paddock/runtime";
-import { type ClusterOptions, startCluster, startNats, startTraceReceiver } from "@paddock/sandbox";
+import { startCluster, startNats, startTraceReceiver } from "@paddock/sandbox";
+import { provideSampleTeams, sampleConfigs } from "../cli/src/dev/sample-fleet.ts";
+import { provideSampleObjects } from "../cli/src/dev/sample-objects.ts";
+import { sampleLeasingConfig } from "../cli/src/dev/sample.ts";
 
-const NODES = fileURLToPath(new URL("../tilt/nodes.yaml", import.meta.url));
+/** From the API server's port, past etcd's two. It opens once the sample fleet is in place. */
+const READY_PORT_OFFSET = 3;
+const SAMPLE_TIMEOUT_MS = 120_000;
 
 interface Part {
   readonly url: string;
@@ -13,36 +19,61 @@ interface Part {
   stop(): Promise<void>;
 }
 
-function start([name, port, dir = ""]: readonly string[]): Promise<Part> {
-  const place = { port: Number(port), onFetch: console.log };
-  if (name === "traces") return startTraceReceiver(place.port);
-  if (name === "nats") return startNats({ ...place, dataDir: resolve(dir, "nats") });
-  if (name === "cluster") return clusterWithNodes({ ...place, dir: resolve(dir, "cluster") });
-  throw new Error("usage: sandbox-part.ts nats|traces|cluster PORT DIR");
-}
-
-async function clusterWithNodes(options: ClusterOptions): Promise<Part> {
-  const { url, ended, stop, kubectlPath, kubeconfigPath } = await startCluster({
-    ...options,
-    onProblem: console.error,
-  });
-  const kubectl = [kubectlPath, "--kubeconfig", kubeconfigPath];
-  const apply = await startProgram([...kubectl, "apply", "-f", NODES], { stdio: "inherit" });
-  if ((await apply.exited).code !== 0) {
-    await stop();
-    throw new Error(`could not apply ${NODES}`);
+async function run(name: string, port: number, dataDir: string): Promise<void> {
+  switch (name) {
+    case "traces":
+      return serve(await startTraceReceiver(port));
+    case "nats":
+      return serve(
+        await startNats({ port, dataDir: resolve(dataDir, "nats"), onFetch: console.log }),
+      );
+    case "cluster":
+      return serve(await sampleCluster(port, dataDir));
+    case "teams":
+      return sampleTeams(port, dataDir);
+    default:
+      throw new Error("usage: sandbox-part.ts nats|traces|cluster|teams PORT DIR");
   }
-  console.log(`To look inside: ${kubectl.join(" ")} get nodes`);
-  return { url, ended, stop };
 }
 
-try {
-  const part = await start(process.argv.slice(2));
+async function serve(part: Part): Promise<void> {
   console.log(`Listening on ${part.url}`);
   const stopped = untilSignalled().then(() => undefined);
   const crash = await Promise.race([stopped, part.ended ?? stopped]);
   await part.stop();
   if (crash) throw new Error(crash);
+}
+
+async function sampleCluster(port: number, dataDir: string): Promise<Part> {
+  const dir = resolve(dataDir, "cluster");
+  const cluster = await startCluster({ port, dir, onFetch: console.log, onProblem: console.error });
+  try {
+    await provideSampleObjects(cluster.kubeconfigPath, dir, AbortSignal.timeout(SAMPLE_TIMEOUT_MS));
+    sampleConfigs(dataDir);
+    sampleLeasingConfig(dataDir, true);
+    const ready = createServer((socket) => socket.destroy()).unref();
+    await once(ready.listen(port + READY_PORT_OFFSET, "127.0.0.1"), "listening");
+  } catch (error) {
+    await cluster.stop();
+    throw error;
+  }
+  console.log(`To look inside: ${cluster.kubectlPath} --kubeconfig ${cluster.kubeconfigPath}`);
+  return cluster;
+}
+
+async function sampleTeams(quotaPort: number, dataDir: string): Promise<void> {
+  const paddock = connect({ server: `127.0.0.1:${quotaPort}`, env: {} });
+  try {
+    const signal = AbortSignal.timeout(SAMPLE_TIMEOUT_MS);
+    await provideSampleTeams(paddock.quota, resolve(dataDir, "cluster"), signal);
+  } finally {
+    await paddock.close();
+  }
+}
+
+try {
+  const [name = "", port, dataDir = ""] = process.argv.slice(2);
+  await run(name, Number(port), dataDir);
 } catch (error) {
   console.error(messageOf(error));
   process.exitCode = 1;
