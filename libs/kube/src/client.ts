@@ -1,4 +1,4 @@
-import { LOCAL_CALLER } from "@paddock/runtime/caller";
+import { isAnonymous, isLocal } from "@paddock/runtime/caller";
 import type { Clock } from "@paddock/runtime/time";
 import { type Call, calls } from "./calls.ts";
 import { eventDecoder, readPages, typed } from "./collections.ts";
@@ -26,6 +26,9 @@ import { type Headers, impersonationHeaders } from "./transport/headers.ts";
 import { jsonOf, type Transport } from "./transport/transport.ts";
 
 const WATCH_SECONDS = 60;
+
+/** The server would put a user of any other name in the group system:authenticated. */
+const ANONYMOUS: Identity = { user: "system:anonymous", groups: ["system:unauthenticated"] };
 
 type Target = ObjectType & Partial<ObjectRef>;
 
@@ -71,8 +74,9 @@ export class KubeClient {
   }
 
   /** Only the unauthenticated user of a loopback listener borrows the service's own account. */
-  asCaller({ name, groups }: { name: string; groups: readonly string[] }): KubeClient {
-    return name === LOCAL_CALLER.name ? this : this.as({ user: name, groups });
+  asCaller(caller: { name: string; groups: readonly string[] }): KubeClient {
+    if (isLocal(caller)) return this;
+    return this.as(isAnonymous(caller) ? ANONYMOUS : { user: caller.name, groups: caller.groups });
   }
 
   async get<T = KubeObject>(ref: ObjectRef, options: GetOptions = {}): Promise<T> {

@@ -7,3 +7,4 @@ export * from "./objects.ts";
 export type * from "./options.ts";
 export type { Resource } from "./paths.ts";
 export { type Requeue, WorkQueue, type WorkQueueOptions } from "./work-queue.ts";
+export { isAllowed, type ResourceAttributes } from "./reviews.ts";
