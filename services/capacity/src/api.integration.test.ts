@@ -2,10 +2,21 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "@paddock/client";
 import { systemClock } from "@paddock/runtime";
+import { dumpStore, loadStore } from "@paddock/store";
 import { absentCluster, cleanUp, eventually, tempDir, testCluster } from "@paddock/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { admin, behindProxy, PATIENT, refusal, serve } from "../test/harness.ts";
-import { node, pod, POOL_LABEL, role, titus, titusDefinition } from "../test/objects.ts";
+import {
+  deployment,
+  node,
+  pod,
+  POOL_LABEL,
+  role,
+  targetOf,
+  titus,
+  titusDefinition,
+} from "../test/objects.ts";
+import { SCHEMAS } from "./store/capacity-store.ts";
 
 let cluster;
 let hand;
@@ -125,7 +136,7 @@ test("an update of a node is checked against its version, and moves it between p
   expect(moved.node).toMatchObject({ pool: "new", taints: [{ key: "gpu" }] });
   expect((await hand.get(one)).metadata.labels).not.toHaveProperty("rack");
   await until(async () => {
-    const moves = (await service.events("mover")).filter(({ type }) => type !== "node.updated");
+    const moves = (await service.events("mover")).filter(({ type }) => /joined|left/.test(type));
     expect(moves.map(({ type, node }) => `${type} ${node.pool}`)).toEqual([
       "node.joined old",
       "node.left old",
@@ -368,6 +379,174 @@ test("an exclusive pin taints an idle node, and the taint is kept equal to it", 
   await client.releaseClaims({ owner: "leasing", names: ["a", "unknown"] });
   link.heal();
   await until(async () => expect(await taintsOn(free)).toEqual([]));
+});
+
+describe("with authentication", () => {
+  const tokenOf = (name) => name.repeat(16);
+  const scaled = deployment("scaled", 0, pod("", "1"));
+  const pool = { name: "scaled", target: targetOf(scaled), rules: { maxSize: 1 } };
+  const reasonOf = async (call) => (await refusal(call)).reason;
+  let service;
+  let as;
+  beforeAll(async () => {
+    await hand.create(scaled, ...role("trusted", ["apps", "deployments/scale", "patch"]));
+    await addNodes(inPool("guarded"), "guarded-1");
+    const roles = {
+      root: "admin",
+      trusted: "operator",
+      narrow: "operator",
+      leasing: "leasing-service",
+      maintenance: "maintenance-service",
+    };
+    const users = Object.entries(roles).map(([name, has]) => ({
+      name,
+      token: tokenOf(name),
+      roles: [has],
+    }));
+    const authTokenFile = join(tempDir(), "tokens.yaml");
+    writeFileSync(authTokenFile, JSON.stringify({ users }), { mode: 0o600 });
+    service = await serve(cluster, { flags: { authTokenFile }, token: tokenOf("root") });
+    as = (name) => service.clientWith(tokenOf(name));
+  });
+  // It would go on to scale the Titus pools of later tests.
+  afterAll(() => service.stop());
+
+  test("only a caller who may scale an object can have a pool scale it", async () => {
+    expect(await refusal(as("narrow").createPool({ pool }))).toMatchObject({
+      reason: "TARGET_FORBIDDEN",
+      message: expect.stringContaining("deployments/scale"),
+    });
+    await as("narrow").createPool({ pool: { name: pool.name } });
+    expect(await reasonOf(as("narrow").updatePool({ pool }))).toBe("TARGET_FORBIDDEN");
+    await as("trusted").updatePool({ pool });
+    const wider = { pool: { name: pool.name, rules: { maxSize: 100 } } };
+    expect(await reasonOf(as("narrow").updatePool(wider))).toBe("TARGET_FORBIDDEN");
+
+    await until(() => as("narrow").resizePool({ name: pool.name, size: 1 }));
+    expect((await hand.get(scaled)).spec.replicas).toBe(1);
+    const events = await service.events(pool.name);
+    expect(events.map(({ type, caller }) => `${type} ${caller.name}`)).toEqual(
+      expect.arrayContaining([
+        "pool.created narrow",
+        "pool.updated trusted",
+        "pool.resized narrow",
+      ]),
+    );
+  });
+
+  test("a node is updated with its caller's power, and an event says whose", async () => {
+    const update = { name: "guarded-1", setLabels: { by: "someone" } };
+    expect((await refusal(as("narrow").updateNode(update))).message).toContain('User "narrow"');
+    await as("trusted").updateNode(update);
+    const edits = (await service.events("guarded-1")).filter(({ type }) => type === "node.edited");
+    expect(edits).toMatchObject([
+      { caller: { name: "trusted" }, node: { labels: update.setLabels } },
+    ]);
+  });
+
+  test("claims are changed only by their owner or an admin", async () => {
+    const owner = "paddock-leasing";
+    const put = { owner, claims: [{ name: "a", pin: { node: "guarded-1" } }] };
+    const release = { owner, names: ["a"] };
+    const held = async () => (await service.client.listClaims({ owner })).claims;
+    await as("leasing").putClaims(put);
+    expect(await reasonOf(as("maintenance").putClaims(put))).toBe("NOT_OWNER");
+    expect(await reasonOf(as("maintenance").releaseClaims(release))).toBe("NOT_OWNER");
+    await as("maintenance").releaseClaims({ names: ["a"] });
+    expect(await held()).toMatchObject([{ caller: { name: "leasing" } }]);
+    await as("root").releaseClaims(release);
+    expect(await held()).toEqual([]);
+  });
+
+  test("an anonymous caller reads, and changes nothing", async () => {
+    const { client } = await serve(cluster, {
+      flags: { listen: "0.0.0.0", insecure: "grpc,admin" },
+    });
+    const resources = { cpu: "1" };
+    for (const change of [
+      () => client.createPool({ pool }),
+      () => client.updatePool({ pool }),
+      () => client.deletePool({ name: "guarded" }),
+      () => client.resizePool({ name: "guarded", size: 1 }),
+      () => client.putMachineType({ machineType: { name: "m", resources } }),
+      () => client.putReservation({ reservation: { pool: "guarded", name: "r", resources } }),
+      () => client.putClaims({ claims: [{ name: "a", pin: { node: "guarded-1", holder: "a" } }] }),
+      () => client.releaseClaims({ names: ["a"] }),
+      () => client.deleteMachineType({ name: "m" }),
+      () => client.deleteReservation({ pool: "guarded", name: "r" }),
+      () => client.updateNode({ name: "guarded-1", unschedulable: true }),
+    ]) {
+      expect(await reasonOf(change()), String(change)).toBe("ANONYMOUS_CALLER");
+    }
+  });
+});
+
+const leasePin = (node, holder) => ({ name: holder, pin: { node, holder } });
+const holdersOn = async (...nodes) =>
+  (await Promise.all(nodes.map(taintsOn))).map((taints) => taints[0]?.value);
+const outcomesOf = async ({ client }, ...claims) =>
+  (await client.putClaims({ claims })).results.map(({ blocker }) => blocker?.reason ?? "granted");
+
+test("after a restore, newer taints stay until their pins come back or the time is up", async () => {
+  const nodes = await addNodes(inPool("restored"), "restored-1", "restored-2");
+  const before = await serve(cluster);
+  await outcomesOf(before, leasePin("restored-1", "old"));
+  const backup = [];
+  const { dataDir } = before;
+  await dumpStore({ service: "capacity", dataDir }, SCHEMAS, (line) => void backup.push(line));
+  await before.client.releaseClaims({ names: ["old"] });
+  const [returns, absent] = [leasePin("restored-1", "returns"), leasePin("restored-2", "absent")];
+  await outcomesOf(before, returns, absent);
+  await hand.create(pod("holders", "1", { nodeName: "restored-1" }));
+  await before.stop();
+
+  const restored = { service: "capacity", dataDir: tempDir() };
+  await loadStore(restored, SCHEMAS, backup, Date.now());
+  let skippedMs = 0;
+  const clock = { ...systemClock, now: () => Date.now() + skippedMs };
+  const after = await serve(cluster, { clock, flags: { dataDir: restored.dataDir } });
+  await until(() => after.client.releaseClaims({ names: ["old"] }));
+  const others = [leasePin("restored-2", "new"), { name: "d", drain: { node: "restored-2" } }];
+  expect(await outcomesOf(after, ...others, returns)).toEqual([
+    "NODE_PINNED",
+    "NODE_PINNED",
+    "granted",
+  ]);
+  expect(await holdersOn(...nodes)).toEqual(["returns", "absent"]);
+
+  skippedMs = 15 * 60_000;
+  await until(async () => expect(await holdersOn(...nodes)).toEqual(["returns", undefined]));
+  expect(await (await after.admin("/metrics")).text()).toMatch(/capacity_recovering\S* 0/);
+});
+
+test("two installations leave each other's taints alone", async () => {
+  const nodes = await addNodes(inPool("twice"), "twice-1", "twice-2", "twice-3");
+  const [one, other] = [await serve(cluster), await serve(cluster)];
+  await outcomesOf(one, leasePin("twice-1", "a"));
+  expect(await outcomesOf(other, leasePin("twice-1", "b"), leasePin("twice-2", "c"))).toEqual([
+    "NODE_PINNED",
+    "granted",
+  ]);
+  // A leader that has removed this later stray has seen the other two.
+  await hand.patch(nodes[2], {
+    spec: { taints: [{ key: "paddock.dev/lease", effect: "NoSchedule", value: "stray" }] },
+  });
+  await until(async () => expect(await holdersOn(...nodes)).toEqual(["a", "c", undefined]));
+
+  // As when a store is lost, and its pins are put again.
+  await one.stop();
+  await until(async () =>
+    expect(await outcomesOf(other, leasePin("twice-1", "a"))).toEqual(["granted"]),
+  );
+  const marks = () =>
+    Promise.all(
+      nodes.map(
+        async (each) => (await hand.get(each)).metadata.annotations?.["paddock.dev/lease-taint-by"],
+      ),
+    );
+  await until(async () => expect(new Set((await marks()).slice(0, 2)).size).toBe(1));
+  await other.client.releaseClaims({ names: ["a", "c"] });
+  expect(await holdersOn(...nodes)).toEqual([undefined, undefined, undefined]);
 });
 
 test("Titus' resources are read once they appear, and its pools are resized", async () => {

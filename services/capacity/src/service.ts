@@ -23,7 +23,9 @@ export const capacity: Service<CapacitySettings> = {
     const store = await CapacityStore.open(runtime, world);
 
     const backends = { clock, log, tracer, settings, client, store, world };
-    runtime.serve(CapacityServiceDefinition, capacityHandlers(backends), requestSchemas);
+    runtime.serve(CapacityServiceDefinition, capacityHandlers(backends), requestSchemas, {
+      essential: ["releaseClaims"],
+    });
     const countResize = reportMetrics(runtime.meter, backends);
     runtime.run("scaler", (stop) =>
       store.store.whileLeading(stop, (term) => new Leader(backends, term, countResize).run()),

@@ -6,6 +6,7 @@ export interface CapacitySettings extends KubeSettings {
   readonly capacityConfig?: string;
   readonly capacityInterval: number;
   readonly capacitySettle: number;
+  readonly capacityRecovery: number;
 }
 
 export const capacitySettings: Settings<CapacitySettings> = {
@@ -18,5 +19,8 @@ export const capacitySettings: Settings<CapacitySettings> = {
   }),
   capacitySettle: setting.duration("how long a need, or a node's mark, stands before a resize", {
     default: "2s",
+  }),
+  capacityRecovery: setting.duration("after a restore, how long taints stay and no pool shrinks", {
+    default: "15m",
   }),
 };

@@ -85,6 +85,7 @@ export class Desk {
       registry: this.registry,
       nowMs: this.nowMs,
       cause,
+      finishRecovery: () => undefined,
       picture: () => this.picture,
       nextVersion: () => `v${++this.#versions}`,
       emit: (event, own = cause) => void this.#events.push(encodeEvent(event, own)),

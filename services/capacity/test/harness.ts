@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { openAuthority } from "@paddock/access";
 import * as api from "@paddock/api/capacity";
 import { connect, type KubeObject, refOf } from "@paddock/kube";
 import { type StartOptions, startServices } from "@paddock/runtime";
@@ -11,7 +12,7 @@ import {
   tempDir,
   type TestCluster,
 } from "@paddock/testing";
-import { createChannel, createClientFactory } from "nice-grpc";
+import { createChannel, createClientFactory, Metadata } from "nice-grpc";
 import { errorDetailsClientMiddleware, RichClientError } from "nice-grpc-error-details";
 import { capacity } from "../src/index.ts";
 
@@ -20,6 +21,7 @@ export const PATIENT = { timeoutMs: 60_000 };
 
 export interface ServeOptions extends Pick<StartOptions, "clock"> {
   readonly flags?: Record<string, string>;
+  readonly token?: string;
   /** Return before the cluster has been listed. */
   readonly unready?: boolean;
 }
@@ -27,12 +29,13 @@ export interface ServeOptions extends Pick<StartOptions, "clock"> {
 /** The service, in this process and in a hurry, until the test ends. */
 export async function serve(
   { kubeconfigPath }: Pick<TestCluster, "kubeconfigPath">,
-  { flags, clock, unready }: ServeOptions = {},
+  { flags, clock, unready, token }: ServeOptions = {},
 ) {
   const logs: string[] = [];
   const dataDir = flags?.dataDir ?? tempDir();
   const running = await startServices([capacity], {
     env: {},
+    openAuthority,
     clock,
     logDestination: { write: (line) => logs.push(line) },
     flags: {
@@ -48,9 +51,13 @@ export async function serve(
   cleanUp(stop);
   const channel = createChannel(running.addresses.grpc, undefined, { "grpc.enable_http_proxy": 0 });
   cleanUp(() => channel.close());
-  const client = createClientFactory()
-    .use(errorDetailsClientMiddleware)
-    .create(api.CapacityServiceDefinition, channel);
+  const clientWith = (bearer: string | undefined) =>
+    createClientFactory()
+      .use(errorDetailsClientMiddleware)
+      .create(api.CapacityServiceDefinition, channel, {
+        "*": { metadata: Metadata(bearer ? { authorization: `Bearer ${bearer}` } : {}) },
+      });
+  const client = clientWith(token);
   if (!unready) await eventually(() => client.listPools({ pageSize: 1 }), PATIENT);
 
   /** Every event so far whose subject passes, each with its type cut short. */
@@ -74,6 +81,7 @@ export async function serve(
 
   return {
     client,
+    clientWith,
     address: running.addresses.grpc,
     dataDir,
     logs,

@@ -18,14 +18,16 @@ function apiErrorOf({ reason, message, field, problem }: CapacityError): ApiErro
     case "INVALID_SIZE":
       return invalidField(field || "request", problem);
     case "INVALID_OBJECT":
-      return new ApiError("INVALID_ARGUMENT", reason, message);
+      return new ApiError("INVALID_ARGUMENT", "INVALID_OBJECT", message);
     case "POOL_NOT_FOUND":
+      return new ApiError("NOT_FOUND", "POOL_NOT_FOUND", message);
     case "NODE_NOT_FOUND":
-      return new ApiError("NOT_FOUND", reason, message);
+      return new ApiError("NOT_FOUND", "NODE_NOT_FOUND", message);
     case "VERSION_CONFLICT":
       return new ApiError("ABORTED", "ETAG_MISMATCH", message);
     case "SIZE_OUTSIDE_RULES":
+      return new ApiError("FAILED_PRECONDITION", "SIZE_OUTSIDE_RULES", message);
     case "NODE_EXCLUDED":
-      return new ApiError("FAILED_PRECONDITION", reason, message);
+      return new ApiError("FAILED_PRECONDITION", "NODE_EXCLUDED", message);
   }
 }

@@ -1,7 +1,7 @@
 import type { CallOptions, KubeClient, KubeObject } from "@paddock/kube";
 import { dig, sameJson, textAt } from "@paddock/kube/json";
 import type { Blocker } from "@paddock/runtime/cause";
-import { LEASE_TAINT, pinBlocker } from "../domain/pins.ts";
+import { isForeign, LEASE_TAINT, pinBlocker, TAINTED_BY } from "../domain/pins.ts";
 import type { Pin } from "../domain/rows.ts";
 import type { CapacityStore } from "../store/capacity-store.ts";
 import { isIdleNow, patchNode, taintsOn } from "./nodes.ts";
@@ -22,11 +22,21 @@ export function syncLeaseTaint(
 ): Promise<KubeObject | undefined> {
   const plan = async (node: KubeObject) => {
     const id = { name, uid: node.metadata.uid ?? "" };
-    const holder = await store.readRows((registry) => registry.exclusivePinOn(id)?.pin?.holder);
+    const { holder, installation } = await store.readRows((registry) => ({
+      holder: registry.exclusivePinOn(id)?.pin?.holder,
+      installation: registry.installation.id,
+    }));
     const wanted = holder ? [{ key: LEASE_TAINT, value: holder, effect: "NoSchedule" }] : [];
     const others = taintsOn(node).filter((taint) => textAt(taint, "key") !== LEASE_TAINT);
     const present = taintsOn(node).filter((taint) => !others.includes(taint));
-    return sameJson(present, wanted) ? undefined : { spec: { taints: [...others, ...wanted] } };
+    const foreign = present.length > 0 && isForeign(installation, node.metadata.annotations);
+    const right = sameJson(present, wanted);
+    // Another installation's taint is touched only to take over a holder that has moved here.
+    if (foreign ? !right : right) return undefined;
+    return {
+      metadata: { annotations: { [TAINTED_BY]: holder ? installation : null } },
+      spec: { taints: [...others, ...wanted] },
+    };
   };
   return patchNode(client, name, plan, options);
 }
@@ -34,11 +44,14 @@ export function syncLeaseTaint(
 /** Taints the pin's node, and then says why it cannot be its holder's own, if it cannot. */
 export async function tryToTake(
   backends: Backends,
-  { node: name, nodeUid }: Pin,
+  { node: name, nodeUid, holder }: Pin,
   options: CallOptions,
 ): Promise<Blocker | undefined> {
   const node = await syncLeaseTaint(backends, name, options);
   if (node?.metadata.uid !== nodeUid) return pinBlocker("NODE_NOT_FOUND", name);
+  const isOthers = (taint: unknown): boolean =>
+    textAt(taint, "key") === LEASE_TAINT && textAt(taint, "value") !== holder;
+  if (taintsOn(node).some(isOthers)) return pinBlocker("NODE_PINNED", name);
   if (dig(node, "spec", "unschedulable") === true) return pinBlocker("NODE_UNSCHEDULABLE", name);
   const idle = await isIdleNow(backends.client, node, options);
   return idle ? undefined : pinBlocker("NODE_IN_USE", name);

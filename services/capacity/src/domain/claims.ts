@@ -53,7 +53,7 @@ export function putClaims(
 export function releaseClaims(tx: Transaction, owner: string, names: readonly string[]): Claim[] {
   return names.flatMap((name) => {
     const claim = liveClaim(tx, pairKey(owner, name));
-    if (claim) drop(tx, claim, "claim.released");
+    if (claim) dropClaim(tx, claim, "claim.released");
     return claim ?? [];
   });
 }
@@ -63,7 +63,7 @@ export function lapsedClaims(registry: Registry, nowMs: number): Claim[] {
 }
 
 export function expireClaims(tx: Transaction): void {
-  for (const claim of lapsedClaims(tx.registry, tx.nowMs)) drop(tx, claim, "claim.expired");
+  for (const claim of lapsedClaims(tx.registry, tx.nowMs)) dropClaim(tx, claim, "claim.expired");
 }
 
 /** Grants an exclusive pin whose taint is on, or drops it if `blocker` says why it cannot be. */
@@ -77,7 +77,7 @@ export function settlePin(tx: Transaction, asked: Claim, blocker?: Blocker): Cla
   // A repeat of the call got there first, and its holder may already have started a pod.
   if (claim.granted) return { claim };
   if (blocker) {
-    drop(tx, claim, "claim.released");
+    dropClaim(tx, claim, "claim.released");
     return { claim: asked, blocker };
   }
   const granted = { ...claim, granted: true, expiresAtMs: undefined };
@@ -132,6 +132,9 @@ function store(
   const renews = earlier?.granted === granted && sameJson(earlier.demand, demand);
   const cause = renews ? earlier.cause : tx.cause;
   const claim = { ...asked, demand, pin, drain, granted, expiresAtMs, cause };
+  if (verdict.kind === "granted" && verdict.replaces) {
+    dropClaim(tx, verdict.replaces, "claim.released");
+  }
   tx.registry.claims.put(claim);
   if (granted && !renews) tx.emit({ type: "claim.granted", claim });
   return claim;
@@ -141,11 +144,15 @@ function store(
 function liveClaim(tx: Transaction, key: string): Claim | undefined {
   const claim = tx.registry.claims.get(key);
   if (!claim || !hasLapsed(claim, tx.nowMs)) return claim;
-  drop(tx, claim, "claim.expired");
+  dropClaim(tx, claim, "claim.expired");
   return undefined;
 }
 
-function drop(tx: Transaction, claim: Claim, type: "claim.released" | "claim.expired"): void {
+export function dropClaim(
+  tx: Transaction,
+  claim: Claim,
+  type: "claim.released" | "claim.expired",
+): void {
   const { claims, nodeStates } = tx.registry;
   claims.delete(pairKey(claim.owner, claim.name));
   if (!claim.granted) return;

@@ -8,7 +8,7 @@ import {
 } from "@paddock/capacity-model";
 import { parseVector } from "@paddock/resources";
 import type { Picture } from "./picture.ts";
-import { LEASE_TAINT } from "./pins.ts";
+import { foreignHolder, LEASE_TAINT } from "./pins.ts";
 import { refOfClaim } from "./registry.ts";
 import { type Claim, hasLapsed, isOpen } from "./rows.ts";
 import { kindOf } from "./targets.ts";
@@ -75,6 +75,7 @@ export function holds(picture: Picture): (node: ClusterNode) => string | undefin
     const { name, target } = snapshot.poolOf(node).pool;
     const [pin] = registry.pinsOn(node);
     if (pin) return `it is pinned for ${refOfClaim(pin)}`;
+    if (foreignHolder(registry, node)) return "another installation has leased it";
     if (drains.has(name)) return `node ${drains.get(name)} of its pool is being drained`;
     if (unread.has(node.name)) return "it has a pod that cannot be read";
     const named =

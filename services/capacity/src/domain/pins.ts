@@ -2,11 +2,16 @@ import { type ClusterNode, isIdle } from "@paddock/capacity-model";
 import type { Blocker } from "@paddock/runtime/cause";
 import type { Picture } from "./picture.ts";
 import { type Refused, viewStale } from "./refusals.ts";
-import { refOfClaim } from "./registry.ts";
-import { type Claim, isOpen, type Pin } from "./rows.ts";
+import { refOfClaim, type Registry } from "./registry.ts";
+import { type Claim, isOpen, OWN_CAUSE, type Pin, type Texts } from "./rows.ts";
 import type { Verdict } from "./verdict.ts";
 
 export const LEASE_TAINT = "paddock.dev/lease";
+/** The annotation with the id of the installation that put a node's lease taint. */
+export const TAINTED_BY = "paddock.dev/lease-taint-by";
+
+/** The owner of the pins that stand in for those that a backup lacks. No caller has this name. */
+export const ADOPTER = OWN_CAUSE.caller.name;
 
 /** How long after a shrink this replica's view may still lack the marks on its nodes. */
 const VIEW_LAG_MS = 90_000;
@@ -19,6 +24,13 @@ export function decidePin(picture: Picture, pin: Pin, earlier?: Claim): Verdict 
   if (!node || ![node.uid, ""].includes(pin.nodeUid)) {
     return { kind: "refused", blocker: pinBlocker("NODE_NOT_FOUND", pin.node) };
   }
+  const subject = { pin: { ...pin, nodeUid: node.uid } };
+  // Its holder has the node already, and may well run pods on it.
+  const held = picture.registry.exclusivePinOn(node);
+  const adopted = held?.owner === ADOPTER ? held.pin?.holder : undefined;
+  const returning = held ? adopted : foreignHolder(picture.registry, node);
+  if (returning === pin.holder) return { kind: "granted", subject, replaces: held };
+
   const leaving = picture.snapshot.classOf(node) === "leaving" || isChosenToGo(picture, node);
   const blocker = leaving
     ? pinBlocker("NODE_LEAVING", node.name)
@@ -26,7 +38,6 @@ export function decidePin(picture: Picture, pin: Pin, earlier?: Claim): Verdict 
       ? whyNotExclusive(picture, node, earlier)
       : undefined;
   if (blocker) return { kind: "refused", blocker };
-  const subject = { pin: { ...pin, nodeUid: node.uid } };
   return { kind: pin.holder ? "unconfirmed" : "granted", subject };
 }
 
@@ -35,6 +46,7 @@ const PROBLEMS = {
   NODE_LEAVING: "is on its way out of the cluster",
   NODE_UNSCHEDULABLE: "is cordoned or not ready",
   NODE_IN_USE: "runs workload pods",
+  NODE_PINNED: `has the taint ${LEASE_TAINT} from another installation: remove it if that is gone`,
 } as const;
 
 export function pinBlocker(reason: keyof typeof PROBLEMS, node: string): Blocker {
@@ -46,11 +58,30 @@ export function pinnedBlocker(node: string, pin: Claim): Blocker {
   return { reason: "NODE_PINNED", message: `node ${node} is held for ${ref}`, ref };
 }
 
+export function leaseHolder({ taints }: ClusterNode): string | undefined {
+  return taints.find(({ key }) => key === LEASE_TAINT)?.value || undefined;
+}
+
+/** Whether another installation put the taint of a node with these annotations. */
+export function isForeign(installation: string, annotations: Texts | undefined): boolean {
+  return (annotations?.[TAINTED_BY] ?? installation) !== installation;
+}
+
+export function foreignHolder({ installation }: Registry, node: ClusterNode): string | undefined {
+  return isForeign(installation.id, node.annotations) ? leaseHolder(node) : undefined;
+}
+
 /** The nodes whose lease taints, as the view has them, are not those of their exclusive pins. */
 export function mistaintedNodes({ registry, snapshot }: Picture): string[] {
   const wrong: string[] = [];
   for (const node of snapshot.cluster.nodes.values()) {
     const wanted = registry.exclusivePinOn(node)?.pin?.holder;
+    const foreign = foreignHolder(registry, node);
+    // Another's taint is left alone, unless its holder has moved here.
+    if (foreign) {
+      if (foreign === wanted) wrong.push(node.name);
+      continue;
+    }
     const taints = node.taints.filter(({ key }) => key === LEASE_TAINT);
     const right = taints.every(({ value, effect }) => value === wanted && effect === "NoSchedule");
     if (!right || (wanted && taints.length === 0)) wrong.push(node.name);
@@ -79,6 +110,7 @@ function whyNotExclusive(
   }
   const other = registry.exclusivePinOn(node);
   if (other && other !== earlier) return pinnedBlocker(node.name, other);
+  if (foreignHolder(registry, node)) return pinBlocker("NODE_PINNED", node.name);
   if (snapshot.classOf(node) !== "active") return pinBlocker("NODE_UNSCHEDULABLE", node.name);
   return isIdle(node) ? undefined : pinBlocker("NODE_IN_USE", node.name);
 }

@@ -3,6 +3,7 @@ import type { Source } from "./rows.ts";
 
 export type Reason =
   | "ALREADY_EXISTS"
+  | "ANONYMOUS_CALLER"
   | "CANNOT_SHRINK"
   | "ETAG_MISMATCH"
   | "LIMIT_EXCEEDED"
@@ -10,12 +11,15 @@ export type Reason =
   | "MANAGED_BY_CONFIG"
   | "MANAGED_BY_TITUS"
   | "NOT_ENOUGH_IDLE_NODES"
+  | "NOT_OWNER"
   | "POOL_NOT_DEFINED"
   | "POOL_NOT_FOUND"
+  | "RECOVERING"
   | "RESERVATION_NOT_FOUND"
   | "RESIZE_IN_PROGRESS"
   | "SIZE_OUTSIDE_RULES"
   | "TARGET_FAILED"
+  | "TARGET_FORBIDDEN"
   | "TARGET_IN_USE"
   | "VIEW_STALE";
 
@@ -36,6 +40,11 @@ export function poolNotDefined(pool: string): Refused {
 export function viewStale(why: string): Refused {
   return refuse("VIEW_STALE", `the view of the cluster is stale (${why}): try again later`);
 }
+
+export const NO_SHRINK_AFTER_RESTORE = refuse(
+  "RECOVERING",
+  "nothing is shrunk until --capacity-recovery has passed since a restore, as pins may be missing",
+);
 
 export function limitExceeded(what: string, limit: number): Refused {
   return refuse("LIMIT_EXCEEDED", `the API holds at most ${limit} ${what}: delete some first`);

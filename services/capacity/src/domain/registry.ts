@@ -1,6 +1,7 @@
 import { Groups, type Memory, type Table } from "@paddock/store/memory";
 import {
   type Claim,
+  type Installation,
   isOpen,
   type MachineTypeRow,
   type NodeId,
@@ -27,6 +28,8 @@ export function refOfClaim({ owner, name, demand, pin, drain }: Claim): string {
   return (demand ?? pin ?? drain)?.ref || `claim/${owner}/${name}`;
 }
 
+const ONLY_ROW = "self";
+
 /** Without a uid, it is any node of that name. */
 type NodeName = Pick<NodeId, "name"> & Partial<NodeId>;
 
@@ -39,6 +42,7 @@ export class Registry {
   readonly poolStates: Table<PoolState>;
   readonly nodeStates: Table<NodeState>;
   readonly resizes: Table<Resize>;
+  readonly #installation: Table<Installation>;
   readonly #resizesByPool = new Groups<Resize>();
   readonly #claimsByNode = new Groups<Claim>();
   #revision = 0;
@@ -48,6 +52,7 @@ export class Registry {
       this.#revision++;
     };
     const byName = ({ name }: { name: string }): string => name;
+    this.#installation = memory.table<Installation>("installation", () => ONLY_ROW, changed);
     this.pools = memory.table<PoolRow>("pools", byName, changed);
     this.machineTypes = memory.table<MachineTypeRow>("machine_types", byName, changed);
     this.reservations = memory.table("reservations", (row) => pairKey(row.pool, row.name), changed);
@@ -76,6 +81,20 @@ export class Registry {
   /** Grows with every change, and with every undoing of one. */
   get revision(): number {
     return this.#revision;
+  }
+
+  /** Its id is empty until the store has first been opened. */
+  get installation(): Installation {
+    return this.#installation.get(ONLY_ROW) ?? { id: "" };
+  }
+
+  set installation(row: Installation) {
+    this.#installation.put(row);
+  }
+
+  /** Whether the store is from a backup, and others may still be putting back their claims. */
+  get recovering(): boolean {
+    return this.installation.recoversFromMs !== undefined;
   }
 
   /** A pool has at most one that is open, and that is its latest. */

@@ -7,6 +7,7 @@ import { recordPool } from "./recording.ts";
 import {
   etagMismatch,
   isRefused,
+  NO_SHRINK_AFTER_RESTORE,
   poolNotDefined,
   poolNotFound,
   refuse,
@@ -55,6 +56,7 @@ export function requestResize(
     recordChange(tx, name, change);
     return change;
   }
+  if (to < from && tx.registry.recovering) return NO_SHRINK_AFTER_RESTORE;
   const nodes = to < from ? nodesToRemove(picture, name, pool.target, from, to) : [];
   if (isRefused(nodes)) return nodes;
   const plan = { ...request, nodes, awaitedNodes: Math.max(0, to - from) };

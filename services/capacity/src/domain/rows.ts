@@ -107,6 +107,14 @@ export interface PoolState {
   readonly short: boolean;
 }
 
+/** The one row about the store itself. */
+export interface Installation {
+  /** Tells its lease taints from those of another store on the same cluster. */
+  readonly id: string;
+  /** The time of the restore that it is making up for, once it has read the cluster's taints. */
+  readonly recoversFromMs?: number | undefined;
+}
+
 export interface NodeId {
   readonly name: string;
   readonly uid: string;

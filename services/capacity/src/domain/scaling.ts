@@ -4,6 +4,7 @@ import type { Blocker, Cause } from "@paddock/runtime/cause";
 import type { PoolEntry } from "./catalog.ts";
 import { liveClaims } from "./needs.ts";
 import type { Picture } from "./picture.ts";
+import { NO_SHRINK_AFTER_RESTORE } from "./refusals.ts";
 import { OWN_CAUSE, type Resize } from "./rows.ts";
 import { kindOf, onlyGrows, targetRef } from "./targets.ts";
 
@@ -59,6 +60,10 @@ export function whyNotScaled(
   if (!grows && kindOf(target) === "other") {
     return { reason: "CANNOT_SHRINK", message: onlyGrows(target), ref };
   }
+  if (!grows && picture.registry.recovering) {
+    const { reason, message } = NO_SHRINK_AFTER_RESTORE;
+    return { reason, message, ref };
+  }
   const last = picture.registry.latestResize(name);
   const { retryMs } = picture.surroundings;
   // A shrink that fails has disturbed a node, so it is not tried again as soon.
@@ -76,7 +81,7 @@ export function planOf(picture: Picture, sizing: PoolSizing): Plan | undefined {
   const { pool, units } = picture.entries.get(name) ?? {};
   if (!pool?.target || units === undefined || blockerOf(picture, sizing)) return undefined;
   const grows = recommended > current;
-  if (!grows && removeNodes.length === 0) return undefined;
+  if (!grows && (removeNodes.length === 0 || picture.registry.recovering)) return undefined;
   const countsShapes = kindOf(pool.target) === "titus";
   const to = countsShapes ? recommended : units + addNodes - removeNodes.length;
   if (to < 0 || (grows ? to <= units : to >= units)) return undefined;

@@ -15,7 +15,7 @@ type Verb = "created" | "updated" | "deleted";
 
 export type Event =
   | {
-      readonly type: "node.joined" | "node.updated" | "node.reclassified";
+      readonly type: "node.joined" | "node.updated" | "node.edited" | "node.reclassified";
       readonly picture: Picture;
       readonly node: ClusterNode;
       readonly previousClass?: NodeClass | undefined;
@@ -44,4 +44,6 @@ export interface Transaction {
   /** Unlike any text that it returned before the last event. */
   nextVersion(): string;
   emit(event: Event, cause?: Cause): void;
+  /** Tells the store that its restore has been made up for. */
+  finishRecovery(): void;
 }

@@ -1,6 +1,6 @@
 import type { UnplacedPod } from "@paddock/capacity-model";
 import type { Blocker } from "@paddock/runtime/cause";
-import type { Drain, Subject } from "./rows.ts";
+import type { Claim, Drain, Subject } from "./rows.ts";
 
 /** A drain that would strand pods. It is kept as demand. */
 export interface Shortfall {
@@ -11,6 +11,7 @@ export interface Shortfall {
 
 /** What becomes of one claim. `subject` is what to store. */
 export type Verdict =
-  | { readonly kind: "granted" | "unconfirmed"; readonly subject: Subject }
+  | { readonly kind: "granted"; readonly subject: Subject; readonly replaces?: Claim | undefined }
+  | { readonly kind: "unconfirmed"; readonly subject: Subject }
   | { readonly kind: "refused"; readonly blocker: Blocker }
   | Shortfall;

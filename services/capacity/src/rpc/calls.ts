@@ -4,7 +4,7 @@ import { isKubeError } from "@paddock/kube";
 import { ApiError, type Call, causeOf, refusalMapper } from "@paddock/runtime";
 import { replayOf } from "@paddock/store";
 import type { Backends } from "../backends.ts";
-import { type Reason, type Refused, viewStale } from "../domain/refusals.ts";
+import { type Reason, refuse, type Refused, viewStale } from "../domain/refusals.ts";
 import type { Transaction } from "../domain/transaction.ts";
 
 export type Handlers<Method extends keyof CapacityServiceImplementation> = Pick<
@@ -20,6 +20,7 @@ export interface Mutation {
 
 export const accepted = refusalMapper<Reason>({
   ALREADY_EXISTS: "ALREADY_EXISTS",
+  ANONYMOUS_CALLER: "PERMISSION_DENIED",
   CANNOT_SHRINK: "FAILED_PRECONDITION",
   ETAG_MISMATCH: "ABORTED",
   LIMIT_EXCEEDED: "RESOURCE_EXHAUSTED",
@@ -27,12 +28,15 @@ export const accepted = refusalMapper<Reason>({
   MANAGED_BY_CONFIG: "FAILED_PRECONDITION",
   MANAGED_BY_TITUS: "FAILED_PRECONDITION",
   NOT_ENOUGH_IDLE_NODES: "FAILED_PRECONDITION",
+  NOT_OWNER: "PERMISSION_DENIED",
   POOL_NOT_DEFINED: "FAILED_PRECONDITION",
   POOL_NOT_FOUND: "NOT_FOUND",
+  RECOVERING: "UNAVAILABLE",
   RESERVATION_NOT_FOUND: "NOT_FOUND",
   RESIZE_IN_PROGRESS: "UNAVAILABLE",
   SIZE_OUTSIDE_RULES: "FAILED_PRECONDITION",
   TARGET_FAILED: "FAILED_PRECONDITION",
+  TARGET_FORBIDDEN: "PERMISSION_DENIED",
   TARGET_IN_USE: "FAILED_PRECONDITION",
   VIEW_STALE: "UNAVAILABLE",
 });
@@ -41,6 +45,13 @@ export const accepted = refusalMapper<Reason>({
 export function requireView({ world }: Backends): void {
   const { unready } = world;
   if (unready !== undefined) accepted(viewStale(unready));
+}
+
+/** Until the leader has read the taints, a restored store would give away nodes that are held. */
+export function requireRecovered({ store }: Backends): void {
+  if (!store.awaitsComparison) return;
+  const message = "the store was restored, and has yet to be compared with the cluster: try again";
+  accepted(refuse("RECOVERING", message));
 }
 
 /** Runs a call's decision, once for each request id, and throws if it is refused. */
@@ -58,11 +69,15 @@ export async function once<T>(
   backends: Backends,
   mutation: Mutation,
   steps: () => Promise<T>,
+  record?: (tx: Transaction) => void,
 ): Promise<T> {
   const earlier = await backends.store.replayed<T>(replayIn(mutation));
   if (earlier !== undefined) return earlier;
   const result = await steps();
-  return mutate(backends, mutation, () => result);
+  return mutate(backends, mutation, (tx) => {
+    record?.(tx);
+    return result;
+  });
 }
 
 export function replayIn({ method, request, call }: Mutation): ReturnType<typeof replayOf> {

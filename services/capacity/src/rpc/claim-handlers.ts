@@ -10,7 +10,16 @@ import { type Claim, hasLapsed } from "../domain/rows.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import { claimMessage } from "../wire/messages.ts";
 import { claimRequestOf } from "../wire/requests.ts";
-import { accepted, type Handlers, mutate, once, requireView, rethrow } from "./calls.ts";
+import { claimOwner } from "./access.ts";
+import {
+  accepted,
+  type Handlers,
+  mutate,
+  once,
+  requireRecovered,
+  requireView,
+  rethrow,
+} from "./calls.ts";
 
 /** The leader takes a taint off anyway, so a caller is not kept waiting long for it. */
 const UNTAINT_TIMEOUT_MS = 3000;
@@ -22,15 +31,16 @@ export function claimHandlers(
   return {
     async putClaims(request, call) {
       const { validateOnly } = request;
+      const owner = await claimOwner(call, request.owner);
       const claims = request.claims.map(claimRequestOf);
       const mutation = { method: "PutClaims", request, call };
-      const decision = (tx: Transaction) =>
-        putClaims(tx, request.owner || call.caller.name, claims);
+      const decision = (tx: Transaction) => putClaims(tx, owner, claims);
       const decideAndConfirm = async (): Promise<ClaimResult[]> => {
         const decided = accepted(await store.decide(causeOf(call), decision));
         return Promise.all(decided.map((result) => confirm(backends, result, call)));
       };
       requireView(backends);
+      requireRecovered(backends);
       const results = await (!validateOnly && claims.some(({ pin }) => pin?.holder)
         ? once(backends, mutation, decideAndConfirm)
         : mutate(backends, mutation, decision));
@@ -38,8 +48,10 @@ export function claimHandlers(
     },
 
     async releaseClaims(request, call) {
+      const owner = await claimOwner(call, request.owner);
+      requireRecovered(backends);
       const tainted = await mutate(backends, { method: "ReleaseClaims", request, call }, (tx) =>
-        releaseClaims(tx, request.owner || call.caller.name, request.names)
+        releaseClaims(tx, owner, request.names)
           .filter(({ pin }) => pin?.holder)
           .map(nodeOf),
       );

@@ -1,12 +1,16 @@
 import * as api from "@paddock/api/capacity";
+import type { ScaleTarget } from "@paddock/capacity-model";
 import { machineTypeMessage, reservationMessage } from "@paddock/capacity-model/answers";
 import { present } from "@paddock/runtime";
 import type { Backends } from "../backends.ts";
 import * as definitions from "../domain/definitions.ts";
-import { isRefused, type Refused } from "../domain/refusals.ts";
+import { isRefused, refuse, type Refused } from "../domain/refusals.ts";
+import type { Registry } from "../domain/registry.ts";
+import { targetKey } from "../domain/targets.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import { entryMessage } from "../wire/messages.ts";
 import { poolChangeOf, poolSpecOf, quantitiesOf } from "../wire/requests.ts";
+import { refuseAnonymous, requireMayScale } from "./access.ts";
 import { type Handlers, mutate, type Mutation, requireView } from "./calls.ts";
 
 type Method =
@@ -20,6 +24,7 @@ type Method =
 
 export function definitionHandlers(backends: Backends): Handlers<Method> {
   function change<T>(mutation: Mutation, decision: (tx: Transaction) => T | Refused): Promise<T> {
+    refuseAnonymous(mutation.call);
     requireView(backends);
     return mutate(backends, mutation, decision);
   }
@@ -28,10 +33,17 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
   async function changePool(
     mutation: Mutation,
     name: string,
+    targetAfter: (registry: Registry) => ScaleTarget | undefined,
     decision: (tx: Transaction) => Refused | undefined,
   ): Promise<{ pool: api.Pool }> {
+    refuseAnonymous(mutation.call);
+    const target = await backends.store.readRows(targetAfter);
+    if (target) await requireMayScale(backends, mutation.call, target);
     const json = await change(mutation, (tx) => {
-      const refused = decision(tx);
+      const checked = targetKey(targetAfter(tx.registry)) === targetKey(target);
+      const refused = checked
+        ? decision(tx)
+        : refuse("ETAG_MISMATCH", `the target of pool "${name}" changed first: read it again`);
       return refused ?? api.Pool.toJSON(entryMessage(present(tx.picture().entries.get(name))));
     });
     return { pool: api.Pool.fromJSON(json) };
@@ -41,15 +53,21 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
     async createPool(request, call) {
       const pool = present(request.pool);
       const spec = poolSpecOf(pool);
-      return changePool({ method: "CreatePool", request, call }, pool.name, (tx) =>
-        definitions.createPool(tx, pool.name, spec),
+      return changePool(
+        { method: "CreatePool", request, call },
+        pool.name,
+        () => spec.target,
+        (tx) => definitions.createPool(tx, pool.name, spec),
       );
     },
 
     async updatePool(request, call) {
       const pool = present(request.pool);
       const fields = poolChangeOf(pool, request.updateMask);
-      return changePool({ method: "UpdatePool", request, call }, pool.name, (tx) =>
+      // A pool's rules and selector decide what becomes of the target that it keeps.
+      const targetAfter = ({ pools }: Registry) =>
+        ({ ...pools.get(pool.name)?.spec, ...fields }).target;
+      return changePool({ method: "UpdatePool", request, call }, pool.name, targetAfter, (tx) =>
         definitions.updatePool(tx, pool, fields),
       );
     },

@@ -7,7 +7,8 @@ import { type Requested, requestResize } from "../domain/resizing.ts";
 import { isOpen } from "../domain/rows.ts";
 import { recordTarget } from "../scaler/reading.ts";
 import { entryMessage, resizeMessage } from "../wire/messages.ts";
-import { accepted, mutate, replayIn, requireView, rethrow } from "./calls.ts";
+import { refuseAnonymous } from "./access.ts";
+import { accepted, mutate, replayIn, requireRecovered, requireView, rethrow } from "./calls.ts";
 
 const LONGEST_WAIT_MS = 30_000;
 
@@ -20,7 +21,9 @@ export async function resizePool(
   const { store, world } = backends;
   const { name, etag, validateOnly } = request;
   const mutation = { method: "ResizePool", request, call };
+  refuseAnonymous(call);
   requireView(backends);
+  requireRecovered(backends);
   let requested = await store.replayed<Requested>(replayIn(mutation));
   if (!requested) {
     // So that the etag is checked against the target as it is now.

@@ -15,7 +15,9 @@ import type { Backends } from "../backends.ts";
 import { patchNode } from "../cluster/nodes.ts";
 import type { Picture } from "../domain/picture.ts";
 import { etagMismatch } from "../domain/refusals.ts";
+import type { Transaction } from "../domain/transaction.ts";
 import { holdsOn } from "../wire/messages.ts";
+import { refuseAnonymous } from "./access.ts";
 import { accepted, once, requireView, rethrow } from "./calls.ts";
 
 /** How long the answer waits for this replica's view to show the change. */
@@ -27,8 +29,15 @@ export async function updateNode(
   request: api.UpdateNodeRequest,
   call: Call,
 ): Promise<api.UpdateNodeResponse> {
+  refuseAnonymous(call);
   requireView(backends);
-  const json = await once(backends, { method: "UpdateNode", request, call }, async () => {
+  // The event for the change itself comes from the view, which cannot tell who made it.
+  const record = (tx: Transaction): void => {
+    const picture = tx.picture();
+    const node = picture.snapshot.cluster.nodes.get(request.name);
+    if (node) tx.emit({ type: "node.edited", picture, node });
+  };
+  const steps = async (): Promise<unknown> => {
     const node = await patch(backends, request, call);
     if (!request.validateOnly) await catchUp(backends, node, call.signal);
     return backends.store.read((picture) => {
@@ -36,7 +45,8 @@ export async function updateNode(
       const holds = holdsOn(picture.registry, node);
       return api.Node.toJSON(nodeMessage(snapshot, snapshot.node(node.name), holds));
     });
-  });
+  };
+  const json = await once(backends, { method: "UpdateNode", request, call }, steps, record);
   return { node: api.Node.fromJSON(json) };
 }
 

@@ -10,6 +10,7 @@ import { autoScale } from "../domain/resizing.ts";
 import { OWN_CAUSE } from "../domain/rows.ts";
 import { planOf } from "../domain/scaling.ts";
 import { recordView, tidy } from "./recorder.ts";
+import { recover } from "./recovery.ts";
 import { type OnEnd, Resizer } from "./resizer.ts";
 
 const SHORTEST_REST_MS = 100;
@@ -25,6 +26,7 @@ export class Leader {
   readonly #resizer: Resizer;
   readonly #taints: WorkQueue;
   #mistainted = new Set<string>();
+  #freshSinceMs: number | undefined;
   /** Since when each pool has called for a resize, without a break. */
   #wantedSinceMs = new Map<string, number>();
 
@@ -72,13 +74,16 @@ export class Leader {
     await tidy(this.#backends, this.#term);
     if (world.staleness) {
       this.#wantedSinceMs.clear();
+      this.#freshSinceMs = undefined;
       return clock.now() + WHILE_STALE_MS;
     }
+    this.#freshSinceMs ??= clock.now();
+    const recoveryDueAtMs = await recover(this.#backends, this.#term, this.#freshSinceMs);
     await recordView(this.#backends, this.#term);
     const { shortages, ripe, dueAtMs } = await store.read((picture) => this.#look(picture));
     if (shortages) await store.decide(OWN_CAUSE, recordShortages, { term });
     if (ripe.length > 0) await store.decide(OWN_CAUSE, (tx) => autoScale(tx, ripe), { term });
-    return dueAtMs;
+    return Math.min(dueAtMs, recoveryDueAtMs);
   }
 
   #look(picture: Picture): { shortages: boolean; ripe: string[]; dueAtMs: number } {

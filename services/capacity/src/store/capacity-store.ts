@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { withApiErrors } from "@paddock/capacity-model/answers";
 import { outboxRetention, outboxSchema, recordEvent } from "@paddock/events";
 import type { Clock, Runtime } from "@paddock/runtime";
@@ -47,7 +48,16 @@ export class CapacityStore {
     const registry = new Registry(memory);
     const retention = [outboxRetention(runtime.settings)];
     const store = await startStore(runtime, { memory, schemas: SCHEMAS, retention });
+    await store.write(() => {
+      if (registry.installation.id === "") registry.installation = { id: randomUUID() };
+    });
     return new CapacityStore(store, registry, outside, runtime.clock);
+  }
+
+  /** Whether it was restored, and the cluster's taints have not been read into it yet. */
+  get awaitsComparison(): boolean {
+    const { recovery } = this.store;
+    return !!recovery && recovery.restoredAtMs !== this.#registry.installation.recoversFromMs;
   }
 
   /** It resolves once the decision is on disk. */
@@ -57,6 +67,7 @@ export class CapacityStore {
         registry: this.#registry,
         nowMs: batch.nowMs,
         cause,
+        finishRecovery: () => batch.finishRecovery(),
         picture: () => this.#picture(),
         nextVersion: () => fencingToken(batch.epoch, batch.sequence + 1).toString(36),
         emit: (event, eventCause = cause) => recordEvent(batch, encodeEvent(event, eventCause)),

@@ -40,7 +40,9 @@ test.each(["libsql", "PostgreSQL"])("a store of version 1 opens whole on %s", as
     dataDir: tempDir(),
     ...(engine === "PostgreSQL" && { databaseUrl: await testDatabase() }),
   };
-  await loadStore({ service: "capacity", ...location }, SCHEMAS, DUMP.split("\n"), clock.now());
+  await loadStore({ service: "capacity", ...location }, SCHEMAS, DUMP.split("\n"), clock.now(), {
+    recover: false,
+  });
   const store = await open(location, clock);
   const ask = (method, request) =>
     store.read((picture) => answer[method](viewOf(picture, "", []), { ...PAGE, ...request }));

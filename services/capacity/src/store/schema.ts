@@ -12,10 +12,11 @@ const VERSION_1 = [
 
 export const capacitySchema: Schema = {
   name: "capacity",
-  dumped: Object.fromEntries(VERSION_1.map((table) => [table, ["key"]])),
+  dumped: Object.fromEntries([...VERSION_1, "installation"].map((table) => [table, ["key"]])),
   migrations: [
     async ({ createDocumentTable }) => {
       for (const table of VERSION_1) await createDocumentTable(table);
     },
+    ({ createDocumentTable }) => createDocumentTable("installation"),
   ],
 };

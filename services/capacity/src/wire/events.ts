@@ -29,6 +29,7 @@ function entityOf(event: Event): [subject: string, entity: Partial<api.CapacityE
   switch (event.type) {
     case "node.joined":
     case "node.updated":
+    case "node.edited":
     case "node.reclassified": {
       const { picture, node, previousClass } = event;
       return [

@@ -7638,6 +7638,9 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *                        INVALID_OBJECT       a manifest is not a pod or workload, or has a bad field
  *   NOT_FOUND            POOL_NOT_FOUND, NODE_NOT_FOUND, MACHINE_TYPE_NOT_FOUND, RESERVATION_NOT_FOUND
  *   ALREADY_EXISTS       ALREADY_EXISTS
+ *   PERMISSION_DENIED    ANONYMOUS_CALLER     a change needs credentials
+ *                        NOT_OWNER            the claims are another owner's
+ *                        TARGET_FORBIDDEN     the cluster does not let the caller scale the target
  *   ABORTED              ETAG_MISMATCH
  *   FAILED_PRECONDITION  SIZE_OUTSIDE_RULES
  *                        POOL_NOT_DEFINED     only its nodes' labels form it
@@ -7652,6 +7655,8 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *   UNAVAILABLE          VIEW_STALE           nothing is listed yet, or a resize or exclusive pin came
  *                                             while the view is stale
  *                        RESIZE_IN_PROGRESS   send the same request again
+ *                        RECOVERING           after a restore, claims wait a moment, and shrinking
+ *                                             waits for --capacity-recovery
  *                        CLUSTER_UNAVAILABLE, STORE_UNAVAILABLE
  */
 export type CapacityServiceDefinition = typeof CapacityServiceDefinition;

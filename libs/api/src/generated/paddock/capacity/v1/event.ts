@@ -13,7 +13,7 @@ import { Reservation } from "./reservation.ts";
 /**
  * The body of every event under paddock.capacity.v1. The entity in its type says which field is set:
  *
- *   node.{joined,left,reclassified,updated}
+ *   node.{joined,left,reclassified,updated,edited}
  *   pool.{created,updated,deleted,resized,short,satisfied}
  *   reservation.{created,updated,deleted}
  *   machine_type.{created,updated,deleted}
@@ -21,6 +21,7 @@ import { Reservation } from "./reservation.ts";
  *
  * A node that moves between pools leaves one and joins the other. node.updated tells of a
  * change to its labels, taints, cordon or idleness, and node.left has only its name, uid, pool and class.
+ * node.edited says who called UpdateNode, and comes beside the event for the change itself.
  */
 export interface CapacityEvent {
   /** "paddock" for what the service saw or did by itself. */

@@ -1,0 +1,53 @@
+// The service scales and taints with its own account, so this is about whose word it does that on.
+import type { ScaleTarget } from "@paddock/capacity-model";
+import { isAllowed, type ResourceAttributes } from "@paddock/kube";
+import { type Call, isAnonymous, isLocal } from "@paddock/runtime";
+import type { Backends } from "../backends.ts";
+import { refuse } from "../domain/refusals.ts";
+import { kindOf, targetRef } from "../domain/targets.ts";
+import { accepted, rethrow } from "./calls.ts";
+
+/** Any definition or claim can come to resize a pool. */
+export function refuseAnonymous({ caller }: Call): void {
+  if (!isAnonymous(caller)) return;
+  const message = "this can change the cluster, so it needs credentials: give a token";
+  accepted(refuse("ANONYMOUS_CALLER", message));
+}
+
+/** Whose claims a call is about. Going by permission, and not by who came first, keeps no state. */
+export async function claimOwner(call: Call, asked: string): Promise<string> {
+  refuseAnonymous(call);
+  const { name } = call.caller;
+  if (asked === "" || asked === name) return name;
+  if (await call.may({ resource: "capacityclaims", verb: "manage", name: asked })) return asked;
+  const message = `${name} may not change the claims of "${asked}": leave the owner out, or get capacityclaims:manage for that name`;
+  return accepted<string>(refuse("NOT_OWNER", message, { owner: asked }));
+}
+
+/** Throws unless the cluster would let the caller do to a target what the service then will. */
+export async function requireMayScale(
+  { client }: Backends,
+  { caller, signal, trace }: Call,
+  target: ScaleTarget,
+): Promise<void> {
+  if (isLocal(caller)) return;
+  const {
+    group,
+    plural: resource,
+    namespaced,
+  } = await client.discovery.resolve(target, signal).catch(rethrow);
+  const namespace = namespaced ? target.namespace : undefined;
+  const patch = { verb: "patch", group, resource, namespace, name: target.name };
+  // Titus removes whichever nodes are tainted for it, and the pool's selector chooses those.
+  const needs: ResourceAttributes[] =
+    kindOf(target) === "titus"
+      ? [patch, { verb: "patch", group: "", resource: "nodes" }]
+      : [{ ...patch, subresource: "scale" }];
+  const identity = { user: caller.name, groups: [...caller.groups, "system:authenticated"] };
+  for (const need of needs) {
+    if (await isAllowed(client, identity, need, { signal, trace }).catch(rethrow)) continue;
+    const what = [need.resource, need.subresource].filter(Boolean).join("/");
+    const message = `${caller.name} may not define a pool that scales ${targetRef(target)}: that needs patch on ${what} in the cluster`;
+    accepted(refuse("TARGET_FORBIDDEN", message));
+  }
+}
