@@ -10,6 +10,7 @@ import {
   positiveDurationMs,
   repeated,
   serverOption,
+  offerNames,
 } from "../shared/options.ts";
 
 const lazy = lazyActions(() => import("./actions.ts"));
@@ -36,10 +37,17 @@ function addWritingCommands(graph: Command): void {
     .requiredOption("--name <name>", "the set's name", nonEmpty);
   refuse(apply, "--dry-run [mode]", "`paddock graph diff` shows what apply would change");
   addRunOptions(addSetOptions(apply))
+    .option(
+      "--owner <subject>",
+      "user:NAME or group:NAME, to share the set with; may be repeated, and replaces earlier ones",
+      repeated(subject),
+    )
     .addHelpText(
       "after",
       examples(
         "paddock graph apply -f manifests/ --name shop -n shop",
+        "# Let a team read, apply and delete it too",
+        "paddock graph apply -f manifests/ --name shop --owner group:team-a",
         "# Do not wait for readiness that no other write depends on",
         "helm template shop ./chart | paddock graph apply -f - --name shop --wait=false",
       ),
@@ -71,7 +79,7 @@ function addReadingCommands(graph: Command): void {
     .addHelpText("after", examples("paddock graph diff -f manifests/ --name shop -n shop"))
     .action(lazy("diff"));
 
-  clientCommand(graph, "list", "list sets, or runs")
+  offerNames(clientCommand(graph, "list", "list sets, or runs"))
     .option("--runs", "list runs, latest first")
     .addOption(
       new Option("--name <name>", "only the runs with this name")
@@ -165,6 +173,11 @@ function addRunOptions(command: Command): Command {
       positiveDurationMs,
     )
     .option("--concurrency <n>", "the most writes in flight (default: 32)", integerBetween(1, 256));
+}
+
+function subject(text: string): string {
+  if (/^(user|group):./.test(text)) return text;
+  throw new InvalidArgumentError("Write user:NAME or group:NAME.");
 }
 
 function trueOrFalse(text: string): boolean {

@@ -12,6 +12,7 @@ export interface RunFlags {
   readonly concurrency?: number;
   readonly forceConflicts?: boolean;
   readonly recreate?: boolean;
+  readonly owner?: string[];
 }
 
 export interface SetFlags extends RunFlags {
@@ -45,13 +46,15 @@ export async function readSet(flags: SetFlags) {
   return { bundle, request };
 }
 
-export function toRunOptions({ wait, timeout, concurrency, forceConflicts, recreate }: RunFlags) {
+export function toRunOptions(flags: RunFlags) {
+  const { wait, timeout, concurrency, forceConflicts, recreate, owner } = flags;
   return {
     noWait: wait === false,
     timeout: timeout === undefined ? undefined : durationFromMs(timeout),
     concurrency,
     forceConflicts,
     recreate,
+    owners: owner,
   };
 }
 

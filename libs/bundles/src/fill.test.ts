@@ -36,5 +36,5 @@ test("a placeholder that nothing could fill is found before any run", () => {
 test("long names that differ only at their ends get different sets", () => {
   const names = ["a", "b"].map((end) => setNameOf("clean", `${"x.".repeat(100)}${end}`));
   expect(new Set(names).size).toBe(2);
-  for (const name of names) expect(name).toMatch(/^clean-[x.]{1,80}x-[0-9a-f]{12}$/);
+  for (const name of names) expect(name).toMatch(/^paddock\.clean-[x.]{1,72}x-[0-9a-f]{12}$/);
 });

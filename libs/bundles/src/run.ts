@@ -1,12 +1,17 @@
 import { createHash } from "node:crypto";
 import type { Context } from "@opentelemetry/api";
 import { type Blocker, type Caller, durationFromMs } from "@paddock/api/common";
-import type { FollowOptions, GraphClient } from "@paddock/client";
+import { type FollowOptions, type GraphClient, PaddockError, RunError } from "@paddock/client";
 import { unavailable } from "@paddock/links";
+import { backoffMs, sleep, systemClock } from "@paddock/runtime";
 import type { BundleManifest } from "./fill.ts";
 
+/** The graph service keeps such names for those who may delegate, so no tenant can take one first. */
+const RESERVED_PREFIX = "paddock.";
 const LONGEST_SET_NAME = 100;
 const DIGEST_LENGTH = 12;
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 5000;
 
 /** Where a bundle's objects are kept track of, and who writes them. */
 export interface BundleRun {
@@ -26,7 +31,7 @@ export interface RunWatch {
 
 /** A set's name for one job on one subject. A long one keeps its start, and stays distinct. */
 export function setNameOf(job: string, subject: string): string {
-  const name = `${job}-${subject}`;
+  const name = `${RESERVED_PREFIX}${job}-${subject}`;
   if (name.length <= LONGEST_SET_NAME) return name;
   const digest = createHash("sha256").update(name).digest("hex").slice(0, DIGEST_LENGTH);
   return `${name.slice(0, LONGEST_SET_NAME - DIGEST_LENGTH - 1).replace(/[.-]+$/, "")}-${digest}`;
@@ -45,7 +50,8 @@ export async function applyBundle(
   watch: RunWatch,
 ): Promise<void> {
   const { set: name, manifests, namespace } = run;
-  await graph.apply({ name, manifests, namespace, options: optionsOf(run) }, following(watch));
+  const request = { name, manifests, namespace, options: optionsOf(run) };
+  await seeThrough((options) => graph.apply(request, options), watch);
 }
 
 /** Deletes whatever a set holds, if there is such a set, and waits until that has gone. */
@@ -54,23 +60,26 @@ export async function deleteBundle(
   run: BundleRun,
   watch: RunWatch,
 ): Promise<void> {
-  await graph.delete(
-    { name: run.set, allowMissing: true, options: optionsOf(run) },
-    following(watch),
-  );
+  const request = { name: run.set, allowMissing: true, options: optionsOf(run) };
+  await seeThrough((options) => graph.delete(request, options), watch);
 }
 
 function optionsOf({ runAs, timeoutMs }: BundleRun) {
   return { runAs, timeout: durationFromMs(timeoutMs) };
 }
 
-function following({ signal, context, onBlocker }: RunWatch): FollowOptions {
+/** Sends the run again for as long as what stops it is no fault of the bundle's. */
+async function seeThrough(
+  send: (options: FollowOptions) => Promise<unknown>,
+  { signal, context, onBlocker }: RunWatch,
+): Promise<void> {
   let last: string | undefined;
   const tell = (blocker: Blocker): void => {
-    if (last !== blocker.ref) onBlocker(blocker);
-    last = blocker.ref;
+    const news = `${blocker.reason} ${blocker.ref}`;
+    if (last !== news) onBlocker(blocker);
+    last = news;
   };
-  return {
+  const options: FollowOptions = {
     signal,
     context,
     retryForMs: Infinity,
@@ -82,4 +91,23 @@ function following({ signal, context, onBlocker }: RunWatch): FollowOptions {
         ref: `run/${id}`,
       }),
   };
+  for (let failures = 1; ; failures++) {
+    try {
+      await send(options);
+      return;
+    } catch (error) {
+      if (!mayPass(error)) throw error;
+      tell(unavailable("graph", error));
+      await sleep(systemClock, backoffMs(failures, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), signal);
+      signal.throwIfAborted();
+    }
+  }
+}
+
+function mayPass(error: unknown): boolean {
+  if (error instanceof RunError) return error.run.failure?.reason === "RESTORED";
+  if (!(error instanceof PaddockError) || error.reason === "RUN_AS_DENIED") return false;
+  // A restore loses the runs that are newer than its backup.
+  if (error.reason === "RUN_NOT_FOUND" || error.reason === "QUEUE_FULL") return true;
+  return error.code === "UNAUTHENTICATED" || error.code === "PERMISSION_DENIED";
 }

@@ -1,11 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { systemClock } from "@paddock/runtime";
+import { dumpStore, loadStore } from "@paddock/store";
 import * as testing from "@paddock/testing";
 import Libsql from "libsql";
 import { beforeAll, describe, expect, test } from "vitest";
 import { all, graphClient, refusal, serveGraph, setUp, workspace } from "../test/harness.ts";
-import { after, configMap, inWave, latch, object, secret } from "../test/objects.ts";
+import { after, configMap, inWave, latch, secret } from "../test/objects.ts";
+import { SCHEMAS } from "./store/run-store.ts";
 
 const { eventually, tempDir, testDatabase } = testing;
 const READY = { data: { ready: "yes" } };
@@ -209,46 +211,77 @@ test("a run has events and metrics, a span for each vertex, and leaves no input 
   ]);
 });
 
-test("a run acts as its caller, after a restart too, even one who may not list or watch", async () => {
-  const caller = { name: "ada", groups: ["team"] };
-  const app = await setUp(cluster, { caller });
-  const rbac = (kind, rest) => object("rbac.authorization.k8s.io/v1", kind, "team", rest);
-  const rules = [{ apiGroups: [""], resources: ["configmaps"], verbs: ["get", "create", "patch"] }];
-  await app.create(rbac("Role", { rules }));
-  await app.create(
-    rbac("RoleBinding", {
-      roleRef: { kind: "Role", name: "team" },
-      subjects: [{ kind: "Group", name: "team" }],
-    }),
-  );
-  await eventually(async () =>
-    expect((await app.planApply([configMap("a")]))[0].failure).toBeUndefined(),
-  );
-  expect((await app.planApply([secret("pin", {})]))[0].failure.reason).toBe("FORBIDDEN");
+test("a restore fails the backup's unfinished runs, and prunes nothing that has moved since", async () => {
+  const flags = { graphKeyFile: keyFile() };
+  const app = await setUp(cluster, { flags });
+  const [moved, contested] = [configMap("moved"), configMap("contested")];
+  await app.apply([moved, contested, configMap("left")]);
+  const work = (version) => [latch("gate"), inWave(1, configMap("config", { version }))];
+  const send = async (objects, name) =>
+    (await app.client.applySet({ ...app.applyRequest(objects), name })).run;
+  const unfinished = [await send(work("1"), "slow"), await send(work("2"), "slow")];
+  await app.follow(unfinished[0]).reaches({ gate: WAITING });
+  const backup = [];
+  const { dataDir } = app.service;
+  await dumpStore({ service: "graph", dataDir }, SCHEMAS, (line) => void backup.push(line));
 
-  const later = [configMap("allowed"), secret("pin", { pin: "1" })].map((each) => inWave(1, each));
-  const started = await app.start.apply([latch("gate"), ...later]);
-  await started.reaches({ gate: WAITING });
-  await app.service.stop();
-  const { address } = await serveGraph(cluster, { flags: { dataDir: app.service.dataDir } });
   await app.patch(latch("gate"), READY);
-  const { run, results } = await graphClient(address, app.name).follow(started).ended();
-  expect(results).toEqual({ gate: "CREATED", allowed: "CREATED", pin: "FAILED FORBIDDEN" });
-  expect(run).toMatchObject({
-    caller,
-    resumes: 1,
-    failure: { message: expect.stringContaining('User "ada"') },
-  });
+  await app.follow(await send(work("3"), "slow")).ended();
+  await app.follow(await send([moved, contested], "newer")).ended();
+  await app.service.stop();
+  const restored = { service: "graph", dataDir: tempDir() };
+  await loadStore(restored, SCHEMAS, backup, Date.now());
+  const service = await serveGraph(cluster, { flags: { ...flags, dataDir: restored.dataDir } });
+  const again = graphClient(service.address, app.name);
+
+  for (const run of unfinished) {
+    expect((await again.follow(run).ended()).run.failure.reason).toBe("RESTORED");
+  }
+  expect((await app.find(configMap("config"))).data).toEqual({ version: "3" });
+  const first = await again.apply([moved, configMap("contested", { key: "mine" })]);
+  expect(first.results).toMatchObject({ contested: "FAILED FIELD_CONFLICT" });
+  expect(first.run.warnings).toEqual([expect.stringContaining("from a backup")]);
+  const second = await again.apply([]);
+  expect(second.results).toEqual({ moved: "KEPT", contested: "KEPT", left: "DELETED" });
+  expect(second.run.warnings).toEqual([]);
 });
 
-test("only the local caller may have a run act as someone else", async () => {
-  const options = { runAs: { name: "bo", groups: [] } };
-  const local = await setUp(cluster);
-  const { run } = await (await local.start.apply([configMap("a")], options)).ended();
-  expect(run.failure.message).toContain('User "bo"');
+test("a run keeps its order, and a diff of each change with no Secret's value", async () => {
+  const app = await setUp(cluster);
+  const diffs = async ({ run, vertices }) => {
+    const found = {};
+    for (const [name, { index }] of Object.entries(vertices)) {
+      const { diff, diffOmitted } = await app.client.getVertex({ runId: run.id, index });
+      found[name] = diffOmitted || diff.split("\n").filter((line) => /^[+-] +\w+: /.test(line));
+    }
+    return found;
+  };
+  await app.create(configMap("adopted"));
+  const [same, gone] = [configMap("same"), configMap("gone")];
+  const first = await app.apply([same, gone, configMap("edited"), secret("pin", { pin: "1" })]);
+  expect((await diffs(first)).same).toContain("+  key: value");
 
-  const ada = await setUp(cluster, { caller: { name: "ada", groups: ["system:masters"] } });
-  await expect(ada.start.apply([configMap("a")], options)).rejects.toThrow("only as themselves");
+  const edited = inWave(1, configMap("edited", { key: "new" }));
+  const second = await app.apply([same, edited, secret("pin", { pin: "2" }), configMap("adopted")]);
+  expect(await diffs(second)).toEqual({
+    same: [],
+    edited: expect.arrayContaining(["-  key: value", "+  key: new"]),
+    pin: ['-  pin: "*** (before)"', '+  pin: "*** (after)"'],
+    adopted: expect.stringContaining("No diff was kept"),
+    gone: expect.arrayContaining(["-  key: value"]),
+  });
+  const { edges, stages } = await app.client.getRunGraph({ runId: second.run.id });
+  const reaches = (from, goal) =>
+    from === goal || edges.some((edge) => edge.from === from && reaches(edge.to, goal));
+  expect([reaches(0, 1), reaches(1, 4), reaches(1, 0), reaches(0, 2)]).toEqual([
+    true,
+    true,
+    false,
+    false,
+  ]);
+  expect(stages.map(({ index }) => index)).toEqual(stages.map((_, at) => 5 + at));
+  const missing = app.client.getVertex({ runId: second.run.id, index: 5 });
+  expect((await refusal(missing)).reason).toBe("VERTEX_NOT_FOUND");
 });
 
 test("after a restart, a deletion spares the successor of the object that it first saw", async () => {

@@ -3,6 +3,7 @@ import { startRelay } from "@paddock/events";
 import { connect } from "@paddock/kube";
 import { type Service, Wakeup } from "@paddock/runtime";
 import { LIMITS } from "./domain/limits.ts";
+import type { Run } from "./domain/run.ts";
 import { reportMetrics } from "./metrics.ts";
 import { graphHandlers } from "./rpc/handlers.ts";
 import { requestSchemas } from "./rpc/schemas.ts";
@@ -21,16 +22,21 @@ export const graph: Service<GraphSettings> = {
     const cluster = await connect({ kubeconfig, clock, concurrency: LIMITS.concurrency });
     runtime.onStop(() => cluster.close());
     const store = await RunStore.open(runtime, settings);
-    runtime.serve(GraphServiceDefinition, graphHandlers({ store, cluster, clock }), requestSchemas);
-
-    const countRun = reportMetrics(runtime.meter, store.ledger);
+    const countRun = reportMetrics(runtime, store.ledger);
     const runEnded = new Wakeup(clock);
-    const runner = new Runner(runtime, store, cluster, (run) => {
-      const { id, name, kind, state, progress } = run;
-      log.info({ run: id, set: name, kind, state, vertices: progress.total }, "a run ended");
+    const onEnded = (run: Run): void => {
+      const { id, name, kind, state, progress, caller, options, failure } = run;
+      const who = { caller: caller.name, runAs: options.runAs?.name };
+      const how = { state, reason: failure?.reason, vertices: progress.total };
+      log.info({ run: id, set: name, kind, ...who, ...how }, "a run ended");
       countRun(run);
       runEnded.ring();
-    });
+    };
+    for (const run of await store.recover()) onEnded(run);
+    const handlers = graphHandlers({ store, cluster, clock });
+    runtime.serve(GraphServiceDefinition, handlers, requestSchemas, { essential: ["cancelRun"] });
+
+    const runner = new Runner(runtime, store, cluster, onEnded);
     runtime.run("runs", (stop) => store.store.whileLeading(stop, (term) => runner.run(term)));
     runtime.run("history", (stop) =>
       store.store.whileLeading(stop, ({ signal }) =>

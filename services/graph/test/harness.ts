@@ -1,9 +1,10 @@
+import { openAuthority } from "@paddock/access";
 import { durationFromMs } from "@paddock/api/common";
 import * as api from "@paddock/api/graph";
 import { connect, type KubeClient } from "@paddock/kube";
-import { type Call, type Runtime, type Service, startServices } from "@paddock/runtime";
+import { startServices } from "@paddock/runtime";
 import { cleanUp, eventually, freePortBase, tempDir, type TestCluster } from "@paddock/testing";
-import { createChannel, createClientFactory } from "nice-grpc";
+import { createChannel, createClientFactory, Metadata } from "nice-grpc";
 import { errorDetailsClientMiddleware, RichClientError } from "nice-grpc-error-details";
 import { graph } from "../src/index.ts";
 import { manifests, namespace as namespaceObject, type TestObject } from "./objects.ts";
@@ -35,13 +36,19 @@ function summary({ state, outcome, failure, blocker }: api.Vertex): string {
   return short === "SUCCEEDED" ? detail : `${short} ${detail}`.replace(" UNSPECIFIED", "");
 }
 
-/** Calls to a graph service, all for one set in the namespace of the same name. */
-export function graphClient(address: string, name: string) {
+/** Calls to a graph service, all for one set, by default in the namespace of the same name. */
+export function graphClient(
+  address: string,
+  name: string,
+  { token, namespace = name }: { token?: string; namespace?: string } = {},
+) {
   const channel = createChannel(address, undefined, { "grpc.enable_http_proxy": 0 });
   cleanUp(() => channel.close());
   const client = createClientFactory()
     .use(errorDetailsClientMiddleware)
-    .create(api.GraphServiceDefinition, channel);
+    .create(api.GraphServiceDefinition, channel, {
+      "*": { metadata: Metadata(token ? { authorization: `Bearer ${token}` } : {}) },
+    });
 
   const optionsOf = ({ timeoutMs = 60_000, ...rest }: Options = {}) => ({
     ...rest,
@@ -49,7 +56,7 @@ export function graphClient(address: string, name: string) {
   });
   const applyRequest = (objects: readonly unknown[], options?: Options) => ({
     name,
-    namespace: name,
+    namespace,
     manifests: manifests(objects),
     allowEmpty: true,
     options: optionsOf(options),
@@ -60,7 +67,7 @@ export function graphClient(address: string, name: string) {
     root = "",
   ) => ({
     name,
-    namespace: name,
+    namespace,
     graph: { vertices: [...vertices], root },
     options: optionsOf(options),
   });
@@ -152,38 +159,19 @@ export async function workspace(cluster: TestCluster, name = `test-${++namespace
   };
 }
 
-/** The service as it will be once callers are authenticated. */
-function calledBy(caller: Call["caller"]): typeof graph {
-  const start: Service["start"] = (runtime, settings) => {
-    const serve: Runtime["serve"] = (definition, handlers, schemas) => {
-      type Handler = (request: unknown, call: Call) => unknown;
-      const wrapped = Object.entries(handlers as Record<string, Handler>).map(
-        ([method, handler]) => [
-          method,
-          (request: unknown, { trace, signal }: Call) =>
-            handler(request, { caller, trace, signal }),
-        ],
-      );
-      runtime.serve(definition, Object.fromEntries(wrapped) as typeof handlers, schemas);
-    };
-    return graph.start({ ...runtime, serve }, settings as Parameters<typeof graph.start>[1]);
-  };
-  return { ...graph, start };
-}
-
 export interface ServeOptions extends Pick<Parameters<typeof startServices>[1], "env" | "clock"> {
   readonly flags?: Record<string, string>;
-  readonly caller?: Call["caller"];
 }
 
 /** The service, in this process, until the test ends. */
 export async function serveGraph(
   cluster: Pick<TestCluster, "kubeconfigPath">,
-  { flags, caller, ...rest }: ServeOptions = {},
+  { flags, ...rest }: ServeOptions = {},
 ) {
   const logs: string[] = [];
   const dataDir = flags?.dataDir ?? tempDir();
-  const running = await startServices([caller ? calledBy(caller) : graph], {
+  const running = await startServices([graph], {
+    openAuthority,
     env: {},
     ...rest,
     logDestination: { write: (line) => logs.push(line) },

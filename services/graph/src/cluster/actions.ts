@@ -40,7 +40,7 @@ export class Action {
       NOOP: () => Promise.resolve({ outcome: "UNCHANGED" }),
     };
     try {
-      return await actions[action]();
+      return { before: this.#original, ...(await actions[action]()) };
     } catch (error) {
       if (isKubeError(error, "NotFound") && action !== "CREATE" && action !== "STATUS") {
         return NOT_FOUND;
@@ -142,7 +142,8 @@ export class Action {
       const patch = { metadata: { resourceVersion, finalizers: others } };
       live = await client.patch(ref, patch, this.#call);
     }
-    return remove(this.#session, this.#task, ref, live, { propagation, dryRun: this.#call.dryRun });
+    const how = { propagation, dryRun: this.#call.dryRun };
+    return { ...(await remove(this.#session, this.#task, ref, live, how)), before: live };
   }
 
   /** Two subresources take a body of their own kind. */

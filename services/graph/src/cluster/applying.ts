@@ -125,6 +125,7 @@ export async function apply(
     return { outcome: "UNCHANGED", uid: same.uid, resourceVersion: same.resourceVersion };
   }
   let recreated = false;
+  let before: KubeObject | undefined;
   const write = async (): Promise<Written> => {
     const { object, created } = await serverSideApply(session, candidate, { trace: task.trace });
     if (created || (!applied && session.createdEarlier(task, object))) {
@@ -136,8 +137,13 @@ export async function apply(
   for (;;) {
     const result = await session.attempt(task, step.ref, async () => {
       try {
-        const live = same && !recreated && (await unchanged(session, task, candidate, same));
-        return live ? written("UNCHANGED", live) : await write();
+        if (recreated || !(same ?? (applied && task.wantsDiff))) return await write();
+        const live = await session.client
+          .find(step.ref, { trace: task.trace, ...session.call })
+          .catch(unlessForbidden);
+        before ??= live;
+        const stays = same && live && (await staysAsItIs(session, task, candidate, same, live));
+        return stays ? written("UNCHANGED", live) : await write();
       } catch (error) {
         // Something else keeps putting it back.
         if (recreated) throw error;
@@ -149,27 +155,24 @@ export async function apply(
       }
     });
     const { outcome, object } = result;
-    if (outcome !== "DELETED" && !object?.metadata.deletionTimestamp) return result;
+    if (outcome !== "DELETED" && !object?.metadata.deletionTimestamp) return { ...result, before };
     // The server accepts a write to a terminating object, which then goes all the same.
     if (object) await untilGone(session, task, step.ref, object);
     task.update({ attempts: task.vertex.attempts + 1 });
   }
 }
 
-/** The live object, if applying would leave it as it is. */
-async function unchanged(
+/** Whether applying would leave the live object as it is. */
+async function staysAsItIs(
   session: Session,
   { trace }: Task,
   candidate: Candidate,
   applied: Applied,
-): Promise<KubeObject | undefined> {
-  const { step } = candidate;
-  const live = await session.client
-    .find(step.ref, { trace, ...session.call })
-    .catch(unlessForbidden);
-  if (!live || live.metadata.uid !== applied.uid) return undefined;
-  if (live.metadata.resourceVersion === applied.resourceVersion) return live;
+  live: KubeObject,
+): Promise<boolean> {
+  if (live.metadata.uid !== applied.uid) return false;
+  if (live.metadata.resourceVersion === applied.resourceVersion) return true;
   // Only the server knows its defaults, and that 1000m is 1.
   const { object } = await serverSideApply(session, candidate, { trace, dryRun: true });
-  return sameContent(live, object) ? live : undefined;
+  return sameContent(live, object);
 }

@@ -51,10 +51,12 @@ export function prune(
   reasonToSpare: (live: Found) => Promise<string | undefined>,
 ): Promise<Written> {
   return session.attempt(task, step.ref, async () => {
-    const found = await findRecorded(session, step, true);
+    const whole = task.wantsDiff;
+    const found = await findRecorded(session, step, !whole);
     if (!found) return NOT_FOUND;
     const note = await reasonToSpare(await withContents(session, step, found.live));
     if (note !== undefined) return { outcome: "KEPT", note, uid: found.live.metadata.uid };
-    return remove(session, task, found.ref, found.live);
+    const removed = await remove(session, task, found.ref, found.live);
+    return whole ? { ...removed, before: found.live } : removed;
   });
 }

@@ -112,6 +112,7 @@ export class Previewer {
       vertex: newVertex(step),
       trace: undefined,
       gated: false,
+      wantsDiff: false,
       update: () => undefined,
       persist: () => Promise.resolve(),
     };

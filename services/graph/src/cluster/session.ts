@@ -1,5 +1,6 @@
 import type { Context } from "@opentelemetry/api";
 import { isKubeError, type KubeClient, type KubeObject } from "@paddock/kube";
+import type { JsonObject } from "@paddock/kube/json";
 import { backoffMs } from "@paddock/runtime";
 import type { ClusterId } from "../domain/cluster-id.ts";
 import { Expressions } from "../domain/objects.ts";
@@ -26,6 +27,8 @@ export interface Task {
   readonly trace: Context | undefined;
   /** Whether it waited for another step to be ready. */
   readonly gated: boolean;
+  /** Whether the run still has room for a diff, which is then worth a read. */
+  readonly wantsDiff: boolean;
   update(change: Partial<Vertex>): void;
   /** Resolves once the vertex, as it now is, would survive a crash. */
   persist(): Promise<void>;
@@ -39,6 +42,8 @@ export interface Written {
   readonly resourceVersion?: string | undefined;
   /** Absent if it was not read. After a deletion, present only while it lingers. */
   readonly object?: KubeObject | undefined;
+  /** As it was before the write, where that is known. */
+  readonly before?: JsonObject | undefined;
 }
 
 export function written(outcome: Outcome, object: KubeObject, note?: string): Written {
@@ -54,6 +59,7 @@ export type SessionTerms = Pick<
 /** One run's, or one plan's, dealings with the cluster. */
 export class Session {
   readonly client: KubeClient;
+  readonly caller: Run["caller"];
   readonly clusterId: ClusterId;
   readonly options: RunOptions;
   readonly waits: Waits;
@@ -68,6 +74,7 @@ export class Session {
   constructor(cluster: KubeClient, terms: SessionTerms) {
     const { caller, name, options } = terms;
     this.client = cluster.asCaller(options.runAs ?? caller);
+    this.caller = caller;
     this.clusterId = terms.cluster;
     this.options = options;
     this.waits = new Waits(cluster.clock);

@@ -16,8 +16,8 @@ const SET = /^conflict with "paddock\/[^"]+"$/;
 export interface Contest {
   readonly manager: string;
   readonly json: string;
-  /** The sets whose inventories have the object now. Without it, every set keeps its fields. */
-  readonly holders?: (() => Promise<readonly string[]>) | undefined;
+  /** The sets that have the object now. Without it, every set keeps its fields. */
+  readonly holders?: ((live?: KubeObject) => Promise<readonly string[]>) | undefined;
   find(): Promise<KubeObject | undefined>;
   send(
     json: string,
@@ -37,7 +37,7 @@ export async function takeOver(contest: Contest, seen: Conflicts): Promise<Reply
   // What was seen may be of an earlier version, so this one is judged afresh.
   const json = atVersionOf(live, contest.json);
   const conflicts = await conflictsAs(contest.manager, contest, json);
-  if (!(await areFormer(contest, conflicts))) return undefined;
+  if (!(await areFormer(contest, conflicts, live))) return undefined;
   const clientSide = conflicts.filter(({ message }) => CLIENT_SIDE.test(message));
   if (clientSide.length > 0) {
     // For this manager alone, the server waives the fields that are as kubectl last applied them.
@@ -48,12 +48,16 @@ export async function takeOver(contest: Contest, seen: Conflicts): Promise<Reply
   return contest.send(json, { force: true });
 }
 
-async function areFormer({ manager, holders }: Contest, conflicts: Conflicts): Promise<boolean> {
+async function areFormer(
+  { manager, holders }: Contest,
+  conflicts: Conflicts,
+  live?: KubeObject,
+): Promise<boolean> {
   const others = conflicts.filter((each) => !isWith(manager, each));
   const rest = others.filter(({ message }) => !CLIENT_SIDE.test(message));
   if (rest.length === 0) return true;
   if (!holders || !rest.every(({ message }) => SET.test(message))) return false;
-  const sets = await holders();
+  const sets = await holders(live);
   return !rest.some((each) => sets.some((set) => isWith(fieldManager(set), each)));
 }
 

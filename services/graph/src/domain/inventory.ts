@@ -3,7 +3,7 @@ import type { ClusterId } from "./cluster-id.ts";
 import type { Facts } from "./facts.ts";
 import { kindOf, namespaceId, type Ref } from "./ref.ts";
 import type { Run } from "./run.ts";
-import type { PruneStep } from "./step.ts";
+import type { PruneStep, Work } from "./step.ts";
 
 export interface ObjectSet {
   readonly name: string;
@@ -34,6 +34,8 @@ export interface Member {
   readonly leaving?: true | undefined;
 }
 
+const LAST_RESTORE = "last";
+
 const keyOf = (set: string, id: string): string => `${set} ${id}`;
 const byText = (a: string, b: string): number => Number(a > b) - Number(a < b);
 
@@ -41,6 +43,7 @@ const byText = (a: string, b: string): number => Number(a > b) - Number(a < b);
 export class Inventory {
   readonly sets: Table<ObjectSet>;
   readonly #members: Table<Member>;
+  readonly #restores: Table<{ readonly atMs: number }>;
   readonly #names = new SortedList(byText);
   readonly #ids = new Map<string, SortedList<string>>();
   /** Members' keys, under the namespace and the kind whose deletion would take them along. */
@@ -48,6 +51,7 @@ export class Inventory {
   readonly #setsWith = new Groups<string>();
 
   constructor(memory: Memory) {
+    this.#restores = memory.table("restores", () => LAST_RESTORE);
     this.sets = memory.table<ObjectSet>(
       "sets",
       ({ name }) => name,
@@ -70,10 +74,24 @@ export class Inventory {
     return this.#members.size;
   }
 
-  *setsAfter(name: string | undefined): Generator<ObjectSet> {
+  get restoredAtMs(): number | undefined {
+    return this.#restores.get(LAST_RESTORE)?.atMs;
+  }
+
+  restoredAt(atMs: number): void {
+    this.#restores.put({ atMs });
+  }
+
+  /** Whether the set, which may be unknown, has not been run since a restore. */
+  isBehind(set: string): boolean {
+    const { startedAtMs = -Infinity } = this.sets.get(set)?.lastRun ?? {};
+    return startedAtMs < (this.restoredAtMs ?? -Infinity);
+  }
+
+  *setsAfter(name: string | undefined, wanted: (set: ObjectSet) => boolean): Generator<ObjectSet> {
     for (const next of this.#names.after(name)) {
       const set = this.sets.get(next);
-      if (set) yield set;
+      if (set && wanted(set)) yield set;
     }
   }
 
@@ -137,4 +155,9 @@ export function pruneSteps(
     .map(({ id, ref, facts, applied }, at) => {
       return { type: "prune", index: kept.length + at, id, ref, facts, uid: applied?.uid };
     });
+}
+
+export function warningsAbout(inventory: Inventory, set: string, { kind }: Work): string[] {
+  if (kind === "GRAPH" || !inventory.sets.get(set) || !inventory.isBehind(set)) return [];
+  return ["the set's inventory is from a backup: objects that joined it later are not deleted"];
 }

@@ -1,7 +1,8 @@
 import type { Cause } from "@paddock/runtime/cause";
 import type { Memory, Table } from "@paddock/store/memory";
 import { Inventory } from "./inventory.ts";
-import { LIMITS } from "./limits.ts";
+import { LIMITS, SHARE } from "./limits.ts";
+import type { Order } from "./plan.ts";
 import type { Blocker, Run, Vertex } from "./run.ts";
 
 /** All that is held in memory: the inventories, and the runs that have not ended. */
@@ -30,6 +31,7 @@ export class Ledger {
     const due = heads.filter(({ state }) => state === "RUNNING");
     let bytes = due.reduce((sum, { inputBytes }) => sum + inputBytes, 0);
     for (const run of heads.filter(({ state }) => state === "QUEUED")) {
+      if (exceedsShare(run, due)) continue;
       bytes += run.inputBytes;
       // Nothing overtakes a large run, or it might never start.
       if (due.length >= LIMITS.runningRuns || (due.length > 0 && bytes > LIMITS.runningBytes))
@@ -51,12 +53,22 @@ export class Ledger {
   }
 }
 
+/** A caller's first run is within its share, however large. */
+function exceedsShare({ rationed, caller, inputBytes }: Run, due: readonly Run[]): boolean {
+  if (!rationed) return false;
+  const own = due.filter((run) => run.caller.name === caller.name);
+  const bytes = own.reduce((sum, run) => sum + run.inputBytes, inputBytes);
+  return own.length >= SHARE.runningRuns || (own.length > 0 && bytes > SHARE.runningBytes);
+}
+
 export type RunVerb = "queued" | "started" | "resumed" | "succeeded" | "failed" | "cancelled";
 
 /** A vertex as it now is. `news` is false for a change too small for an event. */
 export interface VertexChange {
   readonly vertex: Vertex;
   readonly news: boolean;
+  /** The object before and after its write, as JSON with Secrets masked. */
+  readonly sides?: string | undefined;
 }
 
 /** One decision's view of the world, and all that it may do beyond changing the ledger. */
@@ -69,5 +81,6 @@ export interface Transaction {
   emit(verb: RunVerb, run: Run, cause?: Cause): void;
   /** `serial` counts the run's changes, from 1. */
   record(run: Run, serial: number, change: VertexChange): void;
+  recordOrder(run: Run, order: Order): void;
   archive(run: Run): void;
 }

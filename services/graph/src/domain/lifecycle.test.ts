@@ -32,6 +32,8 @@ function world() {
       work,
       inputBytes,
       warnings: [],
+      options: {},
+      standing: { ...cause, manages: true },
     });
   /** Starts a run, in which every object is written with its id for a UID. */
   const apply = (name, objects) => {
@@ -39,7 +41,7 @@ function world() {
     const { run, pruning } = startRun(tx, queue(name, work), work);
     const applied = work.steps.map(({ id }) => [id, { uid: id }]);
     const running = recordProgress(tx, run, { changes: [], applied });
-    const sparing = new Sparing(name, work.steps, cluster);
+    const sparing = new Sparing(name, work.steps, cluster, cause.caller);
     return {
       pruning,
       sparing,

@@ -1,10 +1,12 @@
 // A run's life, from the queue to the history, and what each stage does to its set.
 import { sameJson } from "@paddock/kube/json";
 import type { Cause } from "@paddock/runtime/cause";
-import { type Applied, pruneSteps } from "./inventory.ts";
+import { type Applied, pruneSteps, warningsAbout } from "./inventory.ts";
 import type { Transaction, VertexChange } from "./ledger.ts";
-import { LIMITS } from "./limits.ts";
-import { refuse, type Refused, setNotFound } from "./refusals.ts";
+import { ownersFor, type Standing } from "./ownership.ts";
+import type { Order } from "./plan.ts";
+import { isRefused, type Refused, setNotFound } from "./refusals.ts";
+import { whyNoRoom } from "./room.ts";
 import { advance, type Failure, NO_PROGRESS, type Run } from "./run.ts";
 import type { ApplyStep, PruneStep, Work } from "./step.ts";
 
@@ -12,30 +14,27 @@ export interface Submission
   extends Cause, Pick<Run, "id" | "name" | "cluster" | "options" | "warnings" | "inputBytes"> {
   readonly work: Work;
   readonly allowMissing: boolean;
+  readonly standing: Standing;
 }
 
 export function queueRun(tx: Transaction, submission: Submission): Run | Refused {
-  const { work, allowMissing, ...given } = submission;
+  const { work, allowMissing, standing, ...given } = submission;
   const { runs, inventory } = tx.ledger;
-  const { name } = given;
-  const unfinished = [...runs.values()];
-  const sameName = unfinished.filter((run) => name !== "" && run.name === name);
-  if (sameName.length >= LIMITS.unfinishedRunsPerName || runs.size >= LIMITS.unfinishedRuns) {
-    const whose = sameName.length >= LIMITS.unfinishedRunsPerName ? ` named "${name}"` : "";
-    return refuse("QUEUE_FULL", `too many runs${whose} are unfinished: wait, or cancel some`);
-  }
-  const exists = inventory.sets.get(name) ?? sameName.find(({ kind }) => kind === "APPLY");
+  const { name, options } = given;
+  const owners = ownersFor(tx.ledger, standing, name, options.owners);
+  if (isRefused(owners)) return owners;
+  const exists =
+    inventory.sets.get(name) ??
+    [...runs.values()].find((run) => run.name === name && run.kind === "APPLY");
   if (work.kind === "DELETE" && !exists && !allowMissing) return setNotFound(name);
 
   const newObjects =
     work.kind === "APPLY" ? work.steps.filter(({ id }) => !inventory.get(name, id)).length : 0;
-  const promised = unfinished.reduce((sum, run) => sum + run.newObjects, newObjects);
-  if (newObjects > 0 && inventory.size + promised > LIMITS.inventoryObjects) {
-    const message = `all sets together may hold ${LIMITS.inventoryObjects} objects: delete some`;
-    return refuse("INVENTORY_FULL", message);
-  }
   const run: Run = {
     ...given,
+    options: { ...options, owners },
+    warnings: [...given.warnings, ...warningsAbout(inventory, name, work)],
+    rationed: !standing.manages && !options.runAs,
     number: tx.nextNumber(),
     kind: work.kind,
     state: "QUEUED",
@@ -45,6 +44,8 @@ export function queueRun(tx: Transaction, submission: Submission): Run | Refused
     resumes: 0,
     createdAtMs: tx.nowMs,
   };
+  const full = whyNoRoom(tx.ledger, run);
+  if (full) return full;
   runs.put(run);
   tx.emit("queued", run);
   return run;
@@ -101,10 +102,14 @@ function enrol({ ledger }: Transaction, run: Run, { id, ref, facts }: ApplyStep)
 export interface Report {
   readonly changes: readonly VertexChange[];
   readonly applied: readonly (readonly [id: string, applied: Applied])[];
+  /** It is stored with the run's first change, which saves a write of its own. */
+  readonly order?: Order | undefined;
 }
 
-export function recordProgress(tx: Transaction, before: Run, { changes, applied }: Report): Run {
+export function recordProgress(tx: Transaction, before: Run, report: Report): Run {
   const { runs, inventory } = tx.ledger;
+  const { changes, applied, order } = report;
+  if (order && before.changes === 0 && changes.length > 0) tx.recordOrder(before, order);
   const vertices = changes.map(({ vertex }) => vertex);
   const run: Run = {
     ...before,

@@ -16,6 +16,17 @@ export const LIMITS = {
   runningRuns: 256,
   runningBytes: 128 * MIB,
   inventoryObjects: 500_000,
+  edgesKept: 50_000,
+  diffsKept: 200,
+  diffCharactersKept: MIB,
+} as const;
+
+/** The part of those that one caller may take, unless it manages all runs or runs as another. */
+export const SHARE = {
+  unfinishedRuns: 250,
+  runningRuns: 64,
+  runningBytes: 32 * MIB,
+  inventoryObjects: 200_000,
 } as const;
 
 export function mebibytes(bytes: number): string {

@@ -1,5 +1,6 @@
 import { findCycle } from "@paddock/dag/order";
 import { Faults } from "./faults.ts";
+import { LIMITS } from "./limits.ts";
 import type { Refused } from "./refusals.ts";
 import type { Step } from "./step.ts";
 
@@ -37,6 +38,31 @@ export function dependenciesOf({ needs, after }: Node): readonly Node[] {
 
 export function stepsOf(plan: Plan): Step[] {
   return plan.flatMap(({ step }) => step ?? []);
+}
+
+/** A plan's shape, as it is stored. Barriers are numbered after the steps. */
+export interface Order {
+  readonly edges: (readonly [from: number, to: number])[];
+  readonly stages: { readonly index: number; readonly label: string }[];
+  readonly tooLarge: boolean;
+}
+
+export function orderOf(plan: Plan): Order {
+  const size = plan.reduce((sum, { needs, after }) => sum + needs.length + after.length, 0);
+  if (size > LIMITS.edgesKept) return { edges: [], stages: [], tooLarge: true };
+  const barriers = plan.filter(({ step }) => !step);
+  const numbers = new Map(barriers.map((node, at) => [node, plan.length - barriers.length + at]));
+  const indexOf = (node: Node): number => node.step?.index ?? numbers.get(node) ?? -1;
+  return {
+    edges: plan.flatMap((node) =>
+      Array.from(
+        new Set(dependenciesOf(node)),
+        (first) => [indexOf(first), indexOf(node)] as const,
+      ),
+    ),
+    stages: barriers.map((node) => ({ index: indexOf(node), label: node.label })),
+    tooLarge: false,
+  };
 }
 
 export function refuseCycle(nodes: readonly Node[]): Refused | undefined {

@@ -1,5 +1,7 @@
 import { type JsonObject, objectAt, sameJson, without } from "@paddock/kube/json";
+import type { Ref } from "./ref.ts";
 import type { Failure, Outcome } from "./run.ts";
+import { isSecret, masked } from "./secrets.ts";
 
 /** What a step would do. Its two sides hold Secrets' values until they are masked. */
 export interface Preview {
@@ -8,6 +10,15 @@ export interface Preview {
   readonly note?: string | undefined;
   readonly before?: JsonObject | undefined;
   readonly after?: JsonObject | undefined;
+}
+
+export type Sides = Pick<Preview, "before" | "after">;
+
+/** The two sides of a change, as they may be shown and stored. */
+export function showable(ref: Ref, { before, after }: Sides): Sides {
+  const shown = (side: "before" | "after", object?: JsonObject, other?: JsonObject) =>
+    object && comparable(isSecret(ref) ? masked(object, other, side) : object);
+  return { before: shown("before", before, after), after: shown("after", after, before) };
 }
 
 const BOOKKEEPING = ["managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"];

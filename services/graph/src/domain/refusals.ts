@@ -8,10 +8,12 @@ export type Reason =
   | "INVALID_OBJECT"
   | "INVENTORY_FULL"
   | "MISSING_DEPENDENCY"
+  | "NOT_OWNER"
   | "QUEUE_FULL"
   | "RUN_AS_DENIED"
   | "RUN_NOT_FOUND"
-  | "SET_NOT_FOUND";
+  | "SET_NOT_FOUND"
+  | "VERTEX_NOT_FOUND";
 
 export type Refused = Refusal<Reason>;
 

@@ -11,6 +11,9 @@ export interface RunOptions {
   readonly forceConflicts: boolean;
   readonly recreate: boolean;
   readonly runAs?: { readonly name: string; readonly groups: string[] };
+  /** As "user:NAME" or "group:NAME". Without it, the caller alone. */
+  readonly owners?: string[];
+  readonly readers?: string[];
 }
 
 export type FailureReason =
@@ -24,6 +27,7 @@ export type FailureReason =
   | "INVALID"
   | "KEY_MISMATCH"
   | "NOT_FOUND"
+  | "RESTORED"
   | "TIMEOUT"
   | "UNAVAILABLE"
   | "UNHEALTHY"
@@ -70,6 +74,8 @@ export interface Run extends Cause {
   readonly options: RunOptions;
   readonly warnings: string[];
   readonly inputBytes: number;
+  /** Its caller is held to a share of the limits, so as to leave room for others. */
+  readonly rationed?: boolean;
   /** The most objects that it can add to the inventory when it starts. */
   readonly newObjects: number;
   readonly progress: Progress;
@@ -153,4 +159,8 @@ export function advance(progress: Progress, vertices: readonly Vertex[]): Progre
 /** Each set has its own, so that two sets conflict over a field rather than take turns. */
 export function fieldManager(name: string): string {
   return name === "" ? "paddock" : `paddock/${name}`;
+}
+
+export function setOfManager(manager: string): string | undefined {
+  return /^paddock\/(.+)$/.exec(manager)?.[1];
 }

@@ -1,7 +1,10 @@
 import type { KubeObject, ObjectMeta } from "@paddock/kube/objects";
+import type { Caller } from "@paddock/runtime/cause";
 import { keepMark, ownerMarks } from "./annotations.ts";
 import { type ClusterId, sameCluster } from "./cluster-id.ts";
-import type { Inventory } from "./inventory.ts";
+import type { Inventory, Member } from "./inventory.ts";
+import { ownsSet } from "./ownership.ts";
+import { possibleHolders } from "./recovery.ts";
 import { kindOf, namespaceId } from "./ref.ts";
 import { fieldManager } from "./run.ts";
 import type { ApplyStep, PruneStep } from "./step.ts";
@@ -49,11 +52,13 @@ function usurper(set: string, live: Found): string | undefined {
 export class Sparing {
   readonly #set: string;
   readonly #cluster: ClusterId;
+  readonly #caller: Caller;
   /** A namespace's id, a kind or an object's id, with an object that stays and needs it. */
   readonly #neededBy = new Map<string, string>();
   readonly #appliedAs = new Map<string, string>();
 
-  constructor(set: string, staying: readonly ApplyStep[], cluster: ClusterId) {
+  constructor(set: string, staying: readonly ApplyStep[], cluster: ClusterId, caller: Caller) {
+    this.#caller = caller;
     this.#set = set;
     this.#cluster = cluster;
     for (const step of staying) this.stays(step);
@@ -97,15 +102,29 @@ export class Sparing {
   }
 
   #others(step: PruneStep, live: Found, inventory: Inventory): string | undefined {
+    const isOwn = (name: string): boolean => {
+      const set = inventory.sets.get(name);
+      return set !== undefined && ownsSet({ caller: this.#caller, manages: false }, set);
+    };
+    // Anyone can list any object in a set. Only a write shows that they have a right to it.
+    const counts = ({ set, applied }: Member): boolean => applied !== undefined || isOwn(set);
+
     for (const { set, leaving, applied } of inventory.holders(step.id)) {
       if (set === this.#set || leaving) continue;
       // A write reaches the inventory a moment after it reaches the cluster.
-      if (applied || isWrittenBy(set, live)) return `it is also in the set ${set}`;
+      if (!applied && !isWrittenBy(set, live)) continue;
+      return `it is also in ${isOwn(set) ? `the set ${set}` : "another caller's set"}`;
     }
-    for (const { set, id, leaving } of inventory.contents(step)) {
-      if (set !== this.#set && !leaving) return `${id}, in the set ${set}, still needs it`;
+    const unsure = possibleHolders(inventory, live.metadata).find((set) => set !== this.#set);
+    if (unsure) return `the set ${unsure} has applied it, and may have had it since the backup`;
+    for (const member of inventory.contents(step)) {
+      const { set, id, leaving } = member;
+      if (set === this.#set || leaving || !counts(member)) continue;
+      return `${isOwn(set) ? `${id}, in the set ${set},` : "another caller's set"} still needs it`;
     }
-    const stranger = live.claimed?.find((id) => inventory.holders(id).length === 0);
+    const stranger = live.claimed?.find(
+      (id) => !inventory.holders(id).some((member) => member.set === this.#set || counts(member)),
+    );
     return stranger && `${stranger}, which is in no set, would go with it`;
   }
 }

@@ -1,17 +1,19 @@
 // From a request to checked work. Every refusal here comes before any write.
 import type { ApplySetRequest, DeleteSetRequest, ExecuteGraphRequest } from "@paddock/api/graph";
 import type { KubeClient } from "@paddock/kube";
-import { type Call, LOCAL_CALLER } from "@paddock/runtime";
+import type { Call } from "@paddock/runtime";
 import { identify } from "../cluster/identity.ts";
 import { scopesOf } from "../cluster/scopes.ts";
 import type { ClusterId } from "../domain/cluster-id.ts";
 import { actionSteps, readVertices } from "../domain/graph.ts";
 import { applySteps, manifestWarnings, readManifests } from "../domain/manifests.ts";
 import { placeInScope, type ReadObject } from "../domain/objects.ts";
+import type { Standing } from "../domain/ownership.ts";
 import { refuse } from "../domain/refusals.ts";
 import type { RunOptions } from "../domain/run.ts";
 import type { Work } from "../domain/step.ts";
 import { runOptions, vertexInput } from "../wire/requests.ts";
+import { standingToRun } from "./access.ts";
 import { accepted } from "./calls.ts";
 
 const UNKNOWN_KINDS_LISTED = 10;
@@ -24,6 +26,7 @@ export interface AnyRequest {
 
 export interface Checked {
   readonly name: string;
+  readonly standing: Standing;
   readonly cluster: ClusterId;
   readonly options: RunOptions;
   readonly work: Work;
@@ -33,21 +36,21 @@ export interface Checked {
 export async function checkRequest(
   cluster: KubeClient,
   request: AnyRequest,
-  { caller, signal }: Pick<Call, "caller" | "signal">,
+  call: Call,
 ): Promise<Checked> {
-  const { options } = request.applySet ?? request.executeGraph ?? request.deleteSet ?? {};
-  if (options?.runAs && caller.name !== LOCAL_CALLER.name) {
-    accepted(refuse("RUN_AS_DENIED", `options.run_as: ${caller.name} can run only as themselves`));
-  }
+  const { signal } = call;
+  const { name = "", options } =
+    request.applySet ?? request.executeGraph ?? request.deleteSet ?? {};
+  const standing = await standingToRun(call, name, options?.runAs);
   const checked = await checkWork(cluster, request, signal);
-  return { ...checked, cluster: await identify(cluster, signal) };
+  return { ...checked, standing, cluster: await identify(cluster, signal) };
 }
 
 async function checkWork(
   cluster: KubeClient,
   { applySet, deleteSet, executeGraph }: AnyRequest,
   signal: AbortSignal,
-): Promise<Omit<Checked, "cluster">> {
+): Promise<Omit<Checked, "cluster" | "standing">> {
   const request = applySet ?? executeGraph ?? deleteSet;
   const common = { name: request?.name ?? "", options: runOptions(request?.options) };
   const place = async <T extends ReadObject>(read: T[], namespace: string) => {

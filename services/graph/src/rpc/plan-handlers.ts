@@ -1,11 +1,13 @@
 import type { Change } from "@paddock/api/graph";
 import { drawingLines } from "../domain/drawing.ts";
-import { pruneSteps } from "../domain/inventory.ts";
+import { pruneSteps, warningsAbout } from "../domain/inventory.ts";
+import { ownersFor } from "../domain/ownership.ts";
 import type { Plan } from "../domain/plan.ts";
 import { planOf } from "../domain/planning.ts";
 import { setNotFound } from "../domain/refusals.ts";
 import type { Call } from "@paddock/runtime";
 import { planChanges } from "../runner/planner.ts";
+import { ownSet, standingOf } from "./access.ts";
 import { accepted, type Backends, type Handlers } from "./calls.ts";
 import { type AnyRequest, type Checked, checkRequest } from "./checking.ts";
 
@@ -18,8 +20,11 @@ export function planHandlers(backends: Backends): Handlers<"plan" | "draw"> {
 
   async function planned(any: AnyRequest, call: Call): Promise<Checked & { plan: Plan }> {
     const checked = await checkRequest(cluster, any, call);
-    const { name, work } = checked;
-    const pruning = await store.read(({ inventory }) => {
+    const { name, work, standing, warnings } = checked;
+    const pruning = await store.read((ledger) => {
+      const { inventory } = ledger;
+      accepted(ownersFor(ledger, standing, name));
+      warnings.push(...warningsAbout(inventory, name, work));
       if (work.kind === "GRAPH") return [];
       const missing = any.deleteSet?.allowMissing === false && !inventory.sets.get(name);
       if (missing) return setNotFound(name);
@@ -28,11 +33,16 @@ export function planHandlers(backends: Backends): Handlers<"plan" | "draw"> {
     return { ...checked, plan: accepted(planOf(work, accepted(pruning))) };
   }
 
-  async function lastApplied(name: string): Promise<{ plan: Plan; warnings: string[] }> {
-    const members = await store.read(({ inventory }) =>
-      inventory.sets.get(name) ? [...inventory.members(name)] : setNotFound(name),
-    );
-    const steps = accepted(members)
+  async function lastApplied(
+    name: string,
+    call: Call,
+  ): Promise<{ plan: Plan; warnings: string[] }> {
+    const who = await standingOf(call);
+    const members = await store.read(({ inventory }) => {
+      ownSet(inventory, who, name);
+      return [...inventory.members(name)];
+    });
+    const steps = members
       .filter(({ leaving }) => !leaving)
       .map(
         ({ id, ref, facts }, index) =>
@@ -60,7 +70,7 @@ export function planHandlers(backends: Backends): Handlers<"plan" | "draw"> {
     async *draw(request, call) {
       const { plan, warnings } = await (request.set === undefined
         ? planned(request, call)
-        : lastApplied(request.set));
+        : lastApplied(request.set, call));
       const format = request.format === "DRAWING_FORMAT_MERMAID" ? "mermaid" : "dot";
       let text = "";
       for (const line of drawingLines(plan, format)) {

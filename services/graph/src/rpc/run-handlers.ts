@@ -1,39 +1,42 @@
 import { setImmediate } from "node:timers/promises";
-import type { Run as RunMessage, WatchRunRequest, WatchRunResponse } from "@paddock/api/graph";
+import type { WatchRunRequest, WatchRunResponse } from "@paddock/api/graph";
 import { eventId } from "@paddock/events";
-import { causeOf, invalidField, readPage, takePage, Wakeup } from "@paddock/runtime";
+import { type Call, causeOf, invalidField, readPage, takePage, Wakeup } from "@paddock/runtime";
 import { cancelRun } from "../domain/lifecycle.ts";
+import { mayCancel, mayRead, notYourRun } from "../domain/ownership.ts";
 import type { Blocker, Run } from "../domain/run.ts";
 import { endedRuns } from "../store/history.ts";
-import type { RunStore } from "../store/run-store.ts";
-import { readChanges, readVertices } from "../store/vertices.ts";
+import { readChanges } from "../store/vertices.ts";
 import { runMessage, vertexMessage } from "../wire/messages.ts";
-import { vertexState } from "../wire/requests.ts";
+import { readableRun, standingOf } from "./access.ts";
 import { accepted, type Backends, type Handlers } from "./calls.ts";
 
 const CHANGES_PER_MESSAGE = 500;
 
-export async function viewRun(store: RunStore, id: string): Promise<RunMessage> {
-  const { run, blocker } = accepted(await store.findRun(id));
-  return runMessage(run, blocker);
-}
-
 export function runHandlers(
   backends: Backends,
-): Handlers<"getRun" | "listRuns" | "watchRun" | "cancelRun" | "listVertices"> {
+): Handlers<"getRun" | "listRuns" | "watchRun" | "cancelRun"> {
   const { store } = backends;
   return {
-    getRun: async ({ id }) => ({ run: await viewRun(store, id) }),
+    async getRun({ id }, call) {
+      const { run, blocker } = await readableRun(store, await standingOf(call), id);
+      return { run: runMessage(run, blocker) };
+    },
 
-    watchRun: (request, { signal }) => watchRun(backends, request, signal),
+    watchRun: (request, call) => watchRun(backends, request, call),
 
     // Cancelling twice is cancelling once, so the request id needs no replay.
     async cancelRun({ id }, call) {
+      const who = await standingOf(call);
+      if (!mayCancel(who, accepted(await store.findRun(id)).run)) accepted(notYourRun(id));
       await store.decide((tx) => cancelRun(tx, id, causeOf(call)));
-      return { run: await viewRun(store, id) };
+      const { run, blocker } = accepted(await store.findRun(id));
+      return { run: runMessage(run, blocker) };
     },
 
-    async listRuns(request) {
+    async listRuns(request, call) {
+      const who = await standingOf(call);
+      const readable = (run: Run): boolean => mayRead(who, run);
       const { name, unfinished } = request;
       const page = readPage(request, { name, unfinished });
       const before = Number(page.after ?? Number.MAX_SAFE_INTEGER);
@@ -42,12 +45,13 @@ export function runHandlers(
         live: ledger
           .queue()
           .filter((run) => run.number < before && (name === "" || run.name === name))
+          .filter(readable)
           .slice(-page.size - 1)
           .map((run) => ({ run, blocker: ledger.blocker(run) })),
       }));
       const ended = unfinished
         ? []
-        : await store.store.query((db) => endedRuns(db, { name, before, limit: page.size + 1 }));
+        : await endedRuns(store.store, { name, before, limit: page.size + 1 }, readable);
       // One that ended between the two readings is in both.
       const found = new Map<number, { run: Run; blocker?: Blocker }>();
       for (const each of [...live, ...ended.map((run) => ({ run }))])
@@ -60,20 +64,6 @@ export function runHandlers(
         cursor,
       };
     },
-
-    async listVertices(request) {
-      const { runId, states } = request;
-      const page = readPage(request, { runId, states });
-      const { run } = accepted(await store.findRun(runId));
-      const wanted = {
-        afterIndex: Number(page.after ?? -1),
-        limit: page.size + 1,
-        states: [...new Set(states)].map(vertexState),
-      };
-      const found = await store.store.query((db) => readVertices(db, run, wanted));
-      const { items, nextPageToken } = takePage(page, found, ({ index }) => `${index}`);
-      return { vertices: items.map(vertexMessage), nextPageToken };
-    },
   };
 }
 
@@ -81,15 +71,16 @@ export function runHandlers(
 async function* watchRun(
   { store, clock }: Backends,
   { id, cursor, omitVertices }: WatchRunRequest,
-  signal: AbortSignal,
+  call: Call,
 ): AsyncGenerator<WatchRunResponse> {
+  const { signal } = call;
   const committed = new Wakeup(clock);
   const unsubscribe = store.store.onCommit(committed.ring);
   try {
     let serial = Number(cursor);
     let sent = "";
     while (!signal.aborted) {
-      const { run, blocker } = accepted(await store.findRun(id));
+      const { run, blocker } = await readableRun(store, await standingOf(call), id);
       if (serial > run.changes) throw invalidField("cursor", "does not belong to this run");
       const upTo = omitVertices ? run.changes : Math.min(run.changes, serial + CHANGES_PER_MESSAGE);
       const vertices =

@@ -21,11 +21,17 @@ const identity = z.object({
   groups: z.array(text(512)).max(256),
 });
 
+const subjects = z
+  .array(text(520).regex(/^(user|group):./, 'must be "user:NAME" or "group:NAME"'))
+  .max(32);
+
 const options = z
   .object({
     timeout: duration(1, LONGEST_TIMEOUT_MS),
     concurrency: z.number().min(0).max(LIMITS.concurrency),
     runAs: identity.optional(),
+    owners: subjects,
+    readers: subjects,
   })
   .optional();
 
@@ -87,6 +93,8 @@ export const requestSchemas: RequestSchemas<GraphServiceDefinition> = {
     runId: id,
     states: z.array(z.string().regex(/^VERTEX_STATE_(?!UNSPECIFIED)/, "is not a state")),
   }),
+  getVertex: z.object({ runId: id, index: z.number().min(0) }),
+  getRunGraph: z.object({ runId: id }),
   getSet: z.object({ name }),
   listSets: z.object({}),
   listSetObjects: z.object({ name }),

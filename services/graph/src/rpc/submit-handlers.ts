@@ -5,9 +5,9 @@ import { queueRun } from "../domain/lifecycle.ts";
 import { planOf } from "../domain/planning.ts";
 import { isRefused } from "../domain/refusals.ts";
 import { sealInput } from "../store/inputs.ts";
+import { runMessage } from "../wire/messages.ts";
 import { accepted, type Backends, type Handlers } from "./calls.ts";
 import { type AnyRequest, checkRequest } from "./checking.ts";
-import { viewRun } from "./run-handlers.ts";
 
 export function submitHandlers({
   store,
@@ -38,7 +38,8 @@ export function submitHandlers({
       },
       { replay: replayOf(call.caller.name, method, request) },
     );
-    return { run: await viewRun(store, accepted(queued)) };
+    const { run, blocker } = accepted(await store.findRun(accepted(queued)));
+    return { run: runMessage(run, blocker) };
   }
 
   return {

@@ -2,6 +2,7 @@ import { type Candidate, sameAsApplied } from "../cluster/applying.ts";
 import type { Session } from "../cluster/session.ts";
 import { Versions } from "../cluster/versions.ts";
 import type { Applied } from "../domain/inventory.ts";
+import { possibleHolders } from "../domain/recovery.ts";
 import { Sparing } from "../domain/sparing.ts";
 import type { ApplyStep, Work } from "../domain/step.ts";
 import type { RunStore } from "../store/run-store.ts";
@@ -22,6 +23,7 @@ export class Candidates {
       set,
       all.map(({ step }) => step),
       session.clusterId,
+      session.caller,
     );
   }
 
@@ -31,8 +33,11 @@ export class Candidates {
       steps.map(({ id }) => inventory.get(set, id)?.applied),
     );
     const all = steps.map((step, at) => {
-      const holders = () =>
-        store.read(({ inventory }) => inventory.holders(step.id).map((member) => member.set));
+      const holders: Candidate["holders"] = (live) =>
+        store.read(({ inventory }) => [
+          ...inventory.holders(step.id).map((member) => member.set),
+          ...(live ? possibleHolders(inventory, live.metadata) : []),
+        ]);
       return { step, holders, applied: applied[at], digest: store.key.digest([step.json]) };
     });
     return new Candidates(session, set, all);

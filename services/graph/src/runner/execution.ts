@@ -3,7 +3,7 @@ import { ATTRIBUTE, type Runtime, Wakeup } from "@paddock/runtime";
 import { failureOf, Stopped } from "../cluster/failures.ts";
 import type { Session, Task } from "../cluster/session.ts";
 import { finishRun, recordProgress } from "../domain/lifecycle.ts";
-import type { Node, Plan } from "../domain/plan.ts";
+import { type Node, type Order, orderOf, type Plan } from "../domain/plan.ts";
 import { isFinal, type Run, type Vertex } from "../domain/run.ts";
 import { Schedule } from "../domain/schedule.ts";
 import { actionOf, type Step } from "../domain/step.ts";
@@ -35,11 +35,13 @@ export class Execution {
   readonly #surroundings: Surroundings;
   readonly #wakeup: Wakeup;
   readonly #persisting: (() => void)[] = [];
+  readonly #order: Order | undefined;
   #active = 0;
 
   constructor(parts: ExecutionParts) {
     const { plan, journal, store, session, candidates, runtime } = parts;
     this.#parts = parts;
+    this.#order = parts.run.changes === 0 ? orderOf(plan) : undefined;
     this.#wakeup = new Wakeup(runtime.clock);
     this.#schedule = new Schedule(plan, {
       run: (node, step) => void this.#run(node, step),
@@ -55,6 +57,7 @@ export class Execution {
       session,
       candidates,
       onApplied: (step, applied) => journal.applied(step, applied),
+      onChanged: (step, sides) => journal.changed(step, sides),
       onWritten: (node) => this.#schedule.written(node),
     };
   }
@@ -88,7 +91,7 @@ export class Execution {
 
   async #report(): Promise<void> {
     for (let report = this.#parts.journal.take(); report; report = this.#parts.journal.take()) {
-      const next = report;
+      const next = { ...report, order: this.#order };
       await this.#decide((tx, run) => recordProgress(tx, run, next));
     }
   }
@@ -138,6 +141,9 @@ export class Execution {
         return journal.get(index);
       },
       trace: span.isRecording() ? trace.setSpan(parent, span) : undefined,
+      get wantsDiff() {
+        return journal.wantsDiffs;
+      },
       gated: node.needs.length > 0,
       update: (change) => journal.update(index, change),
       persist: () => this.#persist(index),

@@ -1,6 +1,8 @@
 import type { Applied } from "../domain/inventory.ts";
 import type { VertexChange } from "../domain/ledger.ts";
 import type { Report } from "../domain/lifecycle.ts";
+import { LIMITS } from "../domain/limits.ts";
+import { showable, type Sides } from "../domain/preview.ts";
 import { isFinal, newVertex, type Vertex } from "../domain/run.ts";
 import type { Step } from "../domain/step.ts";
 
@@ -17,6 +19,10 @@ export class Journal {
   readonly #due = new Set<number>();
   readonly #announced = new Set<number>();
   readonly #applied: [string, Applied][] = [];
+  /** Each waits for its vertex's next change to be stored. */
+  readonly #sides = new Map<number, string>();
+  #diffsLeft: number = LIMITS.diffsKept;
+  #diffCharactersLeft: number = LIMITS.diffCharactersKept;
 
   constructor(steps: readonly Step[], stored: readonly Vertex[]) {
     this.#vertices = steps.map(newVertex);
@@ -26,6 +32,10 @@ export class Journal {
 
   get vertices(): readonly Vertex[] {
     return this.#vertices;
+  }
+
+  get wantsDiffs(): boolean {
+    return this.#diffsLeft > 0;
   }
 
   get(index: number): Vertex {
@@ -55,6 +65,15 @@ export class Journal {
     this.hasten(index);
   }
 
+  /** One that is too large for the room that is left is dropped. */
+  changed({ ref, index }: Step, sides: Sides): void {
+    const json = JSON.stringify(showable(ref, sides));
+    this.#diffsLeft--;
+    if (json.length > this.#diffCharactersLeft) return;
+    this.#diffCharactersLeft -= json.length;
+    this.#sides.set(index, json);
+  }
+
   /** Has the vertex stored with the next reports, however short-lived its state. */
   hasten(index: number): void {
     if (this.#fresh.delete(index)) this.#due.add(index);
@@ -71,15 +90,21 @@ export class Journal {
     const applied = this.#applied.splice(0, CHANGES_PER_REPORT);
     const changes: VertexChange[] = this.#ended
       .splice(0, CHANGES_PER_REPORT)
-      .map((vertex) => ({ vertex, news: true }));
+      .map((vertex) => this.#change(vertex, true));
     for (const index of this.#due) {
       if (changes.length >= CHANGES_PER_REPORT) break;
       this.#due.delete(index);
       const vertex = this.get(index);
       const news = vertex.state === "WAITING" && !this.#announced.has(index);
       if (news) this.#announced.add(index);
-      changes.push({ vertex, news });
+      changes.push(this.#change(vertex, news));
     }
     return changes.length + applied.length > 0 ? { changes, applied } : undefined;
+  }
+
+  #change(vertex: Vertex, news: boolean): VertexChange {
+    const sides = this.#sides.get(vertex.index);
+    this.#sides.delete(vertex.index);
+    return { vertex, news, sides };
   }
 }

@@ -1,3 +1,4 @@
+import { type JsonObject, without } from "@paddock/kube/json";
 import { act } from "../cluster/actions.ts";
 import { apply } from "../cluster/applying.ts";
 import { healthIn, untilGone, untilReady } from "../cluster/awaiting.ts";
@@ -5,7 +6,8 @@ import { prune } from "../cluster/deleting.ts";
 import type { Session, Task, Written } from "../cluster/session.ts";
 import type { Applied } from "../domain/inventory.ts";
 import type { Node } from "../domain/plan.ts";
-import type { ApplyStep, Step } from "../domain/step.ts";
+import type { Sides } from "../domain/preview.ts";
+import { actionOf, type ApplyStep, type Step } from "../domain/step.ts";
 import type { RunStore } from "../store/run-store.ts";
 import type { Candidates } from "./candidates.ts";
 
@@ -14,6 +16,7 @@ export interface Surroundings {
   readonly session: Session;
   readonly candidates: Candidates;
   onApplied(step: Step, applied: Applied): void;
+  onChanged(step: Step, sides: Sides): void;
   onWritten(node: Node): void;
 }
 
@@ -22,6 +25,8 @@ export async function perform(around: Surroundings, task: Task, node: Node, step
   const { session } = around;
   const known = await write(around, task, step);
   const { outcome, note, uid, resourceVersion, object } = known;
+  const sides = task.wantsDiff && !task.vertex.outcome && sidesOf(step, known);
+  if (sides) around.onChanged(step, sides);
   // What was written before a restart now looks unchanged.
   task.update({ outcome: task.vertex.outcome ?? outcome, note, uid, resourceVersion });
   const ready = step.type === "apply" && remember(around, step, known);
@@ -47,6 +52,16 @@ function write({ session, candidates, store }: Surroundings, task: Task, step: S
   return prune(session, task, step, (live) =>
     store.read(({ inventory }) => candidates.sparing.reason(step, live, inventory)),
   );
+}
+
+/** Undefined if the write changed nothing, or one side of the change was never read. */
+function sidesOf(step: Step, { outcome, before, object }: Written): Sides | undefined {
+  const side = (whole: JsonObject): JsonObject =>
+    actionOf(step) === "STATUS" ? whole : without(whole, "status");
+  if (outcome === "CREATED") return object && { after: side(object) };
+  if (outcome === "DELETED") return before && { before: side(before) };
+  const changed = outcome === "UPDATED" || outcome === "RECREATED";
+  return changed && before && object ? { before: side(before), after: side(object) } : undefined;
 }
 
 /** Returns whether the object is ready already. */

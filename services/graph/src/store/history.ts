@@ -2,6 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Database, Log, Store, Transaction } from "@paddock/store";
 import type { Run } from "../domain/run.ts";
+import { dropDetails } from "./details.ts";
 import { changeDeletions } from "./vertices.ts";
 
 const HISTORY: Log<"run" | "id" | "name" | "ended_at" | "document"> = {
@@ -10,6 +11,7 @@ const HISTORY: Log<"run" | "id" | "name" | "ended_at" | "document"> = {
 };
 
 const RUNS_PER_TRIM = 100;
+const RUNS_PER_SEARCH = 500;
 
 const parse = ({ document }: { document: unknown }): Run => JSON.parse(String(document)) as Run;
 
@@ -23,14 +25,25 @@ export async function findEnded(db: Database, id: string): Promise<Run | undefin
   return rows.map(parse)[0];
 }
 
-/** Newest first. An empty name matches all. */
+/** Newest first: `limit` of those that are wanted, or a few more. An empty name matches all. */
 export async function endedRuns(
-  db: Database,
+  store: Store,
   { name, before, limit }: { name: string; before: number; limit: number },
+  wanted: (run: Run) => boolean,
 ): Promise<Run[]> {
-  let runs = db.selectFrom(HISTORY.table).select("document").where("run", "<", before);
-  if (name !== "") runs = runs.where("name", "=", name);
-  return (await runs.orderBy("run", "desc").limit(limit).execute()).map(parse);
+  const found: Run[] = [];
+  for (let below = before, size = limit; ; size = RUNS_PER_SEARCH) {
+    const rows = await store.query((db) => {
+      let runs = db.selectFrom(HISTORY.table).select("document").where("run", "<", below);
+      if (name !== "") runs = runs.where("name", "=", name);
+      return runs.orderBy("run", "desc").limit(size).execute();
+    });
+    const runs = rows.map(parse);
+    found.push(...runs.filter(wanted));
+    if (found.length >= limit || runs.length < size) return found;
+    below = runs.at(-1)?.number ?? 0;
+    await setImmediate();
+  }
 }
 
 export interface Trimming {
@@ -62,6 +75,7 @@ export async function trimHistory(
       // libsql never yields by itself.
       await setImmediate();
     }
+    await store.query((db) => dropDetails(db, run));
     // Last, so that a crash leaves no vertices without a run.
     await store.query((db) => db.deleteFrom(HISTORY.table).where("run", "=", run.number).execute());
   }

@@ -30,7 +30,9 @@ test.each(["libsql", "PostgreSQL"])("a store of version 1 opens whole on %s", as
   // This cluster stands in for the one that the runs were sent to.
   const system = await shop.kube.get({ apiVersion: "v1", kind: "Namespace", name: "kube-system" });
   const lines = DUMP.replaceAll(DUMPED_CLUSTER_UID, system.metadata.uid).split("\n");
-  await loadStore({ service: "graph", ...location }, SCHEMAS, lines, clock.now());
+  await loadStore({ service: "graph", ...location }, SCHEMAS, lines, clock.now(), {
+    recover: false,
+  });
 
   // With no cluster, the runs stay as they were stored.
   const idle = await serveGraph({ kubeconfigPath: await absentCluster() }, { clock, flags });
@@ -65,6 +67,11 @@ test.each(["libsql", "PostgreSQL"])("a store of version 1 opens whole on %s", as
     uid: expect.stringMatching(/^[\da-f-]{36}$/),
     attempts: 1,
   });
+  // Version 1 kept no diffs, order or owners.
+  const ofOld = { runId: failed.id, index: vertices.old.index };
+  expect((await stored.client.getVertex(ofOld)).diffOmitted).toContain("No diff was kept");
+  expect((await stored.client.getRunGraph(ofOld)).edges).toEqual([]);
+  expect((await stored.client.getSet({ name: "shop" })).set.owners).toEqual(["user:local"]);
   expect((await stored.follow(running).now()).results).toMatchObject({
     gate: "WAITING NOT_READY",
     pin: "PENDING DEPENDENCY",
@@ -87,6 +94,8 @@ test.each(["libsql", "PostgreSQL"])("a store of version 1 opens whole on %s", as
     state: "RUN_STATE_SUCCEEDED",
     resumes: 1,
   });
+  const pin = { runId: running.id, index: (await app.follow(running).ended()).vertices.pin.index };
+  expect((await app.client.getVertex(pin)).diff).toContain('+  pin: "***"');
   expect(await shop.find(secret("pin", {}))).toMatchObject({ data: { pin: "dsOkbHVl" } });
   expect((await app.follow(queued).ended()).results).toEqual({ make: "CREATED" });
   expect(await app.inventory()).toEqual(["gate", "pin"]);

@@ -1,9 +1,16 @@
 import { join } from "node:path";
 import { outboxRetention, outboxSchema } from "@paddock/events";
 import { OperatorError, type Runtime } from "@paddock/runtime";
-import { type Position, startStore, type Store, type WriteOptions } from "@paddock/store";
+import {
+  type Position,
+  startStore,
+  type Store,
+  type Transaction,
+  type WriteOptions,
+} from "@paddock/store";
 import { Memory, type Table } from "@paddock/store/memory";
 import { Ledger } from "../domain/ledger.ts";
+import { recover } from "../domain/recovery.ts";
 import { type Refused, runNotFound } from "../domain/refusals.ts";
 import type { Blocker, Run } from "../domain/run.ts";
 import type { GraphSettings } from "../settings.ts";
@@ -55,7 +62,16 @@ export class RunStore {
 
   /** It resolves once the decision is on disk. */
   decide<T>(decision: (tx: RunTransaction) => T, options?: WriteOptions): Promise<T> {
-    return this.store.write((batch) => decision(new RunTransaction(batch, this.ledger)), options);
+    return this.store.write((batch) => {
+      // Whichever decision is the first after a restore, none of the backup's runs can start.
+      this.#recover(batch);
+      return decision(new RunTransaction(batch, this.ledger, this.key));
+    }, options);
+  }
+
+  /** After a restore, fails the runs that the backup held as unfinished, and gives them. */
+  async recover(): Promise<Run[]> {
+    return this.store.recovery ? this.store.write((batch) => this.#recover(batch)) : [];
   }
 
   read<T>(look: (ledger: Ledger, position: Position) => T): Promise<T> {
@@ -71,6 +87,12 @@ export class RunStore {
     if (unfinished) return unfinished;
     const run = await this.store.query((db) => findEnded(db, id));
     return run ? { run } : runNotFound(id);
+  }
+
+  #recover(batch: Transaction): Run[] {
+    if (!batch.recovery) return [];
+    batch.finishRecovery();
+    return recover(new RunTransaction(batch, this.ledger, this.key));
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Schema } from "@paddock/store";
 
-const DOCUMENTS = ["runs", "sets", "inventory", "key_holders"];
+const DOCUMENTS = ["runs", "sets", "inventory", "key_holders", "restores"];
 
 export const graphSchema: Schema = {
   name: "graph",
@@ -9,6 +9,7 @@ export const graphSchema: Schema = {
     inputs: ["run", "part"],
     vertex_changes: ["run", "serial"],
     history: ["run"],
+    details: ["run", "serial"],
   },
   migrations: [
     async ({ db, text, createDocumentTable }) => {
@@ -50,6 +51,17 @@ export const graphSchema: Schema = {
         .columns(["name", "run"])
         .execute();
       await db.schema.createIndex("history_by_end").on("history").column("ended_at").execute();
+    },
+    async ({ db, text, createDocumentTable }) => {
+      await createDocumentTable("restores");
+      await db.schema
+        .createTable("details")
+        .addColumn("run", "bigint", (column) => column.notNull())
+        .addColumn("serial", "bigint", (column) => column.notNull())
+        .addColumn("vertex", "bigint", (column) => column.notNull())
+        .addColumn("document", text, (column) => column.notNull())
+        .addPrimaryKeyConstraint("details_key", ["run", "serial"])
+        .execute();
     },
   ],
 };

@@ -1,20 +1,15 @@
 import { toYaml } from "@paddock/documents";
-import type { JsonObject } from "@paddock/kube/json";
 import { structuredPatch } from "diff";
-import { comparable, type Preview } from "../domain/preview.ts";
+import { showable, type Sides } from "../domain/preview.ts";
 import type { Ref } from "../domain/ref.ts";
-import { isSecret, masked } from "../domain/secrets.ts";
 
 /** The search is quadratic in this. Past it, the diff replaces one text with the other. */
 const MOST_EDITS = 1000;
 
 /** The hunks of a unified diff between the two sides, as YAML. */
-export function diffOf(ref: Ref, { before, after }: Preview): string {
-  const textOf = (side: "before" | "after", object?: JsonObject, other?: JsonObject): string => {
-    if (!object) return "";
-    return toYaml(sorted(comparable(isSecret(ref) ? masked(object, other, side) : object)));
-  };
-  const [from, to] = [textOf("before", before, after), textOf("after", after, before)];
+export function diffOf(ref: Ref, sides: Sides): string {
+  const { before, after } = showable(ref, sides);
+  const [from, to] = [before ? toYaml(sorted(before)) : "", after ? toYaml(sorted(after)) : ""];
   if (from === to) return "";
   const options = { context: 3, maxEditLength: MOST_EDITS };
   const patch = from && to ? structuredPatch("", "", from, to, "", "", options) : undefined;

@@ -2,6 +2,7 @@ import { GraphEvent } from "@paddock/api/graph";
 import type { NewEvent } from "@paddock/events";
 import type { Cause } from "@paddock/runtime/cause";
 import type { RunVerb } from "../domain/ledger.ts";
+import { audienceOf } from "../domain/ownership.ts";
 import type { Run, Vertex } from "../domain/run.ts";
 import { runMessage, vertexMessage } from "./messages.ts";
 
@@ -16,10 +17,12 @@ export function vertexEvent(run: Run, vertex: Vertex): NewEvent {
 
 function encode(
   type: string,
-  { id, name }: Run,
+  run: Run,
   { caller, trace }: Cause,
   entity: Pick<GraphEvent, "run" | "vertex">,
 ): NewEvent {
-  const body = GraphEvent.toJSON({ caller, name, ...entity, truncated: false });
+  const { id, name } = run;
+  const audience = audienceOf(run);
+  const body = GraphEvent.toJSON({ caller, name, ...entity, audience, truncated: false });
   return { type: `paddock.graph.v1.${type}`, subject: id, body, trace };
 }

@@ -2,6 +2,7 @@ import { type Blocker as BlockerMessage, durationFromMs } from "@paddock/api/com
 import type * as api from "@paddock/api/graph";
 import type { Member, ObjectSet } from "../domain/inventory.ts";
 import type { Ledger } from "../domain/ledger.ts";
+import { ownersOf } from "../domain/ownership.ts";
 import type { Preview } from "../domain/preview.ts";
 import { type Blocker, fieldManager, type Outcome, type Run, type Vertex } from "../domain/run.ts";
 import { actionOf, type Step } from "../domain/step.ts";
@@ -28,6 +29,8 @@ export function runMessage(run: Run, blocker?: Blocker): api.Run {
     options: {
       ...options,
       runAs: options.runAs,
+      owners: ownersOf(run),
+      readers: options.readers ?? [],
       noWait: !wait,
       timeout: durationFromMs(timeoutMs),
     },
@@ -36,6 +39,7 @@ export function runMessage(run: Run, blocker?: Blocker): api.Run {
     failure: run.failure,
     warnings: run.warnings,
     cancelling: run.state === "RUNNING" && run.cancelledBy !== undefined,
+    cancelledBy: run.cancelledBy?.caller,
     resumes: run.resumes,
     createTime: dateOf(run.createdAtMs),
     startTime: dateOf(run.startedAtMs),
@@ -70,6 +74,7 @@ export function setMessage({ inventory, runs }: Ledger, set: ObjectSet): api.Obj
     objects: inventory.count(name),
     lastRun: runMessage(runs.get(lastRun.id) ?? lastRun),
     fieldManager: fieldManager(name),
+    owners: ownersOf(lastRun),
     createTime: dateOf(set.createdAtMs),
   };
 }

@@ -20,6 +20,8 @@ export function runOptions(given: api.RunOptions | undefined): RunOptions {
     forceConflicts: given?.forceConflicts ?? false,
     recreate: given?.recreate ?? false,
     runAs: given?.runAs,
+    owners: given?.owners,
+    readers: given?.readers,
   };
 }
 

@@ -28,10 +28,12 @@ export interface GraphEvent {
     | undefined;
   /** The body would have passed 256 KiB, so nothing else is set: get the event's subject instead. */
   truncated: boolean;
+  /** Who may read the run, each as "user:NAME" or "group:NAME". Watch goes by it, and NATS does not. */
+  audience: string[];
 }
 
 function createBaseGraphEvent(): GraphEvent {
-  return { caller: undefined, name: "", run: undefined, vertex: undefined, truncated: false };
+  return { caller: undefined, name: "", run: undefined, vertex: undefined, truncated: false, audience: [] };
 }
 
 export const GraphEvent: MessageFns<GraphEvent> = {
@@ -50,6 +52,9 @@ export const GraphEvent: MessageFns<GraphEvent> = {
     }
     if (message.truncated !== false) {
       writer.uint32(40).bool(message.truncated);
+    }
+    for (const v of message.audience) {
+      writer.uint32(50).string(v!);
     }
     return writer;
   },
@@ -107,6 +112,14 @@ export const GraphEvent: MessageFns<GraphEvent> = {
             message.truncated = reader.bool();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.audience.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -126,6 +139,7 @@ export const GraphEvent: MessageFns<GraphEvent> = {
       run: isSet(object.run) ? Run.fromJSON(object.run) : undefined,
       vertex: isSet(object.vertex) ? Vertex.fromJSON(object.vertex) : undefined,
       truncated: isSet(object.truncated) ? globalThis.Boolean(object.truncated) : false,
+      audience: globalThis.Array.isArray(object?.audience) ? object.audience.map((e: any) => globalThis.String(e)) : [],
     };
   },
 
@@ -146,6 +160,9 @@ export const GraphEvent: MessageFns<GraphEvent> = {
     if (message.truncated !== false) {
       obj.truncated = message.truncated;
     }
+    if (message.audience?.length) {
+      obj.audience = message.audience;
+    }
     return obj;
   },
 
@@ -163,6 +180,7 @@ export const GraphEvent: MessageFns<GraphEvent> = {
       ? Vertex.fromPartial(object.vertex)
       : undefined;
     message.truncated = object.truncated ?? false;
+    message.audience = object.audience?.map((e) => e) || [];
     return message;
   },
 };

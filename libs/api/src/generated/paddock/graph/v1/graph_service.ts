@@ -9,10 +9,12 @@ import { GraphEvent } from "./event.ts";
 import { Graph, Manifest } from "./object.ts";
 import {
   Change,
+  Edge,
   ObjectSet,
   Run,
   RunOptions,
   SetObject,
+  Stage,
   Vertex,
   VertexState,
   vertexStateFromJSON,
@@ -220,6 +222,38 @@ export interface ListVerticesRequest {
 export interface ListVerticesResponse {
   vertices: Vertex[];
   nextPageToken: string;
+}
+
+export interface GetVertexRequest {
+  /** The run's id. */
+  runId: string;
+  /** As in Vertex. */
+  index: number;
+}
+
+export interface GetVertexResponse {
+  /** As it stands. */
+  vertex:
+    | Vertex
+    | undefined;
+  /** From the object before the write to what the cluster stored, in the form of Change.diff. */
+  diff: string;
+  /** Why there is no diff, though the vertex changed its object. */
+  diffOmitted: string;
+}
+
+export interface GetRunGraphRequest {
+  /** The run's id. */
+  runId: string;
+}
+
+export interface GetRunGraphResponse {
+  /** Every dependency. */
+  edges: Edge[];
+  /** The ends of edges that are not vertices. */
+  stages: Stage[];
+  /** The run has more than 50,000 edges, so none is given. */
+  tooLarge: boolean;
 }
 
 export interface GetSetRequest {
@@ -2299,6 +2333,380 @@ export const ListVerticesResponse: MessageFns<ListVerticesResponse> = {
   },
 };
 
+function createBaseGetVertexRequest(): GetVertexRequest {
+  return { runId: "", index: 0 };
+}
+
+export const GetVertexRequest: MessageFns<GetVertexRequest> = {
+  encode(message: GetVertexRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runId !== "") {
+      writer.uint32(10).string(message.runId);
+    }
+    if (message.index !== 0) {
+      writer.uint32(16).int32(message.index);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetVertexRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetVertexRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.index = reader.int32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): GetVertexRequest {
+    return {
+      runId: isSet(object.runId)
+        ? globalThis.String(object.runId)
+        : isSet(object.run_id)
+        ? globalThis.String(object.run_id)
+        : "",
+      index: isSet(object.index) ? globalThis.Number(object.index) : 0,
+    };
+  },
+
+  toJSON(message: GetVertexRequest): unknown {
+    const obj: any = {};
+    if (message.runId !== "") {
+      obj.runId = message.runId;
+    }
+    if (message.index !== 0) {
+      obj.index = Math.round(message.index);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<GetVertexRequest>): GetVertexRequest {
+    return GetVertexRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetVertexRequest>): GetVertexRequest {
+    const message = createBaseGetVertexRequest();
+    message.runId = object.runId ?? "";
+    message.index = object.index ?? 0;
+    return message;
+  },
+};
+
+function createBaseGetVertexResponse(): GetVertexResponse {
+  return { vertex: undefined, diff: "", diffOmitted: "" };
+}
+
+export const GetVertexResponse: MessageFns<GetVertexResponse> = {
+  encode(message: GetVertexResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.vertex !== undefined) {
+      Vertex.encode(message.vertex, writer.uint32(10).fork()).join();
+    }
+    if (message.diff !== "") {
+      writer.uint32(18).string(message.diff);
+    }
+    if (message.diffOmitted !== "") {
+      writer.uint32(26).string(message.diffOmitted);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetVertexResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetVertexResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.vertex = Vertex.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.diff = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.diffOmitted = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): GetVertexResponse {
+    return {
+      vertex: isSet(object.vertex) ? Vertex.fromJSON(object.vertex) : undefined,
+      diff: isSet(object.diff) ? globalThis.String(object.diff) : "",
+      diffOmitted: isSet(object.diffOmitted)
+        ? globalThis.String(object.diffOmitted)
+        : isSet(object.diff_omitted)
+        ? globalThis.String(object.diff_omitted)
+        : "",
+    };
+  },
+
+  toJSON(message: GetVertexResponse): unknown {
+    const obj: any = {};
+    if (message.vertex !== undefined) {
+      obj.vertex = Vertex.toJSON(message.vertex);
+    }
+    if (message.diff !== "") {
+      obj.diff = message.diff;
+    }
+    if (message.diffOmitted !== "") {
+      obj.diffOmitted = message.diffOmitted;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<GetVertexResponse>): GetVertexResponse {
+    return GetVertexResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetVertexResponse>): GetVertexResponse {
+    const message = createBaseGetVertexResponse();
+    message.vertex = (object.vertex !== undefined && object.vertex !== null)
+      ? Vertex.fromPartial(object.vertex)
+      : undefined;
+    message.diff = object.diff ?? "";
+    message.diffOmitted = object.diffOmitted ?? "";
+    return message;
+  },
+};
+
+function createBaseGetRunGraphRequest(): GetRunGraphRequest {
+  return { runId: "" };
+}
+
+export const GetRunGraphRequest: MessageFns<GetRunGraphRequest> = {
+  encode(message: GetRunGraphRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runId !== "") {
+      writer.uint32(10).string(message.runId);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetRunGraphRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetRunGraphRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runId = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): GetRunGraphRequest {
+    return {
+      runId: isSet(object.runId)
+        ? globalThis.String(object.runId)
+        : isSet(object.run_id)
+        ? globalThis.String(object.run_id)
+        : "",
+    };
+  },
+
+  toJSON(message: GetRunGraphRequest): unknown {
+    const obj: any = {};
+    if (message.runId !== "") {
+      obj.runId = message.runId;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<GetRunGraphRequest>): GetRunGraphRequest {
+    return GetRunGraphRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetRunGraphRequest>): GetRunGraphRequest {
+    const message = createBaseGetRunGraphRequest();
+    message.runId = object.runId ?? "";
+    return message;
+  },
+};
+
+function createBaseGetRunGraphResponse(): GetRunGraphResponse {
+  return { edges: [], stages: [], tooLarge: false };
+}
+
+export const GetRunGraphResponse: MessageFns<GetRunGraphResponse> = {
+  encode(message: GetRunGraphResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.edges) {
+      Edge.encode(v!, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.stages) {
+      Stage.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.tooLarge !== false) {
+      writer.uint32(24).bool(message.tooLarge);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetRunGraphResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetRunGraphResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.edges.push(Edge.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.stages.push(Stage.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.tooLarge = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): GetRunGraphResponse {
+    return {
+      edges: globalThis.Array.isArray(object?.edges) ? object.edges.map((e: any) => Edge.fromJSON(e)) : [],
+      stages: globalThis.Array.isArray(object?.stages) ? object.stages.map((e: any) => Stage.fromJSON(e)) : [],
+      tooLarge: isSet(object.tooLarge)
+        ? globalThis.Boolean(object.tooLarge)
+        : isSet(object.too_large)
+        ? globalThis.Boolean(object.too_large)
+        : false,
+    };
+  },
+
+  toJSON(message: GetRunGraphResponse): unknown {
+    const obj: any = {};
+    if (message.edges?.length) {
+      obj.edges = message.edges.map((e) => Edge.toJSON(e));
+    }
+    if (message.stages?.length) {
+      obj.stages = message.stages.map((e) => Stage.toJSON(e));
+    }
+    if (message.tooLarge !== false) {
+      obj.tooLarge = message.tooLarge;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<GetRunGraphResponse>): GetRunGraphResponse {
+    return GetRunGraphResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetRunGraphResponse>): GetRunGraphResponse {
+    const message = createBaseGetRunGraphResponse();
+    message.edges = object.edges?.map((e) => Edge.fromPartial(e)) || [];
+    message.stages = object.stages?.map((e) => Stage.fromPartial(e)) || [];
+    message.tooLarge = object.tooLarge ?? false;
+    return message;
+  },
+};
+
 function createBaseGetSetRequest(): GetSetRequest {
   return { name: "" };
 }
@@ -3009,6 +3417,10 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  * page_size (default 100, at most 1,000) and page_token. Its cursor is where a Watch should start:
  * use the first page's.
  *
+ * A run or a set is open only to its owners (see RunOptions), and to callers with the permission
+ * runs:manage. Lists and Watch leave out the rest. Names that start with "paddock." are for callers
+ * with runs:delegate.
+ *
  * A request holds at most 100,000 objects, 1,000,000 dependencies and 60 MiB of JSON, and an object
  * at most 3 MiB. A client should check the total itself: past 64 MiB the transport refuses the
  * message, with RESOURCE_EXHAUSTED and no reason.
@@ -3023,8 +3435,9 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *                        DEPENDENCY_CYCLE     the message has the path
  *                        EMPTY_SET            see ApplySetRequest.allow_empty
  *                        INPUT_TOO_LARGE
- *   NOT_FOUND            RUN_NOT_FOUND, SET_NOT_FOUND
- *   PERMISSION_DENIED    RUN_AS_DENIED        see RunOptions.run_as
+ *   NOT_FOUND            RUN_NOT_FOUND, SET_NOT_FOUND, VERTEX_NOT_FOUND
+ *   PERMISSION_DENIED    RUN_AS_DENIED        run_as is "paddock", or "local" from another process
+ *                        NOT_OWNER            the run, set or name is another caller's
  *   RESOURCE_EXHAUSTED   QUEUE_FULL           too many runs are unfinished
  *                        INVENTORY_FULL       all sets together hold too many objects
  *   UNAVAILABLE          CLUSTER_UNAVAILABLE, STORE_UNAVAILABLE
@@ -3184,6 +3597,34 @@ export const GraphServiceDefinition = {
         },
       },
     },
+    /** Returns one vertex, with what its write changed. */
+    getVertex: {
+      name: "GetVertex",
+      requestType: GetVertexRequest as typeof GetVertexRequest,
+      requestStream: false,
+      responseType: GetVertexResponse as typeof GetVertexResponse,
+      responseStream: false,
+      options: {
+        idempotencyLevel: "NO_SIDE_EFFECTS",
+        _unknownFields: {
+          409602: [new Uint8Array([11, 10, 4, 114, 117, 110, 115, 18, 3, 103, 101, 116]) as Uint8Array],
+        },
+      },
+    },
+    /** Returns the order of a run's vertices. A run that has not started has none. */
+    getRunGraph: {
+      name: "GetRunGraph",
+      requestType: GetRunGraphRequest as typeof GetRunGraphRequest,
+      requestStream: false,
+      responseType: GetRunGraphResponse as typeof GetRunGraphResponse,
+      responseStream: false,
+      options: {
+        idempotencyLevel: "NO_SIDE_EFFECTS",
+        _unknownFields: {
+          409602: [new Uint8Array([11, 10, 4, 114, 117, 110, 115, 18, 3, 103, 101, 116]) as Uint8Array],
+        },
+      },
+    },
     /** Returns a set. */
     getSet: {
       name: "GetSet",
@@ -3227,8 +3668,8 @@ export const GraphServiceDefinition = {
       },
     },
     /**
-     * Sends the service's events in order and without gaps. The first message has a cursor and no
-     * event.
+     * Sends the events of the runs that the caller may read, in order. The first message has a cursor
+     * and no event, and so has one in each hundred of those that are left out.
      */
     watch: {
       name: "Watch",
@@ -3294,6 +3735,13 @@ export interface GraphServiceImplementation<CallContextExt = {}> {
     request: ListVerticesRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<ListVerticesResponse>>;
+  /** Returns one vertex, with what its write changed. */
+  getVertex(request: GetVertexRequest, context: CallContext & CallContextExt): Promise<DeepPartial<GetVertexResponse>>;
+  /** Returns the order of a run's vertices. A run that has not started has none. */
+  getRunGraph(
+    request: GetRunGraphRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<GetRunGraphResponse>>;
   /** Returns a set. */
   getSet(request: GetSetRequest, context: CallContext & CallContextExt): Promise<DeepPartial<GetSetResponse>>;
   /** Lists sets by name. */
@@ -3304,8 +3752,8 @@ export interface GraphServiceImplementation<CallContextExt = {}> {
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<ListSetObjectsResponse>>;
   /**
-   * Sends the service's events in order and without gaps. The first message has a cursor and no
-   * event.
+   * Sends the events of the runs that the caller may read, in order. The first message has a cursor
+   * and no event, and so has one in each hundred of those that are left out.
    */
   watch(
     request: WatchRequest,
@@ -3353,6 +3801,13 @@ export interface GraphServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<ListVerticesRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<ListVerticesResponse>;
+  /** Returns one vertex, with what its write changed. */
+  getVertex(request: DeepPartial<GetVertexRequest>, options?: CallOptions & CallOptionsExt): Promise<GetVertexResponse>;
+  /** Returns the order of a run's vertices. A run that has not started has none. */
+  getRunGraph(
+    request: DeepPartial<GetRunGraphRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<GetRunGraphResponse>;
   /** Returns a set. */
   getSet(request: DeepPartial<GetSetRequest>, options?: CallOptions & CallOptionsExt): Promise<GetSetResponse>;
   /** Lists sets by name. */
@@ -3363,8 +3818,8 @@ export interface GraphServiceClient<CallOptionsExt = {}> {
     options?: CallOptions & CallOptionsExt,
   ): Promise<ListSetObjectsResponse>;
   /**
-   * Sends the service's events in order and without gaps. The first message has a cursor and no
-   * event.
+   * Sends the events of the runs that the caller may read, in order. The first message has a cursor
+   * and no event, and so has one in each hundred of those that are left out.
    */
   watch(request: DeepPartial<WatchRequest>, options?: CallOptions & CallOptionsExt): AsyncIterable<WatchResponse>;
 }

@@ -418,8 +418,20 @@ export interface RunOptions {
   forceConflicts: boolean;
   /** For a set: delete and create an object whose immutable fields changed, if the new one is valid. */
   recreate: boolean;
-  /** Write to the cluster as this user. Only the caller "local" may ask for that. */
-  runAs: Caller | undefined;
+  /**
+   * Act in the cluster as this user, who may then read the run. It needs the permission
+   * runs:delegate. "anonymous" acts as system:anonymous.
+   */
+  runAs:
+    | Caller
+    | undefined;
+  /**
+   * Who besides the caller may read and cancel the run, and use its name and its set. Each is
+   * "user:NAME" or "group:NAME". A list replaces the set's owners; with none, they stay.
+   */
+  owners: string[];
+  /** Who else may read this run, though not its diffs. They are written as owners are. */
+  readers: string[];
 }
 
 /** One execution of a graph, or one apply or deletion of a set. */
@@ -429,7 +441,7 @@ export interface Run {
   name: string;
   kind: RunKind;
   state: RunState;
-  /** Every request to the cluster is made as this caller or, if it is "local", as options.run_as. */
+  /** Who sent it. Every request to the cluster is made as options.run_as, or else as this caller. */
   caller:
     | Caller
     | undefined;
@@ -457,7 +469,11 @@ export interface Run {
   resumes: number;
   createTime: Date | undefined;
   startTime: Date | undefined;
-  endTime: Date | undefined;
+  endTime:
+    | Date
+    | undefined;
+  /** Who called CancelRun, if anyone did. */
+  cancelledBy: Caller | undefined;
 }
 
 /** Counts of a run's vertices. */
@@ -494,8 +510,8 @@ export interface Failure {
    *   INTERNAL
    *
    * For a skipped vertex: DEPENDENCY_FAILED. A run may also fail with KEY_MISMATCH, when its input
-   * was encrypted with another key, or with CLUSTER_MISMATCH, when it was sent to another cluster
-   * than the service now uses.
+   * was encrypted with another key; with CLUSTER_MISMATCH, when it was sent to another cluster than
+   * the service now uses; or with RESTORED, when a backup that was restored held it as unfinished.
    */
   reason: string;
   message: string;
@@ -548,7 +564,11 @@ export interface ObjectSet {
     | undefined;
   /** The manager that owns its objects' fields. Paddock adds no label or annotation to them. */
   fieldManager: string;
-  createTime: Date | undefined;
+  createTime:
+    | Date
+    | undefined;
+  /** Who may read, apply and delete it, each as "user:NAME" or "group:NAME". */
+  owners: string[];
 }
 
 /** One entry in a set's inventory. */
@@ -583,6 +603,22 @@ export interface Change {
   note: string;
 }
 
+/** One step of a run's order. Each end is the index of a vertex or of a stage. */
+export interface Edge {
+  /** What runs first. */
+  from: number;
+  /** What runs after it. */
+  to: number;
+}
+
+/** A point that many vertices wait for, such as the end of a sync wave. It writes nothing. */
+export interface Stage {
+  /** Greater than every vertex's. */
+  index: number;
+  /** What it stands for, for people. */
+  label: string;
+}
+
 function createBaseRunOptions(): RunOptions {
   return {
     noWait: false,
@@ -591,6 +627,8 @@ function createBaseRunOptions(): RunOptions {
     forceConflicts: false,
     recreate: false,
     runAs: undefined,
+    owners: [],
+    readers: [],
   };
 }
 
@@ -613,6 +651,12 @@ export const RunOptions: MessageFns<RunOptions> = {
     }
     if (message.runAs !== undefined) {
       Caller.encode(message.runAs, writer.uint32(50).fork()).join();
+    }
+    for (const v of message.owners) {
+      writer.uint32(58).string(v!);
+    }
+    for (const v of message.readers) {
+      writer.uint32(66).string(v!);
     }
     return writer;
   },
@@ -678,6 +722,22 @@ export const RunOptions: MessageFns<RunOptions> = {
             message.runAs = Caller.decode(reader, reader.uint32());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.owners.push(reader.string());
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.readers.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -710,6 +770,8 @@ export const RunOptions: MessageFns<RunOptions> = {
         : isSet(object.run_as)
         ? Caller.fromJSON(object.run_as)
         : undefined,
+      owners: globalThis.Array.isArray(object?.owners) ? object.owners.map((e: any) => globalThis.String(e)) : [],
+      readers: globalThis.Array.isArray(object?.readers) ? object.readers.map((e: any) => globalThis.String(e)) : [],
     };
   },
 
@@ -733,6 +795,12 @@ export const RunOptions: MessageFns<RunOptions> = {
     if (message.runAs !== undefined) {
       obj.runAs = Caller.toJSON(message.runAs);
     }
+    if (message.owners?.length) {
+      obj.owners = message.owners;
+    }
+    if (message.readers?.length) {
+      obj.readers = message.readers;
+    }
     return obj;
   },
 
@@ -751,6 +819,8 @@ export const RunOptions: MessageFns<RunOptions> = {
     message.runAs = (object.runAs !== undefined && object.runAs !== null)
       ? Caller.fromPartial(object.runAs)
       : undefined;
+    message.owners = object.owners?.map((e) => e) || [];
+    message.readers = object.readers?.map((e) => e) || [];
     return message;
   },
 };
@@ -772,6 +842,7 @@ function createBaseRun(): Run {
     createTime: undefined,
     startTime: undefined,
     endTime: undefined,
+    cancelledBy: undefined,
   };
 }
 
@@ -821,6 +892,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.endTime !== undefined) {
       Timestamp.encode(toTimestamp(message.endTime), writer.uint32(122).fork()).join();
+    }
+    if (message.cancelledBy !== undefined) {
+      Caller.encode(message.cancelledBy, writer.uint32(130).fork()).join();
     }
     return writer;
   },
@@ -958,6 +1032,14 @@ export const Run: MessageFns<Run> = {
             message.endTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.cancelledBy = Caller.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -998,6 +1080,11 @@ export const Run: MessageFns<Run> = {
         ? fromJsonTimestamp(object.endTime)
         : isSet(object.end_time)
         ? fromJsonTimestamp(object.end_time)
+        : undefined,
+      cancelledBy: isSet(object.cancelledBy)
+        ? Caller.fromJSON(object.cancelledBy)
+        : isSet(object.cancelled_by)
+        ? Caller.fromJSON(object.cancelled_by)
         : undefined,
     };
   },
@@ -1049,6 +1136,9 @@ export const Run: MessageFns<Run> = {
     if (message.endTime !== undefined) {
       obj.endTime = message.endTime.toISOString();
     }
+    if (message.cancelledBy !== undefined) {
+      obj.cancelledBy = Caller.toJSON(message.cancelledBy);
+    }
     return obj;
   },
 
@@ -1082,6 +1172,9 @@ export const Run: MessageFns<Run> = {
     message.createTime = object.createTime ?? undefined;
     message.startTime = object.startTime ?? undefined;
     message.endTime = object.endTime ?? undefined;
+    message.cancelledBy = (object.cancelledBy !== undefined && object.cancelledBy !== null)
+      ? Caller.fromPartial(object.cancelledBy)
+      : undefined;
     return message;
   },
 };
@@ -1741,7 +1834,7 @@ export const Vertex: MessageFns<Vertex> = {
 };
 
 function createBaseObjectSet(): ObjectSet {
-  return { name: "", objects: 0, lastRun: undefined, fieldManager: "", createTime: undefined };
+  return { name: "", objects: 0, lastRun: undefined, fieldManager: "", createTime: undefined, owners: [] };
 }
 
 export const ObjectSet: MessageFns<ObjectSet> = {
@@ -1760,6 +1853,9 @@ export const ObjectSet: MessageFns<ObjectSet> = {
     }
     if (message.createTime !== undefined) {
       Timestamp.encode(toTimestamp(message.createTime), writer.uint32(42).fork()).join();
+    }
+    for (const v of message.owners) {
+      writer.uint32(50).string(v!);
     }
     return writer;
   },
@@ -1817,6 +1913,14 @@ export const ObjectSet: MessageFns<ObjectSet> = {
             message.createTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.owners.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1848,6 +1952,9 @@ export const ObjectSet: MessageFns<ObjectSet> = {
         : isSet(object.create_time)
         ? fromJsonTimestamp(object.create_time)
         : undefined,
+      owners: globalThis.Array.isArray(object?.owners)
+        ? object.owners.map((e: any) => globalThis.String(e))
+        : [],
     };
   },
 
@@ -1868,6 +1975,9 @@ export const ObjectSet: MessageFns<ObjectSet> = {
     if (message.createTime !== undefined) {
       obj.createTime = message.createTime.toISOString();
     }
+    if (message.owners?.length) {
+      obj.owners = message.owners;
+    }
     return obj;
   },
 
@@ -1883,6 +1993,7 @@ export const ObjectSet: MessageFns<ObjectSet> = {
       : undefined;
     message.fieldManager = object.fieldManager ?? "";
     message.createTime = object.createTime ?? undefined;
+    message.owners = object.owners?.map((e) => e) || [];
     return message;
   },
 };
@@ -2182,6 +2293,176 @@ export const Change: MessageFns<Change> = {
       ? Failure.fromPartial(object.failure)
       : undefined;
     message.note = object.note ?? "";
+    return message;
+  },
+};
+
+function createBaseEdge(): Edge {
+  return { from: 0, to: 0 };
+}
+
+export const Edge: MessageFns<Edge> = {
+  encode(message: Edge, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.from !== 0) {
+      writer.uint32(8).int32(message.from);
+    }
+    if (message.to !== 0) {
+      writer.uint32(16).int32(message.to);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Edge {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEdge();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.from = reader.int32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.to = reader.int32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Edge {
+    return {
+      from: isSet(object.from) ? globalThis.Number(object.from) : 0,
+      to: isSet(object.to) ? globalThis.Number(object.to) : 0,
+    };
+  },
+
+  toJSON(message: Edge): unknown {
+    const obj: any = {};
+    if (message.from !== 0) {
+      obj.from = Math.round(message.from);
+    }
+    if (message.to !== 0) {
+      obj.to = Math.round(message.to);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Edge>): Edge {
+    return Edge.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Edge>): Edge {
+    const message = createBaseEdge();
+    message.from = object.from ?? 0;
+    message.to = object.to ?? 0;
+    return message;
+  },
+};
+
+function createBaseStage(): Stage {
+  return { index: 0, label: "" };
+}
+
+export const Stage: MessageFns<Stage> = {
+  encode(message: Stage, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.index !== 0) {
+      writer.uint32(8).int32(message.index);
+    }
+    if (message.label !== "") {
+      writer.uint32(18).string(message.label);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Stage {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStage();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.index = reader.int32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.label = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Stage {
+    return {
+      index: isSet(object.index) ? globalThis.Number(object.index) : 0,
+      label: isSet(object.label) ? globalThis.String(object.label) : "",
+    };
+  },
+
+  toJSON(message: Stage): unknown {
+    const obj: any = {};
+    if (message.index !== 0) {
+      obj.index = Math.round(message.index);
+    }
+    if (message.label !== "") {
+      obj.label = message.label;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Stage>): Stage {
+    return Stage.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Stage>): Stage {
+    const message = createBaseStage();
+    message.index = object.index ?? 0;
+    message.label = object.label ?? "";
     return message;
   },
 };
