@@ -3,6 +3,7 @@ import { formatDuration } from "@paddock/runtime/duration";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
 import { plural } from "@paddock/words";
 import { describeProgress } from "@paddock/words/maintenance";
+import { childEnvironment, connectionFlags } from "../context/target.ts";
 import { shellWord } from "../dev/shell.ts";
 import { interruptible } from "../shared/interrupt.ts";
 import { note, printable } from "../shared/output.ts";
@@ -36,8 +37,8 @@ export async function follow(
       }
       if (signal.aborted) {
         note("Interrupted. The request stays, and so do its drained nodes.");
-        note(`  Take it up again:  ${commandLine("attach", id, options)}`);
-        note(`  Or give it up:     ${commandLine("cancel", id, { server: options.server })}`);
+        note(`  Take it up again:  ${commandLine("attach", id, options, execFlags(options))}`);
+        note(`  Or give it up:     ${commandLine("cancel", id, options)}`);
       }
       throw error;
     }
@@ -47,9 +48,10 @@ export async function follow(
 async function seeThrough(
   maintenance: MaintenanceClient,
   id: string,
-  { exec: command, execTimeout: timeoutMs, output, server }: Options & FollowFlags,
+  options: Options & FollowFlags,
   signal: AbortSignal,
 ): Promise<RolloutStatus> {
+  const { exec: command, execTimeout: timeoutMs, output } = options;
   const worker = command && `${defaultOwner()}:${process.pid}`;
   const { request } = await maintenance.getRequest({ id }, { signal });
   const runsItself = Boolean(request?.work?.runObjects);
@@ -67,8 +69,7 @@ async function seeThrough(
   try {
     if (runsItself) return await maintenance.untilDone(id, following);
     if (command === undefined) return await maintenance.untilDrained(id, following);
-    const env: NodeJS.ProcessEnv = { ...process.env, PADDOCK_REQUEST: id };
-    if (server) env.PADDOCK_MAINTENANCE_SERVER = server;
+    const env = { ...childEnvironment(options, "maintenance", process.env), PADDOCK_REQUEST: id };
     const work = (node: string, stop: AbortSignal) =>
       runFor({ command, node, env, timeoutMs, onLine: view.relay.bind(view, node) }, stop);
     return await maintenance.workOn(id, work, { ...following, worker });
@@ -77,17 +78,16 @@ async function seeThrough(
   }
 }
 
-function conclude({ request, holds }: RolloutStatus, { server }: Options): void {
+function conclude({ request, holds }: RolloutStatus, options: Options): void {
   const drained = holds.filter(({ phase }) => phase === "HOLD_PHASE_DRAINED");
   if (drained.length === 0) return note(`Finished with ${plural(holds.length, "node")}.`);
   const names = drained.length > MOST_NAMED ? "NODE..." : drained.map(({ node }) => node).join(" ");
   const whose = request.owner === defaultOwner() ? "" : ` --request ${request.id}`;
-  note(`Drained. When your work is over: ${commandLine("complete", names + whose, { server })}`);
+  note(`Drained. When your work is over: ${commandLine("complete", names + whose, options)}`);
 }
 
 function adviseOnFailure({ request, holds }: RolloutStatus, options: Options & FollowFlags): void {
   const { id, pause } = request;
-  const { server } = options;
   if (!pause) return;
   const kept = holds
     .filter(({ phase }) => phase === "HOLD_PHASE_QUARANTINED")
@@ -96,28 +96,23 @@ function adviseOnFailure({ request, holds }: RolloutStatus, options: Options & F
     kept.slice(0, MOST_NAMED).join(", ") + (kept.length > MOST_NAMED ? " and more" : "");
   if (kept.length > 0) note(`Kept out of service: ${named}.`);
   const goOn = holds.some(({ failure }) => failure) ? "Try again:" : "Go on:    ";
-  note(`  ${goOn}         ${commandLine("resume", id, options)}${options.exec ? "" : " --wait"}`);
+  note(
+    `  ${goOn}         ${commandLine("resume", id, options, execFlags(options))}${options.exec ? "" : " --wait"}`,
+  );
   if (kept.length > 0) {
-    note(
-      `  Repaired by hand:  ${commandLine("complete", `${kept[0]} --request ${id}`, { server })}`,
-    );
+    note(`  Repaired by hand:  ${commandLine("complete", `${kept[0]} --request ${id}`, options)}`);
   }
-  note(`  Return every node: ${commandLine("cancel", id, { server })}`);
+  note(`  Return every node: ${commandLine("cancel", id, options)}`);
 }
 
-/** A command that can be pasted. */
-function commandLine(
-  verb: string,
-  target: string,
-  { exec, execTimeout, server }: FollowFlags & { server?: string | undefined },
-): string {
-  return [
-    `paddock maintenance ${verb} ${target}`,
-    server && `--server ${shellWord(server)}`,
-    // A command of several lines could not be shown as it is.
-    exec && `--exec ${exec === printable(exec) ? shellWord(exec) : "COMMAND"}`,
-    execTimeout && `--exec-timeout ${formatDuration(execTimeout)}`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+/** A command that can be pasted, and connects as this one did. */
+function commandLine(verb: string, target: string, options: Options, flags: string[] = []): string {
+  return [`paddock maintenance ${verb} ${target}`, ...connectionFlags(options), ...flags].join(" ");
+}
+
+function execFlags({ exec, execTimeout }: FollowFlags): string[] {
+  if (!exec) return [];
+  // A command of several lines could not be shown as it is.
+  const command = `--exec ${exec === printable(exec) ? shellWord(exec) : "COMMAND"}`;
+  return execTimeout ? [command, `--exec-timeout ${formatDuration(execTimeout)}`] : [command];
 }
