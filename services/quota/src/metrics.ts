@@ -1,5 +1,4 @@
 import type { Meter } from "@opentelemetry/api";
-import { type KeyPair, validityOf } from "@paddock/certificates";
 import { amountOf, UNIT } from "@paddock/resources";
 import type { Admission, Outcome } from "./domain/admitting.ts";
 import type { ClaimResult } from "./domain/claiming.ts";
@@ -66,17 +65,6 @@ function observeLedger(meter: Meter, ledger: Ledger): void {
     },
     [hard, used, reservations, claims, synced],
   );
-}
-
-export function observeExpiry(meter: Meter, presented: () => KeyPair | undefined): void {
-  meter
-    .createObservableGauge("paddock_quota_webhook_certificate_expiry_timestamp_seconds", {
-      description: "When the certificate that the webhooks present runs out.",
-    })
-    .addCallback((result) => {
-      const pair = presented();
-      if (pair) result.observe(validityOf(pair).untilMs / 1000);
-    });
 }
 
 function violationsOf(outcome: Outcome): readonly Violation[] {

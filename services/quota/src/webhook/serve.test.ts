@@ -1,6 +1,5 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createNoopMeter } from "@opentelemetry/api";
 import { createAuthority, type KeyPair } from "@paddock/certificates";
 import { cleanUp, eventually, ManualClock, tempDir } from "@paddock/testing";
 import { expect, test, vi } from "vitest";
@@ -24,7 +23,6 @@ test("renewed files are picked up, and broken ones leave the last pair in use", 
   const runtime = {
     settings: { portBase: 7400 },
     log: { warn },
-    meter: createNoopMeter(),
     listenTls: () => present,
     readyWhen() {},
     run: (_, loop) => void loop(stop.signal),

@@ -4,7 +4,6 @@ import { backoffMs, messageOf, type Runtime, sleep, UsageError } from "@paddock/
 
 import type { Access } from "../hierarchy/access.ts";
 import type { ClusterView } from "../hierarchy/view.ts";
-import { observeExpiry } from "../metrics.ts";
 import type { QuotaSettings } from "../settings.ts";
 import type { Address } from "./configurations.ts";
 import { type CredentialSource, readCredentials, selfMade } from "./credentials.ts";
@@ -38,7 +37,6 @@ export async function serveWebhooks(
   const present = runtime.listenTls("webhook", PORT_OFFSET, webhookListener(runtime, routes));
 
   let presented: KeyPair | undefined;
-  observeExpiry(runtime.meter, () => presented);
   let problem: string | undefined = "no certificate yet";
   const refresh = async (signal: AbortSignal): Promise<void> => {
     const { serving, caBundle } = await source(signal);
