@@ -1,15 +1,10 @@
 import { eventId } from "@paddock/events";
 import { readPage, takePage } from "@paddock/runtime";
 import { namespaceNotFound } from "../domain/refusals.ts";
-import { allowancesOf, depthFirst, rootsOf } from "../domain/reports.ts";
+import { depthFirst, rootsOf } from "../domain/reports.ts";
 import { compareText, type QuotaRow } from "../domain/rows.ts";
 import { readDenials } from "../store/denials.ts";
-import {
-  allowanceMessage,
-  denialMessage,
-  namespaceMessage,
-  quotaMessage,
-} from "../wire/messages.ts";
+import { denialMessage, namespaceMessage, quotaMessage } from "../wire/messages.ts";
 import { type Handlers, look, type Parts } from "./calls.ts";
 
 /** A space sorts before anything in a name. */
@@ -35,11 +30,12 @@ export function readHandlers({
       look(store, (ledger, position) => {
         const row = ledger.namespaces.get(namespace);
         if (!row) return namespaceNotFound(namespace);
+        const message = namespaceMessage(ledger, row);
         return {
-          namespace: namespaceMessage(ledger, row),
+          namespace: message,
           ancestors: ledger.lineage(namespace).slice(1).reverse(),
           quotas: ledger.quotasOver(namespace).map((quota) => quotaMessage(ledger, quota)),
-          allowances: allowancesOf(ledger, namespace).map(allowanceMessage),
+          allowances: message.allowances,
           cursor: eventId(position),
         };
       }),

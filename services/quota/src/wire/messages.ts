@@ -4,7 +4,7 @@ import { formatAmount, formatVector } from "@paddock/resources";
 import type { ClaimResult } from "../domain/claiming.ts";
 import type { Pending } from "../domain/judging.ts";
 import type { Ledger } from "../domain/ledger.ts";
-import { type Allowance, ownUsage, remainingOf } from "../domain/reports.ts";
+import { type Allowance, allowancesOf, ownUsage, remainingOf } from "../domain/reports.ts";
 import type { Claim, NamespaceRow, QuotaRow, Violation } from "../domain/rows.ts";
 import type { LoggedDenial } from "../store/denials.ts";
 
@@ -38,10 +38,11 @@ export function namespaceMessage(ledger: Ledger, row: NamespaceRow): api.Namespa
     quotas: ledger.quotasIn(name).map((quota) => quotaMessage(ledger, quota)),
     used: formatVector(ownUsage(ledger, name)),
     subtreeUsed: formatVector(ledger.subtreeUsage(name)),
+    allowances: allowancesOf(ledger, name).map(allowanceMessage),
   };
 }
 
-export function allowanceMessage({ resource, quota, used, remaining }: Allowance): api.Allowance {
+function allowanceMessage({ resource, quota, used, remaining }: Allowance): api.Allowance {
   return {
     resource,
     quotaNamespace: quota.namespace,

@@ -232,6 +232,11 @@ export interface Namespace {
    */
   used: { [key: string]: string };
   subtreeUsed: { [key: string]: string };
+  /**
+   * One for each resource that a quota at or above it limits, by resource. Scoped quotas are left
+   * out, since what they leave depends on the pod.
+   */
+  allowances: Allowance[];
 }
 
 export interface Namespace_UsedEntry {
@@ -988,6 +993,7 @@ function createBaseNamespace(): Namespace {
     quotas: [],
     used: {},
     subtreeUsed: {},
+    allowances: [],
   };
 }
 
@@ -1020,6 +1026,9 @@ export const Namespace: MessageFns<Namespace> = {
     globalThis.Object.entries(message.subtreeUsed).forEach(([key, value]: [string, string]) => {
       Namespace_SubtreeUsedEntry.encode({ key: key as any, value }, writer.uint32(74).fork()).join();
     });
+    for (const v of message.allowances) {
+      Allowance.encode(v!, writer.uint32(82).fork()).join();
+    }
     return writer;
   },
 
@@ -1114,6 +1123,14 @@ export const Namespace: MessageFns<Namespace> = {
             }
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.allowances.push(Allowance.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1184,6 +1201,9 @@ export const Namespace: MessageFns<Namespace> = {
           {},
         )
         : {},
+      allowances: globalThis.Array.isArray(object?.allowances)
+        ? object.allowances.map((e: any) => Allowance.fromJSON(e))
+        : [],
     };
   },
 
@@ -1228,6 +1248,9 @@ export const Namespace: MessageFns<Namespace> = {
         });
       }
     }
+    if (message.allowances?.length) {
+      obj.allowances = message.allowances.map((e) => Allowance.toJSON(e));
+    }
     return obj;
   },
 
@@ -1261,6 +1284,7 @@ export const Namespace: MessageFns<Namespace> = {
       },
       {},
     );
+    message.allowances = object.allowances?.map((e) => Allowance.fromPartial(e)) || [];
     return message;
   },
 };

@@ -37,7 +37,7 @@ export interface GetUsageResponse {
   ancestors: string[];
   /** Every quota at or above it, from the root down. */
   quotas: Quota[];
-  /** By resource. Scoped quotas are left out, since what they leave depends on the pod. */
+  /** The same as namespace.allowances. */
   allowances: Allowance[];
   cursor: string;
 }
