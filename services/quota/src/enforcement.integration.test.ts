@@ -1,8 +1,10 @@
 // The service behind a real API server, with Kubernetes' own quota and workload controllers.
 import { Informer, refOf } from "@paddock/kube";
-import { cleanUp, eventually, testCluster } from "@paddock/testing";
+import { dumpStore, loadStore } from "@paddock/store";
+import { cleanUp, eventually, tempDir, testCluster } from "@paddock/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { RESOURCE_QUOTA, SINGLETON_NAME } from "./domain/hierarchy/names.ts";
+import { SCHEMAS } from "./store/ledger-store.ts";
 import { SkippingClock } from "./testing/clock.ts";
 import { pod, refusal, serveQuota, tenant } from "./testing/index.ts";
 import { MUTATING, VALIDATING } from "./webhook/configurations.ts";
@@ -80,6 +82,12 @@ describe("with pods left out of the singletons", () => {
       ...binding,
     };
     expect([parent.allowances, child.allowances]).toEqual([[allowance], [allowance]]);
+    const { namespaces } = await service.rpc.listNamespaces({ root: t.ns("org") });
+    expect(namespaces.map((each) => each.allowances)).toEqual([
+      [allowance],
+      [allowance],
+      [allowance],
+    ]);
     expect(parent.namespace.used).toEqual({});
     expect(child).toMatchObject({ ancestors: [t.ns("org")], namespace: { used: { pods: "1" } } });
     const labels = `namespace="${t.ns("org")}",quota="budget",resource="requests.cpu"`;
@@ -257,7 +265,7 @@ describe("with pods left out of the singletons", () => {
       if (seen.at(-1) === "denial.enforced") expect(event.denial).toEqual(newest.denials[0]);
       if (seen.at(-1) === "quota.deleted") break;
     }
-    expect(seen.filter((type) => !/^(namespace|quota.updated)/.test(type))).toEqual([
+    expect(seen.filter((type) => !/^(namespace|edit|quota.updated)/.test(type))).toEqual([
       "quota.created",
       "threshold.reached",
       "threshold.reached",
@@ -457,4 +465,44 @@ test("it fails closed while down, and counts what happened meanwhile before it a
   await eventually(async () => {
     expect(await t.attempt("a", pod("more"), { dryRun: true })).toEqual(DENIED);
   }, PATIENCE);
+});
+
+test("a restored ledger counts the pods that its backup lacks, and awaits the claims", async () => {
+  const flags = { quotaPodSingletons: "false", quotaRecovery: "1h" };
+  service = await serveQuota(cluster, { flags });
+  const t = await team(SIBLINGS, { pods: "2", [GPU]: "2" });
+  const claim = async (name, more = {}) => {
+    const claims = [{ name, namespace: t.ns("a"), amounts: { [GPU]: "1" }, ...more }];
+    const [{ granted, blocker }] = (await service.rpc.putClaims({ claims })).results;
+    return granted ? "granted" : blocker.reason;
+  };
+  const [lines, dataDir] = [[], tempDir()];
+  const place = { service: "quota", dataDir: service.flags.dataDir };
+  await dumpStore(place, SCHEMAS, (line) => void lines.push(line));
+  await times(2, (at) => t.create("a", pod(`later${at}`)));
+  expect(await claim("lost")).toBe("granted");
+  await service.stop();
+
+  await loadStore({ ...place, dataDir }, SCHEMAS, lines, Date.now());
+  const clock = new SkippingClock();
+  service = await serveQuota(cluster, {
+    clock,
+    flags: { ...service.flags, dataDir },
+    ready: false,
+  });
+  const refusedAtFirst = eventually(async () => {
+    const outcome = await t.attempt("b", pod("more"));
+    expect(outcome).not.toMatch(/^50[03] /);
+    return outcome;
+  }, PATIENCE);
+  const firstAnswer = await eventually(() => t.used(), { ...PATIENCE, intervalMs: 5 });
+  expect([firstAnswer, await refusedAtFirst]).toEqual([{ pods: "2", [GPU]: "0" }, DENIED]);
+
+  expect([await claim("new"), await claim("lost", { held: true })]).toEqual([
+    "RECOVERING",
+    "granted",
+  ]);
+  clock.skip(3_600_000);
+  await eventually(async () => expect(await claim("new")).toBe("granted"), PATIENCE);
+  expect(await claim("third", { held: true })).toBe("QUOTA_EXCEEDED");
 });

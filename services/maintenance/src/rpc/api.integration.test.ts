@@ -1,6 +1,11 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { connect, refOf } from "@paddock/kube";
-import { cleanUp, eventually, testCluster } from "@paddock/testing";
+import { dumpStore, loadStore } from "@paddock/store";
+import { cleanUp, eventually, tempDir, testCluster } from "@paddock/testing";
+import { Metadata } from "nice-grpc";
 import { beforeAll, describe, expect, test } from "vitest";
+import { SCHEMAS } from "../store/maintenance-store.ts";
 import { startMaintenance } from "../testing/harness.ts";
 
 const PATIENTLY = { timeoutMs: 60_000 };
@@ -21,12 +26,13 @@ profiles:
     operational: { transitions: [{ check: behind, next: maintenance-required }] }
 `;
 
+let cluster;
 let kube;
 let service;
 let client;
 
 beforeAll(async () => {
-  const cluster = await testCluster();
+  cluster = await testCluster();
   kube = await connect({ kubeconfig: cluster.kubeconfigPath });
   cleanUp(() => kube.close());
   service = await startMaintenance(cluster, { config: CONFIG });
@@ -336,4 +342,160 @@ test("upstream's counters start at zero, and count the pods that a drain moves",
     'paddock_maintenance_nodes{state="in-maintenance"} 1',
     "paddock_maintenance_slots 1",
   );
+});
+
+test("a worker whose assignment has lapsed returns no node", async () => {
+  const nodes = await rack("lapse", 1);
+  const { id } = await ask(nodes);
+  await until(id, ({ progress }) => progress.drained === 1);
+  const ours = { request: id, nodes, worker: "slow" };
+  const holdNow = async () => (await client.listHolds({ request: id })).holds[0];
+  await client.assignNodes({ ...ours, ttl: { seconds: 1 } });
+  await eventually(async () => expect((await holdNow()).assignment).toBeUndefined(), PATIENTLY);
+  expect(await refusal(client.completeNodes(ours))).toMatch(/^ASSIGNMENT_LOST .* has lapsed/);
+  expect((await holdNow()).phase).toBe("HOLD_PHASE_DRAINED");
+  await client.completeNodes({ ...ours, worker: "" });
+});
+
+test("after a restore, the slots are made to match the Nodes before any is admitted", async () => {
+  const [returned, later, next] = await rack("restored", 3);
+  const first = await startMaintenance(cluster);
+  const budget = { name: "one", selector: "rack=restored", maxUnavailable: "1" };
+  await first.client.putBudget({ budget });
+  const holdOf = async ({ client: own }, request) => (await own.listHolds({ request })).holds[0];
+  const askOf = async ({ client: own }, node) =>
+    (await own.requestMaintenance({ nodes: [node], reason: "test" })).request.id;
+  const reaches = (server, request, hold) =>
+    eventually(async () => expect(await holdOf(server, request)).toMatchObject(hold), PATIENTLY);
+  const drained = { phase: "HOLD_PHASE_DRAINED" };
+  const known = await askOf(first, returned);
+  await reaches(first, known, drained);
+
+  const [lines, dataDir] = [[], tempDir()];
+  const place = { service: "maintenance", dataDir: first.dataDir };
+  await dumpStore(place, SCHEMAS, (line) => void lines.push(line));
+  await first.client.completeNodes({ request: known, nodes: [returned] });
+  const lost = await askOf(first, later);
+  await reaches(first, lost, drained);
+  await first.stop();
+
+  await loadStore({ ...place, dataDir }, SCHEMAS, lines, Date.now());
+  const second = await startMaintenance(cluster, { dataDir });
+  const failure = { reason: "RESTORED" };
+  expect(await holdOf(second, known)).toMatchObject({ failure });
+  expect(await holdOf(second, lost)).toMatchObject({ phase: "HOLD_PHASE_QUARANTINED", failure });
+  const waiting = await askOf(second, next);
+  await reaches(second, waiting, { blocker: { reason: "BUDGET" } });
+  const { items } = await kube.list(
+    { apiVersion: "v1", kind: "Node" },
+    { labelSelector: budget.selector },
+  );
+  expect(items.filter(({ spec }) => spec.unschedulable)).toMatchObject([
+    { metadata: { name: later } },
+  ]);
+
+  await second.client.cancelRequest({ id: lost });
+  await reaches(second, waiting, drained);
+  await second.client.completeNodes({ request: waiting, nodes: [next] });
+});
+
+describe("with authentication", () => {
+  const bearer = (name) => ({ authorization: `Bearer ${name}-has-this-long-token` });
+  const as = (name) => ({ metadata: Metadata(bearer(name)) });
+  const authTokenFile = () => {
+    const path = join(tempDir(), "tokens.json");
+    const users = Object.entries({ ann: "operator", bob: "operator", eve: "metrics-reader" }).map(
+      ([name, role]) => ({ name, token: `${name}-has-this-long-token`, roles: [role] }),
+    );
+    writeFileSync(path, JSON.stringify({ users }));
+    return path;
+  };
+
+  test("history and events name whoever acted, and the status page needs a role", async () => {
+    const nodes = await rack("named", 1);
+    const { client: own, info } = await startMaintenance(cluster, {
+      flags: { authTokenFile: authTokenFile() },
+    });
+    const asked = { nodes, reason: "test", owner: "bob", needsApproval: true };
+    const { cursor } = await own.listRequests({}, as("ann"));
+    const { id } = (await own.requestMaintenance(asked, as("ann"))).request;
+    await own.cancelRequest({ id }, as("bob"));
+    const { entries } = await own.listHistory({ request: id }, as("ann"));
+    const actors = Object.fromEntries(entries.map(({ type, act }) => [type, act.caller.name]));
+    expect(actors).toMatchObject({ "request.created": "ann", "request.cancelling": "bob" });
+    for await (const { metadata, event } of own.watch({ cursor }, as("ann"))) {
+      if (!metadata?.type.includes("request.cancelling")) continue;
+      expect(event.caller.name).toBe("bob");
+      break;
+    }
+
+    for (const path of ["/", "/api/v1/info"]) {
+      const statusFor = async (headers) => (await fetch(info + path, { headers })).status;
+      const statuses = await Promise.all([{}, bearer("eve"), bearer("ann")].map(statusFor));
+      expect(statuses).toEqual([401, 403, 200]);
+    }
+  });
+
+  test("a request is steered and worked only by its requester, or by a manager", async () => {
+    const rbac = { apiVersion: "rbac.authorization.k8s.io/v1", metadata: { name: "requester" } };
+    const verbs = ["create", "update", "cancel"];
+    const rules = [{ apiGroups: ["maintenance.paddock.dev"], resources: ["requests"], verbs }];
+    await create({ ...rbac, kind: "ClusterRole", rules });
+    await create({
+      ...rbac,
+      kind: "ClusterRoleBinding",
+      roleRef: { kind: "ClusterRole", name: "requester" },
+      subjects: [{ kind: "User", name: "eve" }],
+    });
+    const nodes = await rack("owned", 2);
+    const { client: own } = await startMaintenance(cluster, {
+      flags: { authTokenFile: authTokenFile(), authKubernetes: "true" },
+    });
+    const askAs = async (name, node) => {
+      const asked = { nodes: [node], reason: "test", owner: "eve", needsApproval: true };
+      return (await own.requestMaintenance(asked, as(name))).request.id;
+    };
+    const [anns, eves] = [
+      await askAs("ann", nodes[0]),
+      await eventually(() => askAs("eve", nodes[1])),
+    ];
+
+    const worked = { request: anns, nodes: [nodes[0]] };
+    const attempts = [
+      ...["cancel", "pause", "resume"].map((verb) =>
+        own[`${verb}Request`]({ id: anns }, as("eve")),
+      ),
+      own.assignNodes({ ...worked, worker: "w" }, as("eve")),
+      own.completeNodes(worked, as("eve")),
+      own.completeNodes({ nodes: worked.nodes, owner: "eve" }, as("eve")),
+    ];
+    expect(await Promise.all(attempts.map(refusal))).toEqual(
+      attempts.map(() => expect.stringMatching(/^NOT_OWNER .* was made by ann/)),
+    );
+    await own.pauseRequest({ id: eves }, as("eve"));
+    await own.cancelRequest({ id: eves }, as("ann"));
+  });
+
+  test("an anonymous caller reads, and changes nothing", async () => {
+    const nodes = await rack("open", 1);
+    const { client: own } = await startMaintenance(cluster, {
+      flags: { authTokenFile: authTokenFile(), insecure: "grpc" },
+    });
+    const asked = { nodes, reason: "test" };
+    expect(await own.requestMaintenance({ ...asked, validateOnly: true })).toMatchObject({ nodes });
+    const [steered, worked] = [{ id: "r" }, { request: "r", nodes, worker: "w" }];
+    const changes = [
+      own.requestMaintenance(asked),
+      ...["approve", "cancel", "pause", "resume"].map((verb) => own[`${verb}Request`](steered)),
+      own.assignNodes(worked),
+      own.completeNodes(worked),
+      own.freezeFleet({}),
+      own.resumeFleet({}),
+      own.putBudget({ budget: { name: "b", maxUnavailable: "1" } }),
+      own.deleteBudget({ name: "b" }),
+    ];
+    expect(await Promise.all(changes.map(refusal))).toEqual(
+      changes.map(() => expect.stringMatching(/^ANONYMOUS_CALLER/)),
+    );
+  });
 });

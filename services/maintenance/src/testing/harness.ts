@@ -1,6 +1,7 @@
 // The service in this process, on a real API server.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { openAuthority } from "@paddock/access";
 import { MaintenanceServiceDefinition } from "@paddock/api/maintenance";
 import { type Clock, startServices } from "@paddock/runtime";
 import { cleanUp, eventually, freePortBase, tempDir, type TestCluster } from "@paddock/testing";
@@ -29,6 +30,7 @@ export async function startMaintenance(
   if (config !== undefined) writeFileSync(configPath, config);
   const running = await startServices([maintenance], {
     env: {},
+    openAuthority,
     ...(clock && { clock }),
     logDestination: { write: (line) => logs.push(line) },
     flags: {

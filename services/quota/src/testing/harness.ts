@@ -1,3 +1,4 @@
+import { openAuthority } from "@paddock/access";
 import { QuotaServiceDefinition } from "@paddock/api/quota";
 import { startServices } from "@paddock/runtime";
 import { cleanUp, eventually, freePortBase, tempDir, type TestCluster } from "@paddock/testing";
@@ -31,7 +32,13 @@ export async function serveQuota(
     portBase: `${portBase}`,
   };
   const logDestination = { write: (line: string) => logs.push(line) };
-  const running = await startServices([quota], { env: {}, ...rest, logDestination, flags });
+  const running = await startServices([quota], {
+    env: {},
+    ...rest,
+    logDestination,
+    flags,
+    openAuthority,
+  });
   const stop = () => running.stop();
   cleanUp(stop);
   if (ready) await untilReady(portBase);
