@@ -114,6 +114,24 @@ async function expectWhole(paddock: Paddock, answered: string[][]): Promise<void
   }
 }
 
+/** A cursor is EPOCH-SEQUENCE. */
+async function epochsOf({ leasing, maintenance, capacity, graph, quota }: Paddock) {
+  const lists = [
+    leasing.listLeases({}),
+    maintenance.listRequests({}),
+    capacity.listPools({}),
+    graph.listRuns({}),
+    quota.listClaims({}),
+  ];
+  return (await Promise.all(lists)).map(({ cursor }) => Number(cursor.split("-")[0]));
+}
+
+async function expectNewEpochs(paddock: Paddock, earlier: number[]): Promise<number[]> {
+  const epochs = await epochsOf(paddock);
+  for (const [at, epoch] of epochs.entries()) expect(epoch).toBeGreaterThan(earlier[at]!);
+  return epochs;
+}
+
 test("a backup under load restores whole, from libsql to PostgreSQL and back", async () => {
   const [firstDir, lastDir, url] = [tempDir(), tempDir(), await testing.testDatabase()];
   const file = join(tempDir(), "paddock.backup");
@@ -125,11 +143,13 @@ test("a backup under load restores whole, from libsql to PostgreSQL and back", a
   expect(statSync(file).mode & 0o777).toBe(0o600);
   const late = await first.paddock.maintenance.requestMaintenance({ nodes: ["late"], reason: "x" });
   await first.paddock.maintenance.untilDrained(late.request!.id);
+  const firstEpochs = await epochsOf(first.paddock);
   await first.stop();
 
   expect(await runPaddock(["restore", file, "--database-url", url])).toMatchObject({ code: 0 });
   const second = await serve("--database-url", url);
   await expectWhole(second.paddock, onLibsql);
+  const secondEpochs = await expectNewEpochs(second.paddock, firstEpochs);
   const { holds } = await second.paddock.maintenance.listHolds({ request: late.request!.id });
   expect(holds).toMatchObject([
     { node: "late", phase: "HOLD_PHASE_QUARANTINED", failure: { reason: "RESTORED" } },
@@ -144,9 +164,18 @@ test("a backup under load restores whole, from libsql to PostgreSQL and back", a
   });
   await second.stop();
 
+  // Only its checksum is missing, so all five stores have been refilled by the time that shows.
+  const cut = join(tempDir(), "cut.backup");
+  writeFileSync(cut, readFileSync(file).subarray(0, -8));
+  expect(await runPaddock(["restore", cut, "--data-dir", lastDir, "--replace"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("the backup is cut short"),
+  });
+
   const last = await serve("--data-dir", lastDir);
   await expectWhole(last.paddock, onLibsql);
   await expectWhole(last.paddock, onPostgres);
+  await expectNewEpochs(last.paddock, secondEpochs);
 });
 
 test("a backup that fails leaves the file as it was, and one never replaces another kind", async () => {

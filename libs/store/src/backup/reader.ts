@@ -74,7 +74,7 @@ function describeDamage(cause: unknown): string {
   const [code, message] = [codeOf(cause), messageOf(cause)];
   if (code === "Z_BUF_ERROR") return CUT_SHORT;
   if (message === "incorrect header check") {
-    return "this is not a backup as `paddock backup` writes it: it has been unpacked, saved as text, or is another file";
+    return "this is not a backup as `paddock backup` writes it: it has been unpacked, saved as text or mixed with other output, or is another file";
   }
   return code === "Z_DATA_ERROR"
     ? `the backup is damaged (${message})`

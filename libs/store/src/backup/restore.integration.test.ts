@@ -50,6 +50,7 @@ describe.each(ENGINES)("on %s", (engine) => {
       [flipped(-40), "is damaged"],
       [Buffer.concat([good, good]), "goes on past its end"],
       [Buffer.from(text), "it has been unpacked"],
+      [Buffer.concat([good, Buffer.from("pod deleted\n")]), "mixed with other output"],
       [gzipSync("resources: []\n"), "not a backup"],
     ];
     for (const [bytes, message] of bad) {
