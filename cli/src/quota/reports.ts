@@ -2,7 +2,7 @@ import { Denial, GetUsageResponse, Namespace } from "@paddock/api/quota";
 import { pages } from "@paddock/client";
 import { collect, PAGE_SIZE } from "@paddock/client/calls";
 import { listAmounts, readable, timestamp } from "@paddock/words";
-import { titleOf } from "@paddock/words/quota";
+import { describeViolation, remarkOn, titleOf } from "@paddock/words/quota";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { type Cell, fields, print, table } from "../shared/output.ts";
@@ -42,7 +42,7 @@ function treeRows(namespaces: readonly Namespace[]): Cell[][] {
     if (level > 0) toCome[level - 1] = (toCome[level - 1] ?? 1) - 1;
     const lines = toCome.map((left) => (left > 0 ? "│  " : "   "));
     const branch = toCome.slice(-1).map((left) => (left > 0 ? "├─ " : "└─ "));
-    const first = [...lines.slice(0, -1), ...branch, namespace.name, remarkOn(namespace)].join("");
+    const first = [...lines.slice(0, -1), ...branch, namespace.name, suffixOf(namespace)].join("");
     const below = lines.join("") + (namespace.childCount > 0 ? "│" : BLANK);
     toCome.push(namespace.childCount);
 
@@ -52,10 +52,9 @@ function treeRows(namespaces: readonly Namespace[]): Cell[][] {
   });
 }
 
-function remarkOn({ state, wantedParent }: Namespace): string {
-  if (state === "NAMESPACE_STATE_DELETED") return " (deleted)";
-  if (wantedParent !== "") return ` (cannot be under ${wantedParent})`;
-  return state === "NAMESPACE_STATE_COUNTING" ? " (counting)" : "";
+function suffixOf(namespace: Namespace): string {
+  const remark = remarkOn(namespace);
+  return remark ? ` (${remark})` : "";
 }
 
 export async function describe(name: string, options: Options): Promise<void> {
@@ -63,7 +62,7 @@ export async function describe(name: string, options: Options): Promise<void> {
   const { namespace, ancestors, quotas, allowances } = usage;
   print(options.output, GetUsageResponse.toJSON(usage), () => {
     const facts = fields({
-      Namespace: name + (namespace ? remarkOn(namespace) : ""),
+      Namespace: name + (namespace ? suffixOf(namespace) : ""),
       Under: ancestors.join(" > ") || "nothing: it is a root",
       Children: namespace?.childCount || undefined,
       "Uses itself": listAmounts(namespace?.used ?? {}),
@@ -91,10 +90,6 @@ export async function denials(
     collect(pages(quota.listDenials, request), (page) => page.denials, options.limit),
   );
   const rows = found.map(({ time, namespace: where, subject, user, violation }) => {
-    const excesses = violation?.excesses.map(
-      ({ resource, requested, used, hard }) =>
-        `${resource}: ${requested} more, with ${used} of ${hard} used`,
-    );
     const quota = `${violation?.quotaNamespace}/${violation?.quotaName}${violation?.enforced ? "" : " (audit)"}`;
     return [
       timestamp(time),
@@ -102,7 +97,7 @@ export async function denials(
       subject,
       user,
       quota,
-      excesses?.join("; ") || violation?.message,
+      violation && describeViolation(violation),
     ];
   });
   print(

@@ -1,5 +1,10 @@
-import { Page } from "../../ui/index.ts";
+import "./quota.css";
+import { useRoute } from "../../router.ts";
+import { NamespacePage } from "./namespace.tsx";
+import { Overview } from "./overview.tsx";
 
+/** `/quota` and `/quota/NAMESPACE`. */
 export function QuotaView() {
-  return <Page title="Quota" />;
+  const [name] = useRoute().path;
+  return name ? <NamespacePage key={name} name={name} /> : <Overview />;
 }
