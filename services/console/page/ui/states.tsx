@@ -51,7 +51,7 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
 
 /** Services write their messages to follow a colon. */
 export function sentence(text: string): string {
-  return text.replace(/^[a-z]+(?=[ :,])/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  return text.replace(/^[a-z]+(?=[ :,]|$)/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
 }
 
 export function Failed({ error }: { error: CallError }) {

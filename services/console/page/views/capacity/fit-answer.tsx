@@ -1,4 +1,4 @@
-import { FitResponse } from "@paddock/api/capacity";
+import { FitResponse, type Limit, type Obstacle } from "@paddock/api/capacity";
 import { collect, PAGE_SIZE, pages } from "@paddock/client/calls";
 import { exactly, plural } from "@paddock/words";
 import { api, useQuery } from "../../api/index.ts";
@@ -13,6 +13,7 @@ import {
   Table,
   useSearch,
 } from "../../ui/index.ts";
+import { LEASE_TAINT } from "./shares.ts";
 import { Doubts } from "./usage.tsx";
 
 interface Question {
@@ -47,10 +48,11 @@ export function FitAnswer({ manifestJson, pool }: Question) {
               ))}
             </Notice>
           )}
+          {found.nodes.length > 0 && <Placements found={found} />}
           <Card title="Why no more fit" flush>
             <Table
               label="Why no more fit"
-              rows={found.limits}
+              rows={withLeasesAsOne(found.limits)}
               keyOf={({ reason, subject }) => `${reason} ${subject}`}
               pageSize={8}
               empty={<Empty title="There are no nodes to try" />}
@@ -63,10 +65,22 @@ export function FitAnswer({ manifestJson, pool }: Question) {
               ]}
             />
           </Card>
-          {found.nodes.length > 0 && <Placements found={found} />}
         </>
       )}
     </Loaded>
+  );
+}
+
+function isLease({ reason, subject }: Limit | Obstacle): boolean {
+  return reason === "TAINT" && subject.startsWith(`${LEASE_TAINT}=`);
+}
+
+/** Each lease has a taint of its own, which would make a row of each. */
+function withLeasesAsOne(limits: readonly Limit[]): Limit[] {
+  const nodes = limits.filter(isLease).reduce((sum, limit) => sum + limit.nodes, 0);
+  const leased = { reason: "TAINT", subject: LEASE_TAINT, message: "leased", nodes };
+  return [...limits.filter((limit) => !isLease(limit)), ...(nodes > 0 ? [leased] : [])].sort(
+    (a, b) => b.nodes - a.nodes,
   );
 }
 
@@ -100,7 +114,7 @@ function Placements({ found }: { found: FitResponse }) {
           matches(node, pool, obstacle?.message),
         )}
         keyOf={({ node }) => node}
-        pageSize={15}
+        pageSize={8}
         empty={<NoMatch search={text} />}
         columns={[
           {
@@ -113,9 +127,11 @@ function Placements({ found }: { found: FitResponse }) {
           },
           { title: "Pool", wide: true, cell: ({ pool }) => pool },
           {
-            title: "Then",
+            title: "What stops the next",
             cell: ({ obstacle }) => (
-              <span class="prose muted">{sentence(obstacle?.message ?? "")}</span>
+              <span class="prose muted">
+                {obstacle && (isLease(obstacle) ? "Leased" : sentence(obstacle.message))}
+              </span>
             ),
           },
           {

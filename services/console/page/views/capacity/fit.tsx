@@ -20,7 +20,9 @@ spec:
       containers:
         - name: web
           resources:
-            requests: { cpu: 4, memory: 8Gi }
+            requests:
+              cpu: 4
+              memory: 8Gi
 `;
 
 interface Reading {

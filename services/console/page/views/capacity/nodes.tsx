@@ -1,14 +1,11 @@
 import type { Node, NodeClass } from "@paddock/api/capacity";
-import { collect, PAGE_SIZE, pages } from "@paddock/client/calls";
 import { amountOf } from "@paddock/resources";
 import { enumInWords, percentOf, short, vectorOf } from "@paddock/words";
-import { api, useQuery } from "../../api/index.ts";
 import {
   Badge,
   Bar,
   Card,
   Empty,
-  Loaded,
   NoMatch,
   Ref,
   sentence,
@@ -16,7 +13,8 @@ import {
   type Tone,
   useSearch,
 } from "../../ui/index.ts";
-import { CAPACITY_CHANGES } from "./report.ts";
+import type { Report } from "./report.ts";
+import { isLeased } from "./shares.ts";
 
 const MOST_RESOURCES = 3;
 const TONES: Partial<Record<NodeClass, Tone>> = {
@@ -28,18 +26,10 @@ const TONES: Partial<Record<NodeClass, Tone>> = {
 
 const classOf = ({ nodeClass }: Node): string => enumInWords(nodeClass, "NODE_CLASS");
 
-export function PoolNodes({ pool, resources }: { pool: string; resources: readonly string[] }) {
+export function PoolNodes({ report: { pool, nodes, shares } }: { report: Report }) {
   const { text, matches } = useSearch();
-  const query = useQuery(
-    (signal) =>
-      collect(
-        pages(api.capacity.listNodes, { pool, pageSize: PAGE_SIZE }, { signal }),
-        (page) => page.nodes,
-      ),
-    [pool],
-    CAPACITY_CHANGES,
-  );
-  const uses = resources
+  const uses = shares
+    .map(({ resource }) => resource)
     .filter((resource) => resource !== "pods")
     .slice(0, MOST_RESOURCES)
     .map((resource, at) => ({
@@ -49,41 +39,46 @@ export function PoolNodes({ pool, resources }: { pool: string; resources: readon
     }));
   return (
     <Card title="Nodes" flush>
-      <Loaded query={query}>
-        {(nodes) => (
-          <Table
-            label="Nodes of the pool"
-            rows={nodes.filter((node) => matches(node.name, classOf(node), node.machineType))}
-            keyOf={({ name }) => name}
-            pageSize={20}
-            empty={
-              text ? (
-                <NoMatch search={text} />
-              ) : (
-                <Empty title="It has no nodes" command={`paddock capacity resize ${pool} SIZE`} />
-              )
-            }
-            columns={[
-              {
-                title: "Node",
-                cell: ({ name }) => (
-                  <Ref to={`node/${name}`}>
-                    <span class="nowrap">{name}</span>
-                  </Ref>
-                ),
-              },
-              {
-                title: "Class",
-                cell: (node) => (
-                  <Badge tone={TONES[node.nodeClass]}>{sentence(classOf(node))}</Badge>
-                ),
-              },
-              ...uses,
-              { title: "Pods", align: "end", wide: true, cell: ({ podCount }) => podCount },
-            ]}
-          />
+      <Table
+        label="Nodes of the pool"
+        rows={nodes.filter((node) =>
+          matches(node.name, classOf(node), node.machineType, isLeased(node) ? "leased" : ""),
         )}
-      </Loaded>
+        keyOf={({ name }) => name}
+        pageSize={20}
+        empty={
+          text ? (
+            <NoMatch search={text} />
+          ) : (
+            <Empty title="It has no nodes" command={`paddock capacity resize ${pool.name} SIZE`} />
+          )
+        }
+        columns={[
+          {
+            title: "Node",
+            cell: ({ name }) => (
+              <Ref to={`node/${name}`}>
+                <span class="nowrap">{name}</span>
+              </Ref>
+            ),
+          },
+          {
+            title: "Class",
+            cell: (node) => (
+              <div class="row">
+                <Badge tone={TONES[node.nodeClass]}>{sentence(classOf(node))}</Badge>
+                {isLeased(node) && (
+                  <Ref to={node.pinnedFor}>
+                    <Badge tone="info">Leased</Badge>
+                  </Ref>
+                )}
+              </div>
+            ),
+          },
+          ...uses,
+          { title: "Pods", align: "end", wide: true, cell: ({ podCount }) => podCount },
+        ]}
+      />
     </Card>
   );
 }

@@ -51,7 +51,7 @@ export function PoolPage({ name }: { name: string }) {
             <Legend />
             <div class="with-aside">
               <div class="stack">
-                <PoolNodes pool={name} resources={report.shares.map(({ resource }) => resource)} />
+                <PoolNodes report={report} />
                 {report.reservations.length > 0 && <Reservations report={report} />}
               </div>
               <div class="stack">

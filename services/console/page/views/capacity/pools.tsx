@@ -6,7 +6,7 @@ import { Card, Empty, Loaded, NoMatch, Ref, usePaged, useSearch } from "../../ui
 import { CAPACITY_CHANGES, reportOn } from "./report.ts";
 import { Advice, Doubts, Legend, SizeGauge, UsageTable } from "./usage.tsx";
 
-/** Each takes four calls to keep current. */
+/** Each takes five calls to keep current. */
 const POOLS_PER_PAGE = 6;
 
 export async function listPools(signal: AbortSignal) {
@@ -50,11 +50,11 @@ function PoolList({ pools }: { pools: readonly Pool[] }) {
   if (shown.length === 0) return <NoMatch search={text} />;
   return (
     <>
+      <Legend />
       {shown.map(({ name }) => (
         <PoolCard key={name} name={name} />
       ))}
       {pager}
-      <Legend />
     </>
   );
 }

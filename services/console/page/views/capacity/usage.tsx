@@ -7,16 +7,18 @@ import type { Shares } from "./shares.ts";
 /** In the bar's order. What is free is the bar's own track. */
 const PARTS = [
   { key: "requested", label: "used", tone: "info", hatched: false },
-  { key: "reserved", label: "reserved", tone: "good", hatched: true },
-  { key: "stranded", label: "stranded", tone: "warn", hatched: false },
-  { key: "unavailable", label: "unavailable", tone: "neutral", hatched: true },
+  { key: "leased", label: "leased", tone: "info", hatched: true },
+  { key: "reserved", label: "reserved", tone: "good", hatched: false },
+  { key: "stranded", label: "stranded", tone: "warn", hatched: true },
+  { key: "unavailable", label: "unavailable", tone: "neutral", hatched: false },
 ] as const;
 
 export function Legend() {
   const meanings = {
     requested: "requested by pods",
+    leased: "idle on leased nodes",
     reserved: "kept for a reservation",
-    stranded: "too scattered for the pool's usual pods",
+    stranded: "unusable by the pool's usual pods",
     unavailable: "on nodes that take no pods",
   };
   return (
@@ -40,7 +42,7 @@ function figure(
     title,
     wide,
     align: "end",
-    width: "8.5%",
+    width: "8%",
     cell: (row) => (
       <span class={row[key] > 0n ? undefined : "muted"}>{short(row.resource, row[key])}</span>
     ),
@@ -56,8 +58,9 @@ export function UsageTable({ pool, shares }: { pool: string; shares: readonly Sh
       empty={<Empty title="It has no nodes">They are counted as they join the cluster.</Empty>}
       columns={[
         { title: "Resource", width: "14%", cell: ({ resource }) => resource },
-        { title: "Use", cell: (row) => <SharesBar shares={row} /> },
+        { title: "Not free", cell: (row) => <SharesBar shares={row} /> },
         figure("Used", "requested", false),
+        figure("Leased", "leased"),
         figure("Reserved", "reserved"),
         figure("Stranded", "stranded"),
         figure("Unavailable", "unavailable"),
@@ -77,7 +80,7 @@ function SharesBar({ shares }: { shares: Shares }) {
   return (
     <div class="metered">
       <Bar total={Number(shares.allocatable)} segments={segments} />
-      <span>{percentOf(shares.requested, shares.allocatable)}</span>
+      <span>{percentOf(shares.allocatable - shares.free, shares.allocatable)}</span>
     </div>
   );
 }
@@ -112,7 +115,7 @@ export function SizeGauge({ pool: { rules }, sizing }: { pool: Pool; sizing: Siz
       />
       <span>
         <strong>{neededSize}</strong>{" "}
-        {lacking && <span class="muted">{neededSize - currentSize} short</span>}
+        {lacking && <span class="muted">({neededSize - currentSize} short)</span>}
       </span>
     </div>
   );

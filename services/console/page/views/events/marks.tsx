@@ -14,7 +14,7 @@ export function toneOf(type: string): Tone {
 export function Subject({ entry: { ref, metadata } }: { entry: Entry }) {
   return (
     <Ref to={ref}>
-      <span class="truncate mono" title={metadata.subject}>
+      <span class="event-subject mono" title={metadata.subject}>
         {metadata.subject}
       </span>
     </Ref>

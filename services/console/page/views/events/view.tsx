@@ -100,17 +100,22 @@ export function EventsView() {
                   </span>
                 ),
               },
-              { title: "Event", width: "190px", cell: (entry) => <EventLink entry={entry} /> },
+              { title: "Event", cell: (entry) => <EventLink entry={entry} /> },
               {
                 title: "Service",
                 width: "104px",
                 wide: true,
                 cell: (entry) => <span class="muted">{entry.service}</span>,
               },
-              { title: "Subject", cell: (entry) => <Subject entry={entry} /> },
+              {
+                title: "Subject",
+                width: "26%",
+                wide: true,
+                cell: (entry) => <Subject entry={entry} />,
+              },
               {
                 title: "Details",
-                width: "38%",
+                width: "28%",
                 wide: true,
                 cell: ({ details }) => (
                   <span class="truncate" title={details}>
@@ -120,7 +125,7 @@ export function EventsView() {
               },
               {
                 title: "By",
-                width: "110px",
+                width: "96px",
                 wide: true,
                 cell: ({ caller }) => <span class="truncate muted">{caller}</span>,
               },
@@ -149,10 +154,17 @@ function Paused({ held, latest }: { held: readonly Entry[]; latest: readonly Ent
   );
 }
 
-function EventLink({ entry: { key, type, traceId } }: { entry: Entry }) {
+function EventLink({ entry: { key, type, traceId, details, metadata } }: { entry: Entry }) {
   return (
-    <a class="event-type" data-tone={toneOf(type)} href={hrefWith({ event: key, trace: traceId })}>
-      {type}
-    </a>
+    <>
+      <a
+        class="event-type"
+        data-tone={toneOf(type)}
+        href={hrefWith({ event: key, trace: traceId })}
+      >
+        {type}
+      </a>
+      <span class="event-details truncate muted small">{details || metadata.subject}</span>
+    </>
   );
 }

@@ -1,5 +1,5 @@
 import { api, useQuery } from "../../api/index.ts";
-import { Loaded, sentence, Time } from "../../ui/index.ts";
+import { Loaded, Time } from "../../ui/index.ts";
 
 const MOST_ENTRIES = 15;
 
@@ -23,7 +23,8 @@ export function History({ node, request }: { node?: string; request?: string }) 
                   <Time of={act?.time} />
                 </span>
                 <span>
-                  {event?.summary ? sentence(event.summary) : type}
+                  {!node && event?.node && <strong>{event.node}: </strong>}
+                  {event?.summary || type}
                   {act?.caller && act.caller.name !== "paddock" && (
                     <span class="muted"> · {act.caller.name}</span>
                   )}

@@ -1,5 +1,13 @@
-import type { HoldPhase, NodeState, Progress, RequestState } from "@paddock/api/maintenance";
+import type {
+  Hold,
+  HoldPhase,
+  Node,
+  NodeState,
+  Progress,
+  RequestState,
+} from "@paddock/api/maintenance";
 import { enumInWords } from "@paddock/words";
+import { describeHold } from "@paddock/words/maintenance";
 import { hrefWith } from "../../router.ts";
 import { Badge, Bar, sentence, type Tone } from "../../ui/index.ts";
 
@@ -46,8 +54,33 @@ export function HoldBadge({ phase }: { phase: HoldPhase }) {
   return <Badge tone={HOLD_TONES[phase]}>{sentence(holdWord(phase))}</Badge>;
 }
 
-export function NodeBadge({ state }: { state: NodeState }) {
-  return <Badge tone={NODE_TONES[state]}>{sentence(nodeWord(state))}</Badge>;
+/** A node that a rollout waits for, or that is down, is still operational to the service. */
+export function statusOf({ state, holds: [hold], ready, cordoned }: Node): {
+  word: string;
+  tone?: Tone;
+} {
+  const isOperational = state === "NODE_STATE_OPERATIONAL";
+  if (hold && (isOperational || hold.phase !== "HOLD_PHASE_QUEUED"))
+    return { word: holdWord(hold.phase), tone: HOLD_TONES[hold.phase] };
+  if (isOperational && !ready) return { word: "not ready", tone: "bad" };
+  if (isOperational && cordoned) return { word: "cordoned", tone: "warn" };
+  return { word: nodeWord(state), tone: NODE_TONES[state] };
+}
+
+export function NodeBadge({ node }: { node: Node }) {
+  const { word, tone } = statusOf(node);
+  return <Badge tone={tone}>{sentence(word)}</Badge>;
+}
+
+/** The service's words for these two name a command, where the page has a button. */
+const WAITS: Readonly<Record<string, string>> = {
+  APPROVAL: "Its rollout needs approval",
+  PAUSED: "Its rollout is paused",
+};
+
+export function remarkOnHold(hold: Hold): string {
+  const wait = hold.failure ? undefined : WAITS[hold.blocker?.reason ?? ""];
+  return wait ?? sentence(describeHold(hold) ?? "");
 }
 
 export function NodeLink({ name }: { name: string }) {

@@ -1,5 +1,5 @@
 import type { CheckResult, Node, NodeProfile } from "@paddock/api/maintenance";
-import { describeCordon, describeHold } from "@paddock/words/maintenance";
+import { describeCordon } from "@paddock/words/maintenance";
 import { api, useQuery } from "../../api/index.ts";
 import { hrefWith } from "../../router.ts";
 import {
@@ -15,7 +15,7 @@ import {
   Why,
 } from "../../ui/index.ts";
 import { History } from "./history.tsx";
-import { HoldBadge, NodeBadge, nodeWord } from "./marks.tsx";
+import { HoldBadge, NodeBadge, nodeWord, remarkOnHold } from "./marks.tsx";
 
 export function NodeDrawer({ name }: { name: string }) {
   // Its checks look at the time and at the cluster, which send no event.
@@ -24,12 +24,12 @@ export function NodeDrawer({ name }: { name: string }) {
     when: (live) => live.service === "maintenance" && [name, ""].includes(live.event?.node ?? ""),
     everyMs: 10_000,
   });
-  const state = query.data?.node?.state;
+  const shown = query.data?.node;
   return (
     <Drawer
       title={
         <>
-          {name} {state && <NodeBadge state={state} />}
+          {name} {shown && <NodeBadge node={shown} />}
         </>
       }
       closeHref={hrefWith({ node: undefined })}
@@ -68,7 +68,7 @@ function Details({ node }: { node: Node }) {
                   for <Time of={hold.phases.at(-1)?.startTime} as="span" />
                 </span>
               </div>
-              <p class="muted prose">{sentence(describeHold(hold) ?? "")}</p>
+              <p class="muted prose">{remarkOnHold(hold)}</p>
             </div>
           ))}
         </Section>
@@ -114,7 +114,7 @@ function Profile({
             <span>
               To <strong>{nodeWord(next)}</strong> when <code>{expression}</code>
             </span>
-            <Badge tone={passed ? "good" : "neutral"}>{passed ? "Met" : "Not met"}</Badge>
+            <Badge tone={passed ? "good" : "neutral"}>{passed ? "Goes ahead" : "Not now"}</Badge>
           </p>
           <ul>
             {checks.map((check, index) => (

@@ -1,10 +1,14 @@
 import type { Node } from "@paddock/api/maintenance";
 import { collect, PAGE_SIZE, pages } from "@paddock/client/calls";
-import { describeCordon, describeHold } from "@paddock/words/maintenance";
+import { describeCordon } from "@paddock/words/maintenance";
 import { api, useQuery } from "../../api/index.ts";
 import { useParam } from "../../router.ts";
 import { Card, Empty, Loaded, NoMatch, sentence, Table, useSearch } from "../../ui/index.ts";
-import { holdWord, NodeBadge, NodeLink, nodeWord } from "./marks.tsx";
+import { NodeBadge, NodeLink, remarkOnHold, statusOf } from "./marks.tsx";
+
+/** What needs a look comes first. */
+const URGENCY = ["bad", "info", "warn", undefined, "good"];
+const rankOf = (node: Node): number => URGENCY.indexOf(statusOf(node).tone);
 
 export function Nodes() {
   const { text, matches } = useSearch();
@@ -39,13 +43,15 @@ export function Nodes() {
         {(nodes) => (
           <Table
             label="Nodes"
-            rows={nodes.filter((node) => matches(node.name, nodeWord(node.state), remarkOn(node)))}
+            rows={nodes
+              .filter((node) => matches(node.name, statusOf(node).word, remarkOn(node)))
+              .sort((a, b) => rankOf(a) - rankOf(b))}
             keyOf={({ name }) => name}
             pageSize={15}
             empty={text ? <NoMatch search={text} /> : none}
             columns={[
               { title: "Node", cell: ({ name }) => <NodeLink name={name} /> },
-              { title: "State", cell: ({ state }) => <NodeBadge state={state} /> },
+              { title: "State", cell: (node) => <NodeBadge node={node} /> },
               {
                 title: "Why",
                 wide: true,
@@ -65,10 +71,10 @@ function remarkOn(node: Node): string {
   const profile = profiles.find(({ state }) => state !== "NODE_STATE_OPERATIONAL");
   return (
     problem ||
+    (hold && remarkOnHold(hold)) ||
     blockers[0]?.message ||
-    (hold && (describeHold(hold) ?? holdWord(hold.phase))) ||
     (profile && `in the profile ${profile.name}`) ||
-    (!ready && "not ready") ||
+    (!ready && "it counts against its budgets") ||
     (cordoned ? `cordoned ${describeCordon(node)}` : "")
   );
 }

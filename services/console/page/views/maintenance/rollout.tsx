@@ -1,7 +1,7 @@
 import type { Act, Hold, HoldPhase, MaintenanceRequest } from "@paddock/api/maintenance";
 import { collect, PAGE_SIZE, pages } from "@paddock/client/calls";
 import { plural } from "@paddock/words";
-import { describeHold, describePace, msSpentIn } from "@paddock/words/maintenance";
+import { describePace, msSpentIn } from "@paddock/words/maintenance";
 import { api, type LiveEvent, useQuery } from "../../api/index.ts";
 import {
   Card,
@@ -10,7 +10,6 @@ import {
   NoMatch,
   Page,
   Search,
-  sentence,
   span,
   Table,
   Time,
@@ -20,7 +19,14 @@ import {
 } from "../../ui/index.ts";
 import { RequestActions } from "./actions.tsx";
 import { History } from "./history.tsx";
-import { HoldBadge, holdWord, NodeLink, ProgressBar, RequestBadge } from "./marks.tsx";
+import {
+  HoldBadge,
+  holdWord,
+  NodeLink,
+  ProgressBar,
+  remarkOnHold,
+  RequestBadge,
+} from "./marks.tsx";
 
 const PARENT = { title: "Maintenance", href: "/maintenance" };
 
@@ -138,7 +144,7 @@ function Holds({ request }: { request: string }) {
           <Table
             label="Nodes of the rollout"
             rows={holds.filter((hold) =>
-              matches(hold.node, holdWord(hold.phase), describeHold(hold)),
+              matches(hold.node, holdWord(hold.phase), remarkOnHold(hold)),
             )}
             keyOf={({ node }) => node}
             empty={<NoMatch search={text} />}
@@ -147,7 +153,7 @@ function Holds({ request }: { request: string }) {
               { title: "Phase", cell: ({ phase }) => <HoldBadge phase={phase} /> },
               {
                 title: "Detail",
-                cell: (hold) => <span class="prose">{sentence(describeHold(hold) ?? "")}</span>,
+                cell: (hold) => <span class="prose">{remarkOnHold(hold)}</span>,
               },
               timeIn("Wait", "HOLD_PHASE_QUEUED", "HOLD_PHASE_WAITING"),
               timeIn("Drain", "HOLD_PHASE_DRAINING"),
