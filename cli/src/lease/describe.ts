@@ -1,5 +1,7 @@
-import { type Duration, durationToMs } from "@paddock/api/common";
-import { Lease, type Notice, type QueueStatus } from "@paddock/api/leasing";
+import { type Caller, type Duration, durationToMs } from "@paddock/api/common";
+import { Lease, type QueueStatus } from "@paddock/api/leasing";
+import { isLocal } from "@paddock/runtime/caller";
+import { PADDOCK } from "@paddock/runtime/cause";
 import { roughly, timestamp } from "@paddock/words";
 import {
   describeEnd,
@@ -21,7 +23,7 @@ export function printLease(format: OutputFormat, lease: Lease): void {
     fields({
       Lease: lease.id,
       Phase: lease.endTime ? `ended (${describeEnd(lease.endReason)})` : describePhase(lease),
-      Owner: lease.owner,
+      Owner: describeOwner(lease),
       Namespace: lease.namespace,
       [lease.resources.length > 0 ? "Resources" : "Wants"]: describeResources(lease),
       Queue: lease.queue && describeQueue(lease.queue),
@@ -33,14 +35,30 @@ export function printLease(format: OutputFormat, lease: Lease): void {
       TTL: describeDuration(lease.ttl),
       "Return state": lease.endTime ? undefined : lease.returnState,
       Granted: timestamp(lease.grantTime),
+      Reclaimed: timestamp(lease.reclaimTime),
       Expires: held ? timestamp(lease.expireTime) : undefined,
       "Held until at most": held ? timestamp(lease.maxHoldTime) : undefined,
       Notice: lease.notice && describeWant(lease.notice),
       "Will be revoked": notice && describeNotice(notice),
       Revoked: revoked && [timestamp(revoked.deadline), revoked.reason].join("  "),
+      "Revoked by": actorOf((notice ?? revoked)?.caller),
       Ended: timestamp(lease.endTime),
+      "Ended by": revoked ? undefined : actorOf(lease.endedBy),
     }),
   );
+}
+
+/** Undefined for `local`, who is everyone where nobody is authenticated, and for Paddock itself. */
+export function actorOf(caller: Caller | undefined): string | undefined {
+  return caller && !isLocal(caller) && caller.name !== PADDOCK.caller.name
+    ? caller.name
+    : undefined;
+}
+
+/** The owner is free text, so the holder is shown too where it differs: `nightly (ann)`. */
+export function describeOwner({ owner, caller }: Pick<Lease, "owner" | "caller">): string {
+  const holder = actorOf(caller) ?? owner;
+  return holder === owner ? owner : `${owner} (${holder})`;
 }
 
 export function describePhase({ phase }: Lease): string {

@@ -7,7 +7,7 @@ import { sampleLeasingConfig } from "../dev/sample.ts";
 import { addLeaseCommand } from "./command.ts";
 
 /** These need a lease, a quarantine or a Boskos first. */
-const NEEDS_MORE = /^(renew|release|get|revoke|check-token|lift-quarantine|import|export) /;
+const NEEDS_MORE = /^(renew|reclaim|release|get|revoke|check-token|lift-quarantine|import|export) /;
 
 function helpExamples() {
   let help = "";

@@ -6,7 +6,7 @@ import { describeEnd } from "@paddock/words/leasing";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { type Cell, print, table } from "../shared/output.ts";
-import { describeDuration } from "./describe.ts";
+import { actorOf, describeDuration, describeOwner } from "./describe.ts";
 
 interface Options extends OutputOptions, ServerOptions {
   readonly type?: string;
@@ -34,14 +34,15 @@ export async function history(
 }
 
 function holdRow(hold: Hold): Cell[] {
+  const by = actorOf(hold.endedBy);
   return [
     hold.resource,
     hold.type,
-    hold.owner,
+    describeOwner(hold),
     timestamp(hold.grantTime),
     between(hold.createTime, hold.grantTime),
     between(hold.grantTime, hold.endTime ?? new Date()),
-    hold.endTime ? describeEnd(hold.endReason) : "still held",
+    hold.endTime ? describeEnd(hold.endReason) + (by ? ` by ${by}` : "") : "still held",
     hold.leaseId,
   ];
 }

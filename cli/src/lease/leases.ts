@@ -7,7 +7,7 @@ import { describeResources } from "@paddock/words/leasing";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { type Cell, print, printable, table } from "../shared/output.ts";
-import { describePhase, printLease } from "./describe.ts";
+import { describeOwner, describePhase, printLease } from "./describe.ts";
 import { warnOfStates } from "./states.ts";
 
 type Options = OutputOptions & ServerOptions;
@@ -22,6 +22,12 @@ export function renew(id: string, options: Options & { ttl?: number }): Promise<
   return showLease(id, options, (leasing) =>
     leasing.renewLease({ id, ttl: optional(options.ttl) }),
   );
+}
+
+export async function reclaim(receipt: string, options: Options): Promise<void> {
+  const { lease } = await withPaddock(options, ({ leasing }) => leasing.reclaimLease({ receipt }));
+  if (!lease) throw new OperatorError("the server's answer holds no lease");
+  printLease(options.output, lease);
 }
 
 export function release(id: string, options: Options & { state?: string }): Promise<void> {
@@ -81,7 +87,7 @@ function rowOf(lease: Lease): Cell[] {
     lease.id,
     describePhase(lease) + (lease.revocation ? " (on notice)" : ""),
     lease.queue?.position,
-    lease.owner,
+    describeOwner(lease),
     ageOf(lease.grantTime ?? lease.createTime),
     lease.grantTime && endMs !== Infinity ? roughly(endMs - Date.now()) : undefined,
     describeResources(lease),

@@ -1,10 +1,16 @@
-import { Resource, TypeStatus } from "@paddock/api/leasing";
+import {
+  type Edit,
+  FinishRecoveryResponse,
+  type ListTypeStatusesResponse,
+  Resource,
+  TypeStatus,
+} from "@paddock/api/leasing";
 import { pages } from "@paddock/client";
-import { ageOf } from "@paddock/words";
+import { ageOf, enumInWords, plural, timestamp } from "@paddock/words";
 import { withPaddock } from "../shared/connect.ts";
 import type { OutputOptions, ServerOptions } from "../shared/options.ts";
 import { type Cell, note, print, printable, table } from "../shared/output.ts";
-import { describeCounts } from "./describe.ts";
+import { actorOf, describeCounts } from "./describe.ts";
 import { warnOfStates } from "./states.ts";
 
 type Options = OutputOptions & ServerOptions;
@@ -14,7 +20,7 @@ export async function status(type: string | undefined, options: Options): Promis
   await withPaddock(options, async ({ leasing }) => {
     // Only the list tells of standby and the config, so one type's status reads a page of it too.
     for await (const page of pages(leasing.listTypeStatuses, { pageSize: type ? 1 : 1000 })) {
-      if (statuses.length === 0) warn(page.standby, page.configError);
+      if (statuses.length === 0) warn(page);
       if (type) break;
       statuses.push(...page.statuses);
     }
@@ -39,7 +45,13 @@ export async function status(type: string | undefined, options: Options): Promis
   );
 }
 
-function warn(standby: boolean, configError: string): void {
+function warn({ standby, recovery, configError }: ListTypeStatusesResponse): void {
+  if (recovery) {
+    note(
+      `Leasing was restored from a backup of ${timestamp(recovery.backupTime)}, and grants nothing ` +
+        `until ${timestamp(recovery.endTime)}, while holders reclaim.`,
+    );
+  }
   if (standby) note("Leasing is on standby, and grants nothing until `paddock lease import`.");
   if (!configError) return;
   note("The config file was refused, so the last good one is still in force:");
@@ -75,18 +87,26 @@ function rowOf({
   removing,
   blocker,
   pool,
+  lastEdit,
 }: Resource): Cell[] {
   const step = failure?.step.replace("STEP_", "").toLowerCase();
   const notes = [
     removing && "being removed",
     blocker?.message,
     failure && `${step} failed (attempt ${failure.attempts}): ${failure.message}`,
+    lastEdit && describeEdit(lastEdit),
   ];
   const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
   const updated = updateTime && `${ageOf(updateTime)} ago`;
   // A node has too many labels for a column.
   const shown = pool ? `(${pairs.length}, in -o json)` : pairs.sort().join();
   return [name, type, state, owner, updated, shown, notes.filter(Boolean).join("; ")];
+}
+
+/** Such as `quarantine lifted by ann 5m ago`. */
+function describeEdit({ action, caller, time }: Edit): string | undefined {
+  const actor = actorOf(caller);
+  return actor && `${enumInWords(action, "EDIT_ACTION")} by ${actor} ${ageOf(time)} ago`;
 }
 
 export async function liftQuarantine(name: string, options: Options): Promise<void> {
@@ -105,5 +125,18 @@ export async function setState(name: string, state: string, options: Options): P
   );
   print(options.output, resource && Resource.toJSON(resource), () =>
     printable(`${name} is now ${resource?.state}`),
+  );
+}
+
+export async function finishRecovery(options: Options & { nothingLost?: boolean }): Promise<void> {
+  const { nothingLost } = options;
+  const finished = await withPaddock(options, ({ leasing }) =>
+    leasing.finishRecovery({ nothingLost }),
+  );
+  const { recovery, returnedCount } = finished;
+  const cleaning =
+    returnedCount > 0 ? ` ${plural(returnedCount, "free resource")} will be cleaned first.` : "";
+  print(options.output, FinishRecoveryResponse.toJSON(finished), () =>
+    recovery ? `Leasing grants again.${cleaning}` : "Leasing was not recovering.",
   );
 }

@@ -3,6 +3,7 @@ import type { HeldLease } from "@paddock/client";
 import { type Exit, type Program, ProgramStartError, startProgram } from "@paddock/process";
 import { messageOf, UsageError } from "@paddock/runtime/errors";
 import { describeNotice, describeWant } from "@paddock/words/leasing";
+import { childEnvironment } from "../context/target.ts";
 import { withPaddock } from "../shared/connect.ts";
 import { exitCodeOf, interruptible } from "../shared/interrupt.ts";
 import type { ServerOptions } from "../shared/options.ts";
@@ -32,15 +33,17 @@ interface Job {
 
 export async function run(words: string[], options: Options): Promise<void> {
   const { type, command } = splitAtDashes(words, process.argv);
-  const { releaseAs, rideOutOutages, server } = options;
+  const { releaseAs, rideOutOutages } = options;
   const request = { ...toRequest(type, options), returnState: releaseAs };
   warnOfStates({ "--release-as": releaseAs });
   await interruptible(async (signal) => {
     process.exitCode = await withPaddock(options, (paddock, tracing) =>
       inRunSpan(tracing, async (context) => {
         const lease = await waitForLease(paddock, request, { signal, context, rideOutOutages });
-        const env = { ...process.env, ...traceEnvironment(context) };
-        if (server) env.PADDOCK_LEASING_SERVER = server;
+        const env = {
+          ...childEnvironment(options, "leasing", process.env),
+          ...traceEnvironment(context),
+        };
         return runUnder(lease, { command, env }, options);
       }),
     );

@@ -4,6 +4,7 @@ import { parseConfig } from "./config/index.ts";
 import { syncConfig } from "./domain/config-sync.ts";
 import type { FleetConfig } from "./domain/config.ts";
 import { startUp } from "./domain/migration.ts";
+import { recoveryBlocker } from "./domain/recovery.ts";
 import type { FleetStore } from "./store/fleet-store.ts";
 
 interface ConfigFile {
@@ -41,6 +42,8 @@ export class ConfigKeeper {
     } else if (wantsStandby) {
       log.info("--leasing-standby no longer applies, since an import has run");
     }
+    const recovery = await store.read((fleet) => fleet.recovery);
+    if (recovery) log.warn(`${recoveryBlocker(recovery).message}: nothing is granted until then`);
     if (!this.#file || !this.current) return;
     await this.#apply(store, this.current);
 

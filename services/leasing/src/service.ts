@@ -6,7 +6,7 @@ import { boskosListener } from "./boskos/server.ts";
 import { ConfigKeeper } from "./config-keeper.ts";
 import { startLinks } from "./links/start.ts";
 import { reportMetrics } from "./metrics.ts";
-import { leasingHandlers } from "./rpc/handlers.ts";
+import { ESSENTIAL_METHODS, leasingHandlers } from "./rpc/handlers.ts";
 import { requestSchemas } from "./rpc/schemas.ts";
 import { type LeasingSettings, leasingSettings } from "./settings.ts";
 import { StepRunner } from "./steps/runner.ts";
@@ -31,9 +31,13 @@ export const leasing: Service<LeasingSettings> = {
     await config.start(fleetStore, settings.leasingStandby);
 
     const handlers = leasingHandlers(runtime, fleetStore, config, neighbours);
-    runtime.serve(LeasingServiceDefinition, handlers, requestSchemas);
-    runtime.listen("boskos", BOSKOS_PORT_OFFSET, boskosListener(runtime, fleetStore));
-    reportMetrics(runtime.meter, fleetStore.fleet, config);
+    runtime.serve(LeasingServiceDefinition, handlers, requestSchemas, {
+      essential: ESSENTIAL_METHODS,
+    });
+    runtime.listen("boskos", BOSKOS_PORT_OFFSET, boskosListener(runtime, fleetStore), {
+      essential: ["/update", "/release"],
+    });
+    reportMetrics(runtime, fleetStore.fleet, config);
 
     const steps = new StepRunner(runtime, fleetStore, graph);
     runtime.run("steps", (stop) =>

@@ -6,6 +6,7 @@ export interface LeasingSettings extends LinkSettings {
   readonly leasingConfig?: string;
   readonly leasingStandby: boolean;
   readonly leasingGrace: number;
+  readonly leasingRecovery: number;
   readonly leasingHistory: number;
   readonly requestTtl: number;
 }
@@ -18,6 +19,9 @@ export const leasingSettings: Settings<LeasingSettings> = {
   leasingStandby: setting.flag("create and grant nothing until `paddock lease import` has run"),
   leasingGrace: setting.duration("how long holders get to renew after an outage", {
     default: "5m",
+  }),
+  leasingRecovery: setting.duration("how long holders get to reclaim after a restore", {
+    default: "10m",
   }),
   leasingHistory: setting.duration("how long ended leases are kept", { default: "720h" }),
   requestTtl: setting.duration("how long a request keeps its place once its caller has gone", {

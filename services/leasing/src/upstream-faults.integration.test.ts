@@ -3,6 +3,7 @@ import { connect } from "@paddock/client";
 import { cleanUp, eventually } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { poll, releaseByName } from "./domain/boskos.ts";
+import { EVERY_LEASE } from "./domain/reach.ts";
 import { HOUR, MINUTE, namesOf, refusal, SECOND } from "./testing/calls.ts";
 import { startLeasing } from "./testing/harness.ts";
 import { testHook } from "./testing/hook.ts";
@@ -101,7 +102,7 @@ test("fault 9: a cycle reads a few resources and writes one, however many there 
   world.nowMs++;
   const asking = { type: "a", state: "free", heldState: "busy", owner: "o", requestId: "r" };
   const [{ name }] = world.decide((tx) => poll(tx, asking)).resources;
-  world.decide((tx) => releaseByName(tx, { name, owner: "o", state: "free" }));
+  world.decide((tx) => releaseByName(tx, { name, owner: "o", state: "free" }, EVERY_LEASE));
   // Each search of a sorted index reads about log2(10,000) of them.
   expect(read.size).toBeGreaterThan(0);
   expect(read.size).toBeLessThan(60);

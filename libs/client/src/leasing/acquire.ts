@@ -81,7 +81,8 @@ class Waiter {
         ? { lease, sentAtMs: this.#startMs }
         : await renew(this.#connection, lease.id, call);
       signal.throwIfAborted();
-      return new KeptLease(this.#connection, renewal, this.#options);
+      const grant = { ...renewal, lease: { ...renewal.lease, receipt: lease.receipt } };
+      return new KeptLease(this.#connection, grant, this.#options);
     } catch (error) {
       // A refusal leaves nothing behind, and a server that never answered cannot be told.
       const gaveUpUnheard = error === this.#outage && !this.#lease;

@@ -8,7 +8,7 @@ const ENDINGS: Partial<Record<EndReason, string>> = {
   END_REASON_MAX_HOLD: "was held for as long as its type allows",
   END_REASON_REVOKED: "was revoked",
   END_REASON_RESET: "was taken back by a reset",
-  END_REASON_REPLACED: "was replaced by an import",
+  END_REASON_REPLACED: "was replaced by an import, or by a later holder after a restore",
   END_REASON_NODE_GONE: "held a node that was deleted, or left its pool",
   END_REASON_CANCELLED: "was cancelled while it waited",
 };

@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { eventually, ManualClock, tcpProxy } from "@paddock/testing";
+import { join } from "node:path";
+import { eventually, ManualClock, runPaddock, tcpProxy, tempDir } from "@paddock/testing";
 import { expect, test, vi } from "vitest";
 import type { AcquireOptions, HeldLease } from "../index.ts";
 import { leasingServer, testClient } from "../testing/index.ts";
@@ -169,4 +170,41 @@ test("onWanted hears each claim on a held resource, which may be withdrawn", asy
 
   await leasing.putClaims({ claims: [{ ...claim, revokeTime: new Date() }] });
   expect((await lossOf(lease)).message).toContain("new fan");
+});
+
+test("holders outlast a restore that has lost their leases", async () => {
+  const server = await leasingServer();
+  const { leasing, dataDir, address } = server;
+  const paddock = async (...args: string[]) => {
+    const ran = await runPaddock(args, { env: { PADDOCK_SERVER: address } });
+    expect(ran.code, ran.stderr).toBe(0);
+    return ran;
+  };
+  const backup = join(tempDir(), "backup");
+  const first = await leasing.acquire(board);
+  // The backup knows of one as a waiter, and of the others nothing.
+  const waiting = leasing.acquire(board);
+  await server.waiters(1);
+  await paddock("backup", backup, "--data-dir", dataDir);
+  await first.release();
+  const leases = [await waiting, await leasing.acquire({ type: "gpu" })];
+  await leases[1].update({ key: "since the backup" });
+  const byHand = JSON.parse((await paddock("lease", "acquire", "gpu", "-o", "json")).stdout);
+
+  await server.stop();
+  await paddock("restore", backup, "--data-dir", dataDir, "--replace");
+  await server.start();
+  for (const { id, fencingToken, resources } of leases) {
+    const back = { phase: "LEASE_PHASE_HELD", fencingToken };
+    await eventually(async () =>
+      expect((await leasing.getLease({ id })).lease).toMatchObject(back),
+    );
+    const [{ name, userData }] = resources;
+    expect((await leasing.getResource({ name })).resource.userData).toEqual(userData);
+  }
+  expect((await paddock("lease", "reclaim", byHand.receipt)).stdout).toContain(byHand.id);
+  expect((await paddock("lease", "finish-recovery")).stdout).toBe("Leasing grants again.\n");
+  expect(leases.map(({ signal }) => signal.aborted)).toEqual([false, false]);
+  await leases[0].release();
+  expect((await leasing.acquire(board)).fencingToken).toBeGreaterThan(Number(byHand.fencingToken));
 });

@@ -2,15 +2,17 @@ import type { Context } from "@opentelemetry/api";
 import type { Lease, Notice, Resource, Revocation, Toleration } from "@paddock/api/leasing";
 import { type Clock, sleep, Wakeup } from "@paddock/runtime/time";
 import { hasReason } from "../error.ts";
+import type { CallOptions } from "../options.ts";
 import { Scope } from "../scope.ts";
 import type { LeasingConnection } from "./client.ts";
 import { fixedEnd, leaseEnded, leaseUnconfirmed } from "./endings.ts";
 import { Notices } from "./notices.ts";
+import { despiteRestore, FORGOTTEN } from "./reclaim.ts";
 import { renew, type Renewal, renewalIntervalMs, ttlMsOf } from "./renewal.ts";
 import type { AcquireOptions, HeldLease } from "./types.ts";
 
 /** After any other refusal, such as a full disk, the lease may still be ours. */
-const GONE = ["LEASE_ENDED", "LEASE_NOT_FOUND", "LEASE_NOT_HELD"];
+const GONE = ["LEASE_ENDED", "RECLAIM_REFUSED", ...FORGOTTEN];
 const PAUSE_MS = 1000;
 const LONGEST_RENEWAL_ATTEMPT_MS = 10_000;
 
@@ -74,9 +76,8 @@ export class KeptLease implements HeldLease {
 
   async update(userData: Readonly<Record<string, string>>, resource?: string): Promise<void> {
     try {
-      const { lease } = await this.#connection.methods.updateLease(
-        { id: this.id, resource, userData },
-        { signal: this.signal, context: this.#context },
+      const { lease } = await this.#call({ signal: this.signal }, (options) =>
+        this.#connection.methods.updateLease({ id: this.id, resource, userData }, options),
       );
       if (lease) this.#see(lease);
     } catch (error) {
@@ -101,8 +102,9 @@ export class KeptLease implements HeldLease {
     if (lost && !hasReason(this.signal.reason, "LEASE_UNCONFIRMED")) return;
     const once = lost && { retryForMs: 0, attemptTimeoutMs: PAUSE_MS };
     try {
-      const request = { id: this.id, state };
-      await this.#connection.methods.releaseLease(request, { context: this.#context, ...once });
+      await this.#call({ ...once }, (options) =>
+        this.#connection.methods.releaseLease({ id: this.id, state }, options),
+      );
     } catch (error) {
       this.#loseIfGone(error);
       if (!this.signal.aborted) throw error;
@@ -118,13 +120,15 @@ export class KeptLease implements HeldLease {
       }
       const intervalMs = renewalIntervalMs(this.#latest);
       try {
-        const renewal = await renew(this.#connection, this.id, {
+        const patiently: CallOptions = {
           signal,
-          context: this.#context,
           // One stalled attempt must leave time for another.
           attemptTimeoutMs: Math.min(Math.max(intervalMs, PAUSE_MS), LONGEST_RENEWAL_ATTEMPT_MS),
           onRetry: (error) => this.#renewalFailed(error),
-        });
+        };
+        const renewal = await this.#call(patiently, (each) =>
+          renew(this.#connection, this.id, each),
+        );
         if (!signal.aborted) this.#confirm(renewal);
       } catch (error) {
         if (signal.aborted) return;
@@ -171,17 +175,36 @@ export class KeptLease implements HeldLease {
     while (!signal.aborted) {
       try {
         for await (const { lease } of this.#connection.follow("watchLease", request, call)) {
-          if (!lease || signal.aborted) continue;
+          if (lease?.phase === "LEASE_PHASE_WAITING") this.#renewNow();
+          if (!lease || lease.phase === "LEASE_PHASE_WAITING" || signal.aborted) continue;
           // Only the watch is in order, and this notice can be withdrawn.
           if (JSON.stringify(lease.notice) !== JSON.stringify(this.#wants.latest))
             this.#wants.announce(lease.notice);
           this.#see(lease);
         }
       } catch (error) {
-        if (!signal.aborted) this.#loseIfGone(error);
+        if (hasReason(error, ...FORGOTTEN)) this.#renewNow();
       }
       await sleep(this.#clock, PAUSE_MS, signal);
     }
+  }
+
+  /** The service has forgotten the grant. A renewal reclaims it, or finds that it is lost. */
+  #renewNow(): void {
+    this.#renewedAtMs = -Infinity;
+    this.#news.ring();
+  }
+
+  #call<Result>(
+    options: CallOptions,
+    call: (options: CallOptions) => Promise<Result>,
+  ): Promise<Result> {
+    return despiteRestore(
+      this.#connection,
+      this.#latest,
+      { ...options, context: this.#context },
+      call,
+    );
   }
 
   #see(lease: Lease): void {
@@ -190,7 +213,12 @@ export class KeptLease implements HeldLease {
     const { revocation } = lease;
     if (deadlineMs(revocation) < deadlineMs(this.#revocations.latest))
       this.#revocations.announce(revocation);
-    this.#latest = { ...lease, revocation: this.#revocations.latest, notice: this.#wants.latest };
+    this.#latest = {
+      ...lease,
+      receipt: this.#latest.receipt,
+      revocation: this.#revocations.latest,
+      notice: this.#wants.latest,
+    };
     this.#news.ring();
   }
 

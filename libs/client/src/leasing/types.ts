@@ -25,7 +25,7 @@ export interface LeaseRequest {
   ttlMs?: number;
   /** How long to wait before `WAIT_TIMED_OUT`. Zero tries once. Default: for ever. */
   timeoutMs?: number;
-  /** Default: the caller's name. */
+  /** A label for people. The holder is whoever's credentials ask. Default: that name. */
   owner?: string;
   /** The state that resources must be in. Default: `free`. */
   state?: string;
@@ -36,7 +36,7 @@ export interface LeaseRequest {
    * return state or, in `withLease`, `releaseAs`.
    */
   returnState?: string;
-  /** Higher goes first. Default: 0. */
+  /** Higher goes first. Above 0 it needs `leases:prioritize`. Default: 0. */
   priority?: number;
   /** Charges the lease to this namespace's quota. Over that quota, the request waits. */
   namespace?: string;
@@ -66,7 +66,7 @@ export interface WithLeaseOptions extends AcquireOptions {
   releaseAs?: string;
 }
 
-/** A granted lease, which renews itself until it is released or lost. */
+/** A granted lease. Until it is released or lost it renews itself, and outlasts a restore. */
 export interface HeldLease {
   readonly id: string;
   /** In the order of the request, with their user data. */

@@ -1,12 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { systemClock, Wakeup } from "@paddock/runtime";
-import type { Cause } from "@paddock/runtime/cause";
+import { isAuthenticated } from "../access/holders.ts";
+import { authorizeRequest } from "../access/requests.ts";
 import { needsNeighbour, poll } from "../domain/boskos.ts";
+import { namespaceOf } from "../domain/charges.ts";
+import type { Fleet } from "../domain/fleet.ts";
 import { release } from "../domain/holding.ts";
 import { ANSWER_WAIT_MS, awaitsAnswer, type HeldLease, type LiveLease } from "../domain/lease.ts";
-import { isRefused, type Refused } from "../domain/refusals.ts";
+import { isRefused, refuse, type Refused } from "../domain/refusals.ts";
 import type { Resource } from "../domain/resource.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
+import type { Client } from "./holding.ts";
 
 type Asking = Parameters<typeof poll>[1];
 
@@ -24,8 +28,14 @@ export interface Granted {
 export async function acquireOnce(
   store: FleetStore,
   asking: Asking,
-  cause: Cause,
+  { principal, cause }: Client,
 ): Promise<Granted | Refused | undefined> {
+  // Anyone can give any owner, so the config's map is a permission only for those who can have none.
+  const chargedIn = (fleet: Fleet): string | undefined =>
+    isAuthenticated(cause.caller) ? namespaceOf(fleet, asking.type, asking.owner) : undefined;
+  const namespace = chargedIn(store.fleet);
+  await authorizeRequest(principal, store, { state: asking.state, priority: 0, namespace });
+
   let { requestId } = asking;
   let firstNewToken = 0;
   let deadlineMs: number | undefined;
@@ -33,6 +43,8 @@ export async function acquireOnce(
     const outcome = await store.decideAndRead(
       cause,
       (tx) => {
+        if (chargedIn(tx.fleet) !== namespace)
+          return refuse("RESOURCES_BUSY", "the config changed");
         firstNewToken = tx.nextNumber();
         if (!requestId && needsNeighbour(tx.fleet, asking.type, asking.owner))
           requestId = randomUUID();
@@ -47,7 +59,8 @@ export async function acquireOnce(
     if (isRefused(outcome) || "resource" in outcome) return outcome;
 
     deadlineMs ??= systemClock.now() + ANSWER_WAIT_MS;
-    if (isUnanswered(outcome) && (await untilAnswered(store, outcome.id, deadlineMs))) continue;
+    const pending = isUnanswered(outcome) && !store.fleet.recovery;
+    if (pending && (await untilAnswered(store, outcome.id, deadlineMs))) continue;
     if (!asking.requestId) await store.decide(cause, (tx) => release(tx, outcome.id));
     return undefined;
   }

@@ -1,9 +1,11 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
-import { ApiError, causeOf, LOCAL_CALLER, type Runtime, traceHttp } from "@paddock/runtime";
-import type { Cause } from "@paddock/runtime/cause";
+import type { Context } from "@opentelemetry/api";
+import { ApiError, causeOf, type Runtime, traceHttp } from "@paddock/runtime";
 import { LIMITS, textProblem } from "../domain/limits.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
+import type { Client } from "./holding.ts";
 import { BoskosMetrics } from "./metrics.ts";
+import { BOSKOS_ROUTES, type BoskosPath, isBoskosPath } from "./route-table.ts";
 import { boskosRoutes, failure, type Reply, type Route } from "./routes.ts";
 
 /** Room for the most user data, with every character escaped. */
@@ -14,24 +16,40 @@ export function boskosListener(runtime: Runtime, store: FleetStore): RequestList
   const metrics = new BoskosMetrics(runtime.meter);
   const routes = boskosRoutes(store, metrics);
 
-  const failed = (error: unknown): Reply => {
-    if (error instanceof ApiError) return failure(500, error.message);
-    runtime.log.error({ err: error }, "a Boskos HTTP request failed");
-    return failure(500, "internal error");
-  };
+  /** Checks the caller, and then makes Boskos' checks in Boskos' order. */
+  async function handle(
+    path: BoskosPath,
+    request: IncomingMessage,
+    query: string,
+    trace: Context,
+  ): Promise<Reply> {
+    const { method, permission } = BOSKOS_ROUTES[path];
+    try {
+      const principal = await runtime.identify(request);
+      await principal.require(permission);
+      const route = routes[path];
+      if (request.method !== method) return failure(405, route.wrongMethod(request.method ?? ""));
+      const client = { principal, cause: causeOf({ caller: principal.caller, trace }) };
+      return await answer(route, request, new URLSearchParams(query), client);
+    } catch (error) {
+      if (error instanceof ApiError) return refusalOf(error, path, request);
+      runtime.log.error({ err: error }, "a Boskos HTTP request failed");
+      return failure(500, "internal error");
+    }
+  }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const startedMs = performance.now();
     const { url = "", method = "", headers } = request;
     const mark = url.includes("?") ? url.indexOf("?") : url.length;
-    const route = routes.get(url.slice(0, mark));
-    const path = route ? url.slice(0, mark) : "unmatched";
+    const asked = url.slice(0, mark);
+    const path = isBoskosPath(asked) ? asked : "unmatched";
     const span = traceHttp(runtime, request, path);
-    const cause = causeOf({ caller: LOCAL_CALLER, trace: span.trace });
     // Boskos answers any other path like this, and probes rely on it.
-    const reply = route
-      ? await answer(route, request, new URLSearchParams(url.slice(mark)), cause).catch(failed)
-      : { status: 200, body: "" };
+    const reply =
+      path === "unmatched"
+        ? { status: 200, body: "" }
+        : await handle(path, request, url.slice(mark), span.trace);
 
     const bytes = send(response, reply);
     const { status } = reply;
@@ -45,14 +63,24 @@ export function boskosListener(runtime: Runtime, store: FleetStore): RequestList
   return (request, response) => void serve(request, response);
 }
 
-/** Makes Boskos' checks in Boskos' order. */
+function refusalOf(
+  { status, message }: ApiError,
+  path: BoskosPath,
+  { headers }: IncomingMessage,
+): Reply {
+  if (status === "PERMISSION_DENIED") return failure(403, message);
+  if (status !== "UNAUTHENTICATED") return failure(500, message);
+  // Boskos' Go client takes a 401 here for "in use", and would poll for ever without a word.
+  const polls = path.startsWith("/acquire") && headers["user-agent"]?.startsWith("Go-http-client/");
+  return polls ? failure(403, message) : { ...failure(401, message), challenge: true };
+}
+
 async function answer(
   route: Route,
   request: IncomingMessage,
   parameters: URLSearchParams,
-  cause: Cause,
+  client: Client,
 ): Promise<Reply> {
-  if (request.method !== route.method) return failure(405, route.wrongMethod(request.method ?? ""));
   const query: Record<string, string> = {};
   for (const name of route.required) query[name] = parameters.get(name) ?? "";
   if (Object.values(query).includes("")) return failure(400, route.missing(query));
@@ -64,7 +92,7 @@ async function answer(
     if (problem) return failure(400, `${name}: ${problem}`);
   }
   const body = route.readsBody ? await readBody(request) : "";
-  return typeof body === "string" ? route.answer(query, cause, body) : body;
+  return typeof body === "string" ? route.answer(query, client, body) : body;
 }
 
 async function readBody(request: IncomingMessage): Promise<string | Reply> {
@@ -84,10 +112,11 @@ async function readBody(request: IncomingMessage): Promise<string | Reply> {
   return Buffer.concat(chunks).toString();
 }
 
-function send(response: ServerResponse, { status, body, contentType }: Reply): number {
+function send(response: ServerResponse, { status, body, contentType, challenge }: Reply): number {
   const bytes = Buffer.byteLength(body);
   const headers: Record<string, string | number> = { "content-length": bytes };
   if (bytes > 0) headers["content-type"] = contentType ?? "text/plain; charset=utf-8";
+  if (challenge) headers["www-authenticate"] = 'Basic realm="paddock"';
   // Errors repeat what the caller sent.
   if (status !== 200) headers["x-content-type-options"] = "nosniff";
   response.writeHead(status, headers).end(body);

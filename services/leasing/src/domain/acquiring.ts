@@ -70,7 +70,7 @@ function announce(tx: Transaction, lease: WaitingLease): void {
 /** Awards the request if those ahead leave enough for it. Otherwise returns what it lacks. */
 export function takeTurn(tx: Transaction, lease: WaitingLease): LiveLease | Clause[] {
   if (lease.offer) return takeOffer(tx, lease);
-  if (needsCharge(lease)) return [];
+  if (needsCharge(lease) || tx.fleet.recovery) return [];
   const share = shareOf(tx.fleet, lease);
   const shortfalls = lease.clauses.flatMap((clause, index) => {
     const count = clause.count - (share[index]?.length ?? 0);

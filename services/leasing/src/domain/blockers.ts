@@ -5,6 +5,7 @@ import { suitsNewNode } from "./demand.ts";
 import { isStalled } from "./feasibility.ts";
 import type { Fleet } from "./fleet.ts";
 import { type Clause, needsCharge, type WaitingLease } from "./lease.ts";
+import { recoveryBlocker } from "./recovery.ts";
 import { ON_STANDBY } from "./refusals.ts";
 import { isIdleIn, isRetiring, type Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
@@ -18,6 +19,7 @@ export interface Ahead {
 
 export function blockerOf(fleet: Fleet, waiter: WaitingLease, ahead: Ahead): Blocker {
   if (fleet.onStandby) return { reason: "STANDBY", message: ON_STANDBY.message, ref: "" };
+  if (fleet.recovery) return recoveryBlocker(fleet.recovery);
   return (
     neighbour(fleet, waiter) ??
     outOfService(fleet, waiter) ??

@@ -6,6 +6,8 @@ import type { Fleet } from "./fleet.ts";
 import { grantByName } from "./granting.ts";
 import { heartbeat, isOverdue } from "./holding.ts";
 import { type HeldLease, isOwnLease, type LiveLease } from "./lease.ts";
+import { mayKnowOwner, notOwner, type Reach } from "./reach.ts";
+import { checkRecovered } from "./recovery.ts";
 import { isRefused, refuse, type Refused, resourceNotFound } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
 import { oldestFirst } from "./stock.ts";
@@ -63,6 +65,8 @@ export function acquireByState(
   names: readonly string[],
   asking: Asking,
 ): Resource[] | Refused {
+  const refusal = checkRecovered(tx.fleet);
+  if (refusal) return refusal;
   const idle: Resource[] = [];
   for (const name of new Set(names)) {
     const [resource] = tx.fleet.idle({ name, count: 1 }, asking.state);
@@ -86,8 +90,9 @@ export function acquireByState(
 export function releaseByName(
   tx: Transaction,
   { name, owner, state }: { name: string; owner: string; state: string },
+  reach: Reach,
 ): Refused | undefined {
-  const lease = leaseOfOwner(tx, name, owner);
+  const lease = leaseOfOwner(tx, name, owner, reach);
   if (isRefused(lease)) return lease;
   releaseOne(tx, lease, name, state);
   return undefined;
@@ -97,8 +102,9 @@ export function updateByName(
   tx: Transaction,
   { name, owner, state }: { name: string; owner: string; state: string },
   patch: UserData,
+  reach: Reach,
 ): Refused | undefined {
-  const lease = leaseOfOwner(tx, name, owner);
+  const lease = leaseOfOwner(tx, name, owner, reach);
   if (isRefused(lease)) return lease;
   const resource = tx.fleet.resource(name);
   if (resource.state !== state) {
@@ -109,11 +115,19 @@ export function updateByName(
   return refusal;
 }
 
-function leaseOfOwner(tx: Transaction, name: string, owner: string): HeldLease | Refused {
+/** A mismatch names the owner only to a caller who may know it. */
+function leaseOfOwner(
+  tx: Transaction,
+  name: string,
+  owner: string,
+  reach: Reach,
+): HeldLease | Refused {
   const resource = tx.fleet.resources.get(name);
   if (!resource) return resourceNotFound(name);
   const found = tx.fleet.leaseOn(resource);
-  const lease = found && !isOverdue(found, tx.nowMs) ? found : undefined;
-  if (lease?.owner === owner && !isOwnLease(lease)) return lease;
-  return refuse("OWNER_MISMATCH", `"${name}" has another holder`, { owner: lease?.owner ?? "" });
+  const lease = found && !isOverdue(tx.fleet, found, tx.nowMs) ? found : undefined;
+  if (lease?.owner === owner && !isOwnLease(lease))
+    return reach(lease) ? lease : notOwner(lease.id);
+  const details = !lease || mayKnowOwner(lease, reach) ? { owner: lease?.owner ?? "" } : undefined;
+  return refuse("OWNER_MISMATCH", `"${name}" has another holder`, details);
 }

@@ -8,6 +8,7 @@ import { grantByName } from "./granting.ts";
 import { type HeldLease, isOwnLease } from "./lease.ts";
 import { LIMITS } from "./limits.ts";
 import { withdrawOfferOn } from "./offers.ts";
+import { recoveryBlocker } from "./recovery.ts";
 import { STATE } from "./states.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -56,6 +57,7 @@ export function releaseClaim(tx: Transaction, id: Pick<Claim, "owner" | "name">)
 
 /** Gives each claimed resource that nobody holds to its oldest claim. */
 export function serveClaims(tx: Transaction): void {
+  if (tx.fleet.recovery) return;
   for (const name of tx.fleet.claimed.idle) {
     const resource = tx.fleet.resource(name);
     const [claim] = tx.fleet.claimed.on(name);
@@ -68,6 +70,8 @@ export function serveClaims(tx: Transaction): void {
 
 export function standingOf(fleet: Fleet, claim: Claim): Standing {
   const holder = fleet.resources.get(claim.resource)?.holder;
+  // Whatever is idle, or missing, may have a holder whom the backup does not know.
+  if (!holder && fleet.recovery) return { claim, blocker: recoveryBlocker(fleet.recovery) };
   if (!holder || leaseUnder(fleet, claim)) return { claim, leaseId: holder?.leaseId };
   const message = `${claim.resource} is leased to ${holder.owner}`;
   return { claim, blocker: { reason: "RESOURCE_HELD", message, ref: `lease/${holder.leaseId}` } };
@@ -80,7 +84,7 @@ function leaseUnder(fleet: Fleet, claim: Claim): HeldLease | undefined {
 }
 
 /** Tells a resource's holder of a claim, or that there is no longer one. */
-function giveNotice(tx: Transaction, name: string): void {
+export function giveNotice(tx: Transaction, name: string): void {
   const { fleet } = tx;
   const resource = fleet.resources.get(name);
   const held = resource && fleet.leaseOn(resource);

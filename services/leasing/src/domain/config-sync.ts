@@ -119,9 +119,9 @@ function adopt(
   changeResource(tx, old, { ...wanted, leaving: undefined, updatedAtMs: old.updatedAtMs });
 }
 
-/** Removes a resource now or, if it is held, when it is released. */
+/** Removes a resource now or, if it is or may be held, when it is released. */
 function dismiss(tx: Transaction, old: Resource, successor: NewResource | undefined): void {
-  if (!old.holder) {
+  if (!old.holder && !tx.fleet.recovery) {
     discard(tx, old);
     if (successor) addResource(tx, successor);
   } else if (!sameJson(old.leaving, { successor })) {

@@ -17,6 +17,7 @@ const DEADLINES_PER_BATCH = 1000;
 /** When time alone next changes the fleet. */
 export function nextDeadline(fleet: Fleet): number {
   if (fleet.onStandby) return Infinity;
+  if (fleet.recovery) return fleet.recovery.endsAtMs;
   const lease = fleet.leaseDeadlines.first();
   const retirementMs = fleet.retirements.first()?.expiresAtMs ?? Infinity;
   return Math.min(lease ? deadlineOf(lease) : Infinity, retirementMs);
@@ -24,6 +25,7 @@ export function nextDeadline(fleet: Fleet): number {
 
 export function meetDeadlines(tx: Transaction): void {
   const { fleet, nowMs } = tx;
+  if (fleet.isFrozen) return;
   for (let met = 0; met < DEADLINES_PER_BATCH && nextDeadline(fleet) <= nowMs; met++) {
     const lease = fleet.leaseDeadlines.first();
     const resource = fleet.retirements.first();

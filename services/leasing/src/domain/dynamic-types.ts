@@ -4,18 +4,26 @@ import type { Fleet } from "./fleet.ts";
 import { checkEtag, managedByConfig } from "./inventory.ts";
 import { badField, isRefused, refuse, type Refused } from "./refusals.ts";
 import type { DynamicType } from "./resource.ts";
-import { changeResource } from "./stocking.ts";
+import { changeResource, editBy } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
 
 type Definition = Omit<DynamicType, "updatedAtMs" | "version">;
 
 /** Creates or changes a dynamic type. Its resources follow when the fleet next settles. */
 export function defineType(tx: Transaction, definition: Definition): DynamicType {
-  const { name, origin, lifeCycle, removing } = definition;
+  const { name, origin, lifeCycle, removing, lastEdit } = definition;
   const old = tx.fleet.dynamicTypes.get(name);
   if (old && sameJson(old, { ...old, origin, lifeCycle, removing })) return old;
   const version = (old?.version ?? 0) + 1;
-  const dynamicType = { name, origin, lifeCycle, removing, updatedAtMs: tx.nowMs, version };
+  const dynamicType = {
+    name,
+    origin,
+    lifeCycle,
+    removing,
+    lastEdit,
+    updatedAtMs: tx.nowMs,
+    version,
+  };
   tx.fleet.dynamicTypes.put(dynamicType);
   tx.emit({ entity: "type", verb: old ? "updated" : "created", dynamicType });
   tx.stirred.add(name);
@@ -43,7 +51,8 @@ export function createType(
   if (tx.fleet.dynamicTypes.get(name)) {
     return refuse("ALREADY_EXISTS", `a dynamic type "${name}" exists: update it instead`);
   }
-  return check(tx.fleet, name, lifeCycle) ?? defineType(tx, { name, origin: "api", lifeCycle });
+  const definition = { name, origin: "api", lifeCycle, lastEdit: editBy(tx, "created") } as const;
+  return check(tx.fleet, name, lifeCycle) ?? defineType(tx, definition);
 }
 
 export function updateType(
@@ -55,13 +64,14 @@ export function updateType(
   const old = changeable(tx.fleet, name, etag);
   if (isRefused(old)) return old;
   const lifeCycle = { ...old.lifeCycle, ...change };
-  return check(tx.fleet, name, lifeCycle) ?? defineType(tx, { ...old, lifeCycle });
+  const lastEdit = editBy(tx, "updated");
+  return check(tx.fleet, name, lifeCycle) ?? defineType(tx, { ...old, lifeCycle, lastEdit });
 }
 
 export function deleteType(tx: Transaction, name: string, etag: string): Refused | undefined {
   const old = changeable(tx.fleet, name, etag);
   if (isRefused(old)) return old;
-  defineType(tx, { ...old, removing: true });
+  defineType(tx, { ...old, removing: true, lastEdit: editBy(tx, "deleted") });
   return undefined;
 }
 

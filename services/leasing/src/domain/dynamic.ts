@@ -41,14 +41,18 @@ export function grow(tx: Transaction, dynamicType: DynamicType, count: number): 
   const added = Math.max(0, Math.min(count, room));
   const state = tx.fleet.policy(type).setup ? STATE.dirty : initialState;
   for (let index = 0; index < added; index++) {
-    const name = tx.newResourceName();
+    const name = tx.newResourceName(type);
     addResource(tx, { name, type, state, origin: "dynamic", labels }, { initialState });
   }
   return added;
 }
 
-export function retireResource(tx: Transaction, resource: Resource): Resource {
-  return changeResource(tx, resource, { state: STATE.toBeDeleted, failure: undefined });
+export function retireResource(
+  tx: Transaction,
+  resource: Resource,
+  lastEdit = resource.lastEdit,
+): Resource {
+  return changeResource(tx, resource, { state: STATE.toBeDeleted, failure: undefined, lastEdit });
 }
 
 function retireExcess(tx: Transaction, type: string, maxCount: number): void {

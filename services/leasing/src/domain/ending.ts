@@ -9,6 +9,7 @@ import {
   type WaitEnd,
   type WaitingLease,
 } from "./lease.ts";
+import { confirm } from "./recovery.ts";
 import type { Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
 import {
@@ -41,7 +42,8 @@ export interface Ending {
 }
 
 export function endHold(tx: Transaction, held: HeldLease, ending: Ending): EndedLease {
-  const lease = ended(tx, held, ending.reason);
+  if (ending.reason !== "replaced") confirm(tx, held);
+  const lease = ended(tx, held, ending);
   const resources = held.resources.map(({ name }) => vacate(tx, held, name, ending));
   tx.fleet.leases.delete(held.id);
   tx.archive(lease);
@@ -57,10 +59,11 @@ export function releaseOne(tx: Transaction, held: HeldLease, name: string, state
     endHold(tx, held, { reason: "released", state });
     return;
   }
+  confirm(tx, held);
   const resource = vacate(tx, held, name, { reason: "released", state });
   const lease = { ...held, resources: kept, notice: tx.fleet.claimed.noticeFor(kept) };
   tx.fleet.leases.put(lease);
-  tx.archive(ended(tx, held, "released"), [resource]);
+  tx.archive(ended(tx, held, { reason: "released" }), [resource]);
   const resources = kept.map((each) => tx.fleet.resource(each.name));
   tx.emit({ entity: "lease", verb: "updated", lease, resources });
   tx.emit({ entity: "resource", verb: "updated", resource });
@@ -74,6 +77,7 @@ export function endWait(tx: Transaction, waiter: WaitingLease, endReason: WaitEn
     ...requestOf(waiter),
     endedAtMs: tx.nowMs,
     endReason,
+    endedBy: tx.cause.caller,
   };
   tx.fleet.leases.delete(waiter.id);
   for (const { type } of waiter.clauses) tx.stirred.add(type);
@@ -114,8 +118,9 @@ export function releaseMasonParts(tx: Transaction, parent: string): void {
   for (const part of parts) changeResource(tx, part, { state: returnStateOf(tx.fleet, part) });
 }
 
-function ended(tx: Transaction, held: HeldLease, endReason: HoldEnd): EndedLease {
-  const lease: EndedLease = { endedAtMs: tx.nowMs, endReason, ...held, phase: "ended" };
+function ended(tx: Transaction, held: HeldLease, { reason: endReason, cause }: Ending): EndedLease {
+  const { caller: endedBy } = cause ?? tx.cause;
+  const lease: EndedLease = { endedAtMs: tx.nowMs, endReason, endedBy, ...held, phase: "ended" };
   return held.notice ? { ...lease, revocation: revocationOf(held), notice: undefined } : lease;
 }
 
@@ -126,8 +131,7 @@ function vacate(
   { reason, state, change }: Ending,
 ): Resource {
   const resource = tx.fleet.resource(name);
-  const asked = state ?? returnState ?? returnStateOf(tx.fleet, resource);
-  const next = asked === STATE.dirty && staysClean(tx.fleet, resource) ? STATE.free : asked;
+  const next = stateAfterUse(tx.fleet, resource, state ?? returnState);
   const dynamicType = resource.origin === "dynamic" && tx.fleet.dynamicTypes.get(resource.type);
   const lifespanMs = dynamicType ? dynamicType.lifeCycle.lifespanMs : undefined;
   const idleUntilMs = lifespanMs === undefined ? undefined : tx.nowMs + lifespanMs;
@@ -144,14 +148,23 @@ function vacate(
   });
 }
 
+export function stateAfterUse(
+  fleet: Fleet,
+  resource: Resource,
+  asked = returnStateOf(fleet, resource),
+): string {
+  return asked === STATE.dirty && staysClean(fleet, resource) ? STATE.free : asked;
+}
+
 /** Clients leave resources dirty by default, which would empty a pool that nothing cleans. */
 function staysClean(fleet: Fleet, { node, type, initialState, holder }: Resource): boolean {
-  const wasInUse = node !== undefined && holder?.takenFrom === STATE.free;
+  const wasInUse = node !== undefined && (holder?.takenFrom ?? STATE.free) === STATE.free;
   return wasInUse && initialState === STATE.free && !fleet.policy(type).clean;
 }
 
 export function finishLeaving(tx: Transaction, resource: Resource): void {
-  if (!resource.leaving) return;
+  // During a recovery it may yet be reclaimed.
+  if (!resource.leaving || tx.fleet.recovery) return;
   discard(tx, resource);
   if (resource.leaving.successor) addResource(tx, resource.leaving.successor);
 }

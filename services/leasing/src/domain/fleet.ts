@@ -12,6 +12,7 @@ import {
   type WaitingLease,
 } from "./lease.ts";
 import { Queue } from "./queue.ts";
+import type { Reclaim, Recovery } from "./recovery.ts";
 import {
   type DynamicType,
   isIdleIn,
@@ -43,6 +44,9 @@ export class Fleet {
   readonly claims: Table<Claim>;
   readonly policies: Table<{ readonly type: string; readonly policy: Policy }>;
   readonly migrationTable: Table<Migration>;
+  readonly recoveryTable: Table<Recovery>;
+  /** Empty but during a recovery. */
+  readonly reclaims: Table<Reclaim>;
 
   readonly queue = new Queue((name, state) => {
     const resource = this.resources.get(name);
@@ -103,6 +107,18 @@ export class Fleet {
       () => (this.makeUp += 1),
     );
     this.migrationTable = memory.table("migration", () => "state");
+    this.recoveryTable = memory.table("reclaim_window", () => "state");
+    this.reclaims = memory.table("reclaims", ({ resource }) => resource);
+  }
+
+  /** Set from a restore until holders have had time to reclaim. */
+  get recovery(): Recovery | undefined {
+    return this.recoveryTable.get("state");
+  }
+
+  /** Nothing is granted, no step starts and no deadline is met. */
+  get isFrozen(): boolean {
+    return this.onStandby || this.recovery !== undefined;
   }
 
   get migration(): Migration {

@@ -1,6 +1,13 @@
-import type { Cause } from "@paddock/runtime/cause";
+import { type Cause, PADDOCK } from "@paddock/runtime/cause";
 import type { Fleet } from "./fleet.ts";
-import { type HeldLease, type LeaseRequest, type Request, requestOf } from "./lease.ts";
+import {
+  type Clause,
+  type HeldLease,
+  type LeaseRequest,
+  type Request,
+  requestOf,
+} from "./lease.ts";
+import { LIMITS } from "./limits.ts";
 import type { Holder, Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
 import { writeResource } from "./stocking.ts";
@@ -9,6 +16,19 @@ import type { Transaction } from "./transaction.ts";
 
 export function newRequest(tx: Transaction, request: LeaseRequest): Request {
   return { id: tx.newLeaseId(), caller: tx.cause.caller, createdAtMs: tx.nowMs, ...request };
+}
+
+/** For the `needs` of a dynamic resource. */
+export function partsRequest(parent: string, clauses: readonly Clause[]): LeaseRequest {
+  return {
+    source: { kind: "needs", parent },
+    owner: PADDOCK.caller.name,
+    clauses,
+    state: STATE.free,
+    heldState: STATE.leased,
+    // Ahead of every caller: one that waits for a resource and for its parts' type would deadlock.
+    priority: LIMITS.priority + 1,
+  };
 }
 
 export function holderOf(fleet: Fleet, request: Request, resource: Resource): Holder {
@@ -24,8 +44,11 @@ export function holderOf(fleet: Fleet, request: Request, resource: Resource): Ho
 
 interface Occasion {
   readonly cause?: Cause;
-  /** In the past for an imported lease. */
+  /** In the past for a lease that is imported or reclaimed. */
   readonly atMs?: number;
+  readonly reclaimed?: true;
+  /** The one that its holder already has. */
+  readonly token?: number;
 }
 
 /** The only way that a lease comes to hold resources: idle ones, or those that it was offered. */
@@ -33,7 +56,7 @@ export function grant(
   tx: Transaction,
   request: Request,
   idle: readonly Resource[],
-  { cause = tx.cause, atMs = tx.nowMs }: Occasion = {},
+  { cause = tx.cause, atMs = tx.nowMs, reclaimed, token }: Occasion = {},
 ): HeldLease {
   const resources = idle.map((resource) => {
     const holder = resource.holder ?? holderOf(tx.fleet, request, resource);
@@ -46,10 +69,11 @@ export function grant(
   const lease: HeldLease = {
     phase: "held",
     ...requestOf(request),
-    token: tx.nextNumber(),
+    token: token ?? tx.nextNumber(),
+    reclaimedAtMs: reclaimed && tx.nowMs,
     tainted: resources.some(({ holder }) => holder?.pin?.exclusive) || undefined,
     ...held,
-    ...termsOf(tx.fleet, request, held, atMs),
+    ...termsOf(tx.fleet, request, held, reclaimed ? tx.nowMs : atMs),
   };
   tx.fleet.leases.put(lease);
   tx.emit({ entity: "lease", verb: "granted", lease, resources }, cause);
@@ -60,13 +84,12 @@ export function grant(
 export function grantByName(
   tx: Transaction,
   resource: Resource,
-  request: Pick<LeaseRequest, "source" | "owner" | "state" | "heldState">,
+  request: Pick<LeaseRequest, "source" | "owner" | "state" | "heldState"> &
+    Partial<Pick<Request, "caller">>,
   { cause = tx.cause, atMs = tx.nowMs }: Occasion = {},
 ): HeldLease {
   const clauses = [{ type: resource.type, name: resource.name, count: 1 }];
   const asked = newRequest(tx, { clauses, priority: 0, ...request });
-  return grant(tx, { ...asked, caller: cause.caller, createdAtMs: atMs }, [resource], {
-    cause,
-    atMs,
-  });
+  const caller = request.caller ?? cause.caller;
+  return grant(tx, { ...asked, caller, createdAtMs: atMs }, [resource], { cause, atMs });
 }

@@ -9,8 +9,17 @@ import {
   type LiveLease,
   reasonAtDeadline,
 } from "./lease.ts";
-import { badField, isRefused, leaseNotFound, refuse, type Refused } from "./refusals.ts";
-import type { Resource, UserData } from "./resource.ts";
+import type { Reach } from "./reach.ts";
+import { checkRecovered, confirm, isConfirmed, recovering } from "./recovery.ts";
+import {
+  badField,
+  isRefused,
+  leaseNotFound,
+  refuse,
+  type Refused,
+  resourceNotFound,
+} from "./refusals.ts";
+import type { UserData } from "./resource.ts";
 import { writeResource } from "./stocking.ts";
 import { checkTtl, termsOf } from "./terms.ts";
 import type { Transaction } from "./transaction.ts";
@@ -22,7 +31,7 @@ const ENDINGS: Record<EndedLease["endReason"], string> = {
   "max-hold": "reached its type's maximum hold",
   revoked: "was revoked",
   reset: "was taken back by a reset",
-  replaced: "was replaced by an import",
+  replaced: "was replaced by an import, or by a later holder after a restore",
   "node-gone": "held a node that was deleted, or left its pool",
   cancelled: "was withdrawn",
   "timed-out": "timed out in the queue",
@@ -36,13 +45,24 @@ export function leaseEnded(id: string, endReason: EndedLease["endReason"], why =
 }
 
 /** The deadline decides, so a sweep that is running late cannot revive a lease. */
-export function isOverdue(lease: HeldLease, nowMs: number): boolean {
-  return nowMs >= deadlineOf(lease);
+export function isOverdue(fleet: Fleet, lease: HeldLease, nowMs: number): boolean {
+  return nowMs >= deadlineOf(lease) && !fleet.isFrozen;
 }
 
-export function isCurrentToken(fleet: Fleet, on: Resource, token: number, nowMs: number): boolean {
-  const lease = fleet.leaseOn(on);
-  return lease?.token === token && (fleet.onStandby || !isOverdue(lease, nowMs));
+export function isCurrentToken(
+  fleet: Fleet,
+  name: string,
+  token: number,
+  nowMs: number,
+): boolean | Refused {
+  const { recovery } = fleet;
+  const resource = fleet.resources.get(name);
+  const lease = resource && fleet.leaseOn(resource);
+  const current = lease?.token === token && !isOverdue(fleet, lease, nowMs);
+  // Until a holder speaks up, only a token that was stale in the backup is known to be so.
+  const inDoubt = recovery && (current || token > recovery.lastToken);
+  if (inDoubt && !(lease && isConfirmed(fleet, lease))) return recovering(recovery);
+  return resource ? current : resourceNotFound(name);
 }
 
 /** A lease that a caller may act on. */
@@ -53,7 +73,7 @@ function liveLease(tx: Transaction, id: string): LiveLease | Refused {
     const message = `lease ${id} is Paddock's own, and ends with the step, resource or claim that it serves`;
     return refuse("MANAGED_BY_PADDOCK", message, { lease: id });
   }
-  const overdue = lease.phase === "held" && isOverdue(lease, tx.nowMs);
+  const overdue = lease.phase === "held" && isOverdue(tx.fleet, lease, tx.nowMs);
   return overdue ? leaseEnded(id, reasonAtDeadline(lease)) : lease;
 }
 
@@ -82,6 +102,7 @@ export function heartbeat(tx: Transaction, held: HeldLease): HeldLease {
   };
   if (ttlMs !== undefined || held.ttlMs !== undefined) tx.fleet.leases.put(lease);
   for (const { name } of held.resources) writeResource(tx, tx.fleet.resource(name), {});
+  confirm(tx, lease);
   return lease;
 }
 
@@ -126,18 +147,21 @@ export function revoke(
   return lease;
 }
 
-/** Boskos' reset. Returns the former owner of each resource that it took back. */
+/** Boskos' reset, of the leases within reach. Returns each resource's former owner. */
 export function reset(
   tx: Transaction,
   stale: { type: string; state: string; idleMs: number },
   targetState: string | undefined,
-): Record<string, string> {
+  reach: Reach,
+): Record<string, string> | Refused {
+  const refusal = checkRecovered(tx.fleet);
+  if (refusal) return refusal;
   const leases = new Set<HeldLease>();
   for (const resource of tx.fleet.matching({ type: stale.type, count: 1 })) {
     const lease = resource.state === stale.state && tx.fleet.leaseOn(resource);
     const idle = tx.nowMs - resource.updatedAtMs >= stale.idleMs;
     // Paddock's own leases send no heartbeats: their steps have timeouts instead.
-    if (lease && idle && !isOwnLease(lease)) leases.add(lease);
+    if (lease && idle && !isOwnLease(lease) && reach(lease)) leases.add(lease);
   }
   for (const lease of leases) endHold(tx, lease, { reason: "reset", state: targetState });
   return Object.fromEntries(

@@ -15,6 +15,7 @@ export interface Hold {
   readonly grantedAtMs: number;
   readonly endedAtMs?: number;
   readonly endReason?: EndedLease["endReason"];
+  readonly endedBy?: Caller | undefined;
 }
 
 export type HoldKey = Pick<Hold, "token" | "resource">;

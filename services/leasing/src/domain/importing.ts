@@ -1,5 +1,6 @@
 // Taking over Boskos' state, with jobs running.
 import { sameJson } from "@paddock/kube/json";
+import type { Caller } from "@paddock/runtime/cause";
 import { syncConfig } from "./config-sync.ts";
 import type { FleetConfig, LifeCycle } from "./config.ts";
 import { defineType } from "./dynamic-types.ts";
@@ -8,9 +9,11 @@ import type { Fleet } from "./fleet.ts";
 import { grantByName } from "./granting.ts";
 import type { HeldLease } from "./lease.ts";
 import { exported, resume } from "./migration.ts";
+import { finishRecovery } from "./recovering.ts";
+import { checkRecovered } from "./recovery.ts";
 import { isRefused, refuse, type Refused } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
-import { STATE } from "./states.ts";
+import { STATE, takenFromOf } from "./states.ts";
 import { abandonSteps } from "./step-results.ts";
 import { addResource, changeResource, removeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
@@ -30,6 +33,8 @@ export interface ImportedResource {
 export interface Import {
   readonly resources: readonly ImportedResource[];
   readonly dynamicTypes: readonly { readonly name: string; readonly lifeCycle: LifeCycle }[];
+  /** Who holds its leases. Boskos knew them by their owners alone. */
+  readonly holder: Caller;
 }
 
 export interface ImportReport {
@@ -46,6 +51,10 @@ export function importFleet(
   config: FleetConfig | undefined,
 ): ImportReport | Refused {
   const { fleet } = tx;
+  // A fleet that was restored on standby has granted nothing, and the import has the truth.
+  if (fleet.onStandby) finishRecovery(tx, { nothingLost: true });
+  const tooSoon = checkRecovered(fleet);
+  if (tooSoon) return tooSoon;
   abandonSteps(tx);
   for (const lease of fleet.leases.values())
     if (lease.phase === "waiting") withdrawOffer(tx, lease);
@@ -77,7 +86,7 @@ export function importFleet(
     const kept = fleet.resources.get(resource.name);
     if (kept?.node) continue;
     if (kept) catchUp(tx, kept, { ...resource, userData });
-    else load(tx, { ...resource, userData }, ours.get(resource.name));
+    else load(tx, { ...resource, userData }, ours.get(resource.name), incoming.holder);
   }
 
   const loaded = new Set(fleet.resourceNames);
@@ -145,7 +154,12 @@ function catchUp(tx: Transaction, kept: Resource, from: ImportedResource): void 
 }
 
 /** `was` is what had this name here before, and knows what Boskos has no place for. */
-function load(tx: Transaction, from: ImportedResource, was: Resource | undefined): void {
+function load(
+  tx: Transaction,
+  from: ImportedResource,
+  was: Resource | undefined,
+  caller: Caller,
+): void {
   const { name, type, state, owner, userData, expiresAtMs, updatedAtMs = tx.nowMs } = from;
   const lifeCycle = tx.fleet.dynamicTypes.get(type)?.lifeCycle;
   const same = was?.type === type ? was : undefined;
@@ -156,11 +170,11 @@ function load(tx: Transaction, from: ImportedResource, was: Resource | undefined
   const rest = { updatedAtMs, expiresAtMs, initialState, setUp: same?.setUp };
   const resource = addResource(tx, { name, type, state, origin, labels, userData }, rest);
   if (owner === "") return;
-  const takenFrom = state === STATE.cleaning ? STATE.dirty : STATE.free;
   const request = {
     source: { kind: "boskos" },
     owner,
-    state: takenFrom,
+    caller,
+    state: takenFromOf(state),
     heldState: state,
   } as const;
   grantByName(tx, resource, request, { atMs: Math.min(updatedAtMs, tx.nowMs) });

@@ -4,6 +4,7 @@ import type { Labels } from "./config.ts";
 import { retireResource } from "./dynamic.ts";
 import { discard } from "./ending.ts";
 import { LIMITS } from "./limits.ts";
+import { checkRecovered } from "./recovery.ts";
 import { isRefused, refuse, type Refused, resourceNotFound } from "./refusals.ts";
 import {
   type DynamicType,
@@ -14,7 +15,7 @@ import {
   type UserData,
 } from "./resource.ts";
 import { STATE } from "./states.ts";
-import { addResource, changeResource } from "./stocking.ts";
+import { addResource, changeResource, editBy } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
 import { mergeUserData } from "./user-data.ts";
 
@@ -53,7 +54,8 @@ export function createResource(
     );
   }
   const userData = mergeUserData({}, spec.userData ?? {}, "resource.user_data");
-  return isRefused(userData) ? userData : addResource(tx, { ...spec, userData, origin: "api" });
+  if (isRefused(userData)) return userData;
+  return addResource(tx, { ...spec, userData, origin: "api" }, { lastEdit: editBy(tx, "created") });
 }
 
 export function updateResource(
@@ -71,9 +73,11 @@ export function updateResource(
     const message = `the labels of "${name}" come from its type's definition: change them there`;
     return refuse("MANAGED_BY_CONFIG", message);
   }
-  if (state === resource.state) return changeResource(tx, resource, { labels, userData });
-  const change = { state, labels, userData, failure: undefined };
-  return stillHeld(resource) ?? changeResource(tx, resource, change);
+  const change = { labels, userData, lastEdit: editBy(tx, "updated") };
+  if (state === resource.state) return changeResource(tx, resource, change);
+  return (
+    stillHeld(resource) ?? changeResource(tx, resource, { ...change, state, failure: undefined })
+  );
 }
 
 /** A dynamic resource is retired instead, so that it is torn down first. */
@@ -84,10 +88,14 @@ export function deleteResource(tx: Transaction, name: string, etag: string): Ref
     const message = `"${name}" is a node of pool ${resource.node.pool}, and goes when the node does`;
     return refuse("MANAGED_BY_CONFIG", message);
   }
-  const refusal = resource.origin === "config" ? managedByConfig(name) : stillHeld(resource);
+  const refusal =
+    resource.origin === "config"
+      ? managedByConfig(name)
+      : (stillHeld(resource) ?? checkRecovered(tx.fleet));
   if (refusal) return refusal;
   // Deleting one that is already retiring is how an operator gives up on its tear-down.
-  if (resource.origin === "dynamic" && !isRetiring(resource)) retireResource(tx, resource);
+  if (resource.origin === "dynamic" && !isRetiring(resource))
+    retireResource(tx, resource, editBy(tx, "deleted"));
   else discard(tx, resource);
   return undefined;
 }
@@ -99,5 +107,6 @@ export function liftQuarantine(tx: Transaction, name: string): Resource | Refuse
     return refuse("NOT_QUARANTINED", `"${name}" is ${resource.state}, so there is nothing to lift`);
   }
   const state = isRetiring(resource) ? STATE.toBeDeleted : STATE.dirty;
-  return stillHeld(resource) ?? changeResource(tx, resource, { state, failure: undefined });
+  const change = { state, failure: undefined, lastEdit: editBy(tx, "quarantine-lifted") };
+  return stillHeld(resource) ?? changeResource(tx, resource, change);
 }

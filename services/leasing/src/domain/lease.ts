@@ -35,6 +35,7 @@ export interface LeaseRequest {
 
 export interface Request extends LeaseRequest {
   readonly id: string;
+  /** Its holder. The owner is only a label. */
   readonly caller: Caller;
   readonly createdAtMs: number;
 }
@@ -74,6 +75,8 @@ export interface Grant {
   readonly notice?: Notice;
   /** It holds a node that is tainted for it. */
   readonly tainted?: true;
+  /** Its holder took it back after a restore. */
+  readonly reclaimedAtMs?: number;
 }
 
 /** A claim waits for one of the lease's resources. Unlike a revocation, this can be withdrawn. */
@@ -102,6 +105,8 @@ export interface EndedLease extends Request, Partial<Grant> {
   readonly phase: "ended";
   readonly endedAtMs: number;
   readonly endReason: HoldEnd | WaitEnd;
+  /** Unset in history from before it was recorded. */
+  readonly endedBy?: Caller;
 }
 
 export type LiveLease = WaitingLease | HeldLease;
@@ -128,7 +133,7 @@ export function requestOf(lease: Request): Request {
   };
 }
 
-export function isOwnLease({ source }: LeaseRequest): boolean {
+export function isOwnLease({ source }: Pick<LeaseRequest, "source">): boolean {
   return source.kind === "step" || source.kind === "needs" || source.kind === "claim";
 }
 

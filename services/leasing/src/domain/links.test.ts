@@ -9,6 +9,7 @@ import { release } from "./holding.ts";
 import { revocationOf } from "./lease.ts";
 import { barNode, mirrorNode, mirrorPool } from "./nodes.ts";
 import { notePin } from "./offers.ts";
+import { EVERY_LEASE } from "./reach.ts";
 import { QueueReport } from "./status.ts";
 import { finishStep } from "./step-results.ts";
 import { startSteps } from "./step-starts.ts";
@@ -329,7 +330,9 @@ describe("claims", () => {
     const lease = hold({ type: "gpu", count: 2 });
     claim("a", { revokeAtMs: 1e15 });
     expect(now(lease).notice.resource).toBe("a");
-    world.decide((tx) => releaseByName(tx, { name: "a", owner: lease.owner, state: "free" }));
+    world.decide((tx) =>
+      releaseByName(tx, { name: "a", owner: lease.owner, state: "free" }, EVERY_LEASE),
+    );
     expect(revocationOf(now(lease))).toBeUndefined();
     expect(fleet.resource("a").holder.owner).toBe("mx");
   });

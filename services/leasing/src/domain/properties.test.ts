@@ -9,6 +9,7 @@ import { Fleet } from "./fleet.ts";
 import { release, renew, reset, revoke } from "./holding.ts";
 import { updateResource } from "./inventory.ts";
 import { Matching, seated } from "./matching.ts";
+import { EVERY_LEASE } from "./reach.ts";
 
 const SEEDS = [1, 2, 3, 4];
 const STEPS = 1500;
@@ -57,7 +58,8 @@ function play(world, dice) {
     clean: () => decide((tx) => updateResource(tx, name, "", { state: "free" })),
     renew: () => decide((tx) => renew(tx, id, undefined)),
     revoke: () => decide((tx) => revoke(tx, id, dice.pick([0, 3000]), "")),
-    reset: () => decide((tx) => reset(tx, { type, state: "busy", idleMs: 5000 }, "free")),
+    reset: () =>
+      decide((tx) => reset(tx, { type, state: "busy", idleMs: 5000 }, "free", EVERY_LEASE)),
     detach: () => decide((tx) => detach(tx, id, "m")),
     attach: () =>
       fleet.leases.get(id)?.source.kind === "grpc" && decide((tx) => attach(tx, id, "m")),

@@ -12,9 +12,12 @@ export type Reason =
   | "MANAGED_BY_CONFIG"
   | "MANAGED_BY_PADDOCK"
   | "NAMESPACE_REQUIRED"
+  | "NOT_OWNER"
   | "NOT_QUARANTINED"
   | "OWNER_MISMATCH"
   | "QUEUE_FULL"
+  | "RECLAIM_REFUSED"
+  | "RECOVERING"
   | "RESOURCE_HELD"
   | "RESOURCE_NOT_FOUND"
   | "RESOURCES_BUSY"
@@ -44,6 +47,11 @@ export function resourceNotFound(name: string): Refused {
 
 export function leaseNotFound(id: string): Refused {
   const message = `there is no lease "${id}": \`paddock lease list\` lists the live ones`;
+  return refuse("LEASE_NOT_FOUND", message, { lease: id });
+}
+
+export function leaseLost(id: string): Refused {
+  const message = `there is no lease "${id}" in the backup that leasing was restored from: if it is still held, reclaim it with its receipt`;
   return refuse("LEASE_NOT_FOUND", message, { lease: id });
 }
 

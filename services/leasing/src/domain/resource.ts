@@ -1,4 +1,4 @@
-import type { Blocker, Cause } from "@paddock/runtime/cause";
+import type { Blocker, Caller, Cause } from "@paddock/runtime/cause";
 import type { Labels, LifeCycle, Mirror, StepName } from "./config.ts";
 import { isFinalState, STATE } from "./states.ts";
 
@@ -27,6 +27,14 @@ export interface Resource {
   readonly node?: NodeFacts;
   /** The trace that made it dirty, which its next step joins. */
   readonly trace?: Cause["trace"];
+  readonly lastEdit?: Edit;
+}
+
+/** Who changed a resource or a dynamic type through the API. */
+export interface Edit {
+  readonly action: "created" | "updated" | "quarantine-lifted" | "deleted";
+  readonly caller: Caller;
+  readonly atMs: number;
 }
 
 export interface NodeFacts {
@@ -91,6 +99,7 @@ export interface DynamicType {
   readonly lifeCycle: LifeCycle;
   /** It goes with its last resource. */
   readonly removing?: true;
+  readonly lastEdit?: Edit;
   readonly updatedAtMs: number;
   readonly version: number;
 }

@@ -13,7 +13,7 @@ import type { Transaction } from "./transaction.ts";
  */
 export function settle(tx: Transaction): void {
   const { fleet, stirred, shrunk } = tx;
-  if (fleet.onStandby) return;
+  if (fleet.isFrozen) return;
   while (stirred.size > 0 || shrunk.size > 0) {
     serveClaims(tx);
     const changed: (string | undefined)[] = [];

@@ -15,3 +15,8 @@ export const STATE = {
 export function isFinalState(state: string): boolean {
   return state === STATE.toBeDeleted || state === STATE.tombstone;
 }
+
+/** Where a Boskos client that holds a resource in this state most likely took it from. */
+export function takenFromOf(heldState: string): string {
+  return heldState === STATE.cleaning ? STATE.dirty : STATE.free;
+}

@@ -78,3 +78,16 @@ function countStates(fleet: Fleet, clauses: readonly Clause[]): Record<string, n
   }
   return Object.fromEntries(counts);
 }
+
+/** When the longest wait for each type began. Unlike `waiting`, it counts those over their quota. */
+export function oldestRequests(fleet: Fleet): Map<string, number> {
+  const oldest = new Map<string, number>();
+  for (const lease of fleet.queue.size > 0 ? fleet.leases.values() : []) {
+    if (lease.phase !== "waiting" || lease.presence.kind === "absent") continue;
+    for (const { type } of lease.clauses) {
+      if (type !== undefined)
+        oldest.set(type, Math.min(lease.createdAtMs, oldest.get(type) ?? Infinity));
+    }
+  }
+  return oldest;
+}

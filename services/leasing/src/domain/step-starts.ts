@@ -6,8 +6,7 @@ import type { StepConfig, StepName } from "./config.ts";
 import { retireResource } from "./dynamic.ts";
 import { releaseMasonParts } from "./ending.ts";
 import type { Fleet } from "./fleet.ts";
-import { grantByName } from "./granting.ts";
-import { LIMITS } from "./limits.ts";
+import { grantByName, partsRequest } from "./granting.ts";
 import { isRefused } from "./refusals.ts";
 import type { Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
@@ -65,7 +64,7 @@ export function startSteps(
       yield resource;
     }
   }
-  const types = fleet.onStandby ? [] : fleet.typeNames();
+  const types = fleet.isFrozen ? [] : fleet.typeNames();
   const pools = types.flatMap((type) => [
     candidates(type, STATE.dirty),
     candidates(type, STATE.toBeDeleted),
@@ -112,15 +111,7 @@ function neededBy(fleet: Fleet, { type }: Resource): { type: string; count: numb
 
 function requestParts(tx: Transaction, resource: Resource, config: StepConfig): void {
   releaseMasonParts(tx, resource.name);
-  const request = {
-    source: { kind: "needs", parent: resource.name },
-    owner,
-    clauses: neededBy(tx.fleet, resource),
-    state: STATE.free,
-    heldState: STATE.leased,
-    // Ahead of every caller: one that waits for a resource and for its parts' type would deadlock.
-    priority: LIMITS.priority + 1,
-  } as const;
+  const request = partsRequest(resource.name, neededBy(tx.fleet, resource));
   const outcome = acquire(tx, request, { kind: "attached" });
   if (!isRefused(outcome)) return;
   const change = afterFailure(tx, resource, "setup", config, `its needs: ${outcome.message}`);

@@ -1,5 +1,5 @@
 import type { Cause } from "@paddock/runtime/cause";
-import type { NewResource, Resource } from "./resource.ts";
+import type { Edit, NewResource, Resource } from "./resource.ts";
 import { STATE } from "./states.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -61,4 +61,8 @@ export function removeResource(tx: Transaction, resource: Resource): void {
   tx.stirred.add(resource.type);
   tx.shrunk.add(resource.type);
   tx.emit({ entity: "resource", verb: "deleted", resource });
+}
+
+export function editBy({ cause, nowMs }: Transaction, action: Edit["action"]): Edit {
+  return { action, caller: cause.caller, atMs: nowMs };
 }

@@ -22,7 +22,7 @@ export type FleetEvent =
       resource: Resource;
     }
   | { entity: "type"; verb: "created" | "updated" | "deleted"; dynamicType: DynamicType }
-  | { entity: "fleet"; verb: "paused" | "resumed" };
+  | { entity: "fleet"; verb: "paused" | "resumed" | "recovering" | "recovered" };
 
 export interface Timing {
   /** How long a request keeps its place after its caller was last seen. */
@@ -45,8 +45,10 @@ export interface Transaction {
   /** Greater than any number given before the last event. Emit one before asking again. */
   nextNumber(): number;
   newLeaseId(): string;
-  newResourceName(): string;
+  newResourceName(type: string): string;
   emit(event: FleetEvent, cause?: Cause): void;
   /** Records an ended lease or, given `part`, the end of its hold on some of its resources. */
   archive(lease: EndedLease, part?: Grant["resources"]): void;
+  /** Tells the store that what its backup lacked has been made up for. */
+  finishRecovery(): void;
 }

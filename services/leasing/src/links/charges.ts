@@ -9,6 +9,7 @@ import { blockWaiter } from "../domain/offers.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { OWNER } from "./owner.ts";
+import { sparingUnknown } from "./recovery.ts";
 import { RefusedCharges } from "./refused-charges.ts";
 
 /** Named after its lease. */
@@ -16,6 +17,8 @@ interface Charge {
   readonly name: string;
   readonly namespace: string;
   readonly amounts: Record<string, string>;
+  /** Its lease is granted, so a quota that was restored without it must take it as it is. */
+  readonly held: boolean;
 }
 
 /** Keeps one claim in quota for each live lease that has a namespace, while this replica leads. */
@@ -26,7 +29,11 @@ export async function keepCharges(
   { term, signal }: Term,
 ): Promise<void> {
   const { store, fleet } = fleetStore;
-  const calls = claimCalls<Charge>(quota, OWNER);
+  const calls = sparingUnknown(
+    claimCalls<Charge>(quota, OWNER),
+    fleetStore,
+    (known, id) => intentsOf(known, [id]).length > 0,
+  );
   const refused = new RefusedCharges(fleet, (id) => keeper.stir(id));
 
   /** One that was refused is first tried as a dry run, which adds nothing to quota's denials. */
@@ -67,6 +74,7 @@ export async function keepCharges(
 
   const unsubscribe = store.onChange(fleet.leases, (id, lease) => {
     if (lease?.phase === "waiting" && needsCharge(lease) && !lease.blocker) keeper.stir(id);
+    if (lease?.phase === "held" && isCharged(lease) && !keeper.mayHold(id)) keeper.stir(id);
     if (lease) return;
     refused.delete(id);
     if (!keeper.mayHold(id)) return;
@@ -87,7 +95,11 @@ function isCharged(lease: LiveLease | undefined): lease is LiveLease {
 
 function intentsOf(fleet: Fleet, ids: readonly string[]): Intent<Charge>[] {
   const leases = ids.map((id) => fleet.leases.get(id)).filter(isCharged);
-  const waiters = leases.filter((lease) => lease.phase === "waiting").toSorted(queueOrder);
+  const waiters = leases
+    .filter((lease) => lease.phase === "waiting")
+    // During a recovery, the room that is left may be a holder's who has yet to reclaim.
+    .filter((waiter) => !fleet.recovery || !needsCharge(waiter))
+    .toSorted(queueOrder);
   const holders = leases.filter((lease) => lease.phase === "held");
   return [
     ...holders.map((lease) => ({ claim: claimOf(lease), settled: true })),
@@ -102,7 +114,12 @@ function intentsOf(fleet: Fleet, ids: readonly string[]): Intent<Charge>[] {
 function claimOf(lease: LiveLease): Charge {
   const amounts: Record<string, string> = {};
   for (const [key, count] of chargeOf(lease)) amounts[key] = String(count);
-  return { name: lease.id, namespace: lease.namespace ?? "", amounts };
+  return {
+    name: lease.id,
+    namespace: lease.namespace ?? "",
+    amounts,
+    held: lease.phase === "held",
+  };
 }
 
 function note(tx: Transaction, { claim, granted, blocker }: Outcome<Charge>): void {

@@ -86,15 +86,12 @@ export class NodeMirror {
   }
 
   async #subscribe(): Promise<Subscription | undefined> {
-    const {
-      settings: { natsUrl },
-      tracer,
-      log,
-    } = this.#runtime;
-    if (natsUrl === undefined) return undefined;
+    const { settings, tracer, log } = this.#runtime;
+    if (settings.natsUrl === undefined) return undefined;
     const onError = (error: unknown): void => log.debug(`capacity's events: ${messageOf(error)}`);
     const options = {
-      natsUrl,
+      ...settings,
+      env: {},
       durable: CONSUMER,
       types: ["node.*", "pool.*"],
       tracer,

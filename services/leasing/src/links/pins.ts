@@ -10,6 +10,7 @@ import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { type DemandClaim, Demands } from "./demands.ts";
 import { OWNER } from "./owner.ts";
+import { sparingUnknown } from "./recovery.ts";
 
 interface PinClaim {
   readonly name: string;
@@ -63,7 +64,11 @@ export async function keepPins(
   const keeper = new ClaimKeeper<Claim>({
     neighbour: "capacity",
     log,
-    calls: claimCalls<Claim>(capacity, OWNER),
+    calls: sparingUnknown(
+      claimCalls<Claim>(capacity, OWNER),
+      fleetStore,
+      (known, name) => pinned(known, name) !== undefined,
+    ),
     intents: {
       names: () =>
         fleetStore.read(() => {

@@ -10,6 +10,7 @@ import type { FleetStore } from "../store/fleet-store.ts";
 import { keepCharges } from "./charges.ts";
 import { NodeMirror } from "./mirror.ts";
 import { keepPins } from "./pins.ts";
+import { againOnceRecovered } from "./recovery.ts";
 
 /** Undefined where there is no link. */
 export interface Neighbours {
@@ -21,12 +22,14 @@ export function startLinks(runtime: Runtime, fleetStore: FleetStore, neighbours:
   const { capacity, quota } = neighbours;
   const lead = (name: string, loop: (term: Term) => Promise<void>): void =>
     runtime.run(name, (stop) => fleetStore.store.whileLeading(stop, loop));
+  const keep = (name: string, keeper: (term: Term) => Promise<void>): void =>
+    lead(name, (term) => againOnceRecovered(fleetStore, term, keeper));
 
-  if (quota) lead("charges", (term) => keepCharges(runtime, fleetStore, quota, term));
+  if (quota) keep("charges", (term) => keepCharges(runtime, fleetStore, quota, term));
   if (capacity) {
     let mirror: NodeMirror | undefined;
     lead("nodes", (term) => (mirror = new NodeMirror(runtime, fleetStore, capacity, term)).run());
-    lead("pins", (term) => keepPins(runtime, fleetStore, capacity, term, () => mirror?.relist()));
+    keep("pins", (term) => keepPins(runtime, fleetStore, capacity, term, () => mirror?.relist()));
   }
   if (!quota || !capacity)
     lead("missing links", (term) => reportMissing(fleetStore, neighbours, term));

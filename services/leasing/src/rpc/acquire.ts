@@ -9,6 +9,7 @@ import { ApiError, type Call, causeOf, type Runtime } from "@paddock/runtime";
 import type { Cause } from "@paddock/runtime/cause";
 import { replayOf, requestIdReused } from "@paddock/store";
 import { Groups } from "@paddock/store/memory";
+import { authorizeRequest } from "../access/requests.ts";
 import { acquire, attach, detach, timeOut } from "../domain/acquiring.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import {
@@ -25,18 +26,13 @@ import type { FleetStore } from "../store/fleet-store.ts";
 import { clauseOf, given, millisOf } from "../wire/requests.ts";
 import { accepted } from "./calls.ts";
 import { type Follower, type LeaseFeed, sightingMessage } from "./lease-feed.ts";
-import { endedError, endedLease, viewOf } from "./lease-views.ts";
-
-const WAIT_REASONS: Partial<Record<EndedLease["endReason"], string>> = {
-  abandoned: "REQUEST_ABANDONED",
-  unsatisfiable: "UNSATISFIABLE",
-};
+import { endedError, endedLease, viewWithReceipt } from "./lease-views.ts";
 
 interface Entry {
   readonly id: string;
   readonly granted: Lease | undefined;
-  /** False for a repeated request. */
-  readonly isNew: boolean;
+  /** It is new, and a neighbour may be about to let it through. */
+  readonly expectsAnswer: boolean;
 }
 
 /** AcquireLease: a stream that stands in the queue for its caller. */
@@ -62,17 +58,17 @@ export class Acquisitions {
 
   async *acquire(request: AcquireLeaseRequest, call: Call): AsyncGenerator<AcquireLeaseResponse> {
     const cause = causeOf(call);
-    const entry = await this.#enter(request, cause);
+    const entry = await this.#enter(request, call, cause);
     if (entry.granted) yield { lease: entry.granted };
     else yield* this.#wait(entry, millisOf(request.waitTimeout), cause, call.signal);
   }
 
-  async #enter(request: AcquireLeaseRequest, cause: Cause): Promise<Entry> {
+  async #enter(request: AcquireLeaseRequest, call: Call, cause: Cause): Promise<Entry> {
     const { member } = this.#store.store;
-    // An empty namespace is left out, as in the fingerprints that a store of version 1 holds.
-    const repeatable = { ...request, waitTimeout: undefined, namespace: given(request.namespace) };
+    const repeatable = { ...request, waitTimeout: undefined };
     const replay = replayOf(cause.caller.name, "AcquireLease", repeatable);
     const wanted = leaseRequestOf(request, cause, replay?.key);
+    await authorizeRequest(call, this.#store, wanted);
     let isNew = false;
     const enter = (tx: Transaction): string | Refused => {
       // A wait can outlast the record of its request id.
@@ -84,7 +80,8 @@ export class Acquisitions {
     };
     const answer = (id: string, fleet: Fleet): Entry => {
       const lease = fleet.leases.get(id);
-      return { id, isNew, granted: lease?.phase === "held" ? viewOf(fleet, lease) : undefined };
+      const granted = lease?.phase === "held" ? viewWithReceipt(this.#store, lease) : undefined;
+      return { id, expectsAnswer: isNew && !fleet.recovery, granted };
     };
     const entered = await this.#store
       .decideAndRead(cause, enter, answer, { replay })
@@ -93,7 +90,7 @@ export class Acquisitions {
   }
 
   async *#wait(
-    { id, isNew }: Entry,
+    { id, expectsAnswer }: Entry,
     timeoutMs: number | undefined,
     cause: Cause,
     signal: AbortSignal,
@@ -116,7 +113,7 @@ export class Acquisitions {
         // Most charges and pins take a moment, which is neither news nor a wait that can time out.
         // A repeat is answered at once: it may be from a caller who needs the id to withdraw.
         const pending =
-          isNew && "queue" in latest && awaitsAnswer(latest.lease) && memberOf(follower);
+          expectsAnswer && "queue" in latest && awaitsAnswer(latest.lease) && memberOf(follower);
         answerByMs = pending ? (answerByMs ?? clock.now() + ANSWER_WAIT_MS) : undefined;
         if (answerByMs !== undefined && clock.now() < answerByMs) {
           await follower.changed.wait(signal, answerByMs - clock.now());
@@ -198,6 +195,11 @@ function waitError(lease: EndedLease, last: QueueStatus | undefined): ApiError {
     const message = `timed out in the queue${why}: try again, or wait longer`;
     return new ApiError("DEADLINE_EXCEEDED", "WAIT_TIMED_OUT", message, ended.details);
   }
-  const reason = WAIT_REASONS[lease.endReason] ?? ended.reason;
-  return new ApiError(ended.status, reason, ended.message, ended.details);
+  if (lease.endReason === "abandoned") {
+    return new ApiError("FAILED_PRECONDITION", "REQUEST_ABANDONED", ended.message, ended.details);
+  }
+  if (lease.endReason === "unsatisfiable") {
+    return new ApiError("FAILED_PRECONDITION", "UNSATISFIABLE", ended.message, ended.details);
+  }
+  return ended;
 }

@@ -2,6 +2,8 @@
 import type { LeasingServiceImplementation } from "@paddock/api/leasing";
 import { type Call, causeOf, refusalMapper } from "@paddock/runtime";
 import { replayOf } from "@paddock/store";
+import { asHolder } from "../access/holders.ts";
+import type { Reach } from "../domain/reach.ts";
 import type { Reason, Refused } from "../domain/refusals.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { DecisionOptions, FleetStore } from "../store/fleet-store.ts";
@@ -23,9 +25,12 @@ export const accepted = refusalMapper<Reason>({
   MANAGED_BY_CONFIG: "FAILED_PRECONDITION",
   MANAGED_BY_PADDOCK: "FAILED_PRECONDITION",
   NAMESPACE_REQUIRED: "INVALID_ARGUMENT",
+  NOT_OWNER: "PERMISSION_DENIED",
   NOT_QUARANTINED: "FAILED_PRECONDITION",
   OWNER_MISMATCH: "FAILED_PRECONDITION",
   QUEUE_FULL: "RESOURCE_EXHAUSTED",
+  RECLAIM_REFUSED: "FAILED_PRECONDITION",
+  RECOVERING: "UNAVAILABLE",
   RESOURCE_HELD: "FAILED_PRECONDITION",
   RESOURCE_NOT_FOUND: "NOT_FOUND",
   RESOURCES_BUSY: "FAILED_PRECONDITION",
@@ -36,13 +41,18 @@ export const accepted = refusalMapper<Reason>({
   UNSATISFIABLE: "FAILED_PRECONDITION",
 });
 
-/** Runs a call's decision, once for each request id, and throws if it is refused. */
+/**
+ * Runs a call's decision, once for each request id, and throws if it is refused. One that finds a
+ * lease out of its reach runs again if the caller manages leases.
+ */
 export async function mutate<T>(
   store: FleetStore,
   { method, request, call }: { method: string; request: { requestId: string }; call: Call },
-  decision: (tx: Transaction) => T | Refused,
+  decision: (tx: Transaction, reach: Reach) => T | Refused,
   options: DecisionOptions = {},
 ): Promise<T> {
   const replay = options.dryRun ? undefined : replayOf(call.caller.name, method, request);
-  return accepted<T>(await store.decide(causeOf(call), decision, { ...options, replay }));
+  const attempt = (reach: Reach): Promise<T | Refused> =>
+    store.decide(causeOf(call), (tx) => decision(tx, reach), { ...options, replay });
+  return accepted<T>(await asHolder(call, attempt));
 }

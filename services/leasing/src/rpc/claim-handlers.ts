@@ -1,8 +1,13 @@
 import { eventId } from "@paddock/events";
-import { readPage, takePage } from "@paddock/runtime";
+import { isAnonymous, type Principal, readPage, takePage } from "@paddock/runtime";
+import { isAuthenticated } from "../access/holders.ts";
 import { type Claim, claimKey } from "../domain/claim-index.ts";
 import { putClaim, releaseClaim, standingOf } from "../domain/claims.ts";
 import type { Fleet } from "../domain/fleet.ts";
+import { isOwnLease } from "../domain/lease.ts";
+import { checkReachOn } from "../domain/reach.ts";
+import { refuse, type Refused } from "../domain/refusals.ts";
+import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { claimMessage } from "../wire/messages.ts";
 import { given } from "../wire/requests.ts";
@@ -13,11 +18,12 @@ export function claimHandlers(
 ): Handlers<"putClaims" | "releaseClaims" | "listClaims"> {
   return {
     async putClaims(request, call) {
-      const owner = given(request.owner) ?? call.caller.name;
+      const owner = await ownerOf(request, call);
       const standings = await mutate(
         store,
         { method: "PutClaims", request, call },
         (tx) =>
+          checkAnonymous(tx, owner, request.claims) ??
           request.claims.map(({ name, resource, reason, ref, revokeTime, wait }) => {
             const wanted = {
               owner,
@@ -39,9 +45,12 @@ export function claimHandlers(
     },
 
     async releaseClaims(request, call) {
-      const owner = given(request.owner) ?? call.caller.name;
+      const owner = await ownerOf(request, call);
       await mutate(store, { method: "ReleaseClaims", request, call }, (tx) => {
-        for (const name of request.names) releaseClaim(tx, { owner, name });
+        const claims = request.names.map((name) => ({ owner, name }));
+        const refusal = checkAnonymous(tx, owner, claims);
+        if (!refusal) for (const claim of claims) releaseClaim(tx, claim);
+        return refusal;
       });
       return {};
     },
@@ -62,4 +71,35 @@ export function claimHandlers(
       });
     },
   };
+}
+
+/** By permission and not by who put them, so that claims outlive a change of their owner's account. */
+async function ownerOf(request: { owner: string }, principal: Principal): Promise<string> {
+  const { caller } = principal;
+  const owner = given(request.owner) ?? caller.name;
+  if (owner !== caller.name && !isAnonymous(caller)) {
+    await principal.require({ resource: "claims", verb: "manage", name: owner });
+  }
+  return owner;
+}
+
+/** An anonymous caller neither changes an authenticated caller's claim, nor gives it notice. */
+function checkAnonymous(
+  { fleet, cause: { caller } }: Transaction,
+  owner: string,
+  claims: readonly { name: string; resource?: string }[],
+): Refused | undefined {
+  for (const { name, resource = "" } of isAnonymous(caller) ? claims : []) {
+    const old = fleet.claims.get(claimKey({ owner, name }));
+    if (old && isAuthenticated(old.cause.caller)) {
+      return refuse("NOT_OWNER", `claim "${name}" is an authenticated caller's: give credentials`);
+    }
+    const refusal = checkReachOn(
+      fleet,
+      resource,
+      (lease) => isOwnLease(lease) || !isAuthenticated(lease.caller),
+    );
+    if (refusal) return refusal;
+  }
+  return undefined;
 }

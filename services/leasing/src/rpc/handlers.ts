@@ -14,6 +14,16 @@ import { migrationHandlers } from "./migration-handlers.ts";
 import { resourceHandlers } from "./resource-handlers.ts";
 import { typeHandlers } from "./type-handlers.ts";
 
+/** What keeps or gives back what is held, which overload does not shed. */
+export const ESSENTIAL_METHODS = [
+  "renewLease",
+  "reclaimLease",
+  "updateLease",
+  "releaseLease",
+  "releaseClaims",
+  "checkToken",
+] as const;
+
 export function leasingHandlers(
   runtime: Runtime,
   store: FleetStore,
@@ -26,8 +36,8 @@ export function leasingHandlers(
   return {
     acquireLease(request, call) {
       if (request.namespace === "" || neighbours.quota) return acquisitions.acquire(request, call);
-      const { reason, message } = notLinked("quota");
-      throw new ApiError("FAILED_PRECONDITION", reason, `namespace: ${message}`);
+      const { message } = notLinked("quota");
+      throw new ApiError("FAILED_PRECONDITION", "QUOTA_NOT_LINKED", `namespace: ${message}`);
     },
     ...leaseHandlers(store, feed, runtime.clock),
     ...claimHandlers(store),

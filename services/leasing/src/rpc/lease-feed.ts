@@ -5,7 +5,7 @@ import type { HeldLease, WaitingLease } from "../domain/lease.ts";
 import { QueueReport, type QueueStatus } from "../domain/status.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { leaseMessage } from "../wire/messages.ts";
-import { viewOf } from "./lease-views.ts";
+import { viewWithReceipt } from "./lease-views.ts";
 
 // Every grant moves every waiter behind it, so positions go out in turns, at a bounded rate.
 const POSITIONS_EVERY_MS = 200;
@@ -51,6 +51,7 @@ export class LeaseFeed {
       for (const follower of this.#followers.get(id)) this.#look(follower);
     });
     store.store.onChange(store.fleet.nodeTypes, () => (this.#quietChange = true));
+    store.store.onChange(store.fleet.recoveryTable, () => (this.#quietChange = true));
     store.store.onChange(store.fleet.resources, (_, resource) => {
       if (resource?.holder?.blocker) this.#quietChange = true;
     });
@@ -114,7 +115,7 @@ export class LeaseFeed {
       follower.latest = { lease, queue: (report ?? new QueueReport(fleet)).of(lease) };
       this.#queued.add(follower);
     } else {
-      follower.latest = lease && { lease, message: viewOf(fleet, lease) };
+      follower.latest = lease && { lease, message: viewWithReceipt(this.#store, lease) };
     }
     follower.changed.ring();
   }

@@ -1,11 +1,14 @@
 import type { Lease as LeaseMessage } from "@paddock/api/leasing";
 import { eventId } from "@paddock/events";
-import { type Call, causeOf, type Clock, readPage, takePage } from "@paddock/runtime";
+import { type Call, causeOf, type Clock, invalidField, readPage, takePage } from "@paddock/runtime";
 import { replayOf } from "@paddock/store";
+import { asHolder, operatorReachOf } from "../access/holders.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { isCurrentToken, release, renew, revoke, updateLease } from "../domain/holding.ts";
 import type { Lease, LiveLease } from "../domain/lease.ts";
-import { type Refused, resourceNotFound } from "../domain/refusals.ts";
+import { checkReach, notOwner, type Reach } from "../domain/reach.ts";
+import { reclaim } from "../domain/reclaiming.ts";
+import type { Refused } from "../domain/refusals.ts";
 import { QueueReport } from "../domain/status.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
@@ -13,10 +16,18 @@ import { PHASES } from "../wire/messages.ts";
 import { given, millisOf } from "../wire/requests.ts";
 import { accepted, type Handlers } from "./calls.ts";
 import { type LeaseFeed, sightingMessage } from "./lease-feed.ts";
-import { acceptedOnLease, endedLease, viewOf, type ViewOptions } from "./lease-views.ts";
+import {
+  acceptedOnLease,
+  endedLease,
+  shownTo,
+  type Viewed,
+  viewOf,
+  viewWithReceipt,
+} from "./lease-views.ts";
 
 type Method =
   | "renewLease"
+  | "reclaimLease"
   | "updateLease"
   | "releaseLease"
   | "revokeLease"
@@ -26,49 +37,75 @@ type Method =
   | "checkToken";
 
 export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock): Handlers<Method> {
+  /** `view` makes the answer. The user data in it is left out unless it is the caller's to read. */
   async function change(
-    method: string,
-    request: { requestId: string },
-    call: Call,
-    decision: (tx: Transaction) => Lease | Refused,
-    view?: ViewOptions,
+    { method, request, call }: { method: string; request: { requestId: string }; call: Call },
+    decision: (tx: Transaction, reach: Reach) => Lease | Refused,
+    view = (lease: Lease): LeaseMessage => viewOf(store.fleet, lease),
   ): Promise<{ lease: LeaseMessage }> {
     const replay = replayOf(call.caller.name, method, request);
-    const answer = (lease: Lease, fleet: Fleet): LeaseMessage => viewOf(fleet, lease, view);
-    const outcome = await store.decideAndRead(causeOf(call), decision, answer, { replay });
-    return { lease: await acceptedOnLease(store, outcome) };
+    const answer = (lease: Lease): Viewed => ({ lease, message: view(lease) });
+    const outcome = await asHolder(call, (reach) =>
+      store.decideAndRead(causeOf(call), (tx) => decision(tx, reach), answer, { replay }),
+    );
+    return { lease: await shownTo(call, await acceptedOnLease(store, outcome)) };
   }
+
+  const byHolder = (
+    method: string,
+    request: { requestId: string; id: string },
+    call: Call,
+    decision: (tx: Transaction) => Lease | Refused,
+  ): Promise<{ lease: LeaseMessage }> =>
+    change(
+      { method, request, call },
+      (tx, reach) => checkReach(tx.fleet, request.id, reach) ?? decision(tx),
+    );
 
   const ended = async (id: string): Promise<LeaseMessage> =>
     viewOf(store.fleet, await endedLease(store, id));
 
   return {
     renewLease: (request, call) =>
-      change("RenewLease", request, call, (tx) => renew(tx, request.id, millisOf(request.ttl))),
+      byHolder("RenewLease", request, call, (tx) => renew(tx, request.id, millisOf(request.ttl))),
 
     updateLease: (request, call) =>
-      change("UpdateLease", request, call, (tx) =>
+      byHolder("UpdateLease", request, call, (tx) =>
         updateLease(tx, request.id, given(request.resource), request.userData),
       ),
 
     releaseLease: (request, call) =>
-      change("ReleaseLease", request, call, (tx) => release(tx, request.id, given(request.state))),
+      byHolder("ReleaseLease", request, call, (tx) =>
+        release(tx, request.id, given(request.state)),
+      ),
+
+    async reclaimLease(request, call) {
+      const receipt = store.seal.open(request.receipt);
+      if (!receipt) throw invalidField("receipt", "is damaged, or is from another store");
+      const userData = new Map(request.resources.map((each) => [each.name, each.userData]));
+      return change(
+        { method: "ReclaimLease", request, call },
+        (tx, reach) =>
+          reach(receipt.request) ? reclaim(tx, receipt, userData) : notOwner(receipt.request.id),
+        (lease) => viewWithReceipt(store, lease),
+      );
+    },
 
     revokeLease: (request, call) =>
       change(
-        "RevokeLease",
-        request,
-        call,
-        (tx) => revoke(tx, request.id, millisOf(request.notice) ?? 0, request.reason),
-        { withoutUserData: true },
+        { method: "RevokeLease", request, call },
+        (tx) =>
+          checkReach(tx.fleet, request.id, operatorReachOf(call.caller)) ??
+          revoke(tx, request.id, millisOf(request.notice) ?? 0, request.reason),
+        (lease) => viewOf(store.fleet, lease, { withoutUserData: true }),
       ),
 
-    async getLease({ id }) {
+    async getLease({ id }, call) {
       const live = await store.read((fleet) => {
         const lease = fleet.leases.get(id);
-        return lease && viewOf(fleet, lease);
+        return lease && { lease, message: viewWithReceipt(store, lease) };
       });
-      return { lease: live ?? (await ended(id)) };
+      return { lease: await (live ? shownTo(call, live) : ended(id)) };
     },
 
     listLeases(request) {
@@ -92,7 +129,8 @@ export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock):
       });
     },
 
-    async *watchLease({ id }, { signal }) {
+    async *watchLease({ id }, call) {
+      const { signal } = call;
       const follower = await feed.follow(id);
       try {
         let told: string | undefined;
@@ -101,9 +139,13 @@ export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock):
             yield { lease: await ended(id) };
             return;
           }
-          const news = newsOf(follower.latest.lease);
+          const { lease } = follower.latest;
+          const news = newsOf(lease);
           if (news === told) await follower.changed.wait(signal);
-          else yield { lease: sightingMessage(follower.latest) };
+          else
+            yield {
+              lease: await shownTo(call, { lease, message: sightingMessage(follower.latest) }),
+            };
           told = news;
         }
       } finally {
@@ -112,12 +154,8 @@ export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock):
     },
 
     async checkToken({ resource: name, fencingToken }, call) {
-      const check = (fleet: Fleet, nowMs: number): boolean | Refused => {
-        const resource = fleet.resources.get(name);
-        return resource
-          ? isCurrentToken(fleet, resource, fencingToken, nowMs)
-          : resourceNotFound(name);
-      };
+      const check = (fleet: Fleet, nowMs: number): boolean | Refused =>
+        isCurrentToken(fleet, name, fencingToken, nowMs);
       if (accepted(await store.read((fleet) => check(fleet, clock.now()))))
         return { current: true };
       // "No" must be final, and only a batch knows whether an outage has earned the holder more time.

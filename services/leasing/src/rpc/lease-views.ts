@@ -1,9 +1,11 @@
 import { type Lease as LeaseMessage, Resource as ResourceMessage } from "@paddock/api/leasing";
-import { ApiError } from "@paddock/runtime";
+import { ApiError, type Principal } from "@paddock/runtime";
+import { mayReadUserData } from "../access/holders.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { leaseEnded } from "../domain/holding.ts";
 import type { EndedLease, Lease } from "../domain/lease.ts";
-import { isRefused, leaseNotFound, type Refused } from "../domain/refusals.ts";
+import { receiptOf } from "../domain/receipt.ts";
+import { isRefused, leaseLost, leaseNotFound, type Refused } from "../domain/refusals.ts";
 import { QueueReport } from "../domain/status.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import { findEnded } from "../store/history.ts";
@@ -35,9 +37,33 @@ export function viewOf(fleet: Fleet, lease: Lease, options: ViewOptions = {}): L
   return leaseMessage(lease, resources);
 }
 
+/** The same with a receipt, if it is held. Sealing takes time, so a renewal has none. */
+export function viewWithReceipt({ fleet, seal }: FleetStore, lease: Lease): LeaseMessage {
+  const message = viewOf(fleet, lease);
+  if (lease.phase === "held") message.receipt = seal.close(receiptOf(fleet, lease));
+  return message;
+}
+
+/** A lease and its view, from one moment. */
+export interface Viewed {
+  readonly lease: Lease;
+  readonly message: LeaseMessage;
+}
+
+/** Leaves out the user data unless it is the caller's to read. */
+export async function shownTo(
+  principal: Principal,
+  { lease, message }: Viewed,
+): Promise<LeaseMessage> {
+  const hasAny = message.resources.some(({ userData }) => Object.keys(userData).length > 0);
+  if (!hasAny || (await mayReadUserData(principal, lease))) return message;
+  return { ...message, resources: message.resources.map((each) => ({ ...each, userData: {} })) };
+}
+
 /** For a lease that is no longer in memory. */
-export async function endedLease({ store }: FleetStore, id: string): Promise<EndedLease> {
-  return accepted<EndedLease>((await store.query((db) => findEnded(db, id))) ?? leaseNotFound(id));
+export async function endedLease({ store, fleet }: FleetStore, id: string): Promise<EndedLease> {
+  const ended = await store.query((db) => findEnded(db, id));
+  return accepted<EndedLease>(ended ?? (fleet.recovery ? leaseLost : leaseNotFound)(id));
 }
 
 /** Like `accepted`, but tells a lease that has ended from one that never was. */
@@ -52,7 +78,7 @@ export async function acceptedOnLease<T>(store: FleetStore, outcome: T | Refused
 export function endedError(lease: Pick<EndedLease, "id" | "endReason" | "revocation">): ApiError {
   const { id, endReason, revocation } = lease;
   const why = endReason === "revoked" ? revocation?.reason : "";
-  const { reason, message } = leaseEnded(id, endReason, why);
+  const { message } = leaseEnded(id, endReason, why);
   const details = { lease: id, end_reason: END_REASONS[endReason] };
-  return new ApiError("FAILED_PRECONDITION", reason, message, details);
+  return new ApiError("FAILED_PRECONDITION", "LEASE_ENDED", message, details);
 }

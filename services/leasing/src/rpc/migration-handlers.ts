@@ -1,14 +1,23 @@
 import type { ExportFleetResponse } from "@paddock/api/leasing";
-import { invalidField } from "@paddock/runtime";
+import {
+  ANONYMOUS_CALLER,
+  invalidField,
+  isAnonymous,
+  isLocal,
+  type Principal,
+} from "@paddock/runtime";
+import { checkWholeFleet, MANAGE } from "../access/holders.ts";
 import type { ConfigKeeper } from "../config-keeper.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { importFleet } from "../domain/importing.ts";
 import { exported, pause } from "../domain/migration.ts";
+import { finishRecovery } from "../domain/recovering.ts";
+import { checkRecovered } from "../domain/recovery.ts";
 import type { DynamicType, Resource } from "../domain/resource.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
-import { dynamicTypeMessage, resourceWithUserData } from "../wire/messages.ts";
+import { dynamicTypeMessage, recoveryMessage, resourceWithUserData } from "../wire/messages.ts";
 import { importedResourceOf, lifeCycleOf } from "../wire/requests.ts";
-import { type Handlers, mutate } from "./calls.ts";
+import { accepted, type Handlers, mutate } from "./calls.ts";
 
 /** Under the 4 MiB that gRPC clients accept by default. */
 const MESSAGE_BYTES = 1024 * 1024;
@@ -21,9 +30,11 @@ interface Snapshot {
 export function migrationHandlers(
   store: FleetStore,
   config: ConfigKeeper,
-): Handlers<"importFleet" | "pauseFleet" | "exportFleet"> {
+): Handlers<"importFleet" | "pauseFleet" | "exportFleet" | "finishRecovery"> {
   return {
     async importFleet(request, call) {
+      await requireManager(call);
+      const holder = isLocal(call.caller) ? call.caller : ANONYMOUS_CALLER;
       const resources = request.resources.map(importedResourceOf);
       const dynamicTypes = request.dynamicTypes.map((message) => ({
         name: message.name,
@@ -38,7 +49,9 @@ export function migrationHandlers(
       const report = await mutate(
         store,
         { method: "ImportFleet", request, call },
-        (tx) => importFleet(tx, { resources, dynamicTypes }, config.current),
+        (tx) =>
+          checkWholeFleet(tx.fleet, call.caller) ??
+          importFleet(tx, { resources, dynamicTypes, holder }, config.current),
         { dryRun: request.validateOnly, onStandby: "allow" },
       );
       return {
@@ -51,16 +64,44 @@ export function migrationHandlers(
     },
 
     async pauseFleet(request, call) {
-      await mutate(store, { method: "PauseFleet", request, call }, (tx) => pause(tx, "exported"), {
-        onStandby: "allow",
-      });
+      await mutate(
+        store,
+        { method: "PauseFleet", request, call },
+        (tx) =>
+          checkWholeFleet(tx.fleet, call.caller) ??
+          checkRecovered(tx.fleet) ??
+          pause(tx, "exported"),
+        {
+          onStandby: "allow",
+        },
+      );
       return {};
     },
 
-    async *exportFleet() {
-      yield* messagesOf(await store.read(snapshotOf));
+    async *exportFleet(_, call) {
+      await requireManager(call);
+      const snapshot = await store.read(
+        (fleet) => checkWholeFleet(fleet, call.caller) ?? snapshotOf(fleet),
+      );
+      yield* messagesOf(accepted<Snapshot>(snapshot));
+    },
+
+    async finishRecovery(request, call) {
+      const finished = await mutate(
+        store,
+        { method: "FinishRecovery", request, call },
+        (tx) => checkWholeFleet(tx.fleet, call.caller) ?? finishRecovery(tx, request),
+        { onStandby: "allow" },
+      );
+      const recovery = finished && recoveryMessage(finished.recovery);
+      return { recovery, returnedCount: finished?.returned ?? 0 };
     },
   };
+}
+
+/** An import ends leases, and an export holds everyone's user data. */
+async function requireManager(principal: Principal): Promise<void> {
+  if (!isAnonymous(principal.caller)) await principal.require(MANAGE);
 }
 
 function snapshotOf(fleet: Fleet): Snapshot {

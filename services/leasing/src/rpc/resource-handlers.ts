@@ -1,5 +1,14 @@
+import type { Resource as ResourceMessage } from "@paddock/api/leasing";
 import { eventId } from "@paddock/events";
-import { invalidField, maskedFields, present, readPage, takePage } from "@paddock/runtime";
+import {
+  invalidField,
+  maskedFields,
+  present,
+  type Principal,
+  readPage,
+  takePage,
+} from "@paddock/runtime";
+import { MANAGE, mayReadUserData, operatorReachOf } from "../access/holders.ts";
 import { matches } from "../domain/clause.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { reset } from "../domain/holding.ts";
@@ -9,6 +18,7 @@ import {
   liftQuarantine,
   updateResource,
 } from "../domain/inventory.ts";
+import { checkReachOn } from "../domain/reach.ts";
 import { resourceNotFound } from "../domain/refusals.ts";
 import type { Resource } from "../domain/resource.ts";
 import { STATE } from "../domain/states.ts";
@@ -27,12 +37,22 @@ type Method =
   | "liftQuarantine";
 
 export function resourceHandlers(store: FleetStore): Handlers<Method> {
+  /** With its user data, if that is the caller's to read. */
+  async function shownTo(principal: Principal, resource: Resource): Promise<ResourceMessage> {
+    if (Object.keys(resource.userData).length === 0) return resourceMessage(resource);
+    const lease = await store.read((fleet) => fleet.leaseOn(resource));
+    // If its lease has ended since, there is no telling whose the user data was.
+    const visible =
+      resource.holder && !lease
+        ? await principal.may(MANAGE)
+        : await mayReadUserData(principal, lease);
+    return visible ? resourceWithUserData(resource) : resourceMessage(resource);
+  }
+
   return {
-    async getResource({ name }) {
+    async getResource({ name }, call) {
       const found = await store.read((fleet) => fleet.resources.get(name));
-      return {
-        resource: resourceWithUserData(accepted<Resource>(found ?? resourceNotFound(name))),
-      };
+      return { resource: await shownTo(call, accepted<Resource>(found ?? resourceNotFound(name))) };
     },
 
     listResources(request) {
@@ -56,10 +76,8 @@ export function resourceHandlers(store: FleetStore): Handlers<Method> {
     async createResource(request, call) {
       const { name, type, state, labels, userData } = present(request.resource);
       const spec = { name, type, state: given(state) ?? STATE.free, labels, userData };
-      const created = await mutate(
-        store,
-        { method: "CreateResource", request: asAsked(request), call },
-        (tx) => createResource(tx, spec),
+      const created = await mutate(store, { method: "CreateResource", request, call }, (tx) =>
+        createResource(tx, spec),
       );
       return { resource: resourceWithUserData(created) };
     },
@@ -79,10 +97,11 @@ export function resourceHandlers(store: FleetStore): Handlers<Method> {
       };
       const updated = await mutate(
         store,
-        { method: "UpdateResource", request: asAsked(request), call },
-        (tx) => updateResource(tx, name, etag, wanted),
+        { method: "UpdateResource", request, call },
+        (tx, reach) =>
+          checkReachOn(tx.fleet, name, reach) ?? updateResource(tx, name, etag, wanted),
       );
-      return { resource: resourceWithUserData(updated) };
+      return { resource: await shownTo(call, updated) };
     },
 
     async deleteResource(request, call) {
@@ -96,7 +115,7 @@ export function resourceHandlers(store: FleetStore): Handlers<Method> {
       const { type, state, idleFor, targetState } = request;
       const stale = { type, state, idleMs: present(millisOf(idleFor)) };
       const owners = await mutate(store, { method: "ResetResources", request, call }, (tx) =>
-        reset(tx, stale, given(targetState)),
+        reset(tx, stale, given(targetState), operatorReachOf(call.caller)),
       );
       return { owners };
     },
@@ -108,9 +127,4 @@ export function resourceHandlers(store: FleetStore): Handlers<Method> {
       return { resource: resourceMessage(lifted) };
     },
   };
-}
-
-/** Without `pool`, which is output only, and which the fingerprints in a store of version 1 lack. */
-function asAsked<Request extends { resource?: object | undefined }>(request: Request): Request {
-  return { ...request, resource: { ...request.resource, pool: undefined } };
 }

@@ -148,6 +148,12 @@ export const requestSchemas: RequestSchemas<LeasingServiceDefinition> = {
   releaseClaims: mutation.extend({ owner: text, names: batchOf(requiredText) }),
   listClaims: z.object({ owner: text }),
   renewLease: onLease.extend({ ttl }),
+  reclaimLease: mutation.extend({
+    receipt: z.string().min(1, REQUIRED),
+    resources: z
+      .array(byName)
+      .max(LIMITS.resourcesPerLease, `are at most ${LIMITS.resourcesPerLease}`),
+  }),
   updateLease: onLease.extend({ resource: text }),
   releaseLease: onLease.extend({ state: text }),
   revokeLease: onLease.extend({ notice: duration, reason: text }),
@@ -188,6 +194,7 @@ export const requestSchemas: RequestSchemas<LeasingServiceDefinition> = {
     dynamicTypes: distinct(dynamicType),
   }),
   pauseFleet: mutation,
+  finishRecovery: mutation,
   exportFleet: anything,
   watch: anything,
 };

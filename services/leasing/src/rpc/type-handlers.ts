@@ -1,4 +1,4 @@
-import type { DynamicType as DynamicTypeMessage } from "@paddock/api/leasing";
+import type { DynamicType as DynamicTypeMessage, TypeStatus } from "@paddock/api/leasing";
 import { eventId } from "@paddock/events";
 import { maskedFields, type Page, present, readPage, takePage } from "@paddock/runtime";
 import type { ConfigKeeper } from "../config-keeper.ts";
@@ -6,9 +6,9 @@ import type { LifeCycle } from "../domain/config.ts";
 import { createType, deleteType, findType, updateType } from "../domain/dynamic-types.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { typeNotFound } from "../domain/refusals.ts";
-import { typeStatus } from "../domain/status.ts";
+import { oldestRequests, typeStatus } from "../domain/status.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
-import { dynamicTypeMessage } from "../wire/messages.ts";
+import { dynamicTypeMessage, recoveryMessage, time } from "../wire/messages.ts";
 import { lifeCycleOf } from "../wire/requests.ts";
 import { accepted, type Handlers, mutate } from "./calls.ts";
 
@@ -25,7 +25,7 @@ export function typeHandlers(store: FleetStore, config: ConfigKeeper): Handlers<
   return {
     async getTypeStatus({ type }) {
       const status = await store.read((fleet) =>
-        fleet.hasType(type) ? typeStatus(fleet, type) : typeNotFound(type),
+        fleet.hasType(type) ? statusesOf(fleet, [type])[0] : typeNotFound(type),
       );
       return { status: accepted(status) };
     },
@@ -35,10 +35,11 @@ export function typeHandlers(store: FleetStore, config: ConfigKeeper): Handlers<
       return store.read((fleet, position) => {
         const { items, nextPageToken } = takePage(page, typesAfter(fleet, page), (name) => name);
         return {
-          statuses: items.map((type) => typeStatus(fleet, type)),
+          statuses: statusesOf(fleet, items),
           nextPageToken,
           cursor: eventId(position),
           standby: fleet.onStandby,
+          recovery: fleet.recovery && recoveryMessage(fleet.recovery),
           configError: config.error ?? "",
         };
       });
@@ -83,6 +84,14 @@ export function typeHandlers(store: FleetStore, config: ConfigKeeper): Handlers<
       return {};
     },
   };
+}
+
+function statusesOf(fleet: Fleet, types: readonly string[]): TypeStatus[] {
+  const oldest = oldestRequests(fleet);
+  return types.map((type) => ({
+    ...typeStatus(fleet, type),
+    oldestRequestTime: time(oldest.get(type)),
+  }));
 }
 
 function typesAfter(fleet: Fleet, { after = "" }: Page): string[] {

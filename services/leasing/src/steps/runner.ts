@@ -58,7 +58,8 @@ export class StepRunner {
       if (!lease) this.#stops.get(id)?.abort();
       else if (lease.source.kind === "needs") this.#news.ring();
     });
-    for (const table of [fleet.policies, fleet.dynamicTypes, fleet.migrationTable]) {
+    const { policies, dynamicTypes, migrationTable, recoveryTable } = fleet;
+    for (const table of [policies, dynamicTypes, migrationTable, recoveryTable]) {
       store.onChange<unknown>(table, this.#news.ring);
     }
   }

@@ -11,13 +11,15 @@ import {
 import { Memory } from "@paddock/store/memory";
 import { detachFromDead, giveGrace, meetDeadlines } from "../domain/deadlines.ts";
 import { Fleet } from "../domain/fleet.ts";
+import { followRestore } from "../domain/recovering.ts";
 import { isRefused, ON_STANDBY, type Refused } from "../domain/refusals.ts";
 import { settle } from "../domain/settling.ts";
-import type { Timing, Transaction } from "../domain/transaction.ts";
+import type { Transaction } from "../domain/transaction.ts";
 import type { LeasingSettings } from "../settings.ts";
 import { historyRetention } from "./history.ts";
 import { leasingSchema } from "./schema.ts";
-import { FleetTransaction } from "./transaction.ts";
+import { Seal } from "./seal.ts";
+import { FleetTransaction, type Setting } from "./transaction.ts";
 
 export const SCHEMAS = [outboxSchema, leasingSchema];
 
@@ -30,31 +32,35 @@ export interface DecisionOptions extends WriteOptions {
 export class FleetStore {
   readonly store: Store;
   readonly fleet: Fleet;
-  readonly #timing: Timing;
+  readonly seal: Seal;
+  readonly #setting: Setting;
 
-  private constructor(store: Store, fleet: Fleet, timing: Timing) {
+  private constructor(store: Store, setting: Setting) {
     this.store = store;
-    this.fleet = fleet;
-    this.#timing = timing;
+    this.fleet = setting.fleet;
+    this.seal = setting.seal;
+    this.#setting = setting;
   }
 
   static async open(runtime: Runtime, settings: LeasingSettings): Promise<FleetStore> {
     const memory = new Memory();
-    const fleet = new Fleet(memory);
     const timing = { requestTtlMs: settings.requestTtl, graceMs: settings.leasingGrace };
+    const setting = { fleet: new Fleet(memory), seal: new Seal(memory), timing };
     const store = await startStore(runtime, {
       memory,
       schemas: SCHEMAS,
       retention: [outboxRetention(runtime.settings), historyRetention(settings.leasingHistory)],
       beforeBatch(batch) {
-        const tx = new FleetTransaction(batch, fleet, timing, PADDOCK);
+        const tx = new FleetTransaction(batch, setting, PADDOCK);
+        setting.seal.ensureKey();
+        if (batch.recovery) followRestore(tx, batch.recovery, settings.leasingRecovery);
         detachFromDead(tx, (member) => batch.isAlive(member));
         if (batch.afterOutage) giveGrace(tx);
         meetDeadlines(tx);
         settle(tx);
       },
     });
-    return new FleetStore(store, fleet, timing);
+    return new FleetStore(store, setting);
   }
 
   /** Runs a caller's decision and all that follows from it. It resolves once that is on disk. */
@@ -92,7 +98,7 @@ export class FleetStore {
   }
 
   #run<T>(batch: StoreTransaction, cause: Cause, decision: (tx: Transaction) => T): T {
-    const tx = new FleetTransaction(batch, this.fleet, this.#timing, cause);
+    const tx = new FleetTransaction(batch, this.#setting, cause);
     const result = decision(tx);
     if (!isRefused(result)) settle(tx);
     return result;

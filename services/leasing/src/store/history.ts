@@ -19,7 +19,7 @@ interface HistoryRow {
   readonly details: string;
 }
 
-type Details = EndedLease | Pick<EndedLease, "caller" | "endReason">;
+type Details = EndedLease | Pick<EndedLease, "caller" | "endReason" | "endedBy">;
 
 const HISTORY: Log<keyof HistoryRow> = {
   table: "history",
@@ -47,9 +47,9 @@ export function archive(
   lease: EndedLease,
   part: Grant["resources"] | undefined,
 ): void {
-  const { caller, endReason } = lease;
+  const { caller, endReason, endedBy } = lease;
   for (const [index, { name, type }] of (part ?? lease.resources ?? [NO_RESOURCE]).entries()) {
-    const details: Details = part || index > 0 ? { caller, endReason } : lease;
+    const details: Details = part || index > 0 ? { caller, endReason, endedBy } : lease;
     tx.append(HISTORY, {
       token: lease.token ?? order,
       resource: name,
@@ -140,7 +140,7 @@ export async function endedHolds(
 }
 
 function holdOf(row: HistoryRow): Hold {
-  const { caller, endReason } = JSON.parse(row.details) as Details;
+  const { caller, endReason, endedBy } = JSON.parse(row.details) as Details;
   return {
     token: row.token,
     resource: row.resource,
@@ -152,6 +152,7 @@ function holdOf(row: HistoryRow): Hold {
     grantedAtMs: row.granted_at ?? row.ended_at,
     endedAtMs: row.ended_at,
     endReason,
+    endedBy,
   };
 }
 

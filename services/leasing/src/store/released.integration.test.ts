@@ -9,13 +9,17 @@ import { TestClock } from "../testing/clock.ts";
 import { ENGINES, startLeasing } from "../testing/harness.ts";
 import { SCHEMAS } from "./fleet-store.ts";
 
+const linesOf = (name) =>
+  readFileSync(new URL(`testdata/${name}`, import.meta.url), "utf8").split("\n");
+
 async function open(version, engine) {
-  const dump = readFileSync(new URL(`testdata/version-${version}.dump`, import.meta.url), "utf8");
   const clock = new TestClock();
   const dataDir = tempDir();
   const databaseUrl = engine === "libsql" ? undefined : await testDatabase();
   const location = { service: "leasing", dataDir, databaseUrl };
-  await loadStore(location, SCHEMAS, dump.split("\n"), clock.now());
+  await loadStore(location, SCHEMAS, linesOf(`version-${version}.dump`), clock.now(), {
+    recover: false,
+  });
   return startLeasing(undefined, { clock, flags: { dataDir, databaseUrl } });
 }
 
@@ -61,7 +65,11 @@ test.each(ENGINES)("a store of version 1 opens whole on %s", async (engine) => {
   const waiter = await server.queue("board", { owner: "cy", requestId: "waiting", priority: 3 });
   expect((await rpc.listLeases({ owner: "cy" })).leases).toHaveLength(1);
   await server.release(held, "free");
-  expect((await waiter.outcome).fencingToken).toBeGreaterThan(held.fencingToken);
+  const { id, fencingToken, receipt } = await waiter.outcome;
+  expect(fencingToken).toBeGreaterThan(held.fencingToken);
+  // The migration has given it a key to seal receipts with, which it keeps.
+  await server.restart();
+  expect((await server.rpc.reclaimLease({ receipt })).lease.id).toBe(id);
 });
 
 test.each(ENGINES)("a store of version 2 opens whole on %s", async (engine) => {
@@ -101,4 +109,24 @@ test.each(ENGINES)("a store of version 2 opens whole on %s", async (engine) => {
   expect([await poll("rig", "pull-2"), await poll("rig", "pull-3")]).toEqual([404, 404]);
   expect(await leaseOf("pull-3")).toMatchObject({ namespace: "ci" });
   expect((await refusal(server.acquire("rig"))).reason).toBe("NAMESPACE_REQUIRED");
+});
+
+test.each(ENGINES)("a store of version 3 opens in mid-recovery on %s", async (engine) => {
+  const server = await open(3, engine);
+  const { rpc } = server;
+  // A holder keeps its receipt across an upgrade, so that is a stored format too.
+  const [superseded, lost] = linesOf("version-3.receipts");
+
+  expect((await server.resource("a1")).lastEdit.caller.name).toBe("olga");
+  expect((await rpc.listHolds({ resource: "a1" })).holds).toMatchObject([
+    { endTime: undefined },
+    { endedBy: { name: "olga" } },
+  ]);
+  expect((await refusal(rpc.reclaimLease({ receipt: superseded }))).reason).toBe("RECLAIM_REFUSED");
+  expect((await rpc.reclaimLease({ receipt: lost })).lease).toMatchObject({
+    caller: { name: "ann" },
+    resources: [{ name: "b1" }],
+  });
+  await rpc.finishRecovery({});
+  expect(await server.resource("c1")).toMatchObject({ owner: "job", userData: { from: "bob" } });
 });

@@ -8,6 +8,9 @@ const DOCUMENTS = [
   "migration",
   "node_types",
   "claims",
+  "reclaim_window",
+  "reclaims",
+  "seal",
 ];
 
 export const leasingSchema: Schema = {
@@ -43,6 +46,9 @@ export const leasingSchema: Schema = {
     },
     async ({ createDocumentTable }) => {
       for (const table of ["node_types", "claims"]) await createDocumentTable(table);
+    },
+    async ({ createDocumentTable }) => {
+      for (const table of ["reclaim_window", "reclaims", "seal"]) await createDocumentTable(table);
     },
   ],
 };

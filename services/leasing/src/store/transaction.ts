@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { recordEvent } from "@paddock/events";
 import { timeOrderedId } from "@paddock/runtime";
 import type { Cause } from "@paddock/runtime/cause";
@@ -8,6 +7,14 @@ import type { EndedLease, Grant } from "../domain/lease.ts";
 import type { FleetEvent, Timing, Transaction } from "../domain/transaction.ts";
 import { encodeEvent } from "../wire/events.ts";
 import { archive } from "./history.ts";
+import type { Seal } from "./seal.ts";
+
+/** What every decision on one store shares. */
+export interface Setting {
+  readonly fleet: Fleet;
+  readonly seal: Seal;
+  readonly timing: Timing;
+}
 
 /** Carries a decision's effects into the store's batch. */
 export class FleetTransaction implements Transaction {
@@ -18,9 +25,11 @@ export class FleetTransaction implements Transaction {
   readonly stirred = new Set<string | undefined>();
   readonly shrunk = new Set<string>();
   readonly #batch: StoreTransaction;
+  readonly #seal: Seal;
 
-  constructor(batch: StoreTransaction, fleet: Fleet, timing: Timing, cause: Cause) {
+  constructor(batch: StoreTransaction, { fleet, seal, timing }: Setting, cause: Cause) {
     this.#batch = batch;
+    this.#seal = seal;
     this.fleet = fleet;
     this.nowMs = batch.nowMs;
     this.timing = timing;
@@ -35,8 +44,8 @@ export class FleetTransaction implements Transaction {
     return timeOrderedId(this.nowMs);
   }
 
-  newResourceName(): string {
-    return randomUUID();
+  newResourceName(type: string): string {
+    return this.#seal.newResourceName(type);
   }
 
   emit(event: FleetEvent, cause = this.cause): void {
@@ -45,5 +54,9 @@ export class FleetTransaction implements Transaction {
 
   archive(lease: EndedLease, part?: Grant["resources"]): void {
     archive(this.#batch, this.nextNumber(), lease, part);
+  }
+
+  finishRecovery(): void {
+    this.#batch.finishRecovery();
   }
 }

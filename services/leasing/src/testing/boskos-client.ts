@@ -8,16 +8,28 @@ type Query = Record<string, string>;
 
 /** Boskos' routes, with the parameters that most tests want as defaults. */
 export class BoskosClient {
-  readonly #baseUrl: string;
+  readonly baseUrl: string;
+  readonly #headers: Query;
 
-  constructor(baseUrl: string) {
-    this.#baseUrl = baseUrl;
+  constructor(baseUrl: string, headers: Query = {}) {
+    this.baseUrl = baseUrl;
+    this.#headers = headers;
+  }
+
+  /** The same client, with Basic credentials. */
+  withPassword(password: string): BoskosClient {
+    const authorization = `Basic ${btoa(`anyone:${password}`)}`;
+    return new BoskosClient(this.baseUrl, { authorization });
   }
 
   async send(method: string, url: string, init: RequestInit = {}): Promise<HttpReply> {
     // A kept connection would not survive a restart on the same port.
-    const headers = { connection: "close", ...(init.headers as Query | undefined) };
-    const response = await fetch(this.#baseUrl + url, { ...init, method, headers });
+    const headers = {
+      connection: "close",
+      ...this.#headers,
+      ...(init.headers as Query | undefined),
+    };
+    const response = await fetch(this.baseUrl + url, { ...init, method, headers });
     const contentType = response.headers.get("content-type");
     return { status: response.status, contentType, body: await response.text() };
   }

@@ -1,5 +1,6 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { openAuthority } from "@paddock/access";
 import {
   type Clause,
   type Lease,
@@ -91,6 +92,7 @@ export class TestLeasing {
       flags: { ...this.#flags, ...flags },
       clock: this.clock,
       env: {},
+      openAuthority,
       logDestination: { write: (line) => void this.logs.push(line) },
     });
     const options = { "grpc.enable_http_proxy": 0, "grpc.use_local_subchannel_pool": 1 };

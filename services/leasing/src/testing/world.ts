@@ -1,13 +1,16 @@
-import { PADDOCK } from "@paddock/runtime/cause";
+import { type Cause, PADDOCK } from "@paddock/runtime/cause";
 import { Memory } from "@paddock/store/memory";
 import { parseConfig } from "../config/index.ts";
 import { syncConfig } from "../domain/config-sync.ts";
 import { meetDeadlines } from "../domain/deadlines.ts";
 import { Fleet } from "../domain/fleet.ts";
 import type { Clause, LeaseRequest } from "../domain/lease.ts";
+import { followRestore } from "../domain/recovering.ts";
 import { isRefused } from "../domain/refusals.ts";
 import { settle } from "../domain/settling.ts";
 import type { FleetEvent, Transaction } from "../domain/transaction.ts";
+
+export const RECOVERY_MS = 600_000;
 
 export function grpcRequest(clauses: readonly Clause[], priority = 0): LeaseRequest {
   const source = { kind: "grpc" } as const;
@@ -24,12 +27,12 @@ export class World {
   #serial = 0;
 
   /** Runs a decision and what follows from it, as the store does, but commits nothing. */
-  decide<T>(decision: (tx: Transaction) => T): T {
+  decide<T>(decision: (tx: Transaction) => T, cause: Cause = PADDOCK): T {
     const tx: Transaction = {
       fleet: this.fleet,
       nowMs: this.nowMs,
       timing: { requestTtlMs: 30_000, graceMs: 60_000 },
-      cause: PADDOCK,
+      cause,
       stirred: new Set(),
       shrunk: new Set(),
       nextNumber: () => ++this.#serial,
@@ -37,6 +40,7 @@ export class World {
       newResourceName: () => `made-${++this.#serial}`,
       emit: (event) => this.onEvent(event),
       archive: () => {},
+      finishRecovery: () => {},
     };
     const mark = this.memory.mark();
     const result = decision(tx);
@@ -53,6 +57,17 @@ export class World {
 
   advance(ms: number): void {
     this.nowMs += ms;
+    const { recovery } = this.fleet;
+    if (recovery) this.decide((tx) => followRestore(tx, recovery, RECOVERY_MS));
     this.decide(meetDeadlines);
+  }
+
+  /** Takes the fleet as it stands for a backup that was just restored, in a new epoch. */
+  restore(): void {
+    const { nowMs } = this;
+    const times = { backupAtMs: nowMs, restoredAtMs: nowMs, servingSinceMs: nowMs };
+    const restored = { ...times, lastToken: this.#serial };
+    this.#serial += 1_000_000;
+    this.decide((tx) => followRestore(tx, restored, RECOVERY_MS));
   }
 }

@@ -5,7 +5,8 @@ import type { Standing } from "../domain/claims.ts";
 import type { StepName } from "../domain/config.ts";
 import type { Hold, Usage } from "../domain/holds.ts";
 import { type EndedLease, type Grant, type Lease, type Source } from "../domain/lease.ts";
-import { type DynamicType, etagOf, type Resource } from "../domain/resource.ts";
+import { type DynamicType, type Edit, etagOf, type Resource } from "../domain/resource.ts";
+import type { Recovery } from "../domain/recovery.ts";
 import type { QueueStatus } from "../domain/status.ts";
 
 /** Capacity taints a node with this key, and its lease's id. */
@@ -52,12 +53,27 @@ export const END_REASONS: Record<EndedLease["endReason"], api.EndReason> = {
   unsatisfiable: "END_REASON_UNSATISFIABLE",
 };
 
-function time(ms: number | undefined): Date | undefined {
+const EDIT_ACTIONS: Record<Edit["action"], api.EditAction> = {
+  created: "EDIT_ACTION_CREATED",
+  updated: "EDIT_ACTION_UPDATED",
+  "quarantine-lifted": "EDIT_ACTION_QUARANTINE_LIFTED",
+  deleted: "EDIT_ACTION_DELETED",
+};
+
+export function time(ms: number | undefined): Date | undefined {
   return ms === undefined ? undefined : new Date(ms);
 }
 
 function duration(ms: number | undefined): Duration | undefined {
   return ms === undefined ? undefined : durationFromMs(ms);
+}
+
+function editMessage(edit: Edit | undefined): api.Edit | undefined {
+  return edit && { action: EDIT_ACTIONS[edit.action], caller: edit.caller, time: time(edit.atMs) };
+}
+
+export function recoveryMessage({ backupAtMs, restoredAtMs, endsAtMs }: Recovery): api.Recovery {
+  return { backupTime: time(backupAtMs), restoreTime: time(restoredAtMs), endTime: time(endsAtMs) };
 }
 
 /** Without user data, which may hold credentials. */
@@ -84,6 +100,7 @@ export function resourceMessage(resource: Resource): api.Resource {
     etag: etagOf(resource),
     pool: resource.node?.pool ?? "",
     blocker: holder ? holder.blocker : resource.node?.obstacle,
+    lastEdit: editMessage(resource.lastEdit),
   };
 }
 
@@ -131,6 +148,9 @@ export function leaseMessage(
     grantTime: time(grant.grantedAtMs),
     endTime: time(end?.endedAtMs),
     endReason: end ? END_REASONS[end.endReason] : "END_REASON_UNSPECIFIED",
+    endedBy: end?.endedBy,
+    receipt: "",
+    reclaimTime: time(grant.reclaimedAtMs),
     queue,
     namespace: lease.namespace ?? "",
     notice: notice && {
@@ -174,6 +194,7 @@ export function dynamicTypeMessage(dynamicType: DynamicType): api.DynamicType {
     origin: ORIGINS[dynamicType.origin],
     removing: dynamicType.removing ?? false,
     etag: etagOf(dynamicType),
+    lastEdit: editMessage(dynamicType.lastEdit),
   };
 }
 
@@ -189,6 +210,7 @@ export function holdMessage(hold: Hold): api.Hold {
     createTime: time(hold.createdAtMs),
     grantTime: time(hold.grantedAtMs),
     endTime: time(hold.endedAtMs),
+    endedBy: hold.endedBy,
     endReason: endReason ? END_REASONS[endReason] : "END_REASON_UNSPECIFIED",
   };
 }

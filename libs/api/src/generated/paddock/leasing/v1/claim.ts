@@ -59,7 +59,7 @@ export interface ClaimResult {
     | undefined;
   /** Nobody else holds the resource, or will until the claim is released. */
   granted: boolean;
-  /** Why not: RESOURCE_HELD, whose ref is the holder's lease, or TOO_MANY_CLAIMS. */
+  /** Why not: RESOURCE_HELD, whose ref is the holder's lease, RECOVERING or TOO_MANY_CLAIMS. */
   blocker: Blocker | undefined;
 }
 

@@ -13,7 +13,7 @@ import { DynamicType, Resource } from "./resource.ts";
  *   lease.{queued,granted,updated,noticed,revoking,released,expired,revoked,cancelled}
  *   resource.{created,updated,quarantined,deleted}
  *   type.{created,updated,deleted}
- *   fleet.{paused,resumed}
+ *   fleet.{paused,resumed,recovering,recovered}
  *
  * User data is never included.
  */

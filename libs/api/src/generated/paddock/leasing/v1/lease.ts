@@ -184,7 +184,7 @@ export const EndReason = {
   END_REASON_REVOKED: "END_REASON_REVOKED",
   /** END_REASON_RESET - Taken back by a reset, as Boskos' reaper does. */
   END_REASON_RESET: "END_REASON_RESET",
-  /** END_REASON_REPLACED - Superseded by an import. */
+  /** END_REASON_REPLACED - Superseded by an import or, after a restore, by a later holder who reclaimed its resources. */
   END_REASON_REPLACED: "END_REASON_REPLACED",
   /** END_REASON_CANCELLED - The rest end a request that was never granted. */
   END_REASON_CANCELLED: "END_REASON_CANCELLED",
@@ -365,6 +365,7 @@ export interface Lease {
   heldState: string;
   priority: number;
   source: LeaseSource;
+  /** Its holder: who asked for it. */
   caller: Caller | undefined;
   createTime: Date | undefined;
   grantTime: Date | undefined;
@@ -383,7 +384,20 @@ export interface Lease {
     | Notice
     | undefined;
   /** Set if it holds nodes that are tainted for it. Add it to the pods that are to run there. */
-  toleration: Toleration | undefined;
+  toleration:
+    | Toleration
+    | undefined;
+  /** Who ended it: "paddock" if time or the fleet did. */
+  endedBy:
+    | Caller
+    | undefined;
+  /**
+   * Opaque proof of the grant, to keep for ReclaimLease. It is of no use to another caller. Set in
+   * the answers of AcquireLease, ReclaimLease and GetLease while the lease is held.
+   */
+  receipt: string;
+  /** Set if its holder took it back after a restore. */
+  reclaimTime: Date | undefined;
 }
 
 /** Asks a holder to finish. Unlike a revocation, it may be withdrawn. */
@@ -442,6 +456,8 @@ export interface Hold {
   /** Unset while it lasts. */
   endTime: Date | undefined;
   endReason: EndReason;
+  /** Who ended it: "paddock" if time or the fleet did. */
+  endedBy: Caller | undefined;
 }
 
 /** What one owner did with one type. */
@@ -599,6 +615,9 @@ function createBaseLease(): Lease {
     namespace: "",
     notice: undefined,
     toleration: undefined,
+    endedBy: undefined,
+    receipt: "",
+    reclaimTime: undefined,
   };
 }
 
@@ -675,6 +694,15 @@ export const Lease: MessageFns<Lease> = {
     }
     if (message.toleration !== undefined) {
       Toleration.encode(message.toleration, writer.uint32(194).fork()).join();
+    }
+    if (message.endedBy !== undefined) {
+      Caller.encode(message.endedBy, writer.uint32(202).fork()).join();
+    }
+    if (message.receipt !== "") {
+      writer.uint32(210).string(message.receipt);
+    }
+    if (message.reclaimTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.reclaimTime), writer.uint32(218).fork()).join();
     }
     return writer;
   },
@@ -884,6 +912,30 @@ export const Lease: MessageFns<Lease> = {
             message.toleration = Toleration.decode(reader, reader.uint32());
             continue;
           }
+          case 25: {
+            if (tag !== 202) {
+              break;
+            }
+
+            message.endedBy = Caller.decode(reader, reader.uint32());
+            continue;
+          }
+          case 26: {
+            if (tag !== 210) {
+              break;
+            }
+
+            message.receipt = reader.string();
+            continue;
+          }
+          case 27: {
+            if (tag !== 218) {
+              break;
+            }
+
+            message.reclaimTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -962,6 +1014,17 @@ export const Lease: MessageFns<Lease> = {
       namespace: isSet(object.namespace) ? globalThis.String(object.namespace) : "",
       notice: isSet(object.notice) ? Notice.fromJSON(object.notice) : undefined,
       toleration: isSet(object.toleration) ? Toleration.fromJSON(object.toleration) : undefined,
+      endedBy: isSet(object.endedBy)
+        ? Caller.fromJSON(object.endedBy)
+        : isSet(object.ended_by)
+        ? Caller.fromJSON(object.ended_by)
+        : undefined,
+      receipt: isSet(object.receipt) ? globalThis.String(object.receipt) : "",
+      reclaimTime: isSet(object.reclaimTime)
+        ? fromJsonTimestamp(object.reclaimTime)
+        : isSet(object.reclaim_time)
+        ? fromJsonTimestamp(object.reclaim_time)
+        : undefined,
     };
   },
 
@@ -1039,6 +1102,15 @@ export const Lease: MessageFns<Lease> = {
     if (message.toleration !== undefined) {
       obj.toleration = Toleration.toJSON(message.toleration);
     }
+    if (message.endedBy !== undefined) {
+      obj.endedBy = Caller.toJSON(message.endedBy);
+    }
+    if (message.receipt !== "") {
+      obj.receipt = message.receipt;
+    }
+    if (message.reclaimTime !== undefined) {
+      obj.reclaimTime = message.reclaimTime.toISOString();
+    }
     return obj;
   },
 
@@ -1081,6 +1153,11 @@ export const Lease: MessageFns<Lease> = {
     message.toleration = (object.toleration !== undefined && object.toleration !== null)
       ? Toleration.fromPartial(object.toleration)
       : undefined;
+    message.endedBy = (object.endedBy !== undefined && object.endedBy !== null)
+      ? Caller.fromPartial(object.endedBy)
+      : undefined;
+    message.receipt = object.receipt ?? "";
+    message.reclaimTime = object.reclaimTime ?? undefined;
     return message;
   },
 };
@@ -1670,6 +1747,7 @@ function createBaseHold(): Hold {
     grantTime: undefined,
     endTime: undefined,
     endReason: EndReason.END_REASON_UNSPECIFIED,
+    endedBy: undefined,
   };
 }
 
@@ -1704,6 +1782,9 @@ export const Hold: MessageFns<Hold> = {
     }
     if (message.endReason !== EndReason.END_REASON_UNSPECIFIED) {
       writer.uint32(80).int32(endReasonToNumber(message.endReason));
+    }
+    if (message.endedBy !== undefined) {
+      Caller.encode(message.endedBy, writer.uint32(90).fork()).join();
     }
     return writer;
   },
@@ -1801,6 +1882,14 @@ export const Hold: MessageFns<Hold> = {
             message.endReason = endReasonFromJSON(reader.int32());
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.endedBy = Caller.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1849,6 +1938,11 @@ export const Hold: MessageFns<Hold> = {
         : isSet(object.end_reason)
         ? endReasonFromJSON(object.end_reason)
         : EndReason.END_REASON_UNSPECIFIED,
+      endedBy: isSet(object.endedBy)
+        ? Caller.fromJSON(object.endedBy)
+        : isSet(object.ended_by)
+        ? Caller.fromJSON(object.ended_by)
+        : undefined,
     };
   },
 
@@ -1884,6 +1978,9 @@ export const Hold: MessageFns<Hold> = {
     if (message.endReason !== EndReason.END_REASON_UNSPECIFIED) {
       obj.endReason = endReasonToJSON(message.endReason);
     }
+    if (message.endedBy !== undefined) {
+      obj.endedBy = Caller.toJSON(message.endedBy);
+    }
     return obj;
   },
 
@@ -1904,6 +2001,9 @@ export const Hold: MessageFns<Hold> = {
     message.grantTime = object.grantTime ?? undefined;
     message.endTime = object.endTime ?? undefined;
     message.endReason = object.endReason ?? EndReason.END_REASON_UNSPECIFIED;
+    message.endedBy = (object.endedBy !== undefined && object.endedBy !== null)
+      ? Caller.fromPartial(object.endedBy)
+      : undefined;
     return message;
   },
 };

@@ -26,9 +26,9 @@ export interface AcquireLeaseRequest {
   requestId: string;
   /** No resource serves two clauses. */
   clauses: Clause[];
-  /** Default: the caller's name. */
+  /** A label for people, which gives no rights. Default: the caller's name. */
   owner: string;
-  /** The state that resources must be in. Default: free. */
+  /** The state that resources must be in. Default: free. Any other needs states:acquire. */
   state: string;
   /** The state that they are in while held. Default: busy. */
   heldState: string;
@@ -36,7 +36,10 @@ export interface AcquireLeaseRequest {
   ttl:
     | Duration
     | undefined;
-  /** Higher goes first; equals go in order of arrival. From -1,000,000 to 1,000,000. */
+  /**
+   * Higher goes first; equals go in order of arrival. From -1,000,000 to 1,000,000. Above 0 it
+   * needs leases:prioritize.
+   */
   priority: number;
   /**
    * How long this call may wait before the request is withdrawn with WAIT_TIMED_OUT. Zero tries
@@ -52,7 +55,8 @@ export interface AcquireLeaseRequest {
   returnState: string;
   /**
    * Charges each resource to leases.paddock.dev/<type> in this namespace's tree, from when the
-   * request joins the queue until the lease ends. Each clause must then give a type or a name.
+   * request joins the queue until the lease ends. Each clause must then give a type or a name. It
+   * needs leases:charge in the namespace.
    */
   namespace: string;
 }
@@ -69,6 +73,22 @@ export interface RenewLeaseRequest {
 }
 
 export interface RenewLeaseResponse {
+  lease: Lease | undefined;
+}
+
+export interface ReclaimLeaseRequest {
+  /** Repeating the call is harmless with or without one. */
+  requestId: string;
+  /** From the lease, as it was granted. */
+  receipt: string;
+  /**
+   * The lease's resources as the holder last saw them. Their user_data replaces the backup's; only
+   * that and the name are read.
+   */
+  resources: Resource[];
+}
+
+export interface ReclaimLeaseResponse {
   lease: Lease | undefined;
 }
 
@@ -299,6 +319,19 @@ export interface ListTypeStatusesResponse {
   standby: boolean;
   /** Why this replica refused the config file as it now is; empty if it is in force. */
   configError: string;
+  /** Set from a restore until holders have had time to reclaim. Nothing is granted meanwhile. */
+  recovery: Recovery | undefined;
+}
+
+/** The wait for holders that follows a restore. */
+export interface Recovery {
+  /** The backup knows of nothing later. */
+  backupTime: Date | undefined;
+  restoreTime:
+    | Date
+    | undefined;
+  /** When grants resume. A restart or an outage puts it off. */
+  endTime: Date | undefined;
 }
 
 export interface GetDynamicTypeRequest {
@@ -377,6 +410,24 @@ export interface PauseFleetRequest {
 }
 
 export interface PauseFleetResponse {
+}
+
+export interface FinishRecoveryRequest {
+  requestId: string;
+  /**
+   * The service granted nothing after the backup, as in a planned move. Free resources then stay
+   * free, where otherwise they go to their return state to be cleaned.
+   */
+  nothingLost: boolean;
+}
+
+export interface FinishRecoveryResponse {
+  /** The recovery that this ended. Unset if there was none. */
+  recovery:
+    | Recovery
+    | undefined;
+  /** How many free resources went to another state, since they may have been used. */
+  returnedCount: number;
 }
 
 export interface ExportFleetRequest {
@@ -917,6 +968,180 @@ export const RenewLeaseResponse: MessageFns<RenewLeaseResponse> = {
   },
   fromPartial(object: DeepPartial<RenewLeaseResponse>): RenewLeaseResponse {
     const message = createBaseRenewLeaseResponse();
+    message.lease = (object.lease !== undefined && object.lease !== null) ? Lease.fromPartial(object.lease) : undefined;
+    return message;
+  },
+};
+
+function createBaseReclaimLeaseRequest(): ReclaimLeaseRequest {
+  return { requestId: "", receipt: "", resources: [] };
+}
+
+export const ReclaimLeaseRequest: MessageFns<ReclaimLeaseRequest> = {
+  encode(message: ReclaimLeaseRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.requestId !== "") {
+      writer.uint32(10).string(message.requestId);
+    }
+    if (message.receipt !== "") {
+      writer.uint32(18).string(message.receipt);
+    }
+    for (const v of message.resources) {
+      Resource.encode(v!, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReclaimLeaseRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReclaimLeaseRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.receipt = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.resources.push(Resource.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ReclaimLeaseRequest {
+    return {
+      requestId: isSet(object.requestId)
+        ? globalThis.String(object.requestId)
+        : isSet(object.request_id)
+        ? globalThis.String(object.request_id)
+        : "",
+      receipt: isSet(object.receipt) ? globalThis.String(object.receipt) : "",
+      resources: globalThis.Array.isArray(object?.resources)
+        ? object.resources.map((e: any) => Resource.fromJSON(e))
+        : [],
+    };
+  },
+
+  toJSON(message: ReclaimLeaseRequest): unknown {
+    const obj: any = {};
+    if (message.requestId !== "") {
+      obj.requestId = message.requestId;
+    }
+    if (message.receipt !== "") {
+      obj.receipt = message.receipt;
+    }
+    if (message.resources?.length) {
+      obj.resources = message.resources.map((e) => Resource.toJSON(e));
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ReclaimLeaseRequest>): ReclaimLeaseRequest {
+    return ReclaimLeaseRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReclaimLeaseRequest>): ReclaimLeaseRequest {
+    const message = createBaseReclaimLeaseRequest();
+    message.requestId = object.requestId ?? "";
+    message.receipt = object.receipt ?? "";
+    message.resources = object.resources?.map((e) => Resource.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseReclaimLeaseResponse(): ReclaimLeaseResponse {
+  return { lease: undefined };
+}
+
+export const ReclaimLeaseResponse: MessageFns<ReclaimLeaseResponse> = {
+  encode(message: ReclaimLeaseResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.lease !== undefined) {
+      Lease.encode(message.lease, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReclaimLeaseResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReclaimLeaseResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.lease = Lease.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ReclaimLeaseResponse {
+    return { lease: isSet(object.lease) ? Lease.fromJSON(object.lease) : undefined };
+  },
+
+  toJSON(message: ReclaimLeaseResponse): unknown {
+    const obj: any = {};
+    if (message.lease !== undefined) {
+      obj.lease = Lease.toJSON(message.lease);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ReclaimLeaseResponse>): ReclaimLeaseResponse {
+    return ReclaimLeaseResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReclaimLeaseResponse>): ReclaimLeaseResponse {
+    const message = createBaseReclaimLeaseResponse();
     message.lease = (object.lease !== undefined && object.lease !== null) ? Lease.fromPartial(object.lease) : undefined;
     return message;
   },
@@ -4410,7 +4635,7 @@ export const ListTypeStatusesRequest: MessageFns<ListTypeStatusesRequest> = {
 };
 
 function createBaseListTypeStatusesResponse(): ListTypeStatusesResponse {
-  return { statuses: [], nextPageToken: "", cursor: "", standby: false, configError: "" };
+  return { statuses: [], nextPageToken: "", cursor: "", standby: false, configError: "", recovery: undefined };
 }
 
 export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
@@ -4429,6 +4654,9 @@ export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
     }
     if (message.configError !== "") {
       writer.uint32(42).string(message.configError);
+    }
+    if (message.recovery !== undefined) {
+      Recovery.encode(message.recovery, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -4486,6 +4714,14 @@ export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
             message.configError = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.recovery = Recovery.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4515,6 +4751,7 @@ export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
         : isSet(object.config_error)
         ? globalThis.String(object.config_error)
         : "",
+      recovery: isSet(object.recovery) ? Recovery.fromJSON(object.recovery) : undefined,
     };
   },
 
@@ -4535,6 +4772,9 @@ export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
     if (message.configError !== "") {
       obj.configError = message.configError;
     }
+    if (message.recovery !== undefined) {
+      obj.recovery = Recovery.toJSON(message.recovery);
+    }
     return obj;
   },
 
@@ -4548,6 +4788,122 @@ export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
     message.cursor = object.cursor ?? "";
     message.standby = object.standby ?? false;
     message.configError = object.configError ?? "";
+    message.recovery = (object.recovery !== undefined && object.recovery !== null)
+      ? Recovery.fromPartial(object.recovery)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseRecovery(): Recovery {
+  return { backupTime: undefined, restoreTime: undefined, endTime: undefined };
+}
+
+export const Recovery: MessageFns<Recovery> = {
+  encode(message: Recovery, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.backupTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.backupTime), writer.uint32(10).fork()).join();
+    }
+    if (message.restoreTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.restoreTime), writer.uint32(18).fork()).join();
+    }
+    if (message.endTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.endTime), writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Recovery {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRecovery();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.backupTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.restoreTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.endTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Recovery {
+    return {
+      backupTime: isSet(object.backupTime)
+        ? fromJsonTimestamp(object.backupTime)
+        : isSet(object.backup_time)
+        ? fromJsonTimestamp(object.backup_time)
+        : undefined,
+      restoreTime: isSet(object.restoreTime)
+        ? fromJsonTimestamp(object.restoreTime)
+        : isSet(object.restore_time)
+        ? fromJsonTimestamp(object.restore_time)
+        : undefined,
+      endTime: isSet(object.endTime)
+        ? fromJsonTimestamp(object.endTime)
+        : isSet(object.end_time)
+        ? fromJsonTimestamp(object.end_time)
+        : undefined,
+    };
+  },
+
+  toJSON(message: Recovery): unknown {
+    const obj: any = {};
+    if (message.backupTime !== undefined) {
+      obj.backupTime = message.backupTime.toISOString();
+    }
+    if (message.restoreTime !== undefined) {
+      obj.restoreTime = message.restoreTime.toISOString();
+    }
+    if (message.endTime !== undefined) {
+      obj.endTime = message.endTime.toISOString();
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Recovery>): Recovery {
+    return Recovery.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Recovery>): Recovery {
+    const message = createBaseRecovery();
+    message.backupTime = object.backupTime ?? undefined;
+    message.restoreTime = object.restoreTime ?? undefined;
+    message.endTime = object.endTime ?? undefined;
     return message;
   },
 };
@@ -5820,6 +6176,190 @@ export const PauseFleetResponse: MessageFns<PauseFleetResponse> = {
   },
 };
 
+function createBaseFinishRecoveryRequest(): FinishRecoveryRequest {
+  return { requestId: "", nothingLost: false };
+}
+
+export const FinishRecoveryRequest: MessageFns<FinishRecoveryRequest> = {
+  encode(message: FinishRecoveryRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.requestId !== "") {
+      writer.uint32(10).string(message.requestId);
+    }
+    if (message.nothingLost !== false) {
+      writer.uint32(16).bool(message.nothingLost);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): FinishRecoveryRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseFinishRecoveryRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.nothingLost = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): FinishRecoveryRequest {
+    return {
+      requestId: isSet(object.requestId)
+        ? globalThis.String(object.requestId)
+        : isSet(object.request_id)
+        ? globalThis.String(object.request_id)
+        : "",
+      nothingLost: isSet(object.nothingLost)
+        ? globalThis.Boolean(object.nothingLost)
+        : isSet(object.nothing_lost)
+        ? globalThis.Boolean(object.nothing_lost)
+        : false,
+    };
+  },
+
+  toJSON(message: FinishRecoveryRequest): unknown {
+    const obj: any = {};
+    if (message.requestId !== "") {
+      obj.requestId = message.requestId;
+    }
+    if (message.nothingLost !== false) {
+      obj.nothingLost = message.nothingLost;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<FinishRecoveryRequest>): FinishRecoveryRequest {
+    return FinishRecoveryRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<FinishRecoveryRequest>): FinishRecoveryRequest {
+    const message = createBaseFinishRecoveryRequest();
+    message.requestId = object.requestId ?? "";
+    message.nothingLost = object.nothingLost ?? false;
+    return message;
+  },
+};
+
+function createBaseFinishRecoveryResponse(): FinishRecoveryResponse {
+  return { recovery: undefined, returnedCount: 0 };
+}
+
+export const FinishRecoveryResponse: MessageFns<FinishRecoveryResponse> = {
+  encode(message: FinishRecoveryResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.recovery !== undefined) {
+      Recovery.encode(message.recovery, writer.uint32(10).fork()).join();
+    }
+    if (message.returnedCount !== 0) {
+      writer.uint32(16).int32(message.returnedCount);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): FinishRecoveryResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseFinishRecoveryResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.recovery = Recovery.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.returnedCount = reader.int32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): FinishRecoveryResponse {
+    return {
+      recovery: isSet(object.recovery) ? Recovery.fromJSON(object.recovery) : undefined,
+      returnedCount: isSet(object.returnedCount)
+        ? globalThis.Number(object.returnedCount)
+        : isSet(object.returned_count)
+        ? globalThis.Number(object.returned_count)
+        : 0,
+    };
+  },
+
+  toJSON(message: FinishRecoveryResponse): unknown {
+    const obj: any = {};
+    if (message.recovery !== undefined) {
+      obj.recovery = Recovery.toJSON(message.recovery);
+    }
+    if (message.returnedCount !== 0) {
+      obj.returnedCount = Math.round(message.returnedCount);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<FinishRecoveryResponse>): FinishRecoveryResponse {
+    return FinishRecoveryResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<FinishRecoveryResponse>): FinishRecoveryResponse {
+    const message = createBaseFinishRecoveryResponse();
+    message.recovery = (object.recovery !== undefined && object.recovery !== null)
+      ? Recovery.fromPartial(object.recovery)
+      : undefined;
+    message.returnedCount = object.returnedCount ?? 0;
+    return message;
+  },
+};
+
 function createBaseExportFleetRequest(): ExportFleetRequest {
   return {};
 }
@@ -6706,6 +7246,9 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  * A mutation that is repeated with the same request_id takes effect once and gives its first
  * answer. A list takes page_size (default 100, at most 1,000) and page_token. Its cursor is where
  * a Watch should start: use the first page's.
+ *
+ * A lease's holder is the caller who acquired it. Only the holder, or a caller with leases:manage,
+ * may renew, update, release or reclaim it; for anyone else its user data is left out.
  */
 export type LeasingServiceDefinition = typeof LeasingServiceDefinition;
 export const LeasingServiceDefinition = {
@@ -6737,6 +7280,24 @@ export const LeasingServiceDefinition = {
       requestType: RenewLeaseRequest as typeof RenewLeaseRequest,
       requestStream: false,
       responseType: RenewLeaseResponse as typeof RenewLeaseResponse,
+      responseStream: false,
+      options: {
+        _unknownFields: {
+          409602: [
+            new Uint8Array([15, 10, 6, 108, 101, 97, 115, 101, 115, 18, 5, 114, 101, 110, 101, 119]) as Uint8Array,
+          ],
+        },
+      },
+    },
+    /**
+     * Takes back a lease that a restore has lost, under its old id and fencing token, and renews it.
+     * Call it when another call on a granted lease gives LEASE_NOT_FOUND or LEASE_NOT_HELD.
+     */
+    reclaimLease: {
+      name: "ReclaimLease",
+      requestType: ReclaimLeaseRequest as typeof ReclaimLeaseRequest,
+      requestStream: false,
+      responseType: ReclaimLeaseResponse as typeof ReclaimLeaseResponse,
       responseStream: false,
       options: {
         _unknownFields: {
@@ -6899,7 +7460,7 @@ export const LeasingServiceDefinition = {
         },
       },
     },
-    /** Returns a resource with its user data. */
+    /** Returns a resource. Its user data is for its holder, and for a caller with leases:manage. */
     getResource: {
       name: "GetResource",
       requestType: GetResourceRequest as typeof GetResourceRequest,
@@ -7230,7 +7791,10 @@ export const LeasingServiceDefinition = {
         },
       },
     },
-    /** Loads Boskos' state in one write, puts it under config sync and ends a standby. */
+    /**
+     * Loads Boskos' state in one write, puts it under config sync and ends a standby. It also needs
+     * leases:manage.
+     */
     importFleet: {
       name: "ImportFleet",
       requestType: ImportFleetRequest as typeof ImportFleetRequest,
@@ -7260,7 +7824,7 @@ export const LeasingServiceDefinition = {
     },
     /**
      * Returns the state as Boskos would hold it, user data included, from one moment. Concatenate
-     * the messages.
+     * the messages. It also needs leases:manage.
      */
     exportFleet: {
       name: "ExportFleet",
@@ -7273,6 +7837,24 @@ export const LeasingServiceDefinition = {
         _unknownFields: {
           409602: [
             new Uint8Array([15, 10, 5, 102, 108, 101, 101, 116, 18, 6, 101, 120, 112, 111, 114, 116]) as Uint8Array,
+          ],
+        },
+      },
+    },
+    /**
+     * Ends the wait for holders that follows a restore. What has not been reclaimed by then may be
+     * granted to others. Outside a recovery it does nothing.
+     */
+    finishRecovery: {
+      name: "FinishRecovery",
+      requestType: FinishRecoveryRequest as typeof FinishRecoveryRequest,
+      requestStream: false,
+      responseType: FinishRecoveryResponse as typeof FinishRecoveryResponse,
+      responseStream: false,
+      options: {
+        _unknownFields: {
+          409602: [
+            new Uint8Array([16, 10, 5, 102, 108, 101, 101, 116, 18, 7, 114, 101, 99, 111, 118, 101, 114]) as Uint8Array,
           ],
         },
       },
@@ -7361,6 +7943,14 @@ export interface LeasingServiceImplementation<CallContextExt = {}> {
     request: RenewLeaseRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<RenewLeaseResponse>>;
+  /**
+   * Takes back a lease that a restore has lost, under its old id and fencing token, and renews it.
+   * Call it when another call on a granted lease gives LEASE_NOT_FOUND or LEASE_NOT_HELD.
+   */
+  reclaimLease(
+    request: ReclaimLeaseRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<ReclaimLeaseResponse>>;
   /** Changes the user data of a resource that the lease holds, and renews the lease. */
   updateLease(
     request: UpdateLeaseRequest,
@@ -7400,7 +7990,7 @@ export interface LeasingServiceImplementation<CallContextExt = {}> {
   listHolds(request: ListHoldsRequest, context: CallContext & CallContextExt): Promise<DeepPartial<ListHoldsResponse>>;
   /** Sums hold and wait times by type and owner. */
   listUsage(request: ListUsageRequest, context: CallContext & CallContextExt): Promise<DeepPartial<ListUsageResponse>>;
-  /** Returns a resource with its user data. */
+  /** Returns a resource. Its user data is for its holder, and for a caller with leases:manage. */
   getResource(
     request: GetResourceRequest,
     context: CallContext & CallContextExt,
@@ -7470,7 +8060,10 @@ export interface LeasingServiceImplementation<CallContextExt = {}> {
     request: DeleteDynamicTypeRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<DeleteDynamicTypeResponse>>;
-  /** Loads Boskos' state in one write, puts it under config sync and ends a standby. */
+  /**
+   * Loads Boskos' state in one write, puts it under config sync and ends a standby. It also needs
+   * leases:manage.
+   */
   importFleet(
     request: ImportFleetRequest,
     context: CallContext & CallContextExt,
@@ -7482,12 +8075,20 @@ export interface LeasingServiceImplementation<CallContextExt = {}> {
   ): Promise<DeepPartial<PauseFleetResponse>>;
   /**
    * Returns the state as Boskos would hold it, user data included, from one moment. Concatenate
-   * the messages.
+   * the messages. It also needs leases:manage.
    */
   exportFleet(
     request: ExportFleetRequest,
     context: CallContext & CallContextExt,
   ): ServerStreamingMethodResult<DeepPartial<ExportFleetResponse>>;
+  /**
+   * Ends the wait for holders that follows a restore. What has not been reclaimed by then may be
+   * granted to others. Outside a recovery it does nothing.
+   */
+  finishRecovery(
+    request: FinishRecoveryRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<FinishRecoveryResponse>>;
   /**
    * Takes resources out of use. Each claim is decided alone, in order. Putting one again replaces
    * it, and says whether it has been granted since.
@@ -7528,6 +8129,14 @@ export interface LeasingServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<RenewLeaseRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<RenewLeaseResponse>;
+  /**
+   * Takes back a lease that a restore has lost, under its old id and fencing token, and renews it.
+   * Call it when another call on a granted lease gives LEASE_NOT_FOUND or LEASE_NOT_HELD.
+   */
+  reclaimLease(
+    request: DeepPartial<ReclaimLeaseRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<ReclaimLeaseResponse>;
   /** Changes the user data of a resource that the lease holds, and renews the lease. */
   updateLease(
     request: DeepPartial<UpdateLeaseRequest>,
@@ -7567,7 +8176,7 @@ export interface LeasingServiceClient<CallOptionsExt = {}> {
   listHolds(request: DeepPartial<ListHoldsRequest>, options?: CallOptions & CallOptionsExt): Promise<ListHoldsResponse>;
   /** Sums hold and wait times by type and owner. */
   listUsage(request: DeepPartial<ListUsageRequest>, options?: CallOptions & CallOptionsExt): Promise<ListUsageResponse>;
-  /** Returns a resource with its user data. */
+  /** Returns a resource. Its user data is for its holder, and for a caller with leases:manage. */
   getResource(
     request: DeepPartial<GetResourceRequest>,
     options?: CallOptions & CallOptionsExt,
@@ -7637,7 +8246,10 @@ export interface LeasingServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<DeleteDynamicTypeRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<DeleteDynamicTypeResponse>;
-  /** Loads Boskos' state in one write, puts it under config sync and ends a standby. */
+  /**
+   * Loads Boskos' state in one write, puts it under config sync and ends a standby. It also needs
+   * leases:manage.
+   */
   importFleet(
     request: DeepPartial<ImportFleetRequest>,
     options?: CallOptions & CallOptionsExt,
@@ -7649,12 +8261,20 @@ export interface LeasingServiceClient<CallOptionsExt = {}> {
   ): Promise<PauseFleetResponse>;
   /**
    * Returns the state as Boskos would hold it, user data included, from one moment. Concatenate
-   * the messages.
+   * the messages. It also needs leases:manage.
    */
   exportFleet(
     request: DeepPartial<ExportFleetRequest>,
     options?: CallOptions & CallOptionsExt,
   ): AsyncIterable<ExportFleetResponse>;
+  /**
+   * Ends the wait for holders that follows a restore. What has not been reclaimed by then may be
+   * granted to others. Outside a recovery it does nothing.
+   */
+  finishRecovery(
+    request: DeepPartial<FinishRecoveryRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<FinishRecoveryResponse>;
   /**
    * Takes resources out of use. Each claim is decided alone, in order. Putting one again replaces
    * it, and says whether it has been granted since.

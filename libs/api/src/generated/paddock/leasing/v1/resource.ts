@@ -6,6 +6,7 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Duration } from "../../../google/protobuf/duration.ts";
 import { Timestamp } from "../../../google/protobuf/timestamp.ts";
 import { Blocker } from "../../common/v1/blocker.ts";
+import { Caller } from "../../common/v1/caller.ts";
 
 /** Where a resource or dynamic type came from, which decides who may remove it. */
 export const Origin = {
@@ -87,6 +88,88 @@ export function originToNumber(object: Origin): number {
     case Origin.ORIGIN_NODE:
       return 4;
     case Origin.UNRECOGNIZED:
+    default:
+      return -1;
+  }
+}
+
+/** What a caller did to a resource or a dynamic type. */
+export const EditAction = {
+  EDIT_ACTION_UNSPECIFIED: "EDIT_ACTION_UNSPECIFIED",
+  EDIT_ACTION_CREATED: "EDIT_ACTION_CREATED",
+  EDIT_ACTION_UPDATED: "EDIT_ACTION_UPDATED",
+  EDIT_ACTION_QUARANTINE_LIFTED: "EDIT_ACTION_QUARANTINE_LIFTED",
+  /** EDIT_ACTION_DELETED - It goes once it has been torn down, or with its last resource. */
+  EDIT_ACTION_DELETED: "EDIT_ACTION_DELETED",
+  UNRECOGNIZED: "UNRECOGNIZED",
+} as const;
+
+export type EditAction = typeof EditAction[keyof typeof EditAction];
+
+export namespace EditAction {
+  export type EDIT_ACTION_UNSPECIFIED = typeof EditAction.EDIT_ACTION_UNSPECIFIED;
+  export type EDIT_ACTION_CREATED = typeof EditAction.EDIT_ACTION_CREATED;
+  export type EDIT_ACTION_UPDATED = typeof EditAction.EDIT_ACTION_UPDATED;
+  export type EDIT_ACTION_QUARANTINE_LIFTED = typeof EditAction.EDIT_ACTION_QUARANTINE_LIFTED;
+  export type EDIT_ACTION_DELETED = typeof EditAction.EDIT_ACTION_DELETED;
+  export type UNRECOGNIZED = typeof EditAction.UNRECOGNIZED;
+}
+
+export function editActionFromJSON(object: any): EditAction {
+  switch (object) {
+    case 0:
+    case "EDIT_ACTION_UNSPECIFIED":
+      return EditAction.EDIT_ACTION_UNSPECIFIED;
+    case 1:
+    case "EDIT_ACTION_CREATED":
+      return EditAction.EDIT_ACTION_CREATED;
+    case 2:
+    case "EDIT_ACTION_UPDATED":
+      return EditAction.EDIT_ACTION_UPDATED;
+    case 3:
+    case "EDIT_ACTION_QUARANTINE_LIFTED":
+      return EditAction.EDIT_ACTION_QUARANTINE_LIFTED;
+    case 4:
+    case "EDIT_ACTION_DELETED":
+      return EditAction.EDIT_ACTION_DELETED;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return EditAction.UNRECOGNIZED;
+  }
+}
+
+export function editActionToJSON(object: EditAction): string {
+  switch (object) {
+    case EditAction.EDIT_ACTION_UNSPECIFIED:
+      return "EDIT_ACTION_UNSPECIFIED";
+    case EditAction.EDIT_ACTION_CREATED:
+      return "EDIT_ACTION_CREATED";
+    case EditAction.EDIT_ACTION_UPDATED:
+      return "EDIT_ACTION_UPDATED";
+    case EditAction.EDIT_ACTION_QUARANTINE_LIFTED:
+      return "EDIT_ACTION_QUARANTINE_LIFTED";
+    case EditAction.EDIT_ACTION_DELETED:
+      return "EDIT_ACTION_DELETED";
+    case EditAction.UNRECOGNIZED:
+    default:
+      return "UNRECOGNIZED";
+  }
+}
+
+export function editActionToNumber(object: EditAction): number {
+  switch (object) {
+    case EditAction.EDIT_ACTION_UNSPECIFIED:
+      return 0;
+    case EditAction.EDIT_ACTION_CREATED:
+      return 1;
+    case EditAction.EDIT_ACTION_UPDATED:
+      return 2;
+    case EditAction.EDIT_ACTION_QUARANTINE_LIFTED:
+      return 3;
+    case EditAction.EDIT_ACTION_DELETED:
+      return 4;
+    case EditAction.UNRECOGNIZED:
     default:
       return -1;
   }
@@ -202,7 +285,11 @@ export interface Resource {
   /** Output only. For a node: its capacity pool. */
   pool: string;
   /** Output only. Why a free node goes to no user, or what a step on the resource waits for. */
-  blocker: Blocker | undefined;
+  blocker:
+    | Blocker
+    | undefined;
+  /** Output only. Unset until a caller edits it. Grants and releases are in ListHolds instead. */
+  lastEdit: Edit | undefined;
 }
 
 export interface Resource_LabelsEntry {
@@ -213,6 +300,13 @@ export interface Resource_LabelsEntry {
 export interface Resource_UserDataEntry {
   key: string;
   value: string;
+}
+
+/** Who changed a resource or a dynamic type through the API. */
+export interface Edit {
+  action: EditAction;
+  caller: Caller | undefined;
+  time: Date | undefined;
 }
 
 export interface StepFailure {
@@ -250,6 +344,8 @@ export interface DynamicType {
   removing: boolean;
   /** Output only. Changes with every write. */
   etag: string;
+  /** Output only. Unset for one from the config. */
+  lastEdit: Edit | undefined;
 }
 
 export interface DynamicType_NeedsEntry {
@@ -276,6 +372,8 @@ export interface TypeStatus {
   pool: string;
   /** How many of its free resources are nodes that can go to no user now. */
   unavailable: number;
+  /** When the longest wait among those requests began. */
+  oldestRequestTime: Date | undefined;
 }
 
 export interface TypeStatus_StatesEntry {
@@ -305,6 +403,7 @@ function createBaseResource(): Resource {
     etag: "",
     pool: "",
     blocker: undefined,
+    lastEdit: undefined,
   };
 }
 
@@ -354,6 +453,9 @@ export const Resource: MessageFns<Resource> = {
     }
     if (message.blocker !== undefined) {
       Blocker.encode(message.blocker, writer.uint32(122).fork()).join();
+    }
+    if (message.lastEdit !== undefined) {
+      Edit.encode(message.lastEdit, writer.uint32(130).fork()).join();
     }
     return writer;
   },
@@ -497,6 +599,14 @@ export const Resource: MessageFns<Resource> = {
             message.blocker = Blocker.decode(reader, reader.uint32());
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.lastEdit = Edit.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -577,6 +687,11 @@ export const Resource: MessageFns<Resource> = {
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
       pool: isSet(object.pool) ? globalThis.String(object.pool) : "",
       blocker: isSet(object.blocker) ? Blocker.fromJSON(object.blocker) : undefined,
+      lastEdit: isSet(object.lastEdit)
+        ? Edit.fromJSON(object.lastEdit)
+        : isSet(object.last_edit)
+        ? Edit.fromJSON(object.last_edit)
+        : undefined,
     };
   },
 
@@ -639,6 +754,9 @@ export const Resource: MessageFns<Resource> = {
     if (message.blocker !== undefined) {
       obj.blocker = Blocker.toJSON(message.blocker);
     }
+    if (message.lastEdit !== undefined) {
+      obj.lastEdit = Edit.toJSON(message.lastEdit);
+    }
     return obj;
   },
 
@@ -681,6 +799,9 @@ export const Resource: MessageFns<Resource> = {
     message.pool = object.pool ?? "";
     message.blocker = (object.blocker !== undefined && object.blocker !== null)
       ? Blocker.fromPartial(object.blocker)
+      : undefined;
+    message.lastEdit = (object.lastEdit !== undefined && object.lastEdit !== null)
+      ? Edit.fromPartial(object.lastEdit)
       : undefined;
     return message;
   },
@@ -856,6 +977,109 @@ export const Resource_UserDataEntry: MessageFns<Resource_UserDataEntry> = {
   },
 };
 
+function createBaseEdit(): Edit {
+  return { action: EditAction.EDIT_ACTION_UNSPECIFIED, caller: undefined, time: undefined };
+}
+
+export const Edit: MessageFns<Edit> = {
+  encode(message: Edit, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.action !== EditAction.EDIT_ACTION_UNSPECIFIED) {
+      writer.uint32(8).int32(editActionToNumber(message.action));
+    }
+    if (message.caller !== undefined) {
+      Caller.encode(message.caller, writer.uint32(18).fork()).join();
+    }
+    if (message.time !== undefined) {
+      Timestamp.encode(toTimestamp(message.time), writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Edit {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEdit();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.action = editActionFromJSON(reader.int32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.caller = Caller.decode(reader, reader.uint32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.time = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Edit {
+    return {
+      action: isSet(object.action) ? editActionFromJSON(object.action) : EditAction.EDIT_ACTION_UNSPECIFIED,
+      caller: isSet(object.caller) ? Caller.fromJSON(object.caller) : undefined,
+      time: isSet(object.time) ? fromJsonTimestamp(object.time) : undefined,
+    };
+  },
+
+  toJSON(message: Edit): unknown {
+    const obj: any = {};
+    if (message.action !== EditAction.EDIT_ACTION_UNSPECIFIED) {
+      obj.action = editActionToJSON(message.action);
+    }
+    if (message.caller !== undefined) {
+      obj.caller = Caller.toJSON(message.caller);
+    }
+    if (message.time !== undefined) {
+      obj.time = message.time.toISOString();
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Edit>): Edit {
+    return Edit.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Edit>): Edit {
+    const message = createBaseEdit();
+    message.action = object.action ?? EditAction.EDIT_ACTION_UNSPECIFIED;
+    message.caller = (object.caller !== undefined && object.caller !== null)
+      ? Caller.fromPartial(object.caller)
+      : undefined;
+    message.time = object.time ?? undefined;
+    return message;
+  },
+};
+
 function createBaseStepFailure(): StepFailure {
   return { step: Step.STEP_UNSPECIFIED, attempts: 0, message: "", retryTime: undefined };
 }
@@ -991,6 +1215,7 @@ function createBaseDynamicType(): DynamicType {
     origin: Origin.ORIGIN_UNSPECIFIED,
     removing: false,
     etag: "",
+    lastEdit: undefined,
   };
 }
 
@@ -1031,6 +1256,9 @@ export const DynamicType: MessageFns<DynamicType> = {
     }
     if (message.etag !== "") {
       writer.uint32(98).string(message.etag);
+    }
+    if (message.lastEdit !== undefined) {
+      Edit.encode(message.lastEdit, writer.uint32(106).fork()).join();
     }
     return writer;
   },
@@ -1150,6 +1378,14 @@ export const DynamicType: MessageFns<DynamicType> = {
             message.etag = reader.string();
             continue;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.lastEdit = Edit.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1222,6 +1458,11 @@ export const DynamicType: MessageFns<DynamicType> = {
       origin: isSet(object.origin) ? originFromJSON(object.origin) : Origin.ORIGIN_UNSPECIFIED,
       removing: isSet(object.removing) ? globalThis.Boolean(object.removing) : false,
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
+      lastEdit: isSet(object.lastEdit)
+        ? Edit.fromJSON(object.lastEdit)
+        : isSet(object.last_edit)
+        ? Edit.fromJSON(object.last_edit)
+        : undefined,
     };
   },
 
@@ -1275,6 +1516,9 @@ export const DynamicType: MessageFns<DynamicType> = {
     if (message.etag !== "") {
       obj.etag = message.etag;
     }
+    if (message.lastEdit !== undefined) {
+      obj.lastEdit = Edit.toJSON(message.lastEdit);
+    }
     return obj;
   },
 
@@ -1313,6 +1557,9 @@ export const DynamicType: MessageFns<DynamicType> = {
     message.origin = object.origin ?? Origin.ORIGIN_UNSPECIFIED;
     message.removing = object.removing ?? false;
     message.etag = object.etag ?? "";
+    message.lastEdit = (object.lastEdit !== undefined && object.lastEdit !== null)
+      ? Edit.fromPartial(object.lastEdit)
+      : undefined;
     return message;
   },
 };
@@ -1488,7 +1735,17 @@ export const DynamicType_LabelsEntry: MessageFns<DynamicType_LabelsEntry> = {
 };
 
 function createBaseTypeStatus(): TypeStatus {
-  return { type: "", total: 0, states: {}, owners: {}, waiting: 0, dynamic: false, pool: "", unavailable: 0 };
+  return {
+    type: "",
+    total: 0,
+    states: {},
+    owners: {},
+    waiting: 0,
+    dynamic: false,
+    pool: "",
+    unavailable: 0,
+    oldestRequestTime: undefined,
+  };
 }
 
 export const TypeStatus: MessageFns<TypeStatus> = {
@@ -1516,6 +1773,9 @@ export const TypeStatus: MessageFns<TypeStatus> = {
     }
     if (message.unavailable !== 0) {
       writer.uint32(64).int32(message.unavailable);
+    }
+    if (message.oldestRequestTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.oldestRequestTime), writer.uint32(74).fork()).join();
     }
     return writer;
   },
@@ -1603,6 +1863,14 @@ export const TypeStatus: MessageFns<TypeStatus> = {
             message.unavailable = reader.int32();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.oldestRequestTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1651,6 +1919,11 @@ export const TypeStatus: MessageFns<TypeStatus> = {
       dynamic: isSet(object.dynamic) ? globalThis.Boolean(object.dynamic) : false,
       pool: isSet(object.pool) ? globalThis.String(object.pool) : "",
       unavailable: isSet(object.unavailable) ? globalThis.Number(object.unavailable) : 0,
+      oldestRequestTime: isSet(object.oldestRequestTime)
+        ? fromJsonTimestamp(object.oldestRequestTime)
+        : isSet(object.oldest_request_time)
+        ? fromJsonTimestamp(object.oldest_request_time)
+        : undefined,
     };
   },
 
@@ -1692,6 +1965,9 @@ export const TypeStatus: MessageFns<TypeStatus> = {
     if (message.unavailable !== 0) {
       obj.unavailable = Math.round(message.unavailable);
     }
+    if (message.oldestRequestTime !== undefined) {
+      obj.oldestRequestTime = message.oldestRequestTime.toISOString();
+    }
     return obj;
   },
 
@@ -1724,6 +2000,7 @@ export const TypeStatus: MessageFns<TypeStatus> = {
     message.dynamic = object.dynamic ?? false;
     message.pool = object.pool ?? "";
     message.unavailable = object.unavailable ?? 0;
+    message.oldestRequestTime = object.oldestRequestTime ?? undefined;
     return message;
   },
 };

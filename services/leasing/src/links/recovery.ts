@@ -1,0 +1,44 @@
+import type { ClaimCalls } from "@paddock/links";
+import type { Term } from "@paddock/store";
+import type { Fleet } from "../domain/fleet.ts";
+import type { FleetStore } from "../store/fleet-store.ts";
+
+/**
+ * Keeps a keeper from finding, and so from releasing, the claims that it has no intent for while
+ * their leases may yet be reclaimed.
+ */
+export function sparingUnknown<Claim extends { readonly name: string }>(
+  calls: ClaimCalls<Claim>,
+  store: FleetStore,
+  isKnown: (fleet: Fleet, name: string) => boolean,
+): ClaimCalls<Claim> {
+  return {
+    ...calls,
+    async *list(options) {
+      const listed: { name: string }[] = [];
+      for await (const { name } of calls.list(options)) listed.push({ name });
+      yield* await store.read((fleet) =>
+        fleet.recovery ? listed.filter(({ name }) => isKnown(fleet, name)) : listed,
+      );
+    },
+  };
+}
+
+/** Starts a keeper afresh when a recovery ends, so that it settles up at once. */
+export async function againOnceRecovered(
+  { store, fleet }: FleetStore,
+  { term, signal }: Term,
+  keep: (term: Term) => Promise<void>,
+): Promise<void> {
+  const recovered = new AbortController();
+  const stop = (): void => recovered.abort();
+  const unsubscribe = store.onChange(fleet.recoveryTable, (_, row) => row ?? stop());
+  signal.addEventListener("abort", stop);
+  try {
+    if (!signal.aborted) await keep({ term, signal: recovered.signal });
+  } finally {
+    unsubscribe();
+    signal.removeEventListener("abort", stop);
+  }
+  if (!signal.aborted) await keep({ term, signal });
+}
