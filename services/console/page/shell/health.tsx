@@ -2,6 +2,7 @@ import type { ServiceState } from "../../src/protocol.ts";
 import { liveStatus, SERVICE_NAMES } from "../api/index.ts";
 import { useStore } from "../store.ts";
 import { Notice, sentence, Time, type Tone } from "../ui/index.ts";
+import { Recovery } from "./recovery.tsx";
 
 const STATES: Record<ServiceState | "unknown", readonly [string, Tone]> = {
   live: ["live", "good"],
@@ -49,6 +50,7 @@ export function Outages() {
           <Time of={first.since} as="clock" />: {first.message}. Reconnecting…
         </Notice>
       )}
+      <Recovery />
     </div>
   );
 }
