@@ -2,9 +2,9 @@
 import { ROOT_CONTEXT, trace } from "@opentelemetry/api";
 import { refOf } from "@paddock/kube";
 import { runPaddock } from "@paddock/testing";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { addPool, addTeam, nodesOf, POOL_LABEL, taintsOn, until } from "../support/fleet/index.ts";
-import { startScene } from "./leasing/scene.ts";
+import { CLOUDS, startScene } from "./leasing/scene.ts";
 
 const NODE = { apiVersion: "v1", kind: "Node" };
 const limit = (type, count) => ({ hard: { [`leases.paddock.dev/${type}`]: `${count}` } });
@@ -174,7 +174,7 @@ describe.concurrent("each link", () => {
   test("a cleaning bundle runs for each use, and leaves nothing", async () => {
     for (let use = 0; use < 2; use++) await (await leasing.acquire({ type: "desk" })).release();
     await fleet.untilFree("desk", 1);
-    const { runs } = await fleet.paddock.graph.listRuns({ name: "lease-clean-desk-1" });
+    const { runs } = await fleet.paddock.graph.listRuns({ name: "paddock.lease-clean-desk-1" });
     expect(runs.filter(({ kind }) => kind === "RUN_KIND_APPLY")).toHaveLength(2);
     expect(await fleet.notes("desk")).toEqual([]);
   });
@@ -235,36 +235,45 @@ test("`paddock why` follows a waiter through quota to the lease that uses it up"
 });
 
 describe("faults", () => {
-  const REQUESTS = {
-    capacity: { type: "cloud-node" },
+  // Each test has a new pool. In a shared one, a stop could catch the pin of the last test's node.
+  const unused = [...CLOUDS];
+  let pool;
+  beforeEach(() => {
+    pool = unused.shift();
+    expect(pool, "CLOUDS has too few pools").toBeDefined();
+  });
+
+  const requests = () => ({
+    capacity: { type: `${pool}-node` },
     quota: { type: "seat", namespace: "crash" },
     graph: { type: "scratch" },
-  };
+  });
   // Each stop holds a call on each of its links at once, so that one kill serves them all.
-  const ASKING = {
-    capacity: { method: "PutClaims", about: "demand:cloud" },
+  const asks = () => ({
+    capacity: { method: "PutClaims", about: `demand:${pool}` },
     quota: { method: "PutClaims" },
     graph: { method: "DeleteSet" },
-  };
-  const TAKING = {
-    capacity: { method: "PutClaims", about: "cloud-" },
+  });
+  // A pin's name starts with its node's, and that with its pool's.
+  const takes = () => ({
+    capacity: { method: "PutClaims", about: `${pool}-` },
     graph: { method: "ApplySet" },
-  };
-  const RETURNING = {
-    capacity: { method: "ReleaseClaims", about: "cloud-" },
+  });
+  const returns = () => ({
+    capacity: { method: "ReleaseClaims", about: `${pool}-` },
     quota: { method: "ReleaseClaims" },
     graph: { method: "DeleteSet" },
-  };
+  });
   const SIDES = ["leasing", "its neighbours"];
   let setsBefore;
 
   beforeAll(async () => {
     await Promise.all([
-      addPool(fleet, "cloud", 0, { maxSize: 1 }),
+      ...CLOUDS.map((name) => addPool(fleet, name, 0, { maxSize: 1 })),
       addPool(fleet, "steady", 1),
       addTeam(fleet, "crash", limit("seat", 1)),
     ]);
-    await untilGrowable("cloud-node", 1);
+    await Promise.all(CLOUDS.map((name) => untilGrowable(`${name}-node`, 1)));
     setsBefore = (await fleet.paddock.graph.listSets({})).sets.length;
   });
 
@@ -284,16 +293,16 @@ describe("faults", () => {
     };
   }
 
-  const askAll = () => Object.values(REQUESTS).map((request) => fleet.ask(request));
+  const askAll = () => Object.values(requests()).map((request) => fleet.ask(request));
 
   async function holdings() {
-    const nodes = await nodesOf(fleet, "cloud");
+    const nodes = await nodesOf(fleet, pool);
     const { leases } = await leasing.listLeases({});
-    const types = Object.values(REQUESTS).map(({ type }) => type);
+    const types = Object.values(requests()).map(({ type }) => type);
     const { sets } = await fleet.paddock.graph.listSets({});
     return {
       leases: leases.filter(({ clauses }) => types.includes(clauses[0].type)).length,
-      capacity: await fleet.claimsIn("cloud"),
+      capacity: await fleet.claimsIn(pool),
       taints: await Promise.all(nodes.map((node) => taintsOn(fleet, node))),
       charges: await fleet.charges("crash"),
       notes: await fleet.notes("scratch"),
@@ -310,19 +319,14 @@ describe("faults", () => {
     scratch: 0,
     sets: 0,
   };
-  const untilNothingIsHeld = () =>
-    until(async () => {
-      expect(await holdings()).toEqual(NOTHING);
-      // Or the next test is offered the node that has gone, and its first pin is a refused one.
-      expect((await leasing.getTypeStatus({ type: "cloud-node" })).status.total).toBe(0);
-    });
+  const untilNothingIsHeld = () => until(async () => expect(await holdings()).toEqual(NOTHING));
 
   test("neighbours that are down hold up only what needs them, which says so", async () => {
     await fleet.untilFree("steady-node", 1);
     const held = await leasing.acquire({ type: "steady-node", namespace: "crash" });
     await fleet.kill("capacity", "quota", "graph");
     const waiters = askAll();
-    for (const [at, name] of Object.keys(REQUESTS).entries()) {
+    for (const [at, name] of Object.keys(requests()).entries()) {
       const reason = `${name.toUpperCase()}_UNAVAILABLE`;
       await waiters[at].waitsFor({ reason, ref: `service/${name}` });
     }
@@ -347,7 +351,7 @@ describe("faults", () => {
   )(
     "killing %s with each call's %s on the way grants once, and leaks nothing",
     async (side, at) => {
-      const [asking, taking] = [stopAt(ASKING, at), stopAt(TAKING, at)];
+      const [asking, taking] = [stopAt(asks(), at), stopAt(takes(), at)];
       const waiters = askAll();
       await asking.crash(side);
       await taking.crash(side);
@@ -365,7 +369,7 @@ describe("faults", () => {
         }),
       );
 
-      const returning = stopAt(RETURNING, at);
+      const returning = stopAt(returns(), at);
       await Promise.all(leases.map((lease) => lease.release()));
       await returning.crash(side);
       await untilNothingIsHeld();
@@ -373,8 +377,8 @@ describe("faults", () => {
   );
 
   test.each(SIDES)("a claim that nobody heard of or wants goes, after killing %s", async (side) => {
-    const claiming = stopAt({ capacity: TAKING.capacity, quota: ASKING.quota }, "answer");
-    const waiters = [fleet.ask(REQUESTS.capacity), fleet.ask(REQUESTS.quota)];
+    const claiming = stopAt({ capacity: takes().capacity, quota: asks().quota }, "answer");
+    const waiters = [fleet.ask(requests().capacity), fleet.ask(requests().quota)];
     await claiming.crash(side, async () => {
       expect(await holdings()).toMatchObject({
         taints: [[expect.stringContaining("paddock.dev/lease")]],
@@ -386,8 +390,8 @@ describe("faults", () => {
   });
 
   test("a request can be withdrawn while its charge hangs", async () => {
-    const stop = fleet.wire("leasing", "quota").stop({ ...ASKING.quota, at: "answer" });
-    const waiter = fleet.ask({ ...REQUESTS.quota, owner: "leaves" });
+    const stop = fleet.wire("leasing", "quota").stop({ ...asks().quota, at: "answer" });
+    const waiter = fleet.ask({ ...requests().quota, owner: "leaves" });
     await stop.reached;
     const [{ id }] = (await leasing.listLeases({ owner: "leaves" })).leases;
     await waiter.withdraw();
@@ -397,4 +401,8 @@ describe("faults", () => {
     stop.resume();
     await untilNothingIsHeld();
   });
+});
+
+test("the chart gave each service every power that it tried to use", () => {
+  expect(fleet.refusals()).toEqual([]);
 });

@@ -364,3 +364,7 @@ describe("faults", () => {
     120_000,
   );
 });
+
+test("the chart gave each service every power that it tried to use", () => {
+  expect(fleet.refusals()).toEqual([]);
+});

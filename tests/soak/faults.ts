@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import fc from "fast-check";
-import type { Fleet, ServiceName } from "../support/fleet/index.ts";
+import { type Fleet, SERVICE_NAMES } from "../support/fleet/index.ts";
 import { between, draws, percentOfTimes } from "./chance.ts";
 import type { Entry } from "./history.ts";
 
@@ -10,10 +10,8 @@ interface Fault {
   heal(fleet: Fleet): Promise<unknown>;
 }
 
-export const SERVICES: ServiceName[] = ["leasing", "maintenance", "capacity", "quota", "graph"];
-
 export const FAULTS: readonly Fault[] = [
-  ...SERVICES.map((service): Fault => ({
+  ...SERVICE_NAMES.map((service): Fault => ({
     name: `kill ${service}`,
     async strike(fleet) {
       // This throws if it has died by itself, which the kill would hide.

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { sleep, systemClock } from "@paddock/runtime/time";
 import { cleanUp } from "@paddock/testing";
-import type { Fleet } from "../support/fleet/index.ts";
-import { injectFaults, SERVICES } from "./faults.ts";
+import { type Fleet, SERVICE_NAMES } from "../support/fleet/index.ts";
+import { injectFaults } from "./faults.ts";
 import { type History, startRecorder } from "./history.ts";
 import { leftovers } from "./leftovers.ts";
 import { LIMITS } from "./limits.ts";
@@ -39,11 +39,13 @@ export async function soak(options: SoakOptions): Promise<History> {
     const observer = await observe(fleet.kube, record, over.signal);
     await workThroughFaults({ fleet, observer, record, signal: over.signal }, history, options);
     record({ type: "left", things: await comeToRest(fleet) });
+    for (const error of fleet.refusals()) record({ type: "failed", op: "a service's call", error });
     await observer.catchUp();
     return history;
   } finally {
     close();
-    for (const name of SERVICES) writeFileSync(join(dir, `${name}.log`), fleet.service(name).log());
+    for (const name of SERVICE_NAMES)
+      writeFileSync(join(dir, `${name}.log`), fleet.service(name).log());
   }
 }
 
@@ -66,7 +68,7 @@ async function workThroughFaults(stage: Stage, history: History, options: SoakOp
 /** Resolves with what is still held when patience runs out. */
 async function comeToRest(fleet: Fleet): Promise<string[]> {
   // This throws if one has died by itself.
-  await fleet.start(...SERVICES);
+  await fleet.start(...SERVICE_NAMES);
   const deadlineMs = performance.now() + PATIENCE_MS;
   for (;;) {
     const things = await leftovers(fleet);

@@ -11,6 +11,9 @@ import { startFleet, until } from "../../support/fleet/index.ts";
 const EXAMPLE = fileURLToPath(new URL("../../../examples/throwaway-namespace", import.meta.url));
 const OWNER = "paddock-leasing";
 
+/** One for each test of a fault. No name is the start of another. */
+export const CLOUDS = Array.from({ length: 8 }, (_, at) => `cloud${at}`);
+
 /** Makes a ConfigMap in `default`, labelled with the resource's `kind`. */
 const note = (account = "default/note-taker") => ({
   manifests: fileURLToPath(new URL("bundle", import.meta.url)),
@@ -31,7 +34,7 @@ function resources() {
   setup.manifests = join(EXAMPLE, setup.manifests);
   return [
     example,
-    ...["own", "mixed", "http", "elastic", "steady", "cloud"].map((pool) => onPool(pool)),
+    ...["own", "mixed", "http", "elastic", "steady", ...CLOUDS].map((pool) => onPool(pool)),
     onPool("traced", { labels: { kind: "traced" }, setup: note() }),
     { type: "rig", names: ["rig-1", "rig-2", "rig-3"] },
     { type: "board", names: ["board-1", "board-2"], paddock: { namespaces: { "pull-*": "ci" } } },
@@ -85,7 +88,7 @@ export async function startScene() {
         expect((status.states.free ?? 0) - status.unavailable).toBe(free);
       }),
     boskos: async (path: string) => {
-      const url = `http://127.0.0.1:${fleet.service("leasing").port + 1}/${path}`;
+      const url = `http://127.0.0.1:${fleet.network.follow("boskos", 80)}/${path}`;
       const reply = await fetch(url, { method: "POST" });
       return { status: reply.status, text: await reply.text() };
     },

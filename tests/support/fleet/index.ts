@@ -1,39 +1,35 @@
-// The whole system: a real cluster with the simulated cloud, NATS, and a process for each service.
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+// The whole system: a real cluster with the simulated cloud, and a process for each of the chart's
+// pods, with the arguments, files and account that the chart gives it.
 import { connect } from "@paddock/client";
-import { connect as connectToCluster } from "@paddock/kube";
-import {
-  cleanUp,
-  eventually,
-  freePortBase,
-  tempDir,
-  testCluster,
-  testNats,
-} from "@paddock/testing";
-import { PATIENT, serviceProcess, type ServiceProcess } from "./service.ts";
+import { refOf } from "@paddock/kube";
+import { cleanUp, eventually, testCluster } from "@paddock/testing";
+import { named, NAMESPACE, render } from "./chart/helm.ts";
+import { applyWithoutPods, openRelease, type Release } from "./chart/release.ts";
+import { PATIENT, type ServiceProcess } from "./service.ts";
+import { type ServiceName, valuesFor, type Wanted } from "./values.ts";
 import { startWire, type Wire } from "./wire.ts";
 
 export { addPool, addTeam, nodesOf, POOL_LABEL, taintsOn } from "./stock.ts";
+export { SERVICE_NAMES, type ServiceName } from "./values.ts";
 export type { Step, Stop } from "./wire.ts";
 
-export type ServiceName = "leasing" | "maintenance" | "capacity" | "quota" | "graph";
+const GRPC_PORT = 7400;
+/** As the API server or a neighbour words it. */
+const OWN_ACCOUNT_REFUSED = new RegExp(`:${NAMESPACE}:paddock-\\S+ (cannot|may not) `);
 
-const CALLS: Partial<Record<ServiceName, ServiceName[]>> = {
-  maintenance: ["leasing", "capacity", "quota", "graph"],
-  leasing: ["capacity", "quota", "graph"],
+/** For what the services write as their caller. Not cluster-admin, which has Paddock's powers too. */
+const TESTER_ROLE = {
+  apiVersion: "rbac.authorization.k8s.io/v1",
+  kind: "ClusterRole",
+  metadata: { name: "tester" },
+  rules: [
+    {
+      apiGroups: ["", "batch", "hnc.x-k8s.io", "cluster.x-k8s.io"],
+      resources: ["*"],
+      verbs: ["*"],
+    },
+  ],
 };
-
-const FLAGS: Partial<Record<ServiceName, string[]>> = {
-  capacity: ["--capacity-interval=500ms", "--capacity-settle=100ms"],
-  quota: ["--quota-install-crds", "--quota-register-webhooks"],
-};
-
-export interface ServiceOptions {
-  /** The content of its config file, or the path of one. */
-  readonly config?: object | string;
-  readonly flags?: readonly string[];
-}
 
 export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 
@@ -43,65 +39,83 @@ export function until<Result>(check: () => Result | Promise<Result>): Promise<Re
 }
 
 /**
- * Starts the services that are named, each linked to those of them that it calls. It takes seconds,
- * so call it in `beforeAll`. Every process gets `env`.
+ * Starts NATS and the services that are named. It takes seconds, so call it in `beforeAll`. Every
+ * service gets `env`.
  */
-export async function startFleet(
-  wanted: Partial<Record<ServiceName, ServiceOptions>>,
-  env: NodeJS.ProcessEnv = {},
-) {
-  const [cluster, nats] = await Promise.all([testCluster({ cloud: true }), testNats()]);
-  const names = Object.keys(wanted) as ServiceName[];
-  const ports = new Map<ServiceName, number>();
-  for (const name of names) ports.set(name, await freePortBase());
+export async function startFleet(wanted: Wanted, env: Record<string, string> = {}) {
+  const [cluster, objects] = await Promise.all([
+    testCluster({ cloud: true }),
+    render(valuesFor(wanted, env)),
+  ]);
+  await applyWithoutPods(cluster, objects);
+  const release = await openRelease(cluster, objects);
+  const { kube, network, caFile } = release;
+  await kube.create(refOf(TESTER_ROLE), TESTER_ROLE);
 
-  const dir = tempDir();
-  const shared = { ...env, PADDOCK_KUBECONFIG: cluster.kubeconfigPath, PADDOCK_NATS_URL: nats.url };
-  const wires = new Map<string, Wire>();
-  const services = new Map<ServiceName, ServiceProcess>();
-  for (const [name, port] of ports) {
-    const { config, flags = [] } = wanted[name] ?? {};
-    const args = [name, `--data-dir=${join(dir, name)}`, ...(FLAGS[name] ?? []), ...flags];
-    if (config) args.push(`--${name}-config=${configFile(join(dir, `${name}.json`), config)}`);
-    for (const callee of CALLS[name]?.filter((each) => ports.has(each)) ?? []) {
-      const wire = await startWire(found(ports, callee));
-      wires.set(`${name} to ${callee}`, wire);
-      args.push(`--${callee}-server=${wire.address}`);
-    }
-    services.set(name, serviceProcess(port, args, shared));
-  }
-  const service = (name: ServiceName) => found(services, name);
+  const names = Object.keys(wanted) as ServiceName[];
+  const pods = new Map<ServiceName, WiredPod>();
+  for (const name of names) pods.set(name, await wiredPod(release, objects, name));
+  const service = (name: ServiceName) => found(pods, name).process;
   const start = (...some: ServiceName[]) => Promise.all(some.map((name) => service(name).start()));
+  const nats = await release.pod("paddock-nats");
+  await nats.start();
   await start(...names);
 
-  const clientEnv = Object.fromEntries(
-    [...ports].map(([name, port]) => [`PADDOCK_${name.toUpperCase()}_SERVER`, `127.0.0.1:${port}`]),
-  );
+  const servers = names.map((name) => [
+    `PADDOCK_${name.toUpperCase()}_SERVER`,
+    `127.0.0.1:${network.resolve(hostOf(name), GRPC_PORT)}`,
+  ]);
+  const clientEnv: Record<string, string> = {
+    ...Object.fromEntries(servers),
+    PADDOCK_CA_FILE: caFile,
+    PADDOCK_TOKEN: await release.caller("tester", "paddock-operator", TESTER_ROLE.metadata.name),
+  };
   const paddock = connect({ env: clientEnv, retryForMs: PATIENT.timeoutMs });
-  const kube = await connectToCluster({ kubeconfig: cluster.kubeconfigPath });
-  cleanUp(() => kube.close());
   cleanUp(() => paddock.close());
 
   return {
     cluster,
+    network,
     nats,
     /** The cluster's admin. */
     kube,
-    /** A client of every service. No wire stops its calls, and it waits out a restart. */
+    /** An operator's client of every service. No wire stops its calls, and it waits out a restart. */
     paddock,
-    /** What leads the `paddock` command to these services. */
+    /** What makes the `paddock` command that same client. */
     env: clientEnv,
     service,
     start,
     kill: (...some: ServiceName[]) => Promise.all(some.map((name) => service(name).kill())),
-    wire: (caller: ServiceName, callee: ServiceName) => found(wires, `${caller} to ${callee}`),
+    /** What the services logged of powers that their accounts lack. They outlive many a refusal. */
+    refusals: () =>
+      names
+        .flatMap((name) => service(name).log().split("\n"))
+        .filter((line) => OWN_ACCOUNT_REFUSED.test(line)),
+    wire: (caller: ServiceName, callee: ServiceName) =>
+      found(found(pods, caller).wires, hostOf(callee)),
   };
 }
 
-function configFile(path: string, config: object | string): string {
-  if (typeof config === "string") return config;
-  writeFileSync(path, JSON.stringify(config));
-  return path;
+interface WiredPod {
+  readonly process: ServiceProcess;
+  /** By the callee's host. */
+  readonly wires: Map<string, Wire>;
+}
+
+/** A service, with a wire to each neighbour that the chart links it to. */
+async function wiredPod(release: Release, objects, name: ServiceName): Promise<WiredPod> {
+  const { resolve } = release.network;
+  const [{ args }] = named(objects, "Deployment", `paddock-${name}`).spec.template.spec.containers;
+  const wires = new Map<string, Wire>();
+  for (const [, host, port] of args.join(" ").matchAll(/--\w+-server=(\S+):(\d+)/g)) {
+    wires.set(host, await startWire(resolve(host, Number(port)), release.tls));
+  }
+  const dial = (host: string, port: number) => wires.get(host)?.port ?? resolve(host, port);
+  return { process: await release.pod(`paddock-${name}`, dial), wires };
+}
+
+function hostOf(name: ServiceName): string {
+  return `paddock-${name}.${NAMESPACE}.svc`;
 }
 
 function found<Key extends string, Value>(map: Map<Key, Value>, key: Key): Value {

@@ -3,7 +3,7 @@ import {
   type ClientHttp2Session,
   connect,
   constants,
-  createServer,
+  createSecureServer,
   type IncomingHttpHeaders,
   type ServerHttp2Session,
   type ServerHttp2Stream,
@@ -35,7 +35,7 @@ export interface Stop {
 }
 
 export interface Wire {
-  readonly address: string;
+  readonly port: number;
   stop(this: void, step: Step): Stop;
 }
 
@@ -44,8 +44,14 @@ interface Trap extends Step {
   hold(): Promise<boolean>;
 }
 
-/** Carries one service's gRPC calls to another on loopback, and can stop them on the way. */
-export async function startWire(targetPort: number): Promise<Wire> {
+/**
+ * Carries one service's gRPC calls to another on loopback, and can stop them on the way. It has the
+ * callee's certificate, and passes on the caller's token.
+ */
+export async function startWire(
+  targetPort: number,
+  { ca, cert, key }: { ca: string; cert: string; key: string },
+): Promise<Wire> {
   const traps = new Set<Trap>();
   const callers = new Set<ServerHttp2Session>();
   let target: ClientHttp2Session | undefined;
@@ -64,7 +70,7 @@ export async function startWire(targetPort: number): Promise<Wire> {
     if (!(await passes("request"))) throw new Error("dropped");
 
     if (!target || target.closed || target.destroyed) {
-      target = connect(`http://127.0.0.1:${targetPort}`).on("error", () => {});
+      target = connect(`https://127.0.0.1:${targetPort}`, { ca }).on("error", () => {});
     }
     const callee = target.request(headers).on("error", () => {});
     let trailers: IncomingHttpHeaders = UNAVAILABLE;
@@ -82,7 +88,7 @@ export async function startWire(targetPort: number): Promise<Wire> {
     finish(caller, trailers);
   }
 
-  const server = createServer();
+  const server = createSecureServer({ cert, key });
   server.on("session", (session) => {
     callers.add(session.on("close", () => callers.delete(session)));
   });
@@ -97,7 +103,7 @@ export async function startWire(targetPort: number): Promise<Wire> {
   });
 
   return {
-    address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    port: (server.address() as AddressInfo).port,
     stop(step) {
       const [reached, lifted] = [deferred<void>(), deferred<boolean>()];
       const trap = { ...step, hold: () => (reached.resolve(), lifted.promise) };
