@@ -23,6 +23,22 @@ test("the chart's roles are those of libs/access", async () => {
   );
 });
 
+test("each of them is a ClusterRole, which values can bind unless it is for a namespace or a service", async () => {
+  const bindable = Object.keys(ROLES).filter((role) => !/^tenant$|-service$/.test(role));
+  const subjectsOf = (name) => [{ kind: "Group", name }];
+  const subjects = Object.fromEntries(bindable.map((role) => [role, subjectsOf(role)]));
+  const objects = await render({ ...OWN_TLS, rbac: { subjects } });
+  for (const [role, { rules }] of Object.entries(ROLES)) {
+    expect(named(objects, "ClusterRole", `paddock-${role}`).rules).toEqual(rules);
+  }
+  for (const role of bindable) {
+    expect(named(objects, "ClusterRoleBinding", `paddock-${role}`)).toMatchObject({
+      roleRef: { name: `paddock-${role}` },
+      subjects: subjectsOf(role),
+    });
+  }
+});
+
 test("the chart has the package's version", () => {
   expect(load(read("Chart.yaml")).appVersion).toBe(manifest.version);
 });
