@@ -29,9 +29,9 @@ export async function followAll(follower: Follower): Promise<void> {
 }
 
 async function beat({ clock, signal, send }: Follower): Promise<void> {
-  for (;;) {
-    await sleep(clock, HEARTBEAT_MS, signal);
+  while (!signal.aborted) {
     await send({ kind: "heartbeat" });
+    await sleep(clock, HEARTBEAT_MS, signal);
   }
 }
 
@@ -49,7 +49,7 @@ async function follow(service: ServiceName, follower: Follower): Promise<void> {
     throw error;
   };
 
-  for (let failures = 1; ; failures += 1) {
+  for (let failures = 1; !signal.aborted; failures += 1) {
     let pauseMs = backoffMs(failures, FIRST_RETRY_MS, LONGEST_RETRY_MS);
     try {
       let first = true;
