@@ -2,12 +2,12 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { resolve } from "node:path";
+import { sampleLeasingConfig } from "@paddock/cli/dev/sample";
+import { provideSampleTeams, sampleConfigs } from "@paddock/cli/dev/sample-fleet";
+import { provideSampleObjects } from "@paddock/cli/dev/sample-objects";
 import { connect } from "@paddock/client";
 import { messageOf, untilSignalled } from "@paddock/runtime";
 import { startCluster, startNats, startTraceReceiver } from "@paddock/sandbox";
-import { provideSampleTeams, sampleConfigs } from "../cli/src/dev/sample-fleet.ts";
-import { provideSampleObjects } from "../cli/src/dev/sample-objects.ts";
-import { sampleLeasingConfig } from "../cli/src/dev/sample.ts";
 
 /** From the API server's port, past etcd's two. It opens once the sample fleet is in place. */
 const READY_PORT_OFFSET = 3;
