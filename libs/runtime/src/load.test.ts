@@ -18,7 +18,7 @@ const Shop = {
 /** Holds each call that says `wait` until it is opened. Renewals and /renew are essential. */
 async function shop(flags, begin = start) {
   const { opened, open } = gate();
-  const seen = { calls: 0 };
+  const seen = { calls: 0, beforeRenewal: 0 };
   const answer = async ({ wait }) => {
     seen.calls++;
     if (wait) await opened;
@@ -27,7 +27,10 @@ async function shop(flags, begin = start) {
   const held = service("shop", (runtime) => {
     const handlers = {
       ask: answer,
-      renew: answer,
+      renew(message) {
+        seen.beforeRenewal = seen.calls;
+        return answer(message);
+      },
       async *follow(message) {
         yield await answer(message);
       },
@@ -84,6 +87,23 @@ test("sheds calls and streams at their limits, but not renewals or probes", asyn
   await held;
   for (const limit of ["calls", "streams", "bytes"]) await until("grpc", limit, 0);
   expect(await client.ask({})).toEqual({});
+});
+
+test("a renewal overtakes a burst of calls, each of which is still served or shed", async () => {
+  const { client, renew, open, seen, until } = await shop({ maxCalls: "600" });
+  await renew({});
+  const burst = Array.from({ length: 900 }, () => client.ask({ wait: true }));
+  const outcomes = Promise.allSettled(burst);
+  await renew({});
+  await until("grpc", "calls", 600);
+  await eventually(() => expect(seen.calls - 2).toBe(600));
+  open();
+  const refused = (await outcomes).filter((outcome) => outcome.status === "rejected");
+  expect(refused.map(({ reason }) => reason.code)).toEqual(
+    Array(300).fill(Status.RESOURCE_EXHAUSTED),
+  );
+  expect(seen.beforeRenewal).toBeLessThan(600);
+  await until("grpc", "calls", 0);
 });
 
 test("renewals have a limit of their own", async () => {

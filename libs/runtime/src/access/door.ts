@@ -1,7 +1,12 @@
 import { ApiError } from "../errors.ts";
 import { Load, type Limits } from "../load.ts";
+import { Turnstile } from "../turnstile.ts";
 import type { Policy } from "./policy.ts";
 import { OVERLOADED } from "./refusals.ts";
+
+const CALLS_PER_TURN = 100;
+/** Each keeps a stream open. */
+const MOST_REFUSALS_WAITING = 20_000;
 
 /** One listener's way in: whom it lets through, how much, and what it has turned away. */
 export class Door {
@@ -10,6 +15,10 @@ export class Door {
   readonly ordinary: Load;
   /** As much room again, which ordinary calls cannot take. */
   readonly essential: Load;
+  /** For the handlers of ordinary RPCs, so that essential ones overtake them. */
+  readonly starts = new Turnstile(CALLS_PER_TURN);
+  /** Refusing an RPC costs nearly as much as serving it, and some callers come straight back. */
+  readonly refusals = new Turnstile(CALLS_PER_TURN, MOST_REFUSALS_WAITING);
   /** Counts by limit. */
   readonly shed = zeros(["calls", "streams", "bytes", "unauthenticated"]);
   /** Counts by reason. */

@@ -23,6 +23,8 @@ export const LARGEST_MESSAGE_BYTES = 64 * 2 ** 20;
 const INFLATION = 1032;
 /** How long a caller whom nobody has identified gets to send its request. */
 const OPEN_REQUEST_MS = 10_000;
+/** A refusal does not wait for its turn while more of a request than this comes in. */
+const MOST_DISCARDED_BYTES = 4096;
 
 /** Stands for a request whose bytes were not a message of its type. */
 export const UNDECODABLE = Symbol("undecodable");
@@ -71,6 +73,9 @@ export class Entrance extends ServerInterceptingCall implements Listener {
   #next: Listener | undefined;
   #pass: Pass | undefined;
   #closed = false;
+  #isOrdinary = false;
+  /** Set once the call has had to wait at a turnstile. */
+  #withdraw: (() => boolean) | undefined;
 
   /** Must be a call's first interceptor. */
   constructor(wire: ServerInterceptingCallInterface, port: Port, rule: Rule) {
@@ -106,12 +111,17 @@ export class Entrance extends ServerInterceptingCall implements Listener {
     this.#next?.onReceiveMessage({ request: this.#decode(bytes), pass } satisfies Arrival);
   }
 
+  /** This is what starts the handler. */
   onReceiveHalfClose(): void {
-    if (!this.#closed) this.#next?.onReceiveHalfClose();
+    if (this.#closed) return;
+    const start = (): void => this.#next?.onReceiveHalfClose();
+    if (this.#isOrdinary) this.#withdraw = this.#port.door.starts.pass(start);
+    else start();
   }
 
   onCancel(): void {
     this.#closed = true;
+    this.#withdraw?.();
     this.#pass?.close();
     this.#next?.onCancel();
     // A client that went on sending would keep what has been read of its request in memory.
@@ -163,6 +173,7 @@ export class Entrance extends ServerInterceptingCall implements Listener {
     } catch (error) {
       return shed(error);
     }
+    this.#isOrdinary = load === this.#port.door.ordinary;
     const { place } = this.#pass;
     const weight = this.#wire.incomingEncoding === "identity" ? 1 : INFLATION;
     let bytes = 0;
@@ -178,6 +189,19 @@ export class Entrance extends ServerInterceptingCall implements Listener {
   #refuse(metadata: Metadata, error: unknown): void {
     if (this.#closed) return;
     this.#closed = true;
+    const answer = (): void => this.#answer(metadata, error);
+    // One that was let in has a request in memory.
+    if (this.#pass) return answer();
+    const withdraw = (this.#withdraw = this.#port.door.refusals.pass(answer));
+    if (!withdraw) return;
+    let bytes = 0;
+    const discard = (chunk: Buffer): void => {
+      if ((bytes += chunk.length) > MOST_DISCARDED_BYTES && withdraw()) answer();
+    };
+    this.#wire.stream.removeAllListeners("data").on("data", discard).resume();
+  }
+
+  #answer(metadata: Metadata, error: unknown): void {
     const { observer, log } = this.#rule;
     if (!(error instanceof ApiError)) log.error({ err: error }, "checking a call failed");
     const refusal = error instanceof ApiError ? error : internalError();
