@@ -23,7 +23,7 @@ export function configOf(resources: number): string {
   return JSON.stringify({ resources: [{ type: TYPE, state: "free", names }] });
 }
 
-async function startPaddock(
+export async function startPaddock(
   stage: Stage,
   resources: number,
   flags: string[] = [],
