@@ -270,6 +270,7 @@ export interface WatchRequest {
   /**
    * From a list or an earlier message. One that is too old, or from before a restore, gives
    * CURSOR_EXPIRED: list again. Empty: from now. "earliest": from the oldest event kept.
+   * "recent": from at most 200 events back.
    */
   cursor: string;
 }
