@@ -148,8 +148,10 @@ describe("with pods left out of the singletons", () => {
     let most = 0;
     const pods = new Informer(t.kube, pod(""), {
       metadataOnly: true,
-      onChange({ type, key }) {
-        if (key.startsWith(t.ns(""))) live[type === "deleted" ? "delete" : "add"](key);
+      onChange({ type, key, object }) {
+        // A deletion with no grace is two writes, and the pod has ended at the first.
+        const ended = type === "deleted" || object.metadata.deletionGracePeriodSeconds === 0;
+        if (key.startsWith(t.ns(""))) live[ended ? "delete" : "add"](key);
         most = Math.max(most, live.size);
       },
     });
