@@ -36,7 +36,7 @@ const graph = (line, ...rest) => runPaddock(...command(`graph ${line}`, ...rest)
 
 test("a set is applied, compared, listed, drawn, pruned and deleted", async () => {
   const first = [configMap("one", { colour: "red" }), after("two", "one")];
-  const applied = await graph("apply -f - --name life", first);
+  const applied = await graph("apply -f - --name life --owner group:team-a", first);
   expect(applied).toEqual({
     code: 0,
     stdout: expect.stringMatching(/^apply life succeeded in \S+: 2 objects \(2 created\)\n$/),
@@ -46,9 +46,9 @@ test("a set is applied, compared, listed, drawn, pruned and deleted", async () =
   });
   expect(await graph("diff -f - --name life", first)).toEqual({ code: 0, stdout: "", stderr: "" });
   expect((await graph("list")).stdout).toMatch(/^life +2 +apply succeeded/m);
-  expect((await graph("get life")).stdout).toMatch(
-    /ConfigMap\/default\/two +apply +succeeded +created/,
-  );
+  const described = (await graph("get life")).stdout;
+  expect(described).toMatch(/ConfigMap\/default\/two +apply +succeeded +created/);
+  expect(described).toMatch(/^Owners: +user:local, group:team-a$/m);
   expect((await graph("get --name life --objects")).stdout).toMatch(/ConfigMap +default +two/);
   expect((await graph("show life")).stdout).toMatch(/^digraph[^]*->/);
   expect((await graph("show -f - -o mermaid", first)).stdout).toMatch(/^flowchart[^]*-->/);

@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { connect as connectHttp2 } from "node:http2";
 import { join } from "node:path";
 import { connect } from "@paddock/client";
 import { systemClock } from "@paddock/runtime";
@@ -70,6 +71,19 @@ test("nodes form pools by their labels, and every pod on them counts exactly", a
   expect(metrics).toMatch(
     /^paddock_capacity_pool_requested{pool="gke",class="active",resource="cpu".*} 0.2$/m,
   );
+});
+
+test("claims are released while other calls are shed", async () => {
+  const { client, address } = await serve(cluster, { flags: { maxCalls: "1" } });
+  const session = connectHttp2(`http://${address}`);
+  cleanUp(() => session.destroy());
+  const path = "/paddock.capacity.v1.CapacityService/ListPools";
+  await until(async () => {
+    // A call whose request never comes keeps its place.
+    session.request({ ":method": "POST", ":path": path, "content-type": "application/grpc" });
+    expect((await refusal(client.listPools({}))).reason).toBe("OVERLOADED");
+  });
+  await expect(client.releaseClaims({ names: ["a"] })).resolves.toEqual({});
 });
 
 test("nothing is answered before the cluster has been listed, and the cause is kept", async () => {

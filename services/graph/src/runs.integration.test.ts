@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { connect as connectHttp2 } from "node:http2";
 import { join } from "node:path";
 import { systemClock } from "@paddock/runtime";
 import { dumpStore, loadStore } from "@paddock/store";
@@ -209,6 +210,21 @@ test("a run has events and metrics, a span for each vertex, and leaves no input 
     whole.spanId,
     whole.spanId,
   ]);
+});
+
+test("a run is cancelled while other calls are shed", async () => {
+  const app = await setUp(cluster, { flags: { maxCalls: "1" } });
+  const running = await app.start.apply([latch("gate")]);
+  const session = connectHttp2(`http://${app.service.address}`);
+  testing.cleanUp(() => session.destroy());
+  const path = "/paddock.graph.v1.GraphService/ListSets";
+  await eventually(async () => {
+    // A call whose request never comes keeps its place.
+    session.request({ ":method": "POST", ":path": path, "content-type": "application/grpc" });
+    expect((await refusal(app.client.listSets({}))).reason).toBe("OVERLOADED");
+  });
+  await app.client.cancelRun({ id: running.id });
+  expect((await running.ended()).run.state).toBe("RUN_STATE_CANCELLED");
 });
 
 test("a restore fails the backup's unfinished runs, and prunes nothing that has moved since", async () => {
