@@ -60,7 +60,12 @@ export function Runs({ set }: { set?: string }) {
                 cell: ({ caller }) => <span class="truncate">{caller?.name}</span>,
               },
               { title: "Took", wide: true, align: "end", cell: (run) => <Took of={run} /> },
-              { title: "Sent", align: "end", cell: ({ createTime }) => <Time of={createTime} /> },
+              {
+                title: "Sent",
+                align: "end",
+                wide: set !== undefined,
+                cell: ({ createTime }) => <Time of={createTime} />,
+              },
             ]}
           />
           {nextPageToken && (

@@ -11,25 +11,16 @@ const quota = (name, used, hard, more = {}) =>
     ...more,
   });
 
-test.each([
-  ["the one with least left binds", quota("own", 0, 4), quota("above", 8, 10), "above"],
-  ["however much of it is used", quota("own", 0, 1), quota("above", 8, 10), "own"],
-  ["of equals, the higher binds", quota("own", 0, 2), quota("above", 8, 10), "above"],
-  ["an audit yields", quota("own", 1, 1, { audit: true }), quota("above", 0, 9), "above"],
-  ["from above too", quota("own", 0, 9), quota("above", 1, 1, { audit: true }), "own"],
-  [
-    "a scope is left out",
-    quota("own", 1, 1, { scopes: ["BestEffort"] }),
-    quota("above", 0, 9),
-    "above",
-  ],
-])("%s", (_rule, own, above, expected) => {
-  const team = Namespace.create({ name: "team", parent: "org", quotas: [own] });
-  const project = Namespace.create({ name: "project", parent: "team" });
-  const org = Namespace.create({ name: "org", quotas: [above] });
-  for (const tree of [branchesOf([org, team, project]), branchesOf([team, project], [above])]) {
-    expect(tree.at(-1).binding.get("pods").quota.name).toBe(expected);
-  }
+test("a namespace is bound by the limit that the service names, even from above the drawn tree", () => {
+  const above = quota("budget", 8, 10, { namespace: "org" });
+  const allowances = [{ resource: "pods", quotaNamespace: "org", quotaName: "budget" }];
+  const own = quota("budget", 0, 4, { namespace: "team" });
+  const team = Namespace.create({ name: "team", parent: "org", quotas: [own], allowances });
+  const project = Namespace.create({ name: "project", parent: "team", allowances });
+  expect(branchesOf([team, project], [above])).toMatchObject([
+    { ancestors: [], own: [{ left: 4000n }], binding: [{ left: 2000n }] },
+    { ancestors: ["team"], own: [], binding: [{ left: 2000n }] },
+  ]);
 });
 
 test("a limit is nearly full from 80%, and full from 100%", () => {

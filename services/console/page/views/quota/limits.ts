@@ -17,8 +17,8 @@ export interface Branch {
   /** From the top of the drawn tree down to its parent. */
   readonly ancestors: readonly string[];
   readonly own: readonly Limit[];
-  /** By resource, the limit at or above it that leaves it least. */
-  readonly binding: ReadonlyMap<string, Limit>;
+  /** For each resource, the limit at or above it that leaves it least. */
+  readonly binding: readonly Limit[];
 }
 
 export function limitsOf(quota: Quota): Limit[] {
@@ -40,39 +40,28 @@ export function isScoped({ scopes, scopeSelector }: Quota): boolean {
   return scopes.length + scopeSelector.length > 0;
 }
 
-/**
- * `namespaces` is a tree, depth first, and `above` the quotas over its top, from the root down.
- * The rule is GetUsage's, which would take a call for each namespace.
- */
+/** `namespaces` is a tree, depth first, and `above` the quotas over its top. */
 export function branchesOf(
   namespaces: readonly Namespace[],
   above: readonly Quota[] = [],
 ): Branch[] {
-  const inherited = tightened(new Map(), above.flatMap(limitsOf));
+  const limits = new Map<string, Limit>();
+  const remember = (limit: Limit) =>
+    limits.set(`${limit.quota.namespace}/${limit.quota.name}/${limit.resource}`, limit);
+  above.flatMap(limitsOf).forEach(remember);
   const branches = new Map<string, Branch>();
   for (const namespace of namespaces) {
     const parent = branches.get(namespace.parent);
     const own = namespace.quotas.flatMap(limitsOf);
-    branches.set(namespace.name, {
-      namespace,
-      ancestors: parent ? [...parent.ancestors, namespace.parent] : [],
-      own,
-      binding: tightened(parent?.binding ?? inherited, own),
-    });
+    own.forEach(remember);
+    const binding = namespace.allowances.flatMap(
+      ({ quotaNamespace, quotaName, resource }) =>
+        limits.get(`${quotaNamespace}/${quotaName}/${resource}`) ?? [],
+    );
+    const ancestors = parent ? [...parent.ancestors, namespace.parent] : [];
+    branches.set(namespace.name, { namespace, ancestors, own, binding });
   }
   return [...branches.values()];
-}
-
-function tightened(binding: Branch["binding"], limits: readonly Limit[]): Branch["binding"] {
-  const tightest = new Map(binding);
-  for (const limit of limits.filter(({ quota }) => !isScoped(quota))) {
-    const other = tightest.get(limit.resource);
-    const binds =
-      !other ||
-      (limit.quota.audit === other.quota.audit ? limit.left < other.left : other.quota.audit);
-    if (binds) tightest.set(limit.resource, limit);
-  }
-  return tightest;
 }
 
 /** At the thresholds for which the service sends events. */
@@ -82,7 +71,7 @@ export function pressureOn({ used, hard }: Limit): "full" | "nearly full" | unde
 }
 
 /** The one that is used to the greatest share. */
-export function fullest(limits: Iterable<Limit>): Limit | undefined {
+export function fullest(limits: readonly Limit[]): Limit | undefined {
   const share = ({ used, hard }: Limit) => (hard === 0n ? 1 : Number(used) / Number(hard));
-  return [...limits].sort((a, b) => share(b) - share(a))[0];
+  return limits.toSorted((a, b) => share(b) - share(a))[0];
 }

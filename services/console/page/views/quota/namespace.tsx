@@ -5,7 +5,7 @@ import { Fragment } from "preact";
 import { api, useQuery } from "../../api/index.ts";
 import { Card, Empty, Facts, Loaded, Page, Search, Table, Why } from "../../ui/index.ts";
 import { Denials } from "./denials.tsx";
-import { branchesOf, type Limit, limitsOf } from "./limits.ts";
+import { branchesOf, type Limit } from "./limits.ts";
 import {
   describeUse,
   Left,
@@ -27,17 +27,9 @@ async function load(name: string, signal: AbortSignal) {
       (page) => page.namespaces,
     ),
   ]);
-  const limits = usage.quotas.flatMap(limitsOf);
-  const binding = usage.allowances.flatMap(({ resource, quotaNamespace, quotaName }) =>
-    limits.filter(
-      (limit) =>
-        limit.resource === resource &&
-        limit.quota.namespace === quotaNamespace &&
-        limit.quota.name === quotaName,
-    ),
-  );
   const above = usage.quotas.filter(({ namespace }) => namespace !== name);
-  return { usage, binding, branches: branchesOf(subtree, above) };
+  const branches = branchesOf(subtree, above);
+  return { usage, branches, binding: branches[0]?.binding ?? [] };
 }
 
 export function NamespacePage({ name }: { name: string }) {
@@ -80,7 +72,7 @@ function Allowances({ name, binding }: { name: string; binding: readonly Limit[]
         empty={
           <Empty
             icon="quota"
-            title="Nothing limits all of it"
+            title="No unscoped quota limits it"
             command={`paddock quota set ${name} pods=50`}
           />
         }

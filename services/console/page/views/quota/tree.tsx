@@ -67,7 +67,7 @@ function Rows({ branch, lastChildren }: { branch: Branch; lastChildren: Readonly
     </th>
   );
   if (own.length === 0) {
-    const limit = fullest(binding.values());
+    const limit = fullest(binding);
     return (
       <tbody>
         <tr>
@@ -85,7 +85,8 @@ function Rows({ branch, lastChildren }: { branch: Branch; lastChildren: Readonly
       {own.map((limit, at) => {
         const { quota, resource } = limit;
         const title = titleOf(quota);
-        const binds = (!isScoped(quota) && binding.get(resource)) || limit;
+        const binds =
+          (!isScoped(quota) && binding.find((each) => each.resource === resource)) || limit;
         return (
           <tr key={`${quota.name} ${resource}`}>
             {at === 0 && head}
