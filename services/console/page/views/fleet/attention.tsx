@@ -1,13 +1,17 @@
 import { useState } from "preact/hooks";
-import { Card, Icon, Time } from "../../ui/index.ts";
+import { Card, Icon, Time, useSearch } from "../../ui/index.ts";
 import type { Concern } from "./concerns.ts";
 
 const AT_FIRST = 5;
 const MOST = 100;
 const ICONS = { bad: "error", warn: "alert", info: "clock" } as const;
 
-export function Attention({ concerns }: { concerns: readonly Concern[] }) {
+/** Absent while it has nothing to say. */
+export function Attention({ all }: { all: readonly Concern[] }) {
   const [expanded, setExpanded] = useState(false);
+  const { matches } = useSearch();
+  const concerns = all.filter(({ title, detail }) => matches(title, detail));
+  if (concerns.length === 0) return null;
   const toggle = concerns.length > AT_FIRST && (
     <button class="button quiet" aria-expanded={expanded} onClick={() => setExpanded(!expanded)}>
       {expanded ? "Show fewer" : "Show more"}

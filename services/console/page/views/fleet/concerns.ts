@@ -1,9 +1,9 @@
 // What needs attention, from all that the services report.
 import type { Freshness, Sizing } from "@paddock/api/capacity";
-import type { ListTypeStatusesResponse } from "@paddock/api/leasing";
 import type { GetFleetResponse, MaintenanceRequest, Node } from "@paddock/api/maintenance";
 import { plural } from "@paddock/words";
 import { href, hrefOfRef } from "../../router.ts";
+import type { Types } from "../leases/data.ts";
 import { warningsOf } from "../leases/warnings.ts";
 import type { Cell } from "./cells.ts";
 
@@ -22,7 +22,7 @@ export interface Concern {
 export interface Reports {
   readonly cells: readonly Cell[];
   readonly kept: readonly Node[];
-  readonly leasing?: ListTypeStatusesResponse;
+  readonly leasing?: Types;
   readonly maintenance?: GetFleetResponse & { stopped: readonly MaintenanceRequest[] };
   readonly freshness?: Freshness;
   readonly sizings: readonly Sizing[];
@@ -111,7 +111,8 @@ function* ofLeasing({ leasing }: Reports): Generator<Concern> {
     }
     if (waiting > 0) {
       const title = `${plural(waiting, "request")} waiting for ${type}`;
-      const detail = `${(states.free ?? 0) - unavailable} of ${total} free`;
+      const free = (states.free ?? 0) - unavailable;
+      const detail = free > 0 ? leasing.reasons.get(type) : `0 of ${total} free`;
       yield { tone: "info", title, detail, since: oldestRequestTime, href: href(["leases", type]) };
     }
   }

@@ -96,7 +96,7 @@ function About({ row, counted, kept, leased }: Known) {
             </span>
           ),
           Maintenance: kept && (
-            <a href={href(["maintenance", "nodes", name])}>
+            <a href={href(["maintenance"], { node: name })}>
               {enumInWords(kept.state, "NODE_STATE")}
             </a>
           ),

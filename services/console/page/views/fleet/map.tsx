@@ -121,9 +121,7 @@ function Pool({ name, cells, size }: { name: string; cells: readonly Cell[]; siz
 
 /** A zone is one stop for the Tab key. It is drawn again only if one of its cells has changed. */
 function Cells({ cells, size }: { cells: readonly Cell[]; size: Size }) {
-  const labels = cells.map(
-    ({ node, status, detail }) => `${node.name}: ${status}${detail && `, ${detail}`}`,
-  );
+  const labels = cells.map((cell) => `${cell.node.name}: ${wordsOf(cell).join(", ")}`);
   return useMemo(
     () => (
       <div class={`cells ${size}`} onKeyDown={moveFocus} onClick={open}>
@@ -141,10 +139,8 @@ function Cells({ cells, size }: { cells: readonly Cell[]; size: Size }) {
             {size === "tile" && (
               <>
                 <span class="mark" data-status={status} />
-                <strong class="truncate">{node.name}</strong>
-                <span class="truncate muted small">
-                  {status === "leased" && detail ? detail : status}
-                </span>
+                <strong class="truncate">{node.name}</strong>{" "}
+                <span class="truncate muted small">{wordsOf({ status, detail })[0]}</span>
               </>
             )}
           </button>
@@ -153,6 +149,11 @@ function Cells({ cells, size }: { cells: readonly Cell[]; size: Size }) {
     ),
     [size, labels.join("\n")],
   );
+}
+
+/** A tile shows the first of these. Its label has all, so that it can be called by what it shows. */
+function wordsOf({ status, detail }: Omit<Cell, "node">): string[] {
+  return (status === "leased" ? [detail, status] : [status, detail]).filter(Boolean);
 }
 
 function open({ target }: MouseEvent): void {

@@ -78,13 +78,14 @@ export function FleetView() {
               label="In maintenance"
               value={maintenance.inMaintenance}
               note={
-                maintenance.maintenanceRequired > 0 && `${maintenance.maintenanceRequired} to go`
+                maintenance.maintenanceRequired > 0 &&
+                `and ${maintenance.maintenanceRequired} to go`
               }
             />
           )}
         </Stats>
       )}
-      {concerns.length > 0 && <Attention concerns={concerns} />}
+      <Attention all={concerns} />
       {cells.error?.code === "UNIMPLEMENTED" ? (
         <Card>
           <Empty

@@ -30,6 +30,11 @@ export interface LeaseRow extends Pick<
   readonly types: readonly string[];
 }
 
+export interface Types extends ListTypeStatusesResponse {
+  /** Why each type's oldest request waits. */
+  readonly reasons: ReadonlyMap<string, string | undefined>;
+}
+
 const OLDEST_REQUESTS = { phase: "LEASE_PHASE_WAITING", pageSize: 200 } as const;
 
 export function useTypes() {
@@ -38,21 +43,27 @@ export function useTypes() {
 }
 
 /** Leasing's `waiting` leaves out requests that are over their quota, so those are counted here. */
-async function readTypes(signal: AbortSignal): Promise<ListTypeStatusesResponse | undefined> {
+async function readTypes(signal: AbortSignal): Promise<Types | undefined> {
   const [answers, queue] = await Promise.all([
     collect(pages(api.leasing.listTypeStatuses, { pageSize: PAGE_SIZE }, { signal }), (page) => [
       page,
     ]),
     api.leasing.listLeases(OLDEST_REQUESTS, { signal }).catch(() => undefined),
   ]);
-  const asked = Map.groupBy(queue?.leases.flatMap(typesOf) ?? [], (type) => type);
+  const wants = (queue?.leases ?? []).flatMap((lease) =>
+    typesOf(lease).map((type) => ({ type, lease })),
+  );
+  const asked = Map.groupBy(wants, ({ type }) => type);
+  const reasons = new Map(
+    [...asked].map(([type, [first]]) => [type, first?.lease.queue?.blocker?.message]),
+  );
   const statuses = answers
     .flatMap((page) => page.statuses)
     .map((status) => ({
       ...status,
       waiting: Math.max(status.waiting, asked.get(status.type)?.length ?? 0),
     }));
-  return answers[0] && { ...answers[0], statuses };
+  return answers[0] && { ...answers[0], statuses, reasons };
 }
 
 /** The resources of these types. The type "" stands for all. */
