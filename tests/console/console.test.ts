@@ -5,6 +5,9 @@ import { browserErrors, setScene } from "./scene.ts";
 beforeAll(setScene);
 afterEach(() => expect(browserErrors.splice(0), "the browser's errors").toEqual([]));
 
+describe("shell", async () => {
+  await import("./views/shell.ts");
+});
 describe("fleet", async () => {
   await import("./views/fleet.ts");
 });

@@ -1,4 +1,5 @@
 // The one sandbox and the one browser tab that all of the console's tests share.
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect, type Paddock } from "@paddock/client";
 import {
@@ -65,4 +66,14 @@ export async function shell(line: string, options?: RunOptions): Promise<string>
   const { code, stdout, stderr } = await runCommand(command, options);
   expect(code, `${line}\n${stderr}`).toBe(0);
   return stdout;
+}
+
+/** Adds an entry to the list that ends a sample config, until the test ends or calls the result. */
+export function addToConfig(name: string, entry: object): () => void {
+  const path = join(dataDir, name);
+  const original = readFileSync(path, "utf8");
+  const restore = () => writeFileSync(path, original);
+  cleanUp(restore);
+  writeFileSync(path, `${original}  - ${JSON.stringify(entry)}\n`);
+  return restore;
 }
