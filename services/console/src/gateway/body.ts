@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { invalidField } from "@paddock/runtime";
 
-/** gRPC takes no more. */
+/** The most that the page sends is a pasted manifest. */
 const LARGEST_BODY_BYTES = 4 * 2 ** 20;
 
 export type Body = Readonly<Record<string, unknown>>;

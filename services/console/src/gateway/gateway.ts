@@ -16,6 +16,7 @@ const HTTP_STATUS: Partial<Record<StatusName, number>> = {
   UNAUTHENTICATED: 401,
   PERMISSION_DENIED: 403,
   NOT_FOUND: 404,
+  RESOURCE_EXHAUSTED: 429,
   UNAVAILABLE: 503,
 };
 
@@ -72,6 +73,9 @@ export function gateway(
       await answer(route, request, lines);
       lines.end();
     } catch (error) {
+      // Only a new handshake can show a renewed certificate.
+      const expired = error instanceof ApiError && error.reason === "CREDENTIALS_EXPIRED";
+      if (expired && !response.headersSent) response.setHeader("connection", "close");
       if (!lines.signal.aborted) lines.end(...describe(error));
     } finally {
       open.delete(lines);
