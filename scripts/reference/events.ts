@@ -87,11 +87,15 @@ function eventBodyOf(service: string): DescMessage {
   return body;
 }
 
-/** The body's comment lists them as `entity.{verb,verb}`, with a column of remarks beside. */
+/** The body's comment lists them as `entity.verb` or `entity.{verb,verb}`, with a column of remarks beside. */
 function subjectsOf(body: DescMessage): string[] {
   const lists = commentOf(body).replace(/,  +\S.*\n */g, ",");
-  return [...lists.matchAll(/^ +(\w+)\.\{([\w,\s]+)\}/gm)].flatMap(([, entity, verbs = ""]) =>
-    verbs.split(",").map((verb) => `paddock.${packageOf(body)}.v1.${entity}.${verb.trim()}`),
+  return [...lists.matchAll(/^ {2,}(\w+)\.(\w+|\{[\w,\s]+\})/gm)].flatMap(
+    ([, entity, verbs = ""]) =>
+      Array.from(
+        verbs.matchAll(/\w+/g),
+        ([verb]) => `paddock.${packageOf(body)}.v1.${entity}.${verb}`,
+      ),
   );
 }
 
