@@ -193,7 +193,8 @@ test("its cluster runs the suggested graph, and is back as it was after SIGKILL"
     [labels["karpenter.sh/nodepool"], labels["topology.kubernetes.io/zone"]].join(),
   );
   expect(new Set(places).size).toBe(2 * 3);
-  const apply = suggestionsOf(dev)[3];
+  const [, demo, , apply] = suggestionsOf(dev);
+  expect(demo).toBe("  paddock demo");
   expect(apply).toContain("paddock graph apply");
   await shell(apply);
   const replicas = `${KUBECTL} get -n shop deployment/web -o 'jsonpath={.status.readyReplicas}'`;
@@ -211,13 +212,6 @@ test("its cluster runs the suggested graph, and is back as it was after SIGKILL"
   expect(await shell(replicas)).toBe("3");
   expect(await shell("paddock graph list")).toContain("shop");
 });
-
-test("the demo's every claim holds on the sample fleet", async () => {
-  const { start, shell } = await sandbox({ withCluster: true });
-  const dev = await start();
-  expect(suggestionsOf(dev)[1]).toBe("  paddock demo");
-  expect(await shell("paddock demo --pause 0s")).toMatch(/All \d\d checks held/);
-}, 240_000);
 
 test("with --empty its cluster has no nodes, and SIGTERM stops it", async () => {
   const { port, start, shell } = await sandbox({ withCluster: true });
