@@ -14,3 +14,18 @@ describe("fleet", async () => {
 describe("leases", async () => {
   await import("./views/leases.ts");
 });
+describe("maintenance", async () => {
+  await import("./views/maintenance.ts");
+});
+describe("capacity", async () => {
+  await import("./views/capacity.ts");
+});
+describe("graphs", async () => {
+  await import("./views/graphs.ts");
+});
+describe("quota", async () => {
+  await import("./views/quota.ts");
+});
+describe("events", async () => {
+  await import("./views/events.ts");
+});
