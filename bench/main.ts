@@ -12,6 +12,7 @@ const BENCHMARKS = new Map<string, () => Promise<Benchmark>>([
   ["graph", () => import("./graph/main.ts")],
   ["quota", () => import("./quota/main.ts")],
   ["links", () => import("./links/main.ts")],
+  ["console", () => import("./console/main.ts")],
   ["overload", () => import("./overload/main.ts")],
   ["startup", () => import("./startup/main.ts")],
 ]);

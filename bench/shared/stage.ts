@@ -72,11 +72,11 @@ export class Stage {
   }
 
   /** Starts a Node program, passing it `--port-base`, and waits until it is ready. */
-  async server(args: readonly string[]): Promise<Server> {
+  async server(args: readonly string[], { quiet = false } = {}): Promise<Server> {
     const port = await this.port();
     const program = await startProgram([process.execPath, ...args, "--port-base", String(port)], {
       env: cleanEnv(),
-      stdio: ["ignore", "inherit", "inherit"],
+      stdio: ["ignore", quiet ? "ignore" : "inherit", "inherit"],
     });
     this.defer(() => program.stop(15_000));
 
