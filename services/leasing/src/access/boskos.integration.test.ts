@@ -1,5 +1,11 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { Agent, get } from "node:https";
+import { testPki } from "@paddock/credentials/testing";
+import { cleanUp } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { callersOf, tokenFile } from "../testing/callers.ts";
+import { TestClock } from "../testing/clock.ts";
 import { startLeasing } from "../testing/harness.ts";
 
 const CONFIG = `resources:
@@ -7,8 +13,9 @@ const CONFIG = `resources:
   - {type: used, state: dirty, names: [used-1]}
   - {type: board, names: [board-1], paddock: {namespaces: {"pull-*": vision}}}`;
 
-async function start(flags = {}) {
-  const server = await startLeasing(CONFIG, { flags: { authTokenFile: tokenFile(), ...flags } });
+async function start(given = {}, clock = new TestClock()) {
+  const flags = { authTokenFile: tokenFile(), ...given };
+  const server = await startLeasing(CONFIG, { flags, clock });
   return { server, ...callersOf(server) };
 }
 
@@ -25,6 +32,31 @@ test("Boskos' Go client is not given the 401 that it would poll on for ever", as
   const { server } = await start();
   const headers = { "user-agent": "Go-http-client/1.1" };
   expect((await server.boskos.post("acquire", {}, { headers })).status).toBe(403);
+});
+
+test("a client whose certificate has run out is made to connect again", async () => {
+  const { caFile, issue } = await testPki();
+  const serving = await issue("leasing", { hosts: ["127.0.0.1"] });
+  const { certFile, keyFile } = await issue("ann", { lifetimeMs: 3_600_000 });
+  const tls = {
+    tlsCertFile: serving.certFile,
+    tlsKeyFile: serving.keyFile,
+    tlsClientCaFile: caFile,
+  };
+  const { server } = await start(tls, new TestClock(Date.now()));
+  const [ca, cert, key] = [caFile, certFile, keyFile].map((path) => readFileSync(path));
+  const agent = new Agent({ keepAlive: true, ca, cert, key });
+  cleanUp(() => agent.destroy());
+  const metric = async () => {
+    const url = `${server.boskos.baseUrl.replace("http", "https")}/metric?type=rig`;
+    const [response] = await once(get(url, { agent }), "response");
+    await once(response.resume(), "end");
+    return [response.statusCode, response.headers.connection];
+  };
+
+  expect(await metric()).toEqual([200, "keep-alive"]);
+  server.clock.advance(3_601_000);
+  expect(await metric()).toEqual([503, "close"]);
 });
 
 test("another caller cannot act by naming the owner, nor learn who the owner is", async () => {

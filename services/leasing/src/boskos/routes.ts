@@ -21,8 +21,6 @@ export interface Reply {
   readonly status: number;
   readonly body: string;
   readonly contentType?: string;
-  /** It asks for credentials, where Boskos' own 401 is about the owner. */
-  readonly challenge?: true;
 }
 
 export interface Route<Name extends string = string> {

@@ -1,6 +1,6 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import type { Context } from "@opentelemetry/api";
-import { ApiError, causeOf, type Runtime, traceHttp } from "@paddock/runtime";
+import { ApiError, causeOf, type Runtime, sendRefusal, traceHttp } from "@paddock/runtime";
 import { LIMITS, textProblem } from "../domain/limits.ts";
 import type { FleetStore } from "../store/fleet-store.ts";
 import type { Client } from "./holding.ts";
@@ -22,7 +22,7 @@ export function boskosListener(runtime: Runtime, store: FleetStore): RequestList
     request: IncomingMessage,
     query: string,
     trace: Context,
-  ): Promise<Reply> {
+  ): Promise<Reply | ApiError> {
     const { method, permission } = BOSKOS_ROUTES[path];
     try {
       const principal = await runtime.identify(request);
@@ -51,8 +51,7 @@ export function boskosListener(runtime: Runtime, store: FleetStore): RequestList
         ? { status: 200, body: "" }
         : await handle(path, request, url.slice(mark), span.trace);
 
-    const bytes = send(response, reply);
-    const { status } = reply;
+    const { status, bytes } = send(response, reply);
     span.end(status);
     const seconds = (performance.now() - startedMs) / 1000;
     metrics.answered(
@@ -63,16 +62,14 @@ export function boskosListener(runtime: Runtime, store: FleetStore): RequestList
   return (request, response) => void serve(request, response);
 }
 
+/** Boskos' Go client takes a 401 on acquiring for "in use", and would poll for ever without a word. */
 function refusalOf(
-  { status, message }: ApiError,
+  error: ApiError,
   path: BoskosPath,
   { headers }: IncomingMessage,
-): Reply {
-  if (status === "PERMISSION_DENIED") return failure(403, message);
-  if (status !== "UNAUTHENTICATED") return failure(500, message);
-  // Boskos' Go client takes a 401 here for "in use", and would poll for ever without a word.
+): Reply | ApiError {
   const polls = path.startsWith("/acquire") && headers["user-agent"]?.startsWith("Go-http-client/");
-  return polls ? failure(403, message) : { ...failure(401, message), challenge: true };
+  return polls && error.status === "UNAUTHENTICATED" ? failure(403, error.message) : error;
 }
 
 async function answer(
@@ -112,13 +109,19 @@ async function readBody(request: IncomingMessage): Promise<string | Reply> {
   return Buffer.concat(chunks).toString();
 }
 
-function send(response: ServerResponse, { status, body, contentType, challenge }: Reply): number {
+function send(
+  response: ServerResponse,
+  reply: Reply | ApiError,
+): { status: number; bytes: number } {
+  if (reply instanceof ApiError) {
+    return { status: sendRefusal(response, reply), bytes: Buffer.byteLength(`${reply.message}\n`) };
+  }
+  const { status, body, contentType } = reply;
   const bytes = Buffer.byteLength(body);
   const headers: Record<string, string | number> = { "content-length": bytes };
   if (bytes > 0) headers["content-type"] = contentType ?? "text/plain; charset=utf-8";
-  if (challenge) headers["www-authenticate"] = 'Basic realm="paddock"';
   // Errors repeat what the caller sent.
   if (status !== 200) headers["x-content-type-options"] = "nosniff";
   response.writeHead(status, headers).end(body);
-  return bytes;
+  return { status, bytes };
 }
