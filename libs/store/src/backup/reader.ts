@@ -1,11 +1,10 @@
-import { pipeline, type Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
+import type { Readable } from "node:stream";
 import { codeOf, messageOf, UsageError } from "@paddock/runtime/errors";
 import { BACKUP_FORMAT, type BackupEntry, Contents, isTrailer, parseLine } from "./format.ts";
+import { CutShortError, unpack } from "./unpack.ts";
 
 /** Far above any line that a backup has, and below what a string can hold. */
 const LONGEST_LINE = 2 ** 28;
-const CUT_SHORT = "the backup is cut short";
 
 /** Reads a backup once, from its start to its end, a line at a time. */
 export class BackupReader {
@@ -28,7 +27,7 @@ export class BackupReader {
   async *dump(): AsyncGenerator<string> {
     for (;;) {
       const { value: line } = await this.#lines.next();
-      if (line === undefined) throw new UsageError(CUT_SHORT);
+      if (line === undefined) throw new CutShortError();
       yield line;
       if (isTrailer(line)) return;
     }
@@ -51,12 +50,11 @@ export class BackupReader {
 }
 
 async function* linesOf(input: Readable): AsyncGenerator<string, undefined> {
-  // A failure of either stream is thrown by the loop.
-  const text = pipeline(input, createGunzip(), () => undefined).setEncoding("utf8");
+  const decoder = new TextDecoder();
   let partial = "";
   try {
-    for await (const chunk of text as AsyncIterable<string>) {
-      const [end = "", ...later] = chunk.split("\n");
+    for await (const chunk of unpack(input)) {
+      const [end = "", ...later] = decoder.decode(chunk, { stream: true }).split("\n");
       partial += end;
       if (partial.length > LONGEST_LINE) throw new Error("it has a line that never ends");
       for (const start of later) {
@@ -65,14 +63,13 @@ async function* linesOf(input: Readable): AsyncGenerator<string, undefined> {
       }
     }
   } catch (cause) {
-    throw new UsageError(describeDamage(cause), { cause });
+    throw cause instanceof CutShortError ? cause : new UsageError(describeDamage(cause), { cause });
   }
   if (partial !== "") yield partial;
 }
 
 function describeDamage(cause: unknown): string {
   const [code, message] = [codeOf(cause), messageOf(cause)];
-  if (code === "Z_BUF_ERROR") return CUT_SHORT;
   if (message === "incorrect header check") {
     return "this is not a backup as `paddock backup` writes it: it has been unpacked, saved as text or mixed with other output, or is another file";
   }

@@ -1,3 +1,5 @@
+import { renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync, gzipSync } from "node:zlib";
@@ -93,6 +95,30 @@ describe.each(ENGINES)("on %s", (engine) => {
     await restore(backup, target);
     expect((await textsAt(target))[0]).toEqual(await book!.texts());
   });
+});
+
+test("a backup is whole in spite of a newline or padding after it, and at no shorter length", async () => {
+  const [good, target] = [await liveBackup(), await newLocation("libsql")];
+  for (const stray of ["\n", "\0".repeat(512)]) {
+    const bytes = Buffer.concat([good, Buffer.from(stray)]);
+    expect(await restore(bytes, target, { replace: true })).toHaveLength(2);
+  }
+  for (let length = 0; length < good.length; length++) {
+    const checking = restore(good.subarray(0, length), target, { verifyOnly: true });
+    await expect(checking).rejects.toThrow("cut short");
+  }
+});
+
+test("a damaged store says how to restore in its place", async () => {
+  const [backup, target] = [await liveBackup(), await newLocation("libsql")];
+  const path = join(target.dataDir, "two.db");
+  writeFileSync(path, "x".repeat(5000));
+  await expect(restore(backup, target, { replace: true })).rejects.toThrow(
+    `${path}: file is not a database (to restore a backup, first move it`,
+  );
+  renameSync(path, `${path}.damaged`);
+  await restore(backup, target, { replace: true });
+  expect(await textsAt(target)).toEqual([{ "note-0": "saved" }, { "note-1": "saved" }]);
 });
 
 test("the epoch passes that of the store that is replaced", async () => {
