@@ -29,6 +29,10 @@ export function followRestore(
   fleet.recoveryTable.put({ ...restored, endsAtMs: restored.servingSinceMs + windowMs });
   if (recovery?.restoredAtMs === restored.restoredAtMs) return;
   tx.emit({ entity: "fleet", verb: "recovering" });
+  // The backup may be from an earlier recovery, and who was heard then may have gone since.
+  for (const { resource, provenToken } of Array.from(fleet.reclaims.values())) {
+    fleet.reclaims.put({ resource, provenToken });
+  }
   for (const lease of fleet.leases.values()) {
     if (lease.phase === "waiting") withdrawOffer(tx, lease);
   }

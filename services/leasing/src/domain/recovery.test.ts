@@ -151,6 +151,16 @@ describe("while holders have time to reclaim", () => {
     expect(tokens.map(restored.check)).toEqual([false, true, false]);
   });
 
+  test("a holder who was heard before a second restore has to be heard again", () => {
+    const { restored, before } = backUp(RIG, ({ ask }) => ask());
+    restored.renew(before);
+    restored.world.advance(1);
+    restored.world.restore();
+    expect(restored.check(before.token).reason).toBe("RECOVERING");
+    expect(restored.heartbeat("bob", { reach: EVERY_LEASE })).toBe(true);
+    expect(restored.owner()).toBe("bob");
+  });
+
   test.each([
     [false, "dirty", 1],
     [true, "free", 0],
