@@ -86,7 +86,7 @@ export function setAside(tx: Transaction, request: Request, { name, type, pin }:
     // Only an empty node can be tainted, so a pin whose name is lost is made without a taint.
     holder: { ...holder, pin: holder.pin && (pin ?? { ...holder.pin, exclusive: false }) },
     failure: undefined,
-    setUp: wasReady || resource.setUp,
+    ...(wasReady && !resource.setUp && { setUp: true, setUpUnrecorded: true }),
   });
 }
 

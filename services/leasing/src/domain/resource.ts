@@ -23,6 +23,8 @@ export interface Resource {
   readonly leaving?: { readonly successor?: NewResource };
   /** The set-up step has succeeded. */
   readonly setUp?: true;
+  /** That was after the backup that the store was restored from, so what it made is not on record. */
+  readonly setUpUnrecorded?: true;
   readonly failure?: StepFailure;
   readonly node?: NodeFacts;
   /** The trace that made it dirty, which its next step joins. */

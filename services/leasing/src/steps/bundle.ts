@@ -18,36 +18,44 @@ import type { StepRun } from "../domain/step-results.ts";
  */
 export async function runBundle(
   graph: GraphClient | undefined,
-  { step, config, resource, lease }: StepRun,
+  stepRun: StepRun,
   action: BundleAction,
   watch: RunWatch,
 ): Promise<void> {
   if (action.manifests.length === 0) return;
-  const manifests = fillBundle(action.manifests, {
-    name: resource.name,
-    id: lease.id,
-    labels: resource.labels,
-  });
+  const { step, config, resource } = stepRun;
+  const contents = contentsOf(stepRun, action);
   const run = runOf(step, resource.name, config, action);
   const linked = await untilLinked(graph, watch);
   // A finished Job from an earlier attempt would pass for this one's.
   await deleteBundle(linked, run, watch);
-  await applyBundle(linked, { ...run, manifests, namespace: action.namespace }, watch);
+  await applyBundle(linked, { ...run, ...contents }, watch);
   if (step !== "setup" || resource.origin !== "dynamic") await deleteBundle(linked, run, watch);
 }
 
 /** The end of every tear-down, whatever else that does. */
 export async function deleteWhatWasSetUp(
   graph: GraphClient | undefined,
-  { resource, setup }: StepRun,
+  stepRun: StepRun,
   watch: RunWatch,
 ): Promise<void> {
+  const { resource, setup } = stepRun;
   if (setup?.action.kind !== "bundle") return;
-  await deleteBundle(
-    await untilLinked(graph, watch),
-    runOf("setup", resource.name, setup, setup.action),
-    watch,
-  );
+  const run = runOf("setup", resource.name, setup, setup.action);
+  const linked = await untilLinked(graph, watch);
+  try {
+    // A restored graph service deletes only what it has seen applied.
+    if (resource.setUpUnrecorded && setup.action.manifests.length > 0) {
+      await applyBundle(linked, { ...run, ...contentsOf(stepRun, setup.action) }, watch);
+    }
+  } finally {
+    await deleteBundle(linked, run, watch);
+  }
+}
+
+function contentsOf({ resource, lease }: StepRun, { manifests, namespace }: BundleAction) {
+  const subject = { name: resource.name, id: lease.id, labels: resource.labels };
+  return { manifests: fillBundle(manifests, subject), namespace };
 }
 
 function runOf(
