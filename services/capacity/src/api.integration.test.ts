@@ -530,7 +530,7 @@ test("after a restore, newer taints stay until their pins come back or the time 
 
   skippedMs = 15 * 60_000;
   await until(async () => expect(await holdersOn(...nodes)).toEqual(["returns", undefined]));
-  expect(await (await after.admin("/metrics")).text()).toMatch(/capacity_recovering\S* 0/);
+  expect(await (await after.admin("/metrics")).text()).toMatch(/store_recovering\S* 0/);
 });
 
 test("two installations leave each other's taints alone", async () => {

@@ -6,7 +6,6 @@ import type { OnEnd } from "./scaler/resizer.ts";
 
 const GAUGES = {
   view_stale: "1 while the view of the cluster may be behind.",
-  recovering: "1 from a restore until pools may shrink again.",
   problems: "Objects and files that could not be read.",
   claims: "Granted claims, by kind.",
   pool_nodes: "Nodes, by pool and class.",
@@ -37,7 +36,6 @@ export function reportMetrics(meter: Meter, { store, world }: Backends): OnEnd {
       if (gauge) result.observe(gauge, value, labels);
     };
     observe("view_stale", Number(world.staleness !== undefined));
-    observe("recovering", Number(store.store.recovery !== undefined));
     if (world.unready !== undefined) return;
     // The store reports its own failures, and the other metrics are still worth a scrape.
     await store

@@ -16,10 +16,6 @@ export function reportMetrics({ meter, clock }: Runtime, fleet: Fleet, config: C
     "paddock_leasing_oldest_wait_seconds",
     "How long the oldest request for the type has waited.",
   );
-  const recovering = gauge(
-    "paddock_leasing_recovering",
-    "1 while holders reclaim after a restore.",
-  );
   const quarantined = gauge("paddock_leasing_quarantined", "Resources in quarantine.");
   const standby = gauge("paddock_leasing_standby", "1 while on standby.");
   const refused = gauge("paddock_leasing_config_refused", "1 while the config file is refused.");
@@ -43,9 +39,8 @@ export function reportMetrics({ meter, clock }: Runtime, fleet: Fleet, config: C
         result.observe(quarantined, states[STATE.quarantined] ?? 0, { type });
       }
       result.observe(standby, Number(fleet.onStandby));
-      result.observe(recovering, Number(fleet.recovery !== undefined));
       result.observe(refused, Number(config.error !== undefined));
     },
-    [resources, waiters, oldestWait, quarantined, standby, recovering, refused],
+    [resources, waiters, oldestWait, quarantined, standby, refused],
   );
 }

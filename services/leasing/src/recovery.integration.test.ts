@@ -45,7 +45,7 @@ test.each(ENGINES)(
     const waiter = await server.queue("rig");
     expect(waiter.latest.queue.blocker.reason).toBe("RECOVERING");
     expect((await server.boskos.acquire("seat", "job")).status).toBe(404);
-    expect(await server.metrics()).toContain("paddock_leasing_recovering 1\n");
+    expect(await server.metrics()).toContain('paddock_store_recovering{service="leasing"} 1\n');
     expect(await reasonOf(rpc.checkToken({ resource: "rig-1", fencingToken }))).toBe("RECOVERING");
     expect((await refusal(rpc.renewLease({ id }))).message).toContain("reclaim it");
 
