@@ -4,6 +4,7 @@ import { Answers, MOST_KEPT, MOST_WAITING, NO_MS, YES_MS } from "./answers.ts";
 
 const yes = async () => true;
 const no = async () => false;
+const never = () => new Promise<boolean>(() => {});
 const down = () => Promise.reject(new Error("down"));
 
 function setUp() {
@@ -59,9 +60,29 @@ test("keeps a bounded number, and no flood of noes pushes out a yes", async () =
 test("sheds callers beyond those who may wait, but none whose answer it has", async () => {
   const { answers } = setUp();
   await answers.get("good", yes);
-  for (let count = 0; count < MOST_WAITING; count++) {
-    void answers.get("slow", () => new Promise(() => {}));
-  }
+  for (let count = 0; count < MOST_WAITING; count++) void answers.get("slow", never);
   await expect(answers.get("new", yes)).rejects.toMatchObject({ reason: "OVERLOADED" });
   expect(await answers.get("good", down)).toBe(true);
+});
+
+test("a flood of unknown keys does not shed one that was a yes long ago", async () => {
+  const { answers, clock } = setUp();
+  await answers.get("holder", yes);
+  clock.advance(60 * YES_MS);
+  await answers.get("another", yes);
+  for (let count = 0; count < MOST_WAITING; count++) void answers.get(`bad ${count}`, never);
+  await expect(answers.get("new", yes)).rejects.toMatchObject({ reason: "OVERLOADED" });
+  expect(await answers.get("holder", yes)).toBe(true);
+});
+
+test("the room for keys that were a yes is bounded too, and a no takes it away", async () => {
+  const { answers, clock } = setUp();
+  for (const key of ["holder", "withdrawn"]) await answers.get(key, yes);
+  clock.advance(YES_MS);
+  await answers.get("withdrawn", no);
+  clock.advance(NO_MS);
+  for (let count = 0; count < MOST_WAITING; count++) void answers.get("bad", never);
+  await expect(answers.get("withdrawn", no)).rejects.toMatchObject({ reason: "OVERLOADED" });
+  for (let count = 0; count < MOST_WAITING; count++) void answers.get("holder", never);
+  await expect(answers.get("holder", yes)).rejects.toMatchObject({ reason: "OVERLOADED" });
 });

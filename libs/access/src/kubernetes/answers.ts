@@ -15,11 +15,12 @@ interface Kept<Answer> {
 /** Keeps the API server's answers briefly. A falsy answer is a no, and a failure is not kept. */
 export class Answers<Answer> {
   readonly #clock: Clock;
-  /** Apart, so that a flood of bad tokens pushes out no good one. Oldest first. */
+  /** Apart, so that a flood of bad tokens pushes out no good one. Oldest first, expired ones too. */
   readonly #yeses = new Map<string, Kept<Answer>>();
   readonly #noes = new Map<string, Kept<Answer>>();
   readonly #asking = new Map<string, Promise<Answer>>();
-  #waiting = 0;
+  /** Known keys were last a yes. Most renewals come after that has expired, and must not be shed. */
+  readonly #waiting = { known: 0, unknown: 0 };
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -34,12 +35,13 @@ export class Answers<Answer> {
       if (isStale) this.#share(key, ask).catch(() => {});
       return kept.answer;
     }
-    if (this.#waiting >= MOST_WAITING) throw overloaded("unauthenticated");
-    this.#waiting += 1;
+    const room = kept?.answer ? "known" : "unknown";
+    if (this.#waiting[room] >= MOST_WAITING) throw overloaded("unauthenticated");
+    this.#waiting[room] += 1;
     try {
       return await this.#share(key, ask);
     } finally {
-      this.#waiting -= 1;
+      this.#waiting[room] -= 1;
     }
   }
 
@@ -56,8 +58,8 @@ export class Answers<Answer> {
     this.#yeses.delete(key);
     this.#noes.delete(key);
     const kept = answer ? this.#yeses : this.#noes;
-    for (const [oldKey, old] of kept) {
-      if (kept.size < MOST_KEPT && askedAtMs - old.askedAtMs < YES_MS) break;
+    for (const oldKey of kept.keys()) {
+      if (kept.size < MOST_KEPT) break;
       kept.delete(oldKey);
     }
     kept.set(key, { answer, askedAtMs });
