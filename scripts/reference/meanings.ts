@@ -20,7 +20,7 @@ export const MEANINGS: Readonly<Record<string, string>> = {
   EMPTY_SET: "A set with no objects would prune all that it holds. Allow that explicitly.",
   ETAG_MISMATCH: "The object changed first. Read it again.",
   FOREIGN_ORIGIN:
-    "The request came from another site's web page, or for a host name that is not ours.",
+    "The request came from another site's web page, for a host name that is not ours, or through a shared console to a service with no authentication.",
   HOLD_NOT_FOUND: "The request does not include that node.",
   IMPORT_CONFLICT: "The import would end leases that were granted here.",
   INPUT_TOO_LARGE: "The run's objects are past the limit that the message gives.",

@@ -60,6 +60,8 @@ export interface ConnectOptions extends RetryOptions, CredentialOptions {
   server?: string;
   /** Where to read the variables. Default: `process.env`. */
   env?: Readonly<Record<string, string | undefined>>;
+  /** gRPC metadata to send with every call. */
+  metadata?: Readonly<Record<string, string>>;
   /** Default: one from the global OpenTelemetry provider. */
   tracer?: Tracer;
   /** The parent of every call's span. Default: the context that is active at the call. */

@@ -106,3 +106,19 @@ test("a link for users never shows the service's own certificate", async () => {
   expect(await callerOn("forUsers", { token: TOKEN })).toBe("by-token");
   await expect(callerOn("forUsers")).rejects.toMatchObject({ reason: "NO_CREDENTIALS" });
 });
+
+test("only a process that is all local passes its users on to another that is", async () => {
+  const { guarded, quota, leasing, callerOn } = await scene();
+  const quotaServer = (await start([quota], {})).address;
+  const { authTokenFile } = guarded;
+  for (const flags of [{ authTokenFile }, { listen: "0.0.0.0", insecure: "grpc,boskos,admin" }]) {
+    await start([leasing], { quotaServer, ...flags });
+    await expect(callerOn("forUsers", { token: TOKEN })).rejects.toMatchObject({
+      code: "PERMISSION_DENIED",
+      reason: "FOREIGN_ORIGIN",
+    });
+    expect(await callerOn("own")).toBe("local");
+  }
+  await start([leasing], { quotaServer });
+  expect(await callerOn("forUsers")).toBe("local");
+});

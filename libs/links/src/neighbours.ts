@@ -1,6 +1,6 @@
 import { connect, type ConnectOptions, type Paddock, PaddockError } from "@paddock/client";
 import { credentialsOf } from "@paddock/client/settings";
-import { type Runtime, UsageError } from "@paddock/runtime";
+import { isAllLocal, RELAYED_HEADER, type Runtime, UsageError } from "@paddock/runtime";
 import { watchLink } from "./link-health.ts";
 import type { LinkSettings, NeighbourName } from "./settings.ts";
 
@@ -39,7 +39,9 @@ export function connectForUsers<Name extends NeighbourName>(
   if (own) return open(runtime, name, { server });
   const { tls, allowPlaintextToken } = credentialsOf(settings);
   const trust = tls && { caFile: settings.caFile, serverName: settings.tlsServerName };
-  return open(runtime, name, { server, tls: trust, allowPlaintextToken });
+  // A service with no authentication would take anyone who can reach this process for `local`.
+  const marked = !isAllLocal(runtime.settings) && { metadata: { [RELAYED_HEADER]: "true" } };
+  return open(runtime, name, { server, tls: trust, allowPlaintextToken, ...marked });
 }
 
 function open<Name extends NeighbourName>(

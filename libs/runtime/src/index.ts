@@ -1,4 +1,5 @@
 export type * from "./access/authority.ts";
+export { isAllLocal, RELAYED_HEADER } from "./access/policy.ts";
 export { overloaded } from "./access/refusals.ts";
 export { sendRefusal } from "./http/refusal.ts";
 export { digestOf, tokenOf } from "./access/credentials.ts";

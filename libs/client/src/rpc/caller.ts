@@ -102,7 +102,7 @@ export class Caller {
       signal.throwIfAborted();
       const replica = this.#replicas.current(presented.tls);
       this.#credentials.checkSafe(presented, replica.address);
-      const metadata = Metadata({ ...headers });
+      const metadata = Metadata({ ...this.#defaults.metadata, ...headers });
       if (presented.token) metadata.set("authorization", `Bearer ${presented.token}`);
       let heard = false;
       try {

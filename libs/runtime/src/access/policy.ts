@@ -10,6 +10,9 @@ export interface Policy {
   readonly checksHost: boolean;
 }
 
+/** Marks a call that is passed on for a user who is not `local`, and must not become so. */
+export const RELAYED_HEADER = "paddock-relayed";
+
 export function authenticates(settings: AccessSettings): boolean {
   return settings.authKubernetes || settings.authTokenFile !== undefined;
 }

@@ -45,6 +45,13 @@ export function permissionDenied(user: string, permission: GroupPermission): Api
   );
 }
 
+export function relayedToLocal(): ApiError {
+  return foreignOrigin(
+    "this service has no authentication, so it serves no console that has, or that is off loopback: " +
+      "add --auth-kubernetes or --auth-token-file to it",
+  );
+}
+
 export function foreignOrigin(problem: string): ApiError {
   return new ApiError("PERMISSION_DENIED", "FOREIGN_ORIGIN", problem);
 }

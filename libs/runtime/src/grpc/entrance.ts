@@ -9,8 +9,9 @@ import type { Logger } from "pino";
 import { type Credentials, credentialsOf } from "../access/credentials.ts";
 import type { Door } from "../access/door.ts";
 import type { Gatekeeper } from "../access/gatekeeper.ts";
+import { RELAYED_HEADER } from "../access/policy.ts";
 import { LOCAL_PRINCIPAL, type Permission, type Principal } from "../access/principal.ts";
-import { CREDENTIALS_EXPIRED } from "../access/refusals.ts";
+import { CREDENTIALS_EXPIRED, relayedToLocal } from "../access/refusals.ts";
 import { Visit } from "../access/visit.ts";
 import { ApiError } from "../errors.ts";
 import type { Load } from "../load.ts";
@@ -96,10 +97,14 @@ export class Entrance extends ServerInterceptingCall implements Listener {
     if (open) {
       this.#enter(metadata, anonymous, open);
       this.#limitTime();
-    } else if (door.policy.callers === "local") {
-      this.#enter(metadata, LOCAL_PRINCIPAL, this.#load);
-    } else {
+    } else if (door.policy.callers !== "local") {
       this.#check(metadata).catch((error: unknown) => this.#refuse(metadata, error));
+    } else if (metadata.get(RELAYED_HEADER).length > 0) {
+      const refusal = relayedToLocal();
+      door.count(refusal);
+      this.#refuse(metadata, refusal);
+    } else {
+      this.#enter(metadata, LOCAL_PRINCIPAL, this.#load);
     }
   }
 
