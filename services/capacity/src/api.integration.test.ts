@@ -464,8 +464,8 @@ describe("with authentication", () => {
     const release = { owner, names: ["a"] };
     const held = async () => (await service.client.listClaims({ owner })).claims;
     await as("leasing").putClaims(put);
-    expect(await reasonOf(as("maintenance").putClaims(put))).toBe("NOT_OWNER");
-    expect(await reasonOf(as("maintenance").releaseClaims(release))).toBe("NOT_OWNER");
+    expect(await reasonOf(as("maintenance").putClaims(put))).toBe("PERMISSION_DENIED");
+    expect(await reasonOf(as("maintenance").releaseClaims(release))).toBe("PERMISSION_DENIED");
     await as("maintenance").releaseClaims({ names: ["a"] });
     expect(await held()).toMatchObject([{ caller: { name: "leasing" } }]);
     await as("root").releaseClaims(release);

@@ -201,7 +201,11 @@ test("a set is shared with its owners until they are replaced", async () => {
   await ann.apply([configMap("shared")], { owners: ["group:system:serviceaccounts:team"] });
   const { run, results } = await bob.apply([configMap("shared", { key: "bob's" })]);
   expect(results).toEqual({ shared: "UPDATED" });
-  expect((await ann.client.getVertex({ runId: run.id })).diff).toContain("bob's");
+  expect((await bob.client.getVertex({ runId: run.id })).diff).toContain("bob's");
+  expect(await ann.client.getVertex({ runId: run.id })).toMatchObject({
+    vertex: { outcome: "OUTCOME_UPDATED" },
+    diff: "",
+  });
   await ann.apply([], { owners: [`user:${nameOf("ann")}`] });
   expect(await reasonOf(bob.delete())).toBe("NOT_OWNER");
   expect(await reasonOf(ann.apply([], { owners: ["bob"] }))).toBe("INVALID_FIELD");

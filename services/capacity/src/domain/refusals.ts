@@ -11,7 +11,6 @@ export type Reason =
   | "MANAGED_BY_CONFIG"
   | "MANAGED_BY_TITUS"
   | "NOT_ENOUGH_IDLE_NODES"
-  | "NOT_OWNER"
   | "POOL_NOT_DEFINED"
   | "POOL_NOT_FOUND"
   | "RECOVERING"

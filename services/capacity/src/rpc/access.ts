@@ -19,9 +19,8 @@ export async function claimOwner(call: Call, asked: string): Promise<string> {
   refuseAnonymous(call);
   const { name } = call.caller;
   if (asked === "" || asked === name) return name;
-  if (await call.may({ resource: "capacityclaims", verb: "manage", name: asked })) return asked;
-  const message = `${name} may not change the claims of "${asked}": leave the owner out, or get capacityclaims:manage for that name`;
-  return accepted<string>(refuse("NOT_OWNER", message, { owner: asked }));
+  await call.require({ resource: "capacityclaims", verb: "manage", name: asked });
+  return asked;
 }
 
 /** Throws unless the cluster would let the caller do to a target what the service then will. */

@@ -47,9 +47,12 @@ export function mayCancel({ caller, manages }: Standing, run: Run): boolean {
   return manages || isAmong(caller, [asSubject(run.caller), ...ownersOf(run)]);
 }
 
-/** A diff shows objects, which a mere reader may have no right to in the cluster. */
-export function maySeeDiffs(who: Standing, run: Run): boolean {
-  return mayCancel(who, run) || who.caller.name === run.options.runAs?.name;
+/**
+ * A diff shows objects, which others may have no right to in the cluster. That goes for a set's
+ * owners too, who could otherwise take a name first and read what the next caller writes under it.
+ */
+export function maySeeDiffs({ caller, manages }: Standing, run: Run): boolean {
+  return manages || caller.name === run.caller.name || caller.name === run.options.runAs?.name;
 }
 
 export function ownsSet({ caller, manages }: Standing, { lastRun }: ObjectSet): boolean {

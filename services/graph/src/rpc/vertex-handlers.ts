@@ -13,7 +13,7 @@ import { accepted, type Backends, type Handlers } from "./calls.ts";
 
 const CHANGES = new Set<Outcome | undefined>(["CREATED", "UPDATED", "RECREATED", "DELETED"]);
 
-const FOR_OWNERS = "Only the run's owners may see its diffs.";
+const NOT_YOURS = "A run's diffs are for whoever sent it, and for those with runs:manage.";
 const NOT_KEPT = `No diff was kept. A run keeps its first ${LIMITS.diffsKept}, up to 1 MiB, and none for an object that it had not read.`;
 
 export function vertexHandlers({
@@ -43,7 +43,7 @@ export function vertexHandlers({
       const found = accepted(first?.index === index ? first : refuse("VERTEX_NOT_FOUND", missing));
       const vertex = vertexMessage(found);
       if (!CHANGES.has(found.outcome)) return { vertex };
-      if (!maySeeDiffs(who, run)) return { vertex, diffOmitted: FOR_OWNERS };
+      if (!maySeeDiffs(who, run)) return { vertex, diffOmitted: NOT_YOURS };
       const sides = await store.store.query((db) => readSides(db, store.key, run, index));
       return sides ? { vertex, diff: diffOf(found.ref, sides) } : { vertex, diffOmitted: NOT_KEPT };
     },

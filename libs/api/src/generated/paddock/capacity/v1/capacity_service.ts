@@ -7640,7 +7640,6 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *   NOT_FOUND            POOL_NOT_FOUND, NODE_NOT_FOUND, MACHINE_TYPE_NOT_FOUND, RESERVATION_NOT_FOUND
  *   ALREADY_EXISTS       ALREADY_EXISTS
  *   PERMISSION_DENIED    ANONYMOUS_CALLER     a change needs credentials
- *                        NOT_OWNER            the claims are another owner's
  *                        TARGET_FORBIDDEN     the cluster does not let the caller scale the target
  *   ABORTED              ETAG_MISMATCH
  *   FAILED_PRECONDITION  SIZE_OUTSIDE_RULES

@@ -427,7 +427,8 @@ export interface RunOptions {
     | undefined;
   /**
    * Who besides the caller may read and cancel the run, and use its name and its set. Each is
-   * "user:NAME" or "group:NAME". A list replaces the set's owners; with none, they stay.
+   * "user:NAME" or "group:NAME". A list replaces the set's owners; with none, they stay. Owners do
+   * not see each other's diffs.
    */
   owners: string[];
   /** Who else may read this run, though not its diffs. They are written as owners are. */
