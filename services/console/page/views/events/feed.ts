@@ -9,11 +9,9 @@ import {
 import { listen } from "../../api/live.ts";
 import { coalesced } from "../../api/query.ts";
 import { type Entry, entryOf, merged } from "./entry.ts";
+import { recentOf } from "./recent.ts";
 
 export const KEPT_OF_EACH_SERVICE = 500;
-/** A stream does not say where its past ends. It is left once it falls silent, or has sent it all. */
-const MOST_RECENT = 200;
-const SILENCE_MS = 500;
 
 export interface Feed {
   /** Newest first. */
@@ -67,22 +65,13 @@ export function useFeed(): Feed {
 async function readRecent(
   service: ServiceName,
   add: (live: LiveEvent) => void,
-  shown: AbortSignal,
+  signal: AbortSignal,
 ): Promise<void> {
-  const done = new AbortController();
-  const signal = AbortSignal.any([shown, done.signal]);
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  let left = MOST_RECENT;
+  const watch = (cursor: string): AsyncIterable<{ cursor: string }> =>
+    api[service].watch({ cursor }, { signal });
   try {
-    for await (const message of api[service].watch({ cursor: "recent" }, { signal })) {
-      add({ service, ...message } as LiveEvent);
-      if (message.event && --left === 0) break;
-      clearTimeout(timer);
-      timer = setTimeout(() => done.abort(), SILENCE_MS);
-    }
+    for await (const message of recentOf(watch)) add({ service, ...message } as LiveEvent);
   } catch {
-    // It fell silent, or its service is down, which the banner says.
+    // The view has gone, or the service is down, which the banner says. It is read when it is back.
   }
-  clearTimeout(timer);
-  done.abort();
 }
