@@ -1,4 +1,5 @@
 import { Lease, Resource } from "@paddock/api/leasing";
+import { Budget, Node } from "@paddock/api/maintenance";
 import { Namespace } from "@paddock/api/quota";
 import { expect, test } from "vitest";
 import { explainRef } from "./explain.ts";
@@ -37,6 +38,22 @@ test("a node is explained by the services that the user may ask", async () => {
   };
   const { summary } = await explainRef(services, "node/a");
   expect(summary).toBe("is free as a gpu; you may not ask maintenance");
+});
+
+test.each([
+  ["budget/b", "tier=gpu"],
+  ["budget/b/east", "tier=gpu,zone=east"],
+])("%s is held by the unavailable nodes of %s", async (ref, selector) => {
+  const budgets = [Budget.create({ name: "b", selector: "tier=gpu", groupBy: "zone" })];
+  const maintenance = {
+    listBudgets: async () => ({ budgets, nextPageToken: "" }),
+    listNodes: async (asked) => ({
+      nodes: asked.selector === selector ? [Node.create({ name: "n1", cordoned: true })] : [],
+      nextPageToken: "",
+    }),
+  };
+  const { blockers } = await explainRef({ maintenance }, ref);
+  expect(blockers).toMatchObject([{ message: "n1 is cordoned" }]);
 });
 
 test("rejects if the object itself may not be read", async () => {

@@ -266,7 +266,7 @@ test("9: nodes in maintenance never span zones", async () => {
   await sim.start();
   expect([...(await sim.explain("a3")), ...(await sim.explain("b1"))]).toMatchInlineSnapshot(`
     [
-      "BUDGET budget/zones: budget zones allows 2 unavailable nodes with zone=a, and has no room left",
+      "BUDGET budget/zones/a: budget zones allows 2 unavailable nodes with zone=a, and has no room left",
       "BUDGET budget/zones: budget zones allows unavailable nodes in 1 value of zone at once, and zone=a has some",
     ]
   `);

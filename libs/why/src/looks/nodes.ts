@@ -1,6 +1,6 @@
 import type { Blocker } from "@paddock/api/common";
 import type { Resource } from "@paddock/api/leasing";
-import type { Budget, HoldPhase, Node } from "@paddock/api/maintenance";
+import type { HoldPhase, Node } from "@paddock/api/maintenance";
 import { collect, PAGE_SIZE, pages, unlessMissing } from "@paddock/client/calls";
 import { codeOf } from "@paddock/runtime/errors";
 import { enumInWords } from "@paddock/words";
@@ -103,23 +103,27 @@ async function holdsOf(maintenance: Services["maintenance"], request: string): P
   }));
 }
 
+/** `key` is a budget's name, or NAME/VALUE for one of its domains. */
 export async function lookAtBudget(
   { maintenance }: Services,
-  name: string,
+  key: string,
 ): Promise<Finding | undefined> {
+  const [name, domain] = key.split("/");
   const budgets = await collect(
     pages(maintenance.listBudgets, { pageSize: PAGE_SIZE }),
     (page) => page.budgets,
   );
   const budget = budgets.find((each) => each.name === name);
   if (!budget) return undefined;
-  const blockers = await orMiss("the list of its nodes", unavailableIn(maintenance, budget));
+  const within = domain && budget.groupBy && `${budget.groupBy}=${domain}`;
+  const selector = [budget.selector, within].filter(Boolean).join(",");
+  const blockers = await orMiss("the list of its nodes", unavailableIn(maintenance, selector));
   return { summary: `allows ${describeLimits(budget)}`, blockers };
 }
 
 async function unavailableIn(
   maintenance: Services["maintenance"],
-  { selector }: Budget,
+  selector: string,
 ): Promise<Blocker[]> {
   const nodes = await collect(
     pages(maintenance.listNodes, { selector, omitIdle: true, pageSize: PAGE_SIZE }),

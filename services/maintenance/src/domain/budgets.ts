@@ -41,12 +41,15 @@ export function budgetBlocker(world: World, node: NodeView): Blocker | undefined
       const value = domainOf(budget, node.labels);
       if (value === undefined) continue;
       const census = withExpected(world, budget, censusOf(world, budget));
-      const why = whyFull(budget, census, value, node) ?? whyClosed(budget, census, value, node);
+      const full = whyFull(budget, census, value, node);
+      const why = full ?? whyClosed(budget, census, value, node);
       if (!why) continue;
+      // Only the nodes of a full domain are in the way, whatever is out elsewhere.
+      const domain = full && value ? `/${value}` : "";
       return {
         reason: "BUDGET",
         message: `budget ${budget.name} ${why}`,
-        ref: `budget/${budget.name}`,
+        ref: `budget/${budget.name}${domain}`,
       };
     }
   }
