@@ -48,6 +48,45 @@ test("a page that is cut off says so, and catches up on what it missed", async (
   forgiveBrokenConnections();
 });
 
+/** Answers an RPC as an overloaded service would, once `ready` has resolved. */
+function refuse(rpc: string, ready?: Promise<unknown>) {
+  const error = { code: "RESOURCE_EXHAUSTED", reason: "OVERLOADED", message: "too busy" };
+  return page.route(`**/api/rpc/${rpc}`, async (route) => {
+    await ready;
+    const body = `${JSON.stringify({ error })}\n`;
+    await route.fulfill({ contentType: "application/x-ndjson", body });
+  });
+}
+
+test("a call that fails while its service is live does not go unsaid", async () => {
+  cleanUp(() => page.unrouteAll());
+  await visit("/fleet");
+  await see("Nothing needs attention");
+  await refuse("maintenance.getFleet");
+  await page.reload();
+  await see("Maintenance could not be read too busy");
+  await see("cpu-a1");
+  await seeNo("Nothing needs attention");
+  await page.unrouteAll();
+
+  // A refusal that comes after its question was closed.
+  await page.getByRole("link", { name: "Maintenance", exact: true }).click();
+  await page.getByRole("button", { name: "Freeze fleet" }).click();
+  await refuse("maintenance.freezeFleet", dialog().waitFor({ state: "detached" }));
+  await dialog().getByRole("button", { name: "Freeze fleet" }).click();
+  await dialog().getByRole("button", { name: "Go back" }).click();
+  await see("Freeze fleet failed: too busy");
+
+  await see("one-per-zone");
+  await refuse("maintenance.listBudgets");
+  await paddock.maintenance.freezeFleet({});
+  await see(/Partly out of date.*too busy/);
+  await see("one-per-zone");
+  await page.unrouteAll();
+  await paddock.maintenance.resumeFleet({});
+  await seeNo("Partly out of date");
+});
+
 test("apart from the services, it signs users in, and tells of a recovery and an outage", async () => {
   const [first, restored, backup] = [tempDir(), tempDir(), join(tempDir(), "backup")];
   const config = join(first, "leasing.yaml");

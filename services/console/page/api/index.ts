@@ -1,7 +1,8 @@
 export { SERVICE_NAMES, type ServiceName } from "../../src/protocol.ts";
+export { type Query, staleQueries, useFollowed } from "./followed.ts";
 export { type LiveEvent, liveStatus, useLive } from "./live.ts";
 export { type Mirror, smallPageFirst, useMirror } from "./mirror.ts";
-export { type Query, refreshQueries, useQuery } from "./query.ts";
+export { refreshQueries, useQuery } from "./query.ts";
 export { api, type RpcName } from "./rpc.ts";
 export { useMay } from "./session.ts";
 export { fetchTrace, hasSpans, type Span, traceLink } from "./traces.ts";

@@ -36,7 +36,7 @@ export interface ServiceStatus {
 }
 
 export interface LiveStatus {
-  /** When the gateway was lost. Undefined while it answers. */
+  /** When the gateway was last heard. Undefined while it answers. */
   readonly lostAt?: Date;
   /** A service is missing until the gateway has tried it. */
   readonly services: Partial<Record<ServiceName, ServiceStatus>>;
@@ -44,6 +44,8 @@ export interface LiveStatus {
 
 export const liveStatus = new Store<LiveStatus>({ services: {} });
 const listeners = new Set<LiveListener>();
+/** A loss may be noticed long after it began, as when a laptop wakes or a tab is shown again. */
+let heardAt = new Date();
 
 export function listen(listener: LiveListener): () => void {
   listeners.add(listener);
@@ -97,13 +99,14 @@ async function reconnect(signal: AbortSignal): Promise<void> {
     }
     clearTimeout(timer);
     if (signal.aborted) return;
-    liveStatus.set({ lostAt: new Date(), ...liveStatus.value });
+    liveStatus.set({ ...liveStatus.value, lostAt: heardAt });
     const pauseMs = backoffMs(failures, FIRST_RETRY_MS, LONGEST_RETRY_MS);
     await new Promise((resolve) => setTimeout(resolve, pauseMs));
   }
 }
 
 function receive(message: LiveMessage): void {
+  heardAt = new Date();
   if (message.kind === "heartbeat") return;
   const { service } = message;
   if (message.kind === "event") {

@@ -1,15 +1,15 @@
 import { PAGE_SIZE } from "@paddock/client/calls";
-import { useEffect, useMemo } from "preact/hooks";
 import type { ServiceName } from "../../src/protocol.ts";
-import { Store, useStore } from "../store.ts";
+import type { Store } from "../store.ts";
+import { type Query, useFollowed } from "./followed.ts";
 import { listen, type LiveEvent, liveStatus } from "./live.ts";
-import { coalesced, isPassing, type Query, RETRY_MS } from "./query.ts";
+import { coalesced, isPassing, RETRY_MS } from "./query.ts";
 import { Replica, type Change } from "./replica.ts";
 import { asCallError } from "./transport.ts";
 
 /** Enough to fill a screen, so that a large fleet shows as soon as a small one. */
 const FIRST_PAGE_SIZE = 100;
-/** For a user who may list but not watch. */
+/** For a user who may list but not watch, and after a refusal. */
 const UNWATCHED_MS = 15_000;
 
 export interface Source<Item> {
@@ -31,13 +31,7 @@ export function useMirror<Item>(
   source: Source<Item>,
   keys: readonly unknown[],
 ): Query<Mirror<Item>> {
-  const store = useMemo(() => new Store<Query<Mirror<Item>>>({}), keys);
-  useEffect(() => {
-    const shown = new AbortController();
-    follow(source, store, shown.signal);
-    return () => shown.abort();
-  }, [store]);
-  return useStore(store);
+  return useFollowed((store, shown) => follow(source, store, shown), keys);
 }
 
 function follow<Item>(
@@ -69,7 +63,7 @@ function follow<Item>(
       const error = asCallError(thrown);
       replica.abandonListing();
       store.set({ data: store.value.data, error });
-      return isPassing(error) ? RETRY_MS : undefined;
+      return isPassing(error) ? RETRY_MS : UNWATCHED_MS;
     }
   });
 

@@ -1,6 +1,7 @@
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { ServiceName } from "../../src/protocol.ts";
-import { Store, useStore } from "../store.ts";
+import { Store } from "../store.ts";
+import { type Query, useFollowed } from "./followed.ts";
 import { listen, type LiveEvent } from "./live.ts";
 import { asCallError, type CallError } from "./transport.ts";
 
@@ -8,13 +9,6 @@ const LEAST_PAUSE_MS = 400;
 /** A slow query rests for this many times as long as it took, so busy fleets cost no more. */
 const REST_FACTOR = 4;
 export const RETRY_MS = 3000;
-
-export interface Query<Data> {
-  /** The last answer, which stays while a later attempt fails. */
-  readonly data?: Data;
-  /** Why the last attempt failed. */
-  readonly error?: CallError;
-}
 
 export interface QueryOptions {
   /** The services whose events make it stale. */
@@ -40,11 +34,8 @@ export function useQuery<Data>(
 ): Query<Data> {
   const latest = useRef({ load, options });
   latest.current = { load, options };
-  const store = useMemo(() => new Store<Query<Data>>({}), keys);
 
-  useEffect(() => {
-    const shown = new AbortController();
-    const { signal } = shown;
+  return useFollowed<Data>((store, signal) => {
     const watches = (service: ServiceName) => latest.current.options.watch?.includes(service);
     const read = coalesced(signal, async () => {
       try {
@@ -66,13 +57,8 @@ export function useQuery<Data>(
       }),
     ];
     read();
-    return () => {
-      shown.abort();
-      for (const stop of stops) stop();
-    };
-  }, [store]);
-
-  return useStore(store);
+    signal.addEventListener("abort", () => stops.forEach((stop) => stop()));
+  }, keys);
 }
 
 export function isPassing({ code }: CallError): boolean {

@@ -1,5 +1,5 @@
 import type { ServiceState } from "../../src/protocol.ts";
-import { liveStatus, SERVICE_NAMES } from "../api/index.ts";
+import { liveStatus, SERVICE_NAMES, staleQueries } from "../api/index.ts";
 import { useStore } from "../store.ts";
 import { Notice, sentence, Time, type Tone } from "../ui/index.ts";
 import { Recovery } from "./recovery.tsx";
@@ -34,6 +34,7 @@ export function Outages() {
   const { lostAt, services } = useStore(liveStatus);
   const down = SERVICE_NAMES.filter((name) => services[name]?.state === "down");
   const first = down[0] && services[down[0]];
+  const [stale] = useStore(staleQueries).values();
   const names = new Intl.ListFormat("en").format(down);
   return (
     <div class="outages" role="status">
@@ -48,6 +49,12 @@ export function Outages() {
           <strong>{sentence(`${names} ${down.length > 1 ? "are" : "is"} down.`)}</strong> What{" "}
           {down.length > 1 ? "they" : "it"} reported is out of date since{" "}
           <Time of={first.since} as="clock" />: {first.message}. Reconnecting…
+        </Notice>
+      )}
+      {!lostAt && !first && stale && (
+        <Notice tone="warn">
+          <strong>Partly out of date.</strong> Some of this page could not be read again since{" "}
+          <Time of={stale.since} as="clock" />: {stale.message}. Retrying…
         </Notice>
       )}
       <Recovery />

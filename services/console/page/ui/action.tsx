@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { asCallError, refreshQueries, type RpcName, useMay } from "../api/index.ts";
 import { Store, useStore } from "../store.ts";
 import { Modal } from "./dialog.tsx";
 import { Icon } from "./icon.tsx";
+import type { Tone } from "./marks.tsx";
 import { Notice, sentence } from "./states.tsx";
 
 const TOAST_MS = 5000;
@@ -26,7 +27,7 @@ export interface ActionProps {
 
 // The dialog belongs to the page and not to its button, whose row a live update may remove.
 const asked = new Store<ActionProps | undefined>(undefined);
-const said = new Store<{ text: string } | undefined>(undefined);
+const said = new Store<{ tone: Tone; text: string } | undefined>(undefined);
 
 /** A button that asks first, and shows the service's refusal if there is one. */
 export function Action(props: ActionProps) {
@@ -36,7 +37,7 @@ export function Action(props: ActionProps) {
       class={props.danger ? "button danger" : "button"}
       aria-disabled={!may}
       title={may ? undefined : "Your role does not allow this"}
-      onClick={() => may && asked.set(props)}
+      onClick={() => may && asked.set({ ...props })}
     >
       {!may && <Icon name="lock" size={12} />}
       {props.label}
@@ -48,33 +49,44 @@ export function Action(props: ActionProps) {
 export function ActionOutlet() {
   const action = useStore(asked);
   const toast = useStore(said);
+  // A question must not wait for whoever signs in next.
+  useEffect(() => () => asked.set(undefined), []);
   return (
     <>
-      {action && <Confirm {...action} />}
+      {action && <Confirm action={action} />}
       <div class="toast" role="status">
-        {toast && <Notice tone="good">{toast.text}</Notice>}
+        {toast && <Notice tone={toast.tone}>{toast.text}</Notice>}
       </div>
     </>
   );
 }
 
-function Confirm({ label, question, done, danger, run, children }: ActionProps) {
+function say(tone: Tone, text: string): void {
+  const toast = { tone, text };
+  said.set(toast);
+  setTimeout(() => said.value === toast && said.set(undefined), TOAST_MS);
+}
+
+function Confirm({ action }: { action: ActionProps }) {
+  const { label, question, done, danger, run, children } = action;
   const [state, setState] = useState<{ busy?: boolean; refusal?: string }>({});
   const close = () => asked.set(undefined);
+  // The user may leave before the answer comes, and even ask something else.
+  const isOpen = () => asked.value === action;
 
   async function submit(form: HTMLFormElement): Promise<void> {
     setState({ busy: true });
     try {
       await run(Object.fromEntries(new FormData(form)) as Record<string, string>);
     } catch (error) {
-      setState({ refusal: sentence(asCallError(error).message) });
+      const { message } = asCallError(error);
+      if (isOpen()) setState({ refusal: sentence(message) });
+      else say("bad", `${label} failed: ${message}`);
       return;
     }
-    close();
+    if (isOpen()) close();
     refreshQueries();
-    const toast = { text: done };
-    said.set(toast);
-    setTimeout(() => said.value === toast && said.set(undefined), TOAST_MS);
+    say("good", done);
   }
 
   return (

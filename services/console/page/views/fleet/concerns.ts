@@ -2,6 +2,7 @@
 import type { Freshness, Sizing } from "@paddock/api/capacity";
 import type { GetFleetResponse, MaintenanceRequest, Node } from "@paddock/api/maintenance";
 import { plural } from "@paddock/words";
+import type { CallError, Query } from "../../api/index.ts";
 import { href, hrefOfRef } from "../../router.ts";
 import type { Types } from "../leases/data.ts";
 import { warningsOf } from "../leases/warnings.ts";
@@ -26,17 +27,34 @@ export interface Reports {
   readonly maintenance?: GetFleetResponse & { stopped: readonly MaintenanceRequest[] };
   readonly freshness?: Freshness;
   readonly sizings: readonly Sizing[];
+  /** How each service's report was come by, under the service's title. */
+  readonly queries: Readonly<Record<string, Query<unknown>>>;
 }
 
 /** The gravest first. */
 export function concernsOf(reports: Reports): Concern[] {
   const all = [
+    ...ofUnread(reports),
     ...ofNodes(reports),
     ...ofCapacity(reports),
     ...ofLeasing(reports),
     ...ofMaintenance(reports),
   ];
   return ["bad", "warn", "info"].flatMap((tone) => all.filter((concern) => concern.tone === tone));
+}
+
+export function isAbsent({ code }: CallError): boolean {
+  return code === "UNIMPLEMENTED";
+}
+
+/** A report that is missing would otherwise look like one with nothing to say. */
+function* ofUnread({ queries }: Reports): Generator<Concern> {
+  for (const [service, { data, error }] of Object.entries(queries)) {
+    if (data || !error || isAbsent(error) || error.code === "PERMISSION_DENIED") continue;
+    const title = `${service} could not be read`;
+    const view = service === "Leasing" ? "leases" : service.toLowerCase();
+    yield { tone: "warn", title, detail: error.message, href: href([view]) };
+  }
 }
 
 function* ofNodes({ cells }: Reports): Generator<Concern> {
@@ -146,9 +164,7 @@ function* ofMaintenance({ maintenance, kept }: Reports): Generator<Concern> {
       href: href(["maintenance", "requests", id]),
     };
   }
-  const held = kept
-    .flatMap(({ holds }) => holds)
-    .filter(({ phase, blocker }) => blocker && phase !== "HOLD_PHASE_QUEUED");
+  const held = kept.flatMap(({ holds }) => holds).filter(({ blocker }) => blocker);
   for (const { node, phase, blocker, phases } of held) {
     if (phase !== "HOLD_PHASE_WAITING" && phase !== "HOLD_PHASE_DRAINING") continue;
     const draining = phase === "HOLD_PHASE_DRAINING";

@@ -1,21 +1,25 @@
 import "./fleet.css";
 import type { Pool } from "@paddock/api/capacity";
 import { plural } from "@paddock/words";
+import { liveStatus } from "../../api/index.ts";
 import { useRoute } from "../../router.ts";
+import { useStore } from "../../store.ts";
 import { Badge, Card, Empty, Loaded, Page, Search, Stat, Stats, Time } from "../../ui/index.ts";
 import { useTypes } from "../leases/data.ts";
 import { countsOf } from "../leases/states.tsx";
 import { Attention } from "./attention.tsx";
-import { concernsOf } from "./concerns.ts";
+import { concernsOf, isAbsent } from "./concerns.ts";
 import { useMaintenance, useNodes, usePools, useSizings } from "./data.ts";
 import { NodeDetails } from "./details.tsx";
 import { NodeMap } from "./map.tsx";
 
 export function FleetView() {
   const node = useRoute().params.get("node");
-  const leasing = useTypes().data;
-  const maintenance = useMaintenance().data;
-  const { pools, freshness } = usePools().data ?? {};
+  const queries = { Leasing: useTypes(), Maintenance: useMaintenance(), Capacity: usePools() };
+  const leasing = queries.Leasing.data;
+  const maintenance = queries.Maintenance.data;
+  const { pools, freshness } = queries.Capacity.data ?? {};
+  const { lostAt, services } = useStore(liveStatus);
   const sizings =
     useSizings((pools ?? []).filter(({ rules }) => rules).map(({ name }) => name)).data ?? [];
   const { cells, kept } = useNodes(leasing?.statuses ?? []);
@@ -27,10 +31,16 @@ export function FleetView() {
     maintenance,
     freshness,
     sizings,
+    queries,
   });
   const leases = leasing && countsOf(leasing.statuses);
   const nodeCount = pools && sum(pools, ({ status }) => status?.total?.nodes);
-  const allIsWell = concerns.length === 0 && cells.data?.complete;
+  // No news is good news only from services that have answered, and still do.
+  const hasHeardAll =
+    !lostAt &&
+    Object.values(services).every(({ state }) => state !== "down") &&
+    Object.values(queries).every(({ data, error }) => (error ? isAbsent(error) : data));
+  const allIsWell = concerns.length === 0 && cells.data?.complete && hasHeardAll;
   return (
     <Page
       title="Fleet"

@@ -1,8 +1,7 @@
 import type { Run, Vertex } from "@paddock/api/graph";
-import { useEffect, useMemo } from "preact/hooks";
-import { api, asCallError, type Query } from "../../api/index.ts";
+import { api, asCallError, type Query, useFollowed } from "../../api/index.ts";
 import { coalesced, isPassing } from "../../api/query.ts";
-import { Store, useStore } from "../../store.ts";
+import type { Store } from "../../store.ts";
 
 const RETRY_MS = 2000;
 
@@ -14,13 +13,7 @@ export interface RunView {
 
 /** A run and its vertices, kept current from its own stream, which sends only what has changed. */
 export function useRun(id: string): Query<RunView> {
-  const store = useMemo(() => new Store<Query<RunView>>({}), [id]);
-  useEffect(() => {
-    const shown = new AbortController();
-    follow(id, store, shown.signal);
-    return () => shown.abort();
-  }, [store]);
-  return useStore(store);
+  return useFollowed((store, shown) => follow(id, store, shown), [id]);
 }
 
 function follow(id: string, store: Store<Query<RunView>>, shown: AbortSignal): void {
