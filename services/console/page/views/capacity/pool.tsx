@@ -1,7 +1,6 @@
 import type { Unmet } from "@paddock/api/capacity";
 import { exactly, inShort, plural } from "@paddock/words";
 import { DEFINERS, describeNodes, describeSize, describeTaints } from "@paddock/words/capacity";
-import { useQuery } from "../../api/index.ts";
 import { href } from "../../router.ts";
 import {
   Card,
@@ -17,7 +16,7 @@ import {
   Why,
 } from "../../ui/index.ts";
 import { PoolNodes } from "./nodes.tsx";
-import { CAPACITY_CHANGES, type Report, reportOn } from "./report.ts";
+import { type Report, useReport } from "./report.ts";
 import { Advice, Doubts, Legend, SizeGauge, UsageTable } from "./usage.tsx";
 
 const PARENT = { title: "Capacity", href: "/capacity" };
@@ -25,7 +24,7 @@ const MOST_NEEDS = 8;
 const MOST_USUAL_PODS = 3;
 
 export function PoolPage({ name }: { name: string }) {
-  const query = useQuery((signal) => reportOn(name, signal), [name], CAPACITY_CHANGES);
+  const query = useReport(name);
   const tools = (
     <>
       <Search label="Search its nodes" />

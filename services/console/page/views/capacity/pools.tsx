@@ -3,7 +3,7 @@ import { collect, PAGE_SIZE, pages } from "@paddock/client/calls";
 import { describeNodes } from "@paddock/words/capacity";
 import { api, useQuery } from "../../api/index.ts";
 import { Card, Empty, Loaded, NoMatch, Ref, usePaged, useSearch } from "../../ui/index.ts";
-import { CAPACITY_CHANGES, reportOn } from "./report.ts";
+import { CAPACITY_CHANGES, useReport } from "./report.ts";
 import { Advice, Doubts, Legend, SizeGauge, UsageTable } from "./usage.tsx";
 
 /** Each takes five calls to keep current. */
@@ -60,7 +60,7 @@ function PoolList({ pools }: { pools: readonly Pool[] }) {
 }
 
 function PoolCard({ name }: { name: string }) {
-  const query = useQuery((signal) => reportOn(name, signal), [name], CAPACITY_CHANGES);
+  const query = useReport(name);
   const { pool, sizing } = query.data ?? {};
   return (
     <Card
