@@ -63,7 +63,7 @@ export function hrefOfRef(ref: string): string | undefined {
     case "request":
       return href(["maintenance", "requests", name]);
     case "budget":
-      return href(["maintenance"], { q: name });
+      return href(["maintenance"], { q: rest[0] });
     case "pool":
       return href(["capacity", "pools", name]);
     case "run":
@@ -81,7 +81,10 @@ export function navigate(to: string, { replace = false } = {}): void {
   const from = location.pathname;
   history[replace ? "replaceState" : "pushState"](null, "", to);
   route.set(readLocation());
-  if (!replace && location.pathname !== from) scrollTo(0, 0);
+  if (replace || location.pathname === from) return;
+  scrollTo(0, 0);
+  // The link that had the focus is about to go, and the keyboard would lose its place.
+  document.activeElement?.closest("main")?.focus({ preventScroll: true });
 }
 
 /** Makes every plain link within the page change the route without loading anything. */

@@ -28,9 +28,12 @@ test("a rollout is approved, waits for a budget, and is paused, resumed and canc
   await see(/^1 of 1 Full$/, page.locator(".budget-domain", { hasText: "sandbox-a" }));
   await expectAccessible();
 
-  await page.getByRole("link", { name: "new disks" }).click();
+  await page.getByRole("link", { name: "new disks" }).press("Enter");
   expect(page.url()).toContain(`/maintenance/requests/${id}`);
-  await see("budget/one-per-zone", page.locator(".why"));
+  await see("budget/one-per-zone/sandbox-a", page.locator(".why"));
+  await see("cpu-a1 is out for maintenance", page.locator(".why"));
+  await see(/^paddock maintenance complete cpu-a1$/, page.locator(".why"));
+  expect(await page.locator("main:focus").count()).toBe(1);
   await expectAccessible();
   await search("cpu-a2");
   await seeNo(/^cpu-a1$/, page.getByRole("table"));

@@ -23,15 +23,18 @@ function Chain({ of: { ref, summary, blockers, omitted } }: { of: Explanation })
   return (
     <>
       <p>
-        <Ref to={ref} /> {summary}
+        <ShortRef to={ref} /> <Prose text={summary} />
       </p>
       {blockers.length > 0 && (
         <ul>
           {blockers.map(({ reason, message, ref: named, because }, at) => (
             <li key={at}>
               <p>
-                <strong>{sentence(message)}</strong> <code class="muted">{reason}</code>{" "}
-                {!because && named !== "" && named !== ref && <Ref to={named} />}
+                <strong>
+                  <Prose text={sentence(message)} />
+                </strong>{" "}
+                <code class="muted">{reason}</code>{" "}
+                {!because && named !== "" && named !== ref && <ShortRef to={named} />}
               </p>
               {because && <Chain of={because} />}
             </li>
@@ -39,6 +42,31 @@ function Chain({ of: { ref, summary, blockers, omitted } }: { of: Explanation })
           {omitted > 0 && <li class="muted">and {omitted} more</li>}
         </ul>
       )}
+    </>
+  );
+}
+
+/** Only the end of an id is random, and so enough to tell it from others. */
+function ShortRef({ to }: { to: string }) {
+  return (
+    <Ref to={to}>
+      <span class="mono" title={to}>
+        {to.replace(/\/[\da-f-]{28}([\da-f]{8})$/, "/…$1")}
+      </span>
+    </Ref>
+  );
+}
+
+/** Services write for a terminal: a command in backticks, and a ref in full. */
+function Prose({ text }: { text: string }) {
+  const parts = text.split(/(`[^`]+`|\b(?:lease|request|run)\/[\da-f-]{36})/);
+  return (
+    <>
+      {parts.map((part, at) => {
+        if (at % 2 === 0) return part;
+        if (part.startsWith("`")) return <code key={at}>{part.slice(1, -1)}</code>;
+        return <ShortRef key={at} to={part} />;
+      })}
     </>
   );
 }

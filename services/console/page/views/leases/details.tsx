@@ -88,7 +88,7 @@ function AboutLease({ lease }: { lease: Lease }) {
       )}
       <Facts
         of={{
-          Id: <span class="mono">{id}</span>,
+          ID: <span class="mono">{id}</span>,
           [queue ? "Wants" : "Resources"]:
             resources.length === 0 ? (
               row.what
