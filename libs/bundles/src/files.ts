@@ -4,6 +4,7 @@ import { codeOf, messageOf } from "@paddock/runtime/errors";
 
 const MANIFEST = /\.(?:json|yaml|yml)$/;
 const MANIFEST_IN_ANY_CASE = new RegExp(MANIFEST, "i");
+const KUBELET_LINK = "..data";
 
 export interface InputFile {
   readonly path: string;
@@ -42,6 +43,11 @@ export function findFiles(paths: readonly string[], findings: Findings): InputFi
       findings.errors.push(
         `${folder}: is a Helm chart: pipe the output of \`helm template\` to -f -`,
       );
+      return;
+    }
+    // A mounted ConfigMap has each file twice: behind this link, and as a link of its own.
+    if (entries.some((entry) => entry.name === KUBELET_LINK && entry.isSymbolicLink())) {
+      walk(join(folder, KUBELET_LINK));
       return;
     }
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {

@@ -152,3 +152,14 @@ test("takes a set that is at its limits, and none that is past one", async () =>
     read(dir, [""], "x", { ...limits, jsonBytes: limits.jsonBytes - 1 }),
   ).rejects.toThrow("of JSON");
 });
+
+test("a folder that the kubelet has mounted is read once", async () => {
+  const dir = folderOf({ "..2030_01_31/a.yaml": yaml("a"), "..2030_01_31/sub/b.yaml": yaml("b") });
+  symlinkSync("..2030_01_31", join(dir, "..data"));
+  for (const name of ["a.yaml", "sub"]) symlinkSync(`..data/${name}`, join(dir, name));
+  expect(await read(dir)).toEqual({
+    found: ["..data/a.yaml:1 a", "..data/sub/b.yaml:1 b"],
+    errors: [],
+    warnings: [],
+  });
+});
