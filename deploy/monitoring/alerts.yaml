@@ -3,7 +3,8 @@ groups:
   - name: paddock-process
     rules:
       - alert: PaddockDown
-        expr: max by (job) (up{job=~"paddock.*"}) == 0
+        # A pod that is pending or gone is no target, so its job has no `up` at all.
+        expr: max by (job) (up{job=~"paddock.*"} or 0 * last_over_time(up{job=~"paddock.*"}[6h])) == 0
         for: 2m
         labels: { severity: critical }
         annotations:

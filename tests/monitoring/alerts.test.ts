@@ -15,6 +15,14 @@ const CALLS = "rpc_server_call_duration_seconds_count";
 /** For each alert, the values of some series: those that must fire it, and those that must not. */
 const CASES: [alert: string, series: Record<string, [bad: string, good: string]>][] = [
   ["PaddockDown", { 'up{instance="a"}': [OFF, OFF], 'up{instance="b"}': [OFF, ON] }],
+  // The only pod goes away, and its successor is never scheduled, or is.
+  [
+    "PaddockDown",
+    {
+      'up{instance="a"}': ["1+0x10 stale", "1+0x10 stale"],
+      'up{instance="b"}': ["_", "_x11 1+0x80"],
+    },
+  ],
   [
     "PaddockCallsFailing",
     {
