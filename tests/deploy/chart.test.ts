@@ -39,6 +39,13 @@ test("each of them is a ClusterRole, which values can bind unless it is for a na
   }
 });
 
+test("auth.users takes each role that a token file does", () => {
+  const { users } = JSON.parse(read("values.schema.json")).properties.auth.properties;
+  expect(users.items.properties.roles.items.enum).toEqual(
+    Object.keys(ROLES).filter((role) => role !== "tenant"),
+  );
+});
+
 test("the chart has the package's version", () => {
   expect(load(read("Chart.yaml")).appVersion).toBe(manifest.version);
 });
@@ -54,6 +61,8 @@ test.each([
   [{ leasing: { replica: 2 } }, /leasing.*replica/s],
   [{ auth: { insecure: ["http"] } }, /insecure/],
   [{ auth: { users: [{ name: "ann", token: "in-plain-sight-for-all" }] } }, /users.*token/s],
+  [{ auth: { users: [{ name: "ann", roles: ["opertor"] }] } }, /roles.*operator/s],
+  [{ quota: { resources: { limit: { memory: "2Gi" } } } }, /limit/],
   [{ replicas: 2 }, /cannot have 2 replicas on one volume: set database.existingSecret/],
   [{ layout: "separate", auth: { insecure: ["grpc"] } }, /must know who calls them/],
   [{ layout: "separate", persistence: { existingClaim: "one" } }, /cannot share the claim one/],

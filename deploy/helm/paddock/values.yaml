@@ -96,7 +96,7 @@ extraRules: []
 leasing:
   enabled: true
   # A Boskos config, as a map or as text. A change is in force without a restart.
-  config: {}
+  config: null
   # Put beside the config, executable, by name: cleaning scripts and bundles.
   files: {}
   # In place of the two above.
@@ -109,14 +109,14 @@ leasing:
 maintenance:
   enabled: true
   # A maintenance-controller config. Some plugins need extraRules.
-  config: {}
+  config: null
   existingConfigMap: ""
   configKey: config.yaml
 
 capacity:
   enabled: true
   # Pools, machine types and reservations.
-  config: {}
+  config: null
   existingConfigMap: ""
   configKey: config.yaml
   # Let it resize every MachineDeployment, or read and resize Titus' pools. Other targets need extraRules.
@@ -185,7 +185,7 @@ networkPolicy:
     console: [{ namespaceSelector: {} }]
     admin: [{ namespaceSelector: {} }]
     status: []
-    # Only the API server needs it, but no selector finds that on every cluster.
+    # Only the API server, or the agents that tunnel for it, need it. No selector finds them everywhere.
     webhook: anywhere
     nats: []
 
