@@ -4,7 +4,15 @@ import { connect } from "@paddock/client";
 import { connect as connectToCluster } from "@paddock/kube";
 import { cleanUp, testCluster, testDatabase } from "@paddock/testing";
 import { beforeAll, describe, expect, test } from "vitest";
-import { CHART, filesOf, helm, named, NAMESPACE, objectsIn } from "../support/fleet/chart/helm.ts";
+import {
+  CHART,
+  filesOf,
+  helm,
+  named,
+  NAMESPACE,
+  objectsIn,
+  render,
+} from "../support/fleet/chart/helm.ts";
 import { openRelease } from "../support/fleet/chart/release.ts";
 import { until } from "../support/fleet/index.ts";
 import { MONITORED, VARIANTS } from "./variants.ts";
@@ -149,12 +157,24 @@ describe("the life of one release", () => {
     expect(certificate.verify(new X509Certificate(was["ca.crt"]).publicKey)).toBe(true);
   });
 
-  test("an uninstall removes the webhooks, and leaves the data", async () => {
+  test("a render that cannot read graph's key back cannot replace it", async () => {
+    const key = named(
+      await render({ tls: { existingSecret: "own" } }),
+      "Secret",
+      "paddock-graph-key",
+    );
+    await expect(
+      cluster.kubectl(["apply", "-f", "-"], { input: JSON.stringify(key) }),
+    ).rejects.toThrow(/immutable/);
+  });
+
+  test("an uninstall removes the webhooks, and leaves the data and the authority", async () => {
     await helm(["uninstall", "paddock"], { kubeconfig: cluster.kubeconfigPath });
     expect(await webhooks()).toEqual([]);
-    const kept = "pvc/paddock secret/paddock-graph-key crd/hierarchicalresourcequotas.hnc.x-k8s.io";
+    const kept =
+      "pvc/paddock secret/paddock-graph-key secret/paddock-ca crd/hierarchicalresourcequotas.hnc.x-k8s.io";
     const { items } = await get(`${kept} -n ${NAMESPACE}`);
-    expect(items.filter(({ metadata }) => !metadata.deletionTimestamp)).toHaveLength(3);
+    expect(items.filter(({ metadata }) => !metadata.deletionTimestamp)).toHaveLength(4);
   });
 });
 

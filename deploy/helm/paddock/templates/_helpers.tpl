@@ -86,7 +86,7 @@ imagePullPolicy: {{ $image.pullPolicy }}
 {{ if and $monitor.enabled (not $monitor.existingSecret) (not (has "admin" .Values.auth.insecure)) }}true{{ end }}
 {{- end }}
 
-{{/* Annotations for what holds data, and so must outlive the release. */}}
+{{/* Annotations for what cannot be made again, and so must outlive the release. */}}
 {{- define "paddock.keep" -}}
 helm.sh/resource-policy: keep
 argocd.argoproj.io/sync-options: Prune=false,Delete=false

@@ -11,6 +11,8 @@ apiVersion: v1
 kind: Secret
 metadata: {{- include "paddock.metadata" (list . "graph" $name) | nindent 2 }}
   annotations: {{- include "paddock.keep" . | nindent 4 }}
+# A tool that renders with no lookup then fails to apply a new key, and the stored runs stay readable.
+immutable: true
 data:
   key: {{ include "paddock.keptRandom" (list . $name "key") | b64enc }}
 {{- end }}

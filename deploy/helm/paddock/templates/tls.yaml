@@ -2,7 +2,7 @@
 {{- $days := 3650 }}
 {{- $namespace := .Release.Namespace }}
 
-{{- /* The authority is apart, where no pod mounts it. Clients trust it through every reissue. */}}
+{{- /* The authority is apart, where no pod mounts it. Clients trust it through every reissue and reinstall. */}}
 {{- $caName := include "paddock.nameOf" (list . "ca") }}
 {{- $ca := "" }}
 {{- with (lookup "v1" "Secret" $namespace $caName).data }}
@@ -36,6 +36,7 @@ apiVersion: v1
 kind: Secret
 type: kubernetes.io/tls
 metadata: {{- include "paddock.metadata" (list . "" $caName) | nindent 2 }}
+  annotations: {{- include "paddock.keep" . | nindent 4 }}
 data:
   tls.crt: {{ b64enc $ca.Cert }}
   tls.key: {{ b64enc $ca.Key }}
