@@ -1,5 +1,5 @@
 // The error reasons, found where the source raises them.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../generate/files.ts";
 import { code, page, table } from "./markdown.ts";
@@ -67,10 +67,12 @@ function* sources(): Generator<{ origin: string; path: string; source: string }>
   for (const group of ["libs", "services"]) {
     for (const name of readdirSync(join(ROOT, group))) {
       const dir = join(group, name, "src");
+      // Such as .DS_Store, or what git leaves of a workspace that another branch has.
+      if (!existsSync(join(ROOT, dir))) continue;
       const origin = group === "services" ? name : (ORIGINS[`${group}/${name}`] ?? ANY);
       for (const file of readdirSync(join(ROOT, dir), { recursive: true, encoding: "utf8" })) {
         const path = join(dir, file);
-        if (!path.endsWith(".ts") || /\.test\.ts$|\/testing\b/.test(path)) continue;
+        if (!path.endsWith(".ts") || /\.test\.ts$|\/test(ing)?[/.]/.test(path)) continue;
         yield { origin, path, source: readFileSync(join(ROOT, path), "utf8") };
       }
     }
