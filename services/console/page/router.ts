@@ -83,8 +83,11 @@ export function navigate(to: string, { replace = false } = {}): void {
   route.set(readLocation());
   if (replace || location.pathname === from) return;
   scrollTo(0, 0);
-  // The link that had the focus is about to go, and the keyboard would lose its place.
-  document.activeElement?.closest("main")?.focus({ preventScroll: true });
+  // If the link that had the focus goes with the old page, the keyboard would lose its place.
+  setTimeout(() => {
+    if (document.activeElement !== document.body) return;
+    document.querySelector("main")?.focus({ preventScroll: true });
+  });
 }
 
 /** Makes every plain link within the page change the route without loading anything. */

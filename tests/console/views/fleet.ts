@@ -74,7 +74,7 @@ test("a leased node names its holder, and why its maintenance waits, and then dr
   await expectAccessible();
 
   await attention().getByText("gpu-a1 is waiting for maintenance").click();
-  await see(`lease/${lease.id}`, dialog().locator(".why"));
+  await dialog().locator(".why").getByTitle(`lease/${lease.id}`).first().waitFor();
   await expectAccessible();
   await page.goBack();
 
