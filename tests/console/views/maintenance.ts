@@ -8,8 +8,13 @@ const stateOf = async (id: string) => (await paddock.maintenance.getRequest({ id
 test("a rollout is approved, waits for a budget, and is paused, resumed and cancelled", async () => {
   await visit("/maintenance");
   await see("Every node is in service");
+  // Which of two nodes gets a zone's only slot is a race, so this one's is taken beforehand.
+  await shell("kubectl cordon cpu-a1");
+  cleanUp(async () => {
+    await shell("kubectl uncordon cpu-a1");
+  });
   const { request } = await paddock.maintenance.requestMaintenance({
-    nodes: ["cpu-a1", "cpu-a2"],
+    nodes: ["cpu-a2", "cpu-b1"],
     reason: `new disks ${HTML}`,
     owner: HTML,
     needsApproval: true,
@@ -17,26 +22,28 @@ test("a rollout is approved, waits for a budget, and is paused, resumed and canc
   });
   const { id } = request!;
   await see("Needs approval", row("new disks"));
-  await see("Its rollout needs approval", row("cpu-a1"));
+  await see("Its rollout needs approval", row("cpu-a2"));
+  await see("Cordoned", row("cpu-a1"));
 
   await row("new disks").getByRole("button", { name: "Approve" }).click();
   await see(HTML, dialog());
   await dialog().getByRole("button", { name: "Go back" }).click();
   expect(await stateOf(id)).toBe("REQUEST_STATE_UNAPPROVED");
   await act("Approve", row("new disks"));
-  await see("Drained", row("cpu-a1"));
-  await see(/^1 of 1 Full$/, page.locator(".budget-domain", { hasText: "sandbox-a" }));
+  await see("Drained", row("cpu-b1"));
+  await see(/^1 of 1 Full$/, page.locator(".budget-domain", { hasText: "sandbox-b" }));
   await expectAccessible();
 
   await page.getByRole("link", { name: "new disks" }).press("Enter");
   expect(page.url()).toContain(`/maintenance/requests/${id}`);
   await see("budget/one-per-zone/sandbox-a", page.locator(".why"));
-  await see("cpu-a1 is out for maintenance", page.locator(".why"));
-  await see(/^paddock maintenance complete cpu-a1$/, page.locator(".why"));
+  await see("cpu-a1 is cordoned", page.locator(".why"));
+  await seeNo("cpu-b1 is out for maintenance", page.locator(".why"));
+  await see(/^paddock maintenance complete cpu-b1$/, page.locator(".why"));
   expect(await page.locator("main:focus").count()).toBe(1);
   await expectAccessible();
   await search("cpu-a2");
-  await seeNo(/^cpu-a1$/, page.getByRole("table"));
+  await seeNo(/^cpu-b1$/, page.getByRole("table"));
   await see("cpu-a2", page.getByRole("table"));
 
   await act("Pause", undefined, { Reason: "lunch" });
