@@ -14,6 +14,9 @@ export class ResourceError extends Error {
 
 /** A user's value as it may appear in a message: quoted, escaped and short. */
 export function quoted(value: unknown): string {
-  const text = JSON.stringify(value) ?? "nothing";
+  // What is inside may be nested too deeply to print.
+  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "a list" : "a map";
+  const isNumber = typeof value === "number" || typeof value === "bigint";
+  const text = isNumber ? String(value) : (JSON.stringify(value) ?? "nothing");
   return text.length > 48 ? `${text.slice(0, 47)}…` : text;
 }

@@ -1,4 +1,7 @@
+import { damaged } from "@paddock/testing";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { ResourceError } from "./error.ts";
 import { addQuantities, formatQuantity, milliOf, parseQuantity } from "./quantity.ts";
 import recorded from "./testdata/quantities.json" with { type: "json" };
 import {
@@ -60,6 +63,38 @@ test("a YAML number is read as it was written", () => {
 
 test.each([Number.NaN, true, null, {}, "1e999", "9".repeat(500)])("%o is refused", (input) => {
   expect(() => parseQuantity(input, "memory")).toThrow(/^memory: .{1,120}$/);
+});
+
+test.each([
+  [Number.NaN, "NaN is not a quantity"],
+  [10n ** 200n, "… is not a quantity"],
+  [JSON.parse("[".repeat(100_000) + "]".repeat(100_000)), "a list is not a quantity"],
+  ["9".repeat(1_000_000), "… is not a quantity"],
+  ["10e128", '"10e128" is too large'],
+  ["-1e100", '"-1e100" is too large'],
+])("a refusal says what it was given (%#)", (input, message) => {
+  expect(() => parseQuantity(input)).toThrow(message);
+});
+
+test("any text is refused, or keeps its value through its shortest spelling", () => {
+  const digits = fc.stringMatching(/^(\d{0,4}|[019]{15,22}|[019]{95,126})$/);
+  const suffix = fc.stringMatching(/^([numkMGTPE]?|[KMGTPE]i|[eE][+-]?1?\d{1,2})$/);
+  const quantities = fc
+    .tuple(fc.constantFrom("", "+", "-"), digits, fc.constantFrom("", "."), digits, suffix)
+    .map((parts) => parts.join(""));
+  let accepted = 0;
+  const property = fc.property(damaged(quantities, "0 9 . - + e E i K m".split(" ")), (text) => {
+    let quantity;
+    try {
+      quantity = parseQuantity(text);
+    } catch (error) {
+      return error instanceof ResourceError && error.message.length < 120;
+    }
+    accepted++;
+    return parseQuantity(formatQuantity(quantity)).nanos === quantity.nanos;
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000, examples: [[`${"9".repeat(100)}.999999999`]] });
+  expect(accepted).toBeGreaterThan(400);
 });
 
 describe("vectors", () => {

@@ -18,6 +18,8 @@ const BINARY_CAP_NANOS = (2n ** 63n - 1n) * NANOS_IN_UNIT;
 /** These two keep a short text from asking for an enormous number. */
 const MAX_LENGTH = 128;
 const MAX_EXPONENT = 128;
+/** Below this, whatever is read is also written within those two, and so can be read again. */
+const TOO_MANY_NANOS = 10n ** 100n * NANOS_IN_UNIT;
 
 /** Reads what Kubernetes reads. A number, as YAML gives for `cpu: 1.5`, is taken as it prints. */
 export function parseQuantity(input: unknown, field = ""): Quantity {
@@ -40,6 +42,9 @@ export function parseQuantity(input: unknown, field = ""): Quantity {
   let nanos =
     power >= 0 ? digits * 10n ** BigInt(power) : divideOutwards(digits, 10n ** BigInt(-power));
   if (binary && nanos > BINARY_CAP_NANOS) nanos = BINARY_CAP_NANOS;
+  if (nanos >= TOO_MANY_NANOS) {
+    throw new ResourceError(field, `${quoted(input)} is too large: stay below 1e100`);
+  }
 
   let format: QuantityFormat = exponent ? "DecimalExponent" : "DecimalSI";
   if (binary && (nanos === 0n || nanos >= NANOS_IN_UNIT)) format = "BinarySI";

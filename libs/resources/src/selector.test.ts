@@ -1,3 +1,4 @@
+import { damaged } from "@paddock/testing";
 import fc from "fast-check";
 import { assert, expect, test } from "vitest";
 import { formatSelector, matchesSelector, parseSelector, SelectorError } from "./index.ts";
@@ -59,12 +60,17 @@ test("equal selectors have one text", () => {
 });
 
 test("any text is refused, or keeps its meaning through its canonical form", () => {
-  const keys = fc.constantFrom("a", "in", "constructor");
-  const tails = ["", "=1", "!=", "==x", " in (1,x)", " notin (,2)", ">1", "<2", "!", "(", " é"];
-  const requirement = fc.tuple(fc.constantFrom("", "", " ", "!"), keys, fc.constantFrom(...tails));
-  const texts = fc.oneof(
-    fc.array(requirement, { maxLength: 3 }).map((all) => all.map((one) => one.join("")).join()),
-    fc.string(),
+  const keys = fc.constantFrom("a", "in", "notin", "constructor", "example.com/a");
+  const tails = fc.stringMatching(
+    /^(| ?(=|==|!=) ?(1|x|in)?| (in|notin) ?\((1|2|x|in)?(, ?(1|2|x)?){0,3}\)| ?[<>] ?(0?[12]|9{18,19}))$/,
+  );
+  const requirement = fc.oneof(
+    { arbitrary: fc.tuple(keys, tails).map((parts) => parts.join("")), weight: 5 },
+    keys.map((key) => `!${key}`),
+  );
+  const texts = damaged(
+    fc.array(requirement, { maxLength: 4 }).map((all) => all.join()),
+    [" ", " in ", ..."! = ( ) , < > / - . a 1".split(" ")],
   );
   const labelSets = fc.dictionary(keys, fc.constantFrom("", "1", "2", "x"));
   let accepted = 0;
@@ -80,4 +86,14 @@ test("any text is refused, or keeps its meaning through its canonical form", () 
     { seed: 1, numRuns: 3000 },
   );
   expect(accepted).toBeGreaterThan(500);
+});
+
+test("a very long text is read, or refused in a few words", () => {
+  const values = Array.from({ length: 20_000 }, (_, at) => at).join();
+  expect(matchesSelector(parse(`gpus in (${values}),${values}`), labels)).toBe(false);
+  for (const piece of ["a", "(", "!", "a.", "a=", "a>9"]) {
+    expect(parseSelector(piece.repeat(200_000))).toEqual(
+      new SelectorError(expect.stringMatching(/^.{1,250}$/)),
+    );
+  }
 });

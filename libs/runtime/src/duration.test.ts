@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
+import { damaged } from "@paddock/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatDuration, notADuration, parseDuration } from "./duration.ts";
+import { formatDuration, LONGEST_DURATION_MS, notADuration, parseDuration } from "./duration.ts";
+
+const LONGEST_MS = Math.floor(LONGEST_DURATION_MS);
 
 // Answers from Go's time.ParseDuration.
 const { durations } = JSON.parse(
@@ -31,13 +34,30 @@ test.each([
 });
 
 test("reads back what it writes", () => {
-  const milliseconds = fc.integer({ min: -9e9, max: 9e9 });
+  const milliseconds = fc.integer({ min: -LONGEST_MS, max: LONGEST_MS });
   fc.assert(
     fc.property(milliseconds, (ms) => parseDuration(formatDuration(ms)) === ms),
     { seed: 1, numRuns: 2000 },
   );
 });
 
+test("any text is refused, or is the sum of its terms", () => {
+  const term = /(\d+\.?\d*|\.\d+)(ns|[uµμm]s|[smh])/g;
+  const unitMs = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
+  const texts = fc.stringMatching(/^[+-]?((\d{1,3}|\d{0,21}\.\d{1,25})(ns|[uµm]s|[smh])){1,4}$/);
+  const property = fc.property(damaged(texts, "0 9 . - + e d h m s".split(" ")), (text) => {
+    const terms = [...text.matchAll(term)].map(([, number, unit]) => Number(number) * unitMs[unit]);
+    const size = terms.reduce((sum, ms) => sum + ms, 0);
+    const isWellFormed = new RegExp(`^[+-]?(0|(${term.source})+)$`).test(text);
+    const ms = parseDuration(text);
+    if (!isWellFormed || size > LONGEST_DURATION_MS) return ms === undefined;
+    // Each term loses what is less than a nanosecond.
+    return Math.abs(ms - (text.startsWith("-") ? -size : size)) <= 1e-5 + size * 1e-14;
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+});
+
 test("quotes the text that it refuses", () => {
   expect(notADuration("1d\n")).toMatch(/^"1d\\n" is not a duration/);
+  expect(notADuration("9".repeat(100_000))).toMatch(/^"9{80}…" is not a duration/);
 });

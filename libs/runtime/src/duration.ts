@@ -26,12 +26,15 @@ export function parseDuration(text: string): number | undefined {
     totalNs += BigInt(whole) * BigInt(unitNs) + BigInt(fractionNs);
   } while (term.lastIndex < unsigned.length);
   if (text.startsWith("-")) totalNs = -totalNs;
-  return BigInt.asIntN(64, totalNs) === totalNs ? Number(totalNs) / 1e6 : undefined;
+  if (BigInt.asIntN(64, totalNs) !== totalNs) return undefined;
+  // Years of nanoseconds are more than a number holds exactly.
+  return totalNs % 1_000_000n === 0n ? Number(totalNs / 1_000_000n) : Number(totalNs) / 1e6;
 }
 
 /** What to tell someone whose text {@link parseDuration} refused. */
 export function notADuration(text: string): string {
-  return `${JSON.stringify(text)} is not a duration: write one like 30s, 10m or 1h30m`;
+  const shown = text.length > 80 ? `${text.slice(0, 80)}…` : text;
+  return `${JSON.stringify(shown)} is not a duration: write one like 30s, 10m or 1h30m`;
 }
 
 /** The shortest Go duration for a whole number of milliseconds, such as `1h30m`. */
