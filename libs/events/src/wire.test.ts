@@ -1,7 +1,8 @@
+import { damaged } from "@paddock/testing";
 import fc from "fast-check";
 import { MsgHdrsImpl } from "nats";
 import { expect, test } from "vitest";
-import { headersOf, metadataOf, parseEventId } from "./wire.ts";
+import { eventId, headersOf, metadataOf, parseEventId } from "./wire.ts";
 
 const event = {
   id: "1700000000000-42",
@@ -33,3 +34,17 @@ test.each(["", "1", "1-", "-1", "1-2-3", "a-1", " 1-2", "1-2\n", "1-900719925474
   "%j is not an event id",
   (id) => expect(parseEventId(id)).toBeUndefined(),
 );
+
+test("any cursor is refused, or is the id of the position that it gives", () => {
+  const number = fc.integer({ min: 0, max: 10 ** 15 - 1 });
+  const ids = fc.record({ epoch: number, sequence: number }).map(eventId);
+  const property = fc.property(damaged(ids, "0 9 - + . e x".split(" ")), (cursor) => {
+    const position = parseEventId(cursor);
+    return !position || eventId(position) === cursor.replace(/\b0+(?=\d)/g, "");
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+  fc.assert(
+    fc.property(ids, (id) => parseEventId(id) !== undefined),
+    { seed: 1 },
+  );
+});

@@ -1,3 +1,4 @@
+import { damaged } from "@paddock/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readPage, takePage } from "./paging.ts";
@@ -56,4 +57,21 @@ test("refuses a token that was cut short or changed anywhere", () => {
     expect(() => page(1, changed)).toThrow(refusal("page_token", "damaged"));
     expect(() => page(1, token.slice(0, at))).toThrow(refusal("page_token", "damaged"));
   }
+});
+
+test("any text is refused, or is the very token of its key", () => {
+  const first = page(1);
+  const tokens = fc.string({ unit: "binary" }).map((key) => first.tokenAfter(key));
+  const property = fc.property(damaged(tokens, "A _ - = + / %".split(" ")), (token) => {
+    let after;
+    try {
+      ({ after } = page(1, token));
+    } catch (error) {
+      expect(error).toEqual(refusal("page_token", "damaged"));
+      return;
+    }
+    expect(after === undefined ? "" : first.tokenAfter(after)).toBe(token);
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+  expect(() => page(1, "A".repeat(4_000_000))).toThrow(refusal("page_token", "damaged"));
 });

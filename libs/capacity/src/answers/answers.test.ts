@@ -53,6 +53,19 @@ test("each level of detail adds to the last", () => {
   expect(at("UNSPECIFIED")).toEqual(at("FULL"));
 });
 
+test.each(["listReservations", "getReservationUsage"])(
+  "%s refuses another list's token",
+  (list) => {
+    const { nextPageToken: pageToken } = pageOf(
+      { pageSize: 1, pageToken: "" },
+      { pool: "gpu" },
+      ["a", "b"],
+      String,
+    );
+    expect(() => ask(list, { pool: "gpu", pageToken })).toThrow("belongs to another filter");
+  },
+);
+
 test("a malformed node is reported, and the rest are counted", () => {
   const { pools, freshness } = ask("listPools");
   expect([namesOf(pools), freshness.problemCount]).toEqual([["default", "gpu"], 1]);

@@ -23,7 +23,7 @@ export function listReservations(
   const { pool } = request;
   const wanted = view.snapshot.groups.filter((group) => pool === "" || group.pool === pool);
   const keyOf = (group: CapacityGroup): string => `${group.pool}\t${group.name}`;
-  const { items, nextPageToken } = pageOf(request, { pool }, wanted, keyOf);
+  const { items, nextPageToken } = pageOf(request, ["reservations", pool], wanted, keyOf);
   const reservations = items.map((each) => reservationMessage(each, view.sourceOf(each)));
   return { reservations, nextPageToken, cursor: view.cursor };
 }
@@ -34,7 +34,7 @@ export function getReservationUsage(
 ): api.GetReservationUsageResponse {
   const { pool, activeOnly } = request;
   const { groups, buffer, elastic, trough } = view.snapshot.pool(pool).reservations({ activeOnly });
-  const { items, nextPageToken } = pageOf(request, { pool }, groups, ([name]) => name);
+  const { items, nextPageToken } = pageOf(request, ["groups", pool], groups, ([name]) => name);
   return {
     reservations: items.map(([name, usage]) => ({
       name,

@@ -34,7 +34,7 @@ export function historyHandlers(
 
     async listUsage(request) {
       const filter = filterOf(request);
-      const page = readPage(request, filter);
+      const page = readPage(request, ["usage", filter]);
       const sums = await endedUsage(store.store, filter);
       const present = await store.read((fleet) => presentHolds(fleet, filter));
       for (const hold of present) sums.add(usageOf(hold, clock.now()));
