@@ -1,3 +1,5 @@
+import { damaged } from "@paddock/testing";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fillBundle, placeholderProblems } from "./fill.ts";
 import { setNameOf } from "./run.ts";
@@ -31,6 +33,33 @@ test("a placeholder that nothing could fill is found before any run", () => {
   expect(placeholderProblems(bundleOf(["${paddock.node}", "${paddock.labels.a}"]))).toEqual([
     expect.stringContaining("job.yaml:3: ${paddock.node} is not one of"),
   ]);
+});
+
+test("a placeholder that is not closed is found too, however many follow", () => {
+  expect(placeholderProblems(bundleOf(["run-${paddock.id", "${paddock.name hunter2"]))).toEqual([
+    "job.yaml:3: ${paddock.id has no }",
+    "job.yaml:3: ${paddock.name… has no }",
+  ]);
+  expect(placeholderProblems(bundleOf(["${paddock.".repeat(200_000)]))).toEqual([
+    expect.stringMatching(/^.{1,400} has no \}$/),
+  ]);
+});
+
+test("any text is refused or filled, and stands for itself once it is escaped", () => {
+  const pieces = ["$", "{", "}", "${paddock.", "name", "labels.", "\\", '"', "${HOME}"];
+  const placeholders = ["name", "id", "labels.example.com/bmc"].map((key) => `\${paddock.${key}}`);
+  const texts = fc.string({ unit: fc.constantFrom(...placeholders, " a", "${HOME}") });
+  const property = fc.property(damaged(texts, pieces), (text) => {
+    const escaped = text.replace(/\$\{paddock\.[^}]*/g, "$$$&");
+    expect(filled(escaped)).toBe(text);
+    if (placeholderProblems(bundleOf(text)).length > 0) return;
+    try {
+      filled(text);
+    } catch (error) {
+      expect(error.message).toContain("job.yaml:3: gpu-1 has no value for ${paddock.labels.");
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 test("long names that differ only at their ends get different sets", () => {
