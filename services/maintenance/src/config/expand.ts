@@ -18,6 +18,9 @@ export class ExpansionError extends Error {
   }
 }
 
+/** A limit was passed. Unlike a variable that is unset, this is not made up for by a default. */
+export class ExpansionLimit extends ExpansionError {}
+
 export type LookUp = (name: string) => string | undefined;
 
 const DEEPEST = 20;
@@ -35,7 +38,7 @@ export class Splice {
       if (token === "${") {
         const reference = { name: [], operand: [] };
         parts.push(reference);
-        if (open.push(reference) > DEEPEST) throw new ExpansionError("nests ${…} too deeply");
+        if (open.push(reference) > DEEPEST) throw new ExpansionLimit("nests ${…} too deeply");
       } else if (inner && token === "}") {
         if (inner.name.length === 0) throw new ExpansionError("has a ${…} with no name");
         open.pop();
@@ -73,7 +76,7 @@ function expand(parts: readonly Part[], lookUp: LookUp): string {
   let text = "";
   for (const part of parts) {
     text += typeof part === "string" ? part : resolve(part, lookUp);
-    if (text.length > LONGEST_RESULT) throw new ExpansionError("expands to too much text");
+    if (text.length > LONGEST_RESULT) throw new ExpansionLimit("expands to too much text");
   }
   return text;
 }
@@ -95,7 +98,7 @@ function unlessItFails(find: () => string | undefined): string | undefined {
   try {
     return find();
   } catch (error) {
-    if (error instanceof ExpansionError) return undefined;
+    if (error instanceof ExpansionError && !(error instanceof ExpansionLimit)) return undefined;
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import type { Field, Problems } from "@paddock/documents";
 import { parseGoNumber } from "../domain/template/literals.ts";
-import { ExpansionError, Splice } from "./expand.ts";
+import { ExpansionError, ExpansionLimit, Splice } from "./expand.ts";
 import { retype, type Scalar, textOf } from "./retype.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -16,6 +16,7 @@ export const NOTHING: Content = { kind: "scalar", value: null, written: "" };
 
 /** Top-level keys may name each other, so that a short file could stand for endless work. */
 const MOST_LOOK_UPS = 10_000;
+const MOST_CHARACTERS = 10_000_000;
 const LONGEST_CHAIN = 20;
 
 export function expansion(written: string): Content {
@@ -28,6 +29,7 @@ export class Source {
   readonly #topLevel: ReadonlyMap<string, Field>;
   readonly #env: Environment;
   #lookUps = 0;
+  #characters = 0;
 
   constructor(root: Field, problems: Problems, env: Environment) {
     this.problems = problems;
@@ -56,8 +58,10 @@ export class Source {
   #key(name: string, within: readonly string[]): Content | undefined {
     const field = this.#topLevel.get(name);
     if (!field || within.includes(name)) return undefined;
-    if (++this.#lookUps > MOST_LOOK_UPS || within.length > LONGEST_CHAIN) {
-      throw new ExpansionError("refers to top-level keys too often or too deeply");
+    this.#characters += field.scalar?.text.length ?? 0;
+    const isSpent = ++this.#lookUps > MOST_LOOK_UPS || this.#characters > MOST_CHARACTERS;
+    if (isSpent || within.length > LONGEST_CHAIN) {
+      throw new ExpansionLimit("refers to top-level keys too often or too deeply");
     }
     return this.contentOf(field, [...within, name]);
   }

@@ -85,13 +85,12 @@ function tokenize(text: string, symbols: readonly string[], { word, hint }: Gram
   const longestFirst = symbols.toSorted((a, b) => b.length - a.length);
   const escaped = longestFirst.map((symbol) => symbol.replace(/[()*+?^|]/g, "\\$&"));
   const pattern = new RegExp(`(${word}|${escaped.join("|")})|\\S`, "gu");
-  const tokens = Array.from(text.matchAll(pattern), ([character, token]) => {
+  return Array.from(text.matchAll(pattern), ([character, token], count) => {
+    if (count >= MOST_TOKENS) throw new ExpressionError(`has more than ${MOST_TOKENS} parts`);
     if (token === undefined)
       throw new ExpressionError(`cannot hold ${JSON.stringify(character)}: ${hint}`);
     return token;
   });
-  if (tokens.length > MOST_TOKENS) throw new ExpressionError(`has more than ${MOST_TOKENS} parts`);
-  return tokens;
 }
 
 function unexpected(token: string | undefined, wanted: string): ExpressionError {

@@ -31,6 +31,7 @@ class Checker {
   readonly uses = new Set<string>();
   readonly invoked: { body: readonly Statement[]; dot: Known }[] = [];
   readonly #program: Program;
+  readonly #dotsByName = new Map<string, Set<Known>>();
 
   constructor(program: Program) {
     this.#program = program;
@@ -44,7 +45,9 @@ class Checker {
   invoke(name: string, dot: Known): void {
     const body = this.#program.definitions.get(name);
     if (!body) throw new Fault(`no template is called ${JSON.stringify(name)}`);
-    if (this.invoked.some((other) => other.body === body && other.dot === dot)) return;
+    const dots = this.#dotsByName.get(name) ?? new Set();
+    if (dots.has(dot)) return;
+    this.#dotsByName.set(name, dots.add(dot));
     this.invoked.push({ body, dot });
   }
 

@@ -1,3 +1,5 @@
+const LONGEST_MESSAGE = 1000;
+
 /** A template that does not parse, or cannot be rendered. */
 export class TemplateError extends Error {
   override readonly name = "TemplateError";
@@ -5,7 +7,10 @@ export class TemplateError extends Error {
   readonly line: number;
 
   constructor(line: number, message: string) {
-    super(message);
+    // A message may quote a word of any length, and say what is wrong before it or after it.
+    const half = LONGEST_MESSAGE / 2;
+    const isLong = message.length > LONGEST_MESSAGE;
+    super(isLong ? `${message.slice(0, half)}…${message.slice(-half)}` : message);
     this.line = line;
   }
 }

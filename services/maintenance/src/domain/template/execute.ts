@@ -1,3 +1,4 @@
+import { Allowance } from "./allowance.ts";
 import { atLine, Fault } from "./error.ts";
 import { show } from "./format.ts";
 import { builtinFor, printable } from "./functions.ts";
@@ -16,6 +17,7 @@ import {
   isTrue,
   memberOf,
   ownValue,
+  sizeOf,
   STRING,
   typeName,
   typeOf,
@@ -23,10 +25,6 @@ import {
   valueOf,
 } from "./values.ts";
 import { Variables } from "./variables.ts";
-
-// A template runs on the event loop, so neither a loop nor a doubling text may go on for long.
-const MOST_STEPS = 100_000;
-const MOST_CHARACTERS = 1_000_000;
 
 interface Scope {
   readonly dot: Value;
@@ -46,8 +44,7 @@ export function execute(program: Program, root: Value): string {
 class Execution {
   output = "";
   readonly #program: Program;
-  #steps = 0;
-  #characters = 0;
+  readonly #allowance = new Allowance();
   #depth = 0;
 
   constructor(program: Program) {
@@ -55,7 +52,7 @@ class Execution {
   }
 
   run(body: readonly Statement[], { dot, variables }: Scope): Jump {
-    this.#step();
+    this.#allowance.step();
     if (++this.#depth > 2 * DEEPEST) throw new Fault("its templates call each other too deeply");
     const scope = { dot, variables: new Variables(variables) };
     let jump: Jump;
@@ -68,15 +65,16 @@ class Execution {
   }
 
   #statement(statement: Statement, scope: Scope): Jump {
-    this.#step();
+    this.#allowance.step();
     switch (statement.kind) {
       case "text":
-        this.output += this.#counted(statement.text);
+        this.output += this.#allowance.made(statement.text);
         return undefined;
       case "action": {
         const { pipeline } = statement;
         const value = this.#pipeline(pipeline, scope);
-        if (pipeline.variables.length === 0) this.output += this.#counted(show(printable(value)));
+        if (pipeline.variables.length === 0)
+          this.output += this.#allowance.made(show(printable(value)));
         return undefined;
       }
       case "break":
@@ -102,6 +100,8 @@ class Execution {
       if (!isTrue(value)) return this.run(otherwise, scope);
       return this.run(body, kind === "with" ? { dot: value, variables } : scope);
     }
+    // Its items are listed before the first is used, even if the loop then breaks.
+    if (isComposite(value)) this.#allowance.step(sizeOf(value));
     let empty = true;
     for (const entry of iterate(value, pipeline.variables.length)) {
       empty = false;
@@ -121,13 +121,24 @@ class Execution {
   }
 
   #command({ head, args }: Command, piped: readonly Value[], scope: Scope): Value {
+    const allowance = this.#allowance;
+    allowance.step(1 + args.length + head.fields.length);
     const given: Argument[] = [
-      ...args.map((arg) => () => this.#command({ head: arg, args: [] }, [], scope)),
-      ...piped.map((value) => () => value),
+      ...args.map((arg) => () => allowance.read(this.#command({ head: arg, args: [] }, [], scope))),
+      ...piped.map((value) => () => allowance.read(value)),
     ];
     const last = head.fields.length - 1;
     return head.fields.reduce(
-      (value, name, i) => readField(value, name, i === last ? given.map((arg) => arg()) : []),
+      (value, name, i) =>
+        i === last && given.length > 0
+          ? allowance.made(
+              readField(
+                value,
+                name,
+                given.map((arg) => arg()),
+              ),
+            )
+          : readField(value, name, []),
       this.#term(head.term, last === -1 ? given : [], scope),
     );
   }
@@ -148,25 +159,13 @@ class Execution {
   }
 
   #call(name: string, args: readonly Argument[]): Value {
-    this.#step();
     const builtin = builtinFor(name, args.length);
     const values: Value[] = [];
     for (const arg of args) {
       values.push(arg());
       if (builtin.stopsAt !== undefined && isTrue(values.at(-1)) === builtin.stopsAt) break;
     }
-    const result = builtin.call(values);
-    return typeof result === "string" ? this.#counted(result) : result;
-  }
-
-  #step(): void {
-    if (++this.#steps > MOST_STEPS) throw new Fault(`it takes more than ${MOST_STEPS} steps`);
-  }
-
-  #counted(text: string): string {
-    this.#characters += text.length;
-    if (this.#characters > MOST_CHARACTERS) throw new Fault("it makes too much text");
-    return text;
+    return this.#allowance.made(builtin.call(values));
   }
 }
 

@@ -8,7 +8,9 @@ export function formatFloat(value: number, verb = "g", precision?: number): stri
   if (verb === "e") return sign + scientific(size, precision ?? 6);
 
   const digits = precision === undefined ? undefined : Math.max(precision, 1);
-  const rounded = digits === undefined ? size : Number(scientific(size, digits - 1));
+  // Seventeen digits tell any two numbers apart.
+  const rounded =
+    digits === undefined || digits >= 17 ? size : Number(scientific(size, digits - 1));
   const shortest = rounded.toExponential();
   const exponent = Number(shortest.split("e")[1]);
   const plain = exponent >= -4 && exponent < (digits ?? 6);
@@ -32,7 +34,7 @@ function scientific(size: number, places: number): string {
 function scaled(size: number, power: number): bigint {
   let whole = size;
   let divisor = 1n;
-  for (; !Number.isInteger(whole); whole *= 2) divisor *= 2n;
+  for (; !Number.isInteger(whole); whole *= 2 ** 64) divisor <<= 64n;
   let dividend = BigInt(whole);
   if (power < 0) divisor *= 10n ** BigInt(-power);
   else dividend *= 10n ** BigInt(power);

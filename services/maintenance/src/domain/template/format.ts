@@ -1,3 +1,4 @@
+import { textMeter } from "./allowance.ts";
 import { formatFloat } from "./format-float.ts";
 import { ESCAPES } from "./literals.ts";
 import { type Composite, entriesOf, isComposite, typeName, type Value, valueOf } from "./values.ts";
@@ -28,13 +29,21 @@ export function show(value: Value): string {
 export function sprint(values: readonly Value[]): string {
   const apart = (i: number) =>
     i > 0 && typeof values[i] !== "string" && typeof values[i - 1] !== "string";
-  return values.map((value, i) => (apart(i) ? " " : "") + show(value)).join("");
+  const metered = textMeter();
+  return values.map((value, i) => (apart(i) ? " " : "") + metered(show(value))).join("");
+}
+
+/** Go's `Sprintln`. */
+export function sprintln(values: readonly Value[]): string {
+  const metered = textMeter();
+  return `${values.map((value) => metered(show(value))).join(" ")}\n`;
 }
 
 /** Go's `Sprintf`, which writes its complaints into the result. */
 export function sprintf(layout: string, values: readonly Value[]): string {
   let next = 0;
   let reordered = false;
+  const [made, read] = [textMeter(), textMeter()];
   const size = (text: string | undefined) => {
     if (text !== "*") return text === undefined ? undefined : Number(text);
     const given = values[next++];
@@ -58,11 +67,14 @@ export function sprintf(layout: string, values: readonly Value[]): string {
       if (Number(index) < 1 || Number(index) > values.length) return `%!${verb}(BADINDEX)`;
       next = Number(index) - 1;
     }
-    return next < values.length ? format(values[next++], directive) : `%!${verb}(MISSING)`;
+    if (next >= values.length) return `%!${verb}(MISSING)`;
+    const value = values[next++];
+    // An index can name one long text again and again.
+    return made(format(typeof value === "string" ? read(value) : value, directive));
   });
   const extra = reordered ? [] : values.slice(next);
   return extra.length > 0
-    ? `${text}%!(EXTRA ${extra.map((value) => typed(value)).join(", ")})`
+    ? `${text}%!(EXTRA ${extra.map((value) => made(typed(value))).join(", ")})`
     : text;
 }
 
@@ -117,12 +129,15 @@ function formatScalar(value: Exclude<Value, Composite>, directive: Directive): s
 function formatText(value: string, directive: Directive): string | undefined {
   const { verb, flags, precision } = directive;
   if (verb === "x" || verb === "X") {
-    const hex = Buffer.from(value).subarray(0, precision).toString("hex");
+    const digits = Buffer.from(value).subarray(0, precision).toString("hex");
+    const prefix = flags.includes("#") ? "0x" : "";
+    const runs = digits.match(flags.includes(" ") ? /../g : /.+/g) ?? [];
+    const hex = runs.map((run) => prefix + run).join(" ");
     return pad(verb === "X" ? hex.toUpperCase() : hex, directive);
   }
   const text = Array.from(value).slice(0, precision).join("");
   if (verb === "q" || (verb === "v" && flags.includes("#")))
-    return pad(quoted(text, '"'), directive);
+    return pad(quoted(text, '"', flags), directive);
   return verb === "s" || verb === "v" ? pad(text, directive) : undefined;
 }
 
@@ -130,10 +145,12 @@ function formatInteger(value: bigint, directive: Directive): string | undefined 
   const { verb, flags, precision } = directive;
   if (verb === "c" || verb === "q") {
     const character = String.fromCodePoint(value < 0 || value > 0x10ffff ? 0xfffd : Number(value));
-    return pad(verb === "q" ? quoted(character, "'") : character, directive);
+    return pad(verb === "q" ? quoted(character, "'", flags) : character, directive);
   }
   const radix = RADIXES.get(verb);
   if (radix === undefined) return undefined;
+  // Go writes no digit for this, and no sign.
+  if (value === 0n && precision === 0) return " ".repeat(directive.width ?? 0);
   const digits = (value < 0 ? -value : value).toString(radix).padStart(precision ?? 0, "0");
   const prefix = flags.includes("#") ? (PREFIXES.get(verb) ?? "") : "";
   const text = (value < 0 ? "-" : "") + prefix + digits;
@@ -157,11 +174,12 @@ function pad(text: string, { flags, width }: Directive): string {
   return (flags.includes("0") ? "0" : " ").repeat(missing) + text;
 }
 
-function quoted(text: string, mark: string): string {
+function quoted(text: string, mark: string, flags: string): string {
+  const unprintable = flags.includes("+") ? /[^ -~]/ : UNPRINTABLE;
   const escaped = Array.from(text, (character) => {
     const letter = character === mark ? mark : LETTERS.get(character);
     if (letter) return `\\${letter}`;
-    if (!UNPRINTABLE.test(character)) return character;
+    if (!unprintable.test(character)) return character;
     const code = character.codePointAt(0) ?? 0;
     const [prefix, length] = code < 0x80 ? ["x", 2] : code <= 0xffff ? ["u", 4] : ["U", 8];
     return `\\${prefix}${code.toString(16).padStart(length, "0")}`;

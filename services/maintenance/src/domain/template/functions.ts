@@ -1,5 +1,5 @@
 import { Fault } from "./error.ts";
-import { show, sprint, sprintf, UNPRINTABLE } from "./format.ts";
+import { sprint, sprintf, sprintln, UNPRINTABLE } from "./format.ts";
 import {
   BOOL,
   compareText,
@@ -9,6 +9,7 @@ import {
   isComposite,
   isTrue,
   ownValue,
+  sizeOf,
   STRING,
   type Type,
   typeName,
@@ -69,7 +70,7 @@ const BUILTINS = new Map<string, Builtin>(
     index: atLeast(1, undefined, ([value, ...keys]) => keys.reduce(index, value)),
     slice: { least: 1, most: 4, result: undefined, call: slice },
     print: atLeast(0, STRING, sprint),
-    println: atLeast(0, STRING, (args) => `${args.map(show).join(" ")}\n`),
+    println: atLeast(0, STRING, sprintln),
     printf: atLeast(1, STRING, printf),
     html: escaper((character) => HTML.get(character) ?? character),
     js: escaper(escapeForScript),
@@ -107,7 +108,7 @@ function incomparable(a: Value, b: Value): Fault {
 
 function lengthOf(value: Value): number {
   if (typeof value === "string") return Buffer.byteLength(value);
-  if (isComposite(value) && value.type.element) return entriesOf(value).length;
+  if (isComposite(value) && value.type.element) return sizeOf(value);
   throw new Fault(`type ${typeName(value)} has no length`);
 }
 

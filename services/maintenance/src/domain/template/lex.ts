@@ -1,3 +1,4 @@
+import { MOST_CHARACTERS } from "./allowance.ts";
 import { TemplateError } from "./error.ts";
 
 export interface Token {
@@ -10,6 +11,7 @@ export interface Token {
 /** Plain text, or the tokens between `{{` and `}}`. */
 export type Piece = string | { readonly line: number; readonly tokens: Token[] };
 
+const MOST_TOKENS = 10_000;
 const SPACE = " \t\r\n";
 const COMMENT = /\/\*[^]*?\*\//y;
 const CLOSE = /[ \t\r\n]-\}\}[ \t\r\n]*|\}\}/y;
@@ -24,6 +26,9 @@ const PATTERNS: readonly (readonly [Token["kind"], RegExp])[] = [
 
 /** Splits a template into pieces, dropping comments and the space that `{{-` and `-}}` trim. */
 export function lex(source: string): Piece[] {
+  if (source.length > MOST_CHARACTERS) {
+    throw new TemplateError(1, `it is longer than ${MOST_CHARACTERS} characters`);
+  }
   const pieces: Piece[] = [];
   let at = 0;
   let line = 1;
@@ -57,6 +62,9 @@ export function lex(source: string): Piece[] {
       const space = SPACE.includes(source.charAt(at));
       if (space) advance(1);
       else piece.tokens.push(token(spaced));
+      if (piece.tokens.length > MOST_TOKENS) {
+        throw new TemplateError(piece.line, `an action has more than ${MOST_TOKENS} parts`);
+      }
       spaced = space;
     }
     return piece;

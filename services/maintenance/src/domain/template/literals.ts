@@ -1,10 +1,13 @@
 import { Fault } from "./error.ts";
 
 const INTEGER = /^(?:0x[\da-f]+|0o[0-7]+|0b[01]+|0|[1-9]\d*)$/i;
-const FLOAT = /^(?=.*[.e])(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
+const FLOAT = /^(?=.*[.e])(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+/** Far more than any 64-bit number needs. */
+const LONGEST_NUMBER = 1000;
 
 /** A number as Go writes it, with a sign, a base prefix and underscores. Integers are bigints. */
 export function parseGoNumber(text: string): bigint | number | undefined {
+  if (text.length > LONGEST_NUMBER) return undefined;
   const digits = text
     .replace(/^[+-]/, "")
     .replace(/(?<=[\da-fxo])_(?=[\da-f])/gi, "")

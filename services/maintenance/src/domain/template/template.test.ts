@@ -1,8 +1,10 @@
 import { parse as renderInGo } from "@evertdespiegeleer/go-template";
+import { damaged } from "@paddock/testing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compileTemplate } from "./compile.ts";
 import { TemplateError } from "./error.ts";
+import { templates } from "./testing.ts";
 
 const labels = { zone: "a", "kubernetes.io/os": "linux", empty: "" };
 const subject = {
@@ -80,6 +82,7 @@ a  {{- " b " -}}  c {{-3}} {{- 3}} {{/* gone }} */}} {{- /* gone */ -}} d
 {{ html "<a href='x'>&\"" }} {{ js "<a b='c'>\"\\&=\n é" }} {{ urlquery "a b/c?d=é~*" }} {{ html 1 2 }}
 {{ printf "%d %s" "a" }} {{ printf "%d" 1 2 "x" }} {{ printf "100%% %" }} {{ printf "%[2]s %[1]s" "a" "b" }} {{ printf "%*d" 4 1 }}
 {{ printf "%q %v %5s" .Node.Finalizers .Node.Labels .Node.Finalizers }} {{ printf "%T %T %T %T" 1 1.5 "a" true }}
+{{ printf "%+.0d|%2.0d|% x|%#x|% #X|%+q|%+q" 0 0 "hi" "hi" "hi" "é" 233 }}
 {{ printf "%q %q %c %#x %#o %x" "a\"\n\x01é\u200b" 'x' 233 255 8 "hi" }} {{ printf "%.0f %.0f %.2f %.1e" 0.5 2.5 1.005 9.99 }}`);
     sources.push("{{ `a\n\\n` }}{{ if\n true\n}}x{{ end }}");
     expect(sources.filter((source) => here(source) === REFUSED)).toEqual([]);
@@ -132,6 +135,12 @@ a  {{- " b " -}}  c {{-3}} {{- 3}} {{/* gone }} */}} {{- /* gone */ -}} d
 {{ slice .State 3 2 }}
 {{ range .State }}{{ end }}`);
     expect(sources.filter((source) => here(source) !== REFUSED)).toEqual([]);
+    await expectAsInGo(sources);
+  });
+
+  test("treats generated templates alike", async () => {
+    const sources = fc.sample(templates(), { seed: 1, numRuns: 200 });
+    expect(sources.filter((source) => here(source) !== REFUSED).length).toBeGreaterThan(100);
     await expectAsInGo(sources);
   });
 
@@ -221,6 +230,57 @@ test.each([
   ['{{ $s := "x" }}{{ range 99 }}{{ $s = print $s $s }}{{ end }}', "too much text"],
 ])("%s is cut off", (source, message) => {
   expect(() => render(source)).toThrow(message);
+});
+
+const LONG = `{{ $s := "${"x".repeat(400_000)}" }}`;
+const often = (action) => `{{ range 30000 }}{{ $_ := ${action} }}{{ end }}`;
+
+test.each([
+  ["a long source", "{{1}}".repeat(200_001), "longer than 1000000 characters"],
+  ["a long action", `{{ print ${"1 ".repeat(200_000)}}}`, "more than 10000 parts"],
+  ["a long word", `{{ ${"1".repeat(500_000)}ex }}`, "is not a 64-bit number"],
+  ["many arguments", often(`eq 1 ${"2 ".repeat(9000)}`), "steps"],
+  ["many fields", often(`$.LastTransition${".UTC".repeat(9000)}`), "steps"],
+  ["many copies", `${LONG}{{ print ${"$s ".repeat(9000)}}}`, "too much text"],
+  ["many whole values", `{{ println ${". ".repeat(9000)}}}`, "too much text"],
+  ["many wide fields", `{{ printf "${"%9999[1]d".repeat(99_000)}" 1 }}`, "too much text"],
+  ["many long fields", `${LONG}{{ printf "${"%[1]s".repeat(9000)}" $s }}`, "too much text"],
+  ["many cut fields", `${LONG}{{ printf "${"%.1[1]s".repeat(9000)}" $s }}`, "too much text"],
+  ["reading a long text often", LONG + often('printf "%.0s" $s'), "too much text"],
+  [
+    "a layout that grows",
+    '{{ $s := "3" }}{{ range 99 }}{{ $s = $.Node.CreationTimestamp.Format $s }}{{ end }}',
+    "too much text",
+  ],
+])("%s is cut off, in a few words", (_, source, message) => {
+  expect(() => render(source)).toThrow(
+    expect.objectContaining({
+      name: "TemplateError",
+      message: expect.stringMatching(new RegExp(`^(?=.{1,1001}$).*${message}`)),
+    }),
+  );
+});
+
+test("a template may be as deep and as wide as its limits allow", () => {
+  const deepest = `{{ ${"(print ".repeat(100)}1${")".repeat(100)} }}`;
+  const calls = `{{ define "r" }}{{ if . }}{{ template "r" slice . 1 }}{{ else }}${deepest}{{ end }}{{ end }}`;
+  expect(render(`${calls}{{ template "r" "${"x".repeat(98)}" }}`)).toBe("1");
+  const names = Array.from({ length: 10_000 }, (_, at) => `{{block "${at}" .}}x{{end}}`);
+  expect(render(names.join(""))).toHaveLength(10_000);
+});
+
+test("any text is rendered, or refused at one of its lines", () => {
+  const pieces = String.raw`{{ }} {{end}} {{else}} ( ) | $ . , := " ' \ % * [1] nil -`.split(" ");
+  const actions = ['{{ printf "%+v %#q %*d" . .Node 3 }}', '{{ .LastTransition.Format "Jan _2" }}'];
+  const property = fc.property(damaged(templates(), [...pieces, ...actions]), (source) => {
+    try {
+      return typeof render(source) === "string";
+    } catch (error) {
+      if (!(error instanceof TemplateError)) throw error;
+      return error.line >= 1 && error.line <= source.split("\n").length;
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 test.each([

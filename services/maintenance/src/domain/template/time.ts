@@ -8,10 +8,11 @@ const LAYOUT_PARTS =
 
 /** Go's `Time.Format`, in UTC. */
 function formatTime(time: Date, layout: string): string {
+  const parts = calendarParts(time);
   return layout.replace(LAYOUT_PARTS, (part) => {
     if (part.startsWith("Z")) return "Z";
     if (part.startsWith("-")) return part.replace("-07", "+00");
-    if (!/^[.,]/.test(part)) return calendarParts(time)[part] ?? part;
+    if (!/^[.,]/.test(part)) return parts[part] ?? part;
     const digits = padded(time.getUTCMilliseconds(), 3).padEnd(9, "0");
     const fraction = part.charAt(0) + digits.slice(0, part.length - 1);
     return part.endsWith("9") ? fraction.replace(/[.,]?0*$/, "") : fraction;

@@ -111,6 +111,10 @@ export function entriesOf({ type, data }: Composite): [Value, Value][] {
     .map(([key, item]) => [key, valueOf(element, item)]);
 }
 
+export function sizeOf({ data }: Composite): number {
+  return Array.isArray(data) ? data.length : Object.keys(isRecord(data) ? data : {}).length;
+}
+
 /** By bytes, as Go does. */
 export function compareText(a: string, b: string): number {
   return Buffer.compare(Buffer.from(a), Buffer.from(b));
@@ -118,5 +122,5 @@ export function compareText(a: string, b: string): number {
 
 export function isTrue(value: Value): boolean {
   if (!isComposite(value)) return Boolean(value);
-  return value.type.kind === "struct" || entriesOf(value).length > 0;
+  return value.type.kind === "struct" || sizeOf(value) > 0;
 }
