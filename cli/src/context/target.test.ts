@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { addressesOf } from "@paddock/client/settings";
-import { tempDir } from "@paddock/testing";
+import { savedText, tempDir } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { changed } from "./change.ts";
 import { ContextStore } from "./store.ts";
@@ -142,4 +142,12 @@ contexts: [{ name: a, context: { cluster: c, user: a } }, { name: b, context: { 
   makeCurrent("b");
   const { token } = findTarget({}, env).connect;
   expect(typeof token === "function" && (await token())).toBe("a-token");
+});
+
+test.each(savedText('{\n\t"server": "edited:1"\n}\n'))("reads a context %s", (form, bytes) => {
+  const { env } = home();
+  const dir = join(env.XDG_CONFIG_HOME, "paddock");
+  writeFileSync(join(dir, "contexts", "lab.json"), bytes);
+  writeFileSync(join(dir, "current-context"), new Map(savedText("lab\n")).get(form));
+  expect(outcome({}, env)).toBe("edited:1");
 });

@@ -1,8 +1,10 @@
 import { mkdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { tempDir } from "@paddock/testing";
+import { Problems, toYaml } from "@paddock/documents";
+import { savedYaml, tempDir } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { readBundle } from "./read.ts";
+import { findWorkloads } from "./workloads.ts";
 
 const yaml = (name, rest = "") =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n${rest}`;
@@ -162,4 +164,17 @@ test("a folder that the kubelet has mounted is read once", async () => {
     errors: [],
     warnings: [],
   });
+});
+
+const POD = {
+  apiVersion: "v1",
+  kind: "Pod",
+  metadata: { name: "a", annotations: { script: "é\nb\n", count: "1" } },
+  spec: { priority: 1, containers: [{ name: "a" }] },
+};
+
+test.each(savedYaml(toYaml(POD)))("a manifest means the same %s", async (_, bytes) => {
+  const { manifests, errors, warnings } = await readBundle([folderOf({ "a.yaml": bytes })]);
+  expect([...manifests.map(({ json }) => JSON.parse(json)), ...errors, ...warnings]).toEqual([POD]);
+  expect(findWorkloads(bytes, new Problems("a")).map(({ manifest }) => manifest)).toEqual([POD]);
 });

@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ManualClock, tempDir } from "@paddock/testing";
+import { ManualClock, savedText, tempDir } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { readTls, readToken, Rotating } from "./index.ts";
 import { testPki } from "./testing.ts";
@@ -11,11 +11,7 @@ function fileWith(content) {
   return path;
 }
 
-test.for([
-  { form: "with no line end", content: "hush" },
-  { form: "from Notepad", content: "\uFEFFhush\r\n\r\n" },
-  { form: "from PowerShell", content: Buffer.from("\uFEFFhush\r\n", "utf16le") },
-])("reads a token $form", ({ content }) => {
+test.each(savedText("hush\n\n"))("reads a token %s", (_, content) => {
   expect(readToken("the file", fileWith(content))).toBe("hush");
 });
 

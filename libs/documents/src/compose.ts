@@ -86,10 +86,20 @@ export class Composer {
     const tag = event.tagStart === ABSENT ? "" : this.#source.slice(event.tagStart, event.tagEnd);
     const value = tag === "" && plain ? resolvePlain(text) : tag ? resolveTagged(tag, text) : text;
     if (value === undefined) throw new SyntaxFault(line, `has a value that is not a ${tag}`);
+    // Pasted from a page, `a: b` becomes one text where a map was meant, and may well be valid.
+    if (plain && /^[\w./-]+:\u00A0/.test(text) && this.#startsLine(event.valueStart)) {
+      throw new SyntaxFault(line, "has a no-break space (U+00A0) after a key: type a plain space");
+    }
     const literal = event.style === SCALAR_STYLE.LITERAL_BLOCK;
     const node: ScalarNode = { kind: "scalar", line, value, text, literal };
     if (text === "<<" && (tag === "" ? plain : tag === "!!merge")) this.#mergeKeys.add(node);
     return node;
+  }
+
+  #startsLine(offset: number): boolean {
+    let start = offset;
+    while (this.#source[start - 1] === " ") start--;
+    return start === 0 || this.#source[start - 1] === "\n";
   }
 
   /** As in kubectl the later value wins, even where `<<` follows the key that it replaces. */

@@ -1,3 +1,4 @@
+import { encodingOf } from "@paddock/runtime/encoding";
 import { LIMITS, TOO_LARGE } from "./limits.ts";
 import { SyntaxFault } from "./problems.ts";
 
@@ -17,12 +18,6 @@ export function decode(bytes: Uint8Array): string {
 /** Files joined with `---` each bring their own byte order mark. */
 export function normalize(text: string): string {
   return text.replace(/\r\n?/g, "\n").replace(/(^|\n---\n|\n(?=\uFEFF---))\uFEFF/g, "$1");
-}
-
-export function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
-  return "utf-8";
 }
 
 export function countLineEnds(text: string): number {

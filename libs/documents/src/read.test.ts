@@ -36,6 +36,7 @@ test.each([
   ["1e999", "1e999"],
   ["1.2.3", "1.2.3"],
   ["12:30", "12:30"],
+  ["Note:\u00A0a", "Note:\u00A0a"],
   ["2030-01-31", "2030-01-31"],
   ["2030-01-31T09:00:00Z", "2030-01-31T09:00:00Z"],
   ['"yes"', "yes"],
@@ -135,6 +136,9 @@ describe("errors", () => {
   test.each([
     ["```yaml\na: 1\n```", "Markdown"],
     ["a: 1\nb:\u00A02\nc: 3", "no-break space"],
+    ["a:\n  b:\u00A02\nc: 3", "f.yaml:2: has a no-break space"],
+    ['// about\n{\n"a": 1\n}', "// or /* comment"],
+    ["- a: 1\n\tb: 2", "not with tabs"],
   ])("the cause is named in pasted text such as %j", (input, cause) => {
     expect(read(input).errors).toEqual([expect.stringContaining(cause)]);
   });

@@ -63,6 +63,8 @@ export function parseTogether(pieces: readonly string[]): Parsed | undefined {
   }
 }
 
+export const NO_COMMENTS = "has a // or /* comment, which neither JSON nor YAML allows";
+
 const PADDING = " ".repeat(32);
 /** What a failed parse costs beside its text, in characters. */
 const RETRY_COST = 5000;
@@ -132,8 +134,12 @@ function explain(reason: string, source: string, line: number): string {
     .slice(-2)
     .join("\n");
   if (/^```/m.test(near)) return "is not valid YAML: remove the Markdown ``` lines";
+  if (/^[ \t]*\/[/*]/m.test(near) || /^\s*\/[/*]/.test(source)) return NO_COMMENTS;
   if (near.includes("\u00A0")) {
     return "is not valid YAML: this line or the one above holds a no-break space (U+00A0)";
+  }
+  if (/^ *\t/m.test(near) && !/^\s*[[{]/.test(source)) {
+    return "is not valid YAML: indent with spaces, not with tabs";
   }
   // Only the parser's reasons about tags repeat the text, which may be a password such as `!a!b`.
   if (/\btag\b/.test(reason)) return 'is not valid YAML: quote a value that starts with "!"';

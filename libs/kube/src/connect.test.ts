@@ -1,10 +1,12 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { createAuthority } from "@paddock/certificates";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
 import { readSettings } from "@paddock/runtime/settings";
-import { tempDir } from "@paddock/testing";
+import { savedText, savedYaml, tempDir } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { open, writeKubeconfig } from "../test/harness.ts";
+import { kubeconfigCluster } from "./config/kubeconfig.ts";
 import { connect } from "./connect.ts";
 import { honourKubeconfigVariable, kubeSettings } from "./settings.ts";
 
@@ -12,7 +14,7 @@ const server = "https://127.0.0.1:1";
 const POD = { KUBERNETES_SERVICE_HOST: "::1", KUBERNETES_SERVICE_PORT: "1" };
 const plugin = { apiVersion: "client.authentication.k8s.io/v1", command: "x" };
 
-function file(text: string): string {
+function file(text: string | Buffer): string {
   const path = join(tempDir(), "config");
   writeFileSync(path, text);
   return path;
@@ -56,6 +58,36 @@ contexts: [{name: mine, context: {cluster: c, namespace: team}}, {name: broken}]
   expect(client).toMatchObject({ server, namespace: "team" });
 });
 
+test.each(
+  savedYaml(`
+current-context: lab
+contexts: [{name: lab, context: {cluster: lab, user: lab, namespace: team}}]
+clusters: [{name: lab, cluster: {server: "${server}", insecure-skip-tls-verify: true}}]
+users: [{name: lab, user: {token: hush}}]`),
+)("reads a kubeconfig %s", async (_, bytes) => {
+  const cluster = await kubeconfigCluster(file(bytes), {});
+  expect(cluster).toMatchObject({ server: new URL(server), namespace: "team", insecure: true });
+  expect(await cluster.credentials()).toMatchObject({ authorization: "Bearer hush" });
+});
+
+test("reads the files that a kubeconfig names or holds, however they were saved", async () => {
+  const { cert } = await createAuthority("test");
+  for (const [form, bytes] of savedText(cert)) {
+    for (const ca of [
+      { "certificate-authority": file(bytes) },
+      { "certificate-authority-data": bytes.toString("base64") },
+    ]) {
+      const cluster = await kubeconfigCluster(writeKubeconfig({ server, ...ca }), {});
+      expect(cluster.ca?.trim(), form).toBe(cert.trim());
+    }
+  }
+  for (const [form, bytes] of savedText("hush\n")) {
+    const path = writeKubeconfig({ server }, { tokenFile: file(bytes) });
+    const { credentials } = await kubeconfigCluster(path, {});
+    expect(await credentials(), form).toMatchObject({ authorization: "Bearer hush" });
+  }
+});
+
 const withCluster = (fields: object) => () => writeKubeconfig({ server, ...fields });
 const withUser = (fields: object) => () => writeKubeconfig({ server }, fields);
 
@@ -66,6 +98,12 @@ test.each([
   ["is not a kubeconfig", () => file("kind: Secret")],
   ["is not a kubeconfig", () => file("hunter2")],
   ["config:2: ", () => file("users:\n- token: hunter2: [")],
+  ["current-context must be text", () => file("current-context: 2030")],
+  [
+    "cluster must be text",
+    () => file("current-context: x\ncontexts: [{name: x, context: {cluster: 1}}]"),
+  ],
+  ["with no quotes", withCluster({ "insecure-skip-tls-verify": "true" })],
   ['has no context "x"', () => file("current-context: x")],
   ['context "x": names no cluster', () => file("current-context: x\ncontexts: [{name: x}]")],
   ["server must start with https://", withCluster({ server: "localhost:6443" })],

@@ -1,5 +1,6 @@
 import { DynamicType, Resource } from "@paddock/api/leasing";
 import { formatProblem, toYaml } from "@paddock/documents";
+import { savedYaml } from "@paddock/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fromBoskos } from "./from-boskos.ts";
@@ -196,4 +197,8 @@ test("an export reads back as the same fleet, in YAML and in JSON", () => {
     }),
     { seed: 1, numRuns: 100 },
   );
+});
+
+test.each(savedYaml(KUBECTL_OUTPUT))("kubectl's output means the same %s", (_, bytes) => {
+  expect(read(bytes)).toEqual({ fleet: read(KUBECTL_OUTPUT).fleet, errors: [] });
 });

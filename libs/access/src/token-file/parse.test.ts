@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { formatProblem } from "@paddock/documents";
+import { savedYaml } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { parseTokenFile } from "./parse.ts";
 
@@ -21,6 +22,16 @@ test("a token names its user, whether it is written out or hashed", () => {
   expect(users.identify("00000000000000000007")).toEqual({ name: "ann", groups: [] });
   expect(users.identify("of-ci")?.name).toBe("ci");
   for (const token of ["", "ann", TOKEN.slice(1)]) expect(users.identify(token)).toBeUndefined();
+});
+
+test.each(
+  savedYaml(`users:
+- { name: ann, token: ${TOKEN}, groups: [dev] }
+- { group: dev, roles: [viewer] }`),
+)("reads a file %s", (_, bytes) => {
+  const { config } = parse(bytes);
+  expect(config.identify(TOKEN)).toEqual({ name: "ann", groups: ["dev"] });
+  expect(config.allows(config.identify(TOKEN), leases("list"))).toBe(true);
 });
 
 const leases = (verb, namespace?) => ({

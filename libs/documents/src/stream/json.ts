@@ -2,6 +2,7 @@ import { countLineEnds } from "../decode.ts";
 import { LIMITS, TOO_DEEP } from "../limits.ts";
 import type { Json } from "../nodes.ts";
 import { SyntaxFault } from "../problems.ts";
+import { NO_COMMENTS } from "../syntax.ts";
 import { HeldText } from "./held-text.ts";
 import { CUT_SHORT, isMap, type JsonMap, mayBeList, objectsOf, type Splitter } from "./lists.ts";
 
@@ -139,9 +140,13 @@ function parse(text: string, firstLine: number): Json {
     if (!(error instanceof SyntaxError)) throw error;
     const position = /at position (\d+)/.exec(error.message)?.[1];
     const line = firstLine + countLineEnds(text.slice(0, Number(position ?? text.search(/\S/))));
+    if (!position) throw new SyntaxFault(line, "starts a value that is not valid JSON");
+    const [before, found] = [text.slice(0, Number(position)), text.charAt(Number(position))];
+    if (found === "/") throw new SyntaxFault(line, NO_COMMENTS);
+    const isTrailing = found === "}" && before.trimEnd().endsWith(",");
     throw new SyntaxFault(
       line,
-      position ? "is not valid JSON" : "starts a value that is not valid JSON",
+      `is not valid JSON${isTrailing ? ": remove the comma before }" : ""}`,
     );
   }
 }

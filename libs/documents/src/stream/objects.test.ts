@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { tempDir } from "@paddock/testing";
+import { savedYaml, tempDir } from "@paddock/testing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { formatProblem, Problems } from "../problems.ts";
@@ -114,6 +114,10 @@ describe.each(Object.entries(FORMATS))("%s", (_, write) => {
   });
 });
 
+test.each(savedYaml(JSON.stringify(listOf(PODS))))("reads a list %s", async (_, bytes) => {
+  expect(await read(bytes)).toEqual({ objects: PODS, errors: [] });
+});
+
 test("reads items that are indented, among comments", async () => {
   const text =
     "# dump\nitems: # all\n\n  # first\n  - kind: Pod\n    on: 010\n# next\n  -\n    kind: Node\nkind: List\n";
@@ -137,6 +141,9 @@ test.each([
   ['{"items": [\n{"a": 1},\n{"a": 1\n"hunter2": 2}\n]}', "dump:4: is not valid JSON"],
   ['{"items": [\n{"a": 1},\n{"a": hunter2}\n]}', "dump:3: starts a value that is not valid JSON"],
   ['{"items": [\n{},\n{}\n],\n"kind" "List"}', "dump:5: is not valid JSON"],
+  ['{"items": [\n{"a": 1,\n}]}', "dump:3: is not valid JSON: remove the comma before }"],
+  ['{"items": [\n{"a": 1 // hunter2\n}]}', "dump:2: has a // or /* comment"],
+  ["items:\n- a: 1\n\tb: 2\nkind: List\n", "not with tabs"],
   ['{"items": []}\nerror: timed out', "dump:2: has text after its JSON ends: remove it"],
   [`{"a": ${"[".repeat(200)}`, "dump:1: is nested more than 100 levels deep"],
   ["a: 1\n---\nitems:\n- a: 1\n- a: *hunter2\nkind: List\n", "dump:5: has an alias with no anchor"],

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { encodingOf } from "../decode.ts";
+import { encodingOf } from "@paddock/runtime/encoding";
 import { unreadable } from "../files.ts";
 import { type Problems, SyntaxFault } from "../problems.ts";
 import { JsonSplitter } from "./json.ts";

@@ -36,7 +36,8 @@ export async function kubeconfigCluster(
 
   const current =
     contextName ?? files.map(({ content }) => content["current-context"]).find(Boolean);
-  if (typeof current !== "string") refuse(`${paths}: has no current-context`);
+  if (current === undefined) refuse(`${paths}: has no current-context`);
+  if (typeof current !== "string") refuse(`${paths}: current-context must be text: quote it`);
   const context = await within(need("context", current), ({ name, fields }) => {
     if (!fields.cluster) refuse("names no cluster");
     return only(newContexts([{ name, context: fields }]));
@@ -53,6 +54,9 @@ export async function kubeconfigCluster(
 
 async function readEndpoint({ name, fields, locate }: Entry): Promise<Endpoint> {
   const server = urlOf("server", fields.server, ["https", "http"]);
+  if (typeof (fields["insecure-skip-tls-verify"] ?? false) !== "boolean") {
+    refuse("insecure-skip-tls-verify must be true or false, with no quotes");
+  }
   const cluster = only(newClusters([{ name, cluster: fields }]));
   const ca = await readPem(cluster.caData, locate(cluster.caFile));
   if (ca !== undefined && !isCertificate(ca)) refuse("the certificate authority is not PEM");
@@ -121,7 +125,8 @@ function describeCluster({ fields }: Entry, { ca }: Endpoint): object {
 async function within<T>(entry: Entry, read: (entry: Entry) => T | Promise<T>): Promise<T> {
   try {
     for (const [key, value] of Object.entries(entry.fields)) {
-      const isText = /^(token|password|username|as$|namespace|cert|client-|tls-)/.test(key);
+      const isText =
+        /^(token|password|username|(as|user|cluster)$|namespace|cert|client-|tls-)/.test(key);
       if (isText && value !== null && typeof value !== "string") refuse(`${key} must be text`);
     }
     return await read(entry);

@@ -1,4 +1,5 @@
 import { readBytes } from "@paddock/documents";
+import { fileText } from "@paddock/runtime/encoding";
 import type { Credential } from "./credentials.ts";
 
 /** What a kubeconfig's user holds, or names the files of. Data is in base64. */
@@ -30,10 +31,10 @@ export async function readCredential(stored: StoredCredential): Promise<Credenti
 }
 
 export async function readPem(data?: string, file?: string): Promise<string | undefined> {
-  if (data) return Buffer.from(data, "base64").toString();
+  if (data) return fileText(Buffer.from(data, "base64"));
   return file ? readText(file) : undefined;
 }
 
 export async function readText(path: string): Promise<string> {
-  return new TextDecoder().decode(await readBytes(path));
+  return fileText(await readBytes(path));
 }

@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createAuthority, issueCertificate } from "@paddock/certificates";
-import { eventually, ManualClock, tempDir } from "@paddock/testing";
+import { eventually, ManualClock, savedText, tempDir } from "@paddock/testing";
 import { Status } from "nice-grpc";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { as, dial, everyone, guarded, send, SITE, WHO, writeFiles } from "../../test/access.ts";
@@ -58,12 +58,9 @@ describe("starting", () => {
     await expect(guarded([], { flags })).rejects.toThrow(message);
   });
 
-  test("reads PEM with a byte order mark and CRLF", async () => {
-    const windows = (pem) => `\uFEFF${pem.replaceAll("\n", "\r\n")}`;
-    const flags = writeFiles({
-      tlsCertFile: windows(serving.cert),
-      tlsKeyFile: windows(serving.key),
-    });
+  test.each(savedText("").map(([form]) => form))("reads PEM %s", async (form) => {
+    const saved = (pem) => new Map(savedText(pem)).get(form);
+    const flags = writeFiles({ tlsCertFile: saved(serving.cert), tlsKeyFile: saved(serving.key) });
     const { addresses } = await start([], { flags });
     expect((await send(`${addresses.admin}/healthz`, { ca: authority.cert })).status).toBe(200);
   });

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { createSecureContext, type SecureContextOptions } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
+import { fileText } from "../encoding.ts";
 import { codeOf, messageOf, UsageError } from "../errors.ts";
 import type { AccessSettings } from "../settings.ts";
 import { type Clock, sleep } from "../time.ts";
@@ -90,8 +91,7 @@ export class TlsFiles {
 
 async function read(flag: string, path: string | undefined): Promise<string | undefined> {
   try {
-    // Drops a byte order mark, which OpenSSL would not.
-    return path === undefined ? undefined : new TextDecoder().decode(await readFile(path));
+    return path === undefined ? undefined : fileText(await readFile(path));
   } catch (cause) {
     throw new UsageError(`${flag}: cannot read ${path} (${codeOf(cause)})`, { cause });
   }

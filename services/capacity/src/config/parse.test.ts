@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { formatProblem } from "@paddock/documents";
 import { formatVector } from "@paddock/resources";
+import { savedYaml } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { parseConfig } from "./parse.ts";
 
@@ -11,6 +12,19 @@ const MANUAL = readFileSync(
   "utf8",
 );
 const [, EXAMPLE] = /```yaml\n(pools:.*?)```/s.exec(MANUAL);
+
+test.each(savedYaml(EXAMPLE))("a file means the same %s", (_, bytes) => {
+  expect(parse(bytes)).toEqual({ config: parse(EXAMPLE).config, errors: [], warnings: [] });
+});
+
+test("a quoted count is refused with its cause, and a quoted quantity is the same", () => {
+  expect(errorsOf(EXAMPLE.replace("count: 4", 'count: "4"'))).toEqual([
+    expect.stringContaining("count: must be a number: remove the quotes"),
+  ]);
+  const quoted = EXAMPLE.replace(/cpu: (\d+)\b/g, 'cpu: "$1"');
+  expect(quoted).not.toBe(EXAMPLE);
+  expect(parse(quoted)).toEqual(parse(EXAMPLE));
+});
 
 test("the manual's example is read whole", () => {
   const { config, errors, warnings } = parse(EXAMPLE);

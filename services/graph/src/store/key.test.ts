@@ -1,6 +1,6 @@
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { tempDir } from "@paddock/testing";
+import { savedText, tempDir } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { Key } from "./key.ts";
 
@@ -32,4 +32,16 @@ test("a missing or short key file is refused", async () => {
   await expect(Key.read(path)).rejects.toThrow(/cannot read the graph key: ENOENT/);
   writeFileSync(path, "password\n");
   await expect(Key.read(path)).rejects.toThrow(/at least 32 characters/);
+});
+
+const TEXT = `${"a".repeat(64)}\n${"b".repeat(24)}`;
+const BYTES = Buffer.from(`\xff\xfe\r\n${"\x80\x81".repeat(14)}`, "latin1");
+
+test.each([
+  ...savedText(`${TEXT}\n`).map(([form, bytes]) => [form, bytes, TEXT]),
+  ["of random bytes, which may start like text", BYTES, BYTES.toString("latin1")],
+])("a key file %s holds the key", async (_, bytes, secret) => {
+  const path = join(tempDir(), "key");
+  writeFileSync(path, bytes);
+  expect((await Key.read(path)).digest(["x"])).toBe(new Key(secret).digest(["x"]));
 });

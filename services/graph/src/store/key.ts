@@ -2,6 +2,7 @@ import * as crypto from "node:crypto";
 import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { codeOf, messageOf, OperatorError } from "@paddock/runtime";
+import { fileText } from "@paddock/runtime/encoding";
 
 const CIPHER = "aes-256-gcm";
 const KEY_BYTES = 32;
@@ -24,7 +25,9 @@ export class Key {
     const bytes = await readFile(path).catch((error: unknown) => {
       throw new OperatorError(`cannot read the graph key: ${messageOf(error)}`);
     });
-    const secret = bytes.toString("latin1").trim();
+    // A key in text is the same key however it was saved. Random bytes are taken as they are.
+    const text = fileText(bytes);
+    const secret = (/^[\t\n -~]*$/.test(text) ? text : bytes.toString("latin1")).trim();
     if (secret.length >= KEY_BYTES) return new Key(secret);
     throw new OperatorError(
       `${path} must hold at least ${KEY_BYTES} characters: \`openssl rand -base64 32\` makes a key`,

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { formatProblem } from "@paddock/documents";
-import { sharedFile } from "@paddock/testing";
+import { savedYaml, sharedFile } from "@paddock/testing";
 import { describe, expect, test } from "vitest";
 import { LIMITS, parseConfig } from "./index.ts";
 
@@ -10,6 +10,15 @@ function parse(text) {
 }
 
 const entries = (...bodies) => `resources:\n${bodies.map((body) => `- {${body}}\n`).join("")}`;
+
+const SAMPLE = entries(
+  "type: host, state: dirty, names: [a, b], paddock: {ttl: 5m, labels: {site: a}}",
+  "type: cluster, state: dirty, max-count: 3, lifespan: 4h",
+);
+
+test.each(savedYaml(SAMPLE))("a file means the same %s", (_, bytes) => {
+  expect(parse(bytes)).toEqual({ config: parse(SAMPLE).config, errors: [], warnings: [] });
+});
 
 describe("real configs", () => {
   for (const [name, ...counts] of [

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describeExit, startProgram } from "@paddock/process";
 import { sleep, systemClock } from "@paddock/runtime";
+import { fileText } from "@paddock/runtime/encoding";
 import type { CommandAction } from "../domain/config.ts";
 import {
   type Action,
@@ -25,7 +26,7 @@ export const runCommand: Action<CommandAction> = async (action, input, context) 
     if ((await stat(outputFile)).size > LARGEST_OUTPUT_BYTES) {
       throw new Error(`its output file is over ${LARGEST_OUTPUT_BYTES} bytes`);
     }
-    return parseOutput(await readFile(outputFile, "utf8"));
+    return parseOutput(fileText(await readFile(outputFile)));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

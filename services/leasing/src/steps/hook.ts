@@ -1,6 +1,6 @@
-import { readFile } from "node:fs/promises";
 import { type IncomingMessage, request as httpRequest } from "node:http";
 import { request as httpsRequest } from "node:https";
+import { readToken } from "@paddock/credentials";
 import type { HookAction } from "../domain/config.ts";
 import { type Action, LARGEST_OUTPUT_BYTES, parseOutput } from "./action.ts";
 
@@ -13,7 +13,7 @@ export const callHook: Action<HookAction> = async (
   const body = JSON.stringify(input);
   const headers: Record<string, string> = { "content-type": "application/json", ...trace };
   if (tokenFile !== undefined) {
-    headers.authorization = `Bearer ${(await readFile(tokenFile, "utf8")).trim()}`;
+    headers.authorization = `Bearer ${readToken("the token file", tokenFile)}`;
   }
   const send = new URL(url).protocol === "https:" ? httpsRequest : httpRequest;
   const response = await new Promise<IncomingMessage>((resolve, reject) => {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { inspect } from "node:util";
-import { sharedFile } from "@paddock/testing";
+import { savedYaml, sharedFile } from "@paddock/testing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { DEFAULT_DRAIN_POLICY } from "../domain/config.ts";
@@ -264,6 +264,14 @@ profiles:
   const indented = (text) => text.replaceAll(/^(?=.)/gm, "    ");
   const inConfigMap = (text) =>
     `kind: ConfigMap\ndata:\n  esx.yaml: |\n    intervals: {check: {period: 1m}}\n  maintenance.yaml: |\n${indented(text)}`;
+
+  test.each([...savedYaml(FILE), ...savedYaml(inConfigMap(FILE))])(
+    "a file means the same %s (%#)",
+    (_, bytes) => {
+      const shown = (config) => inspect(config, { depth: null });
+      expect(shown(parse(bytes).config)).toBe(shown(configOf(FILE)));
+    },
+  );
 
   test("the last of a name wins, and there is always a default profile", () => {
     const { profiles } = configOf(FILE);

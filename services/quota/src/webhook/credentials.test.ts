@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createAuthority } from "@paddock/certificates";
-import { tempDir } from "@paddock/testing";
+import { savedText, tempDir } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { bundleOf, rotate, signerOf } from "./authorities.ts";
 import { readCredentials } from "./credentials.ts";
@@ -39,4 +39,18 @@ test("files must hold a pair that belongs together", async () => {
   await expect(readCredentials(dir)).rejects.toThrow("the key is not the certificate's");
   writeFileSync(join(dir, "tls.key"), pair.key);
   expect(await readCredentials(dir)).toEqual({ serving: pair, caBundle: undefined });
+});
+
+test("files give the same credentials however they were saved", async () => {
+  const [dir, pair] = [tempDir(), await createAuthority("one")];
+  const keys = new Map(savedText(pair.key));
+  for (const [form, bytes] of savedText(pair.cert)) {
+    for (const name of ["tls.crt", "ca.crt"]) writeFileSync(join(dir, name), bytes);
+    writeFileSync(join(dir, "tls.key"), keys.get(form));
+    const { serving, caBundle } = await readCredentials(dir);
+    expect([serving.key.trim(), caBundle.trim()], form).toEqual([
+      pair.key.trim(),
+      pair.cert.trim(),
+    ]);
+  }
 });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { issueCertificate, type KeyPair, validityOf } from "@paddock/certificates";
 import type { KubeClient } from "@paddock/kube";
 import { codeOf, messageOf, UsageError } from "@paddock/runtime";
+import { fileText } from "@paddock/runtime/encoding";
 import { bundleOf, sharedAuthorities, signerOf } from "./authorities.ts";
 import type { Address } from "./configurations.ts";
 
@@ -37,7 +38,7 @@ export function selfMade(
 
 /** The files of a mounted TLS Secret, as cert-manager writes it. */
 export async function readCredentials(dir: string): Promise<Credentials> {
-  const read = (file: string) => readFile(join(dir, file), "utf8");
+  const read = async (file: string) => fileText(await readFile(join(dir, file)));
   try {
     const serving = { cert: await read("tls.crt"), key: await read("tls.key") };
     validityOf(serving);
