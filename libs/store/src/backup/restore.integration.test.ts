@@ -41,8 +41,10 @@ async function liveBackup(): Promise<Buffer> {
 describe.each(ENGINES)("on %s", (engine) => {
   test("a bad backup restores no service, even if only its last bytes are bad", async () => {
     const [good, target] = [await liveBackup(), await newLocation(engine)];
-    const flipped = (at: number) => Buffer.from(good.with(at, good.at(at)! ^ 1));
     const text = gunzipSync(good).toString();
+    // Uncompressed, since what a wrong bit does to compressed data depends on the data.
+    const stored = gzipSync(text, { level: 0 });
+    const flipped = (at: number) => Buffer.from(stored.with(at, stored.at(at)! ^ 1));
     const bad: [Buffer, string][] = [
       [Buffer.alloc(0), "cut short"],
       [good.subarray(0, good.length / 2), "cut short"],

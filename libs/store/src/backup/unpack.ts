@@ -8,7 +8,8 @@ const TAIL_BYTES = SIZE_BYTES + 1;
 
 export class CutShortError extends UsageError {
   constructor() {
-    super("the backup is cut short");
+    // A wrong bit can make the packed data seem to go on, and the two then look the same.
+    super("the backup is cut short, or damaged");
   }
 }
 
