@@ -82,7 +82,10 @@ describe("a new pod", () => {
 
   test("cannot break the ledger with an absurd quantity", () => {
     const world = new World().limit("org/q", { pods: 5 });
-    expect(world.create(podAt("a/x", cpu(`${"9".repeat(100)}e128`)))).toBe("ok");
+    // Each is the most that a quantity can be, so their sum is more.
+    const largest = cpu("9".repeat(100));
+    for (const at of ["a/w", "a/x"]) expect(world.create(podAt(at, largest))).toBe("ok");
+    expect(() => world.create(podAt("a/y", cpu("1e100")))).toThrow("too large");
     expect(() => world.create(podAt("a/y", cpu("1e999")))).toThrow("exponent");
     expect(sightStoredPod(podAt("a/y", cpu("1e999")), 0).amounts).toMatchObject({ pods: "1" });
   });
