@@ -3,6 +3,8 @@ import { messageOf } from "@paddock/runtime/errors";
 
 interface Benchmark {
   run(args: string[]): Promise<void>;
+  /** For `--tenfold`: the cost of a unit of work at the usual size and at ten times that. */
+  runTenfold?(args: string[]): Promise<void>;
 }
 
 const BENCHMARKS = new Map<string, () => Promise<Benchmark>>([
@@ -17,7 +19,9 @@ const BENCHMARKS = new Map<string, () => Promise<Benchmark>>([
   ["startup", () => import("./startup/main.ts")],
 ]);
 
-const [name, ...args] = process.argv.slice(2);
+const words = process.argv.slice(2);
+const tenfold = words.includes("--tenfold");
+const [name, ...args] = words.filter((word) => word !== "--tenfold");
 const chosen = [...BENCHMARKS].filter(([each]) => each === (name ?? each));
 if (chosen.length === 0) {
   console.error(`there is no benchmark "${name}": try ${[...BENCHMARKS.keys()].join(", ")}`);
@@ -26,7 +30,12 @@ if (chosen.length === 0) {
 
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`);
 try {
-  for (const [, load] of chosen) await (await load()).run(args);
+  for (const [each, load] of chosen) {
+    const benchmark = await load();
+    if (!tenfold) await benchmark.run(args);
+    else if (benchmark.runTenfold) await benchmark.runTenfold(args);
+    else if (name) throw new Error(`${each} has no size to multiply: leave out --tenfold`);
+  }
 } catch (error) {
   console.error(`the benchmark failed: ${messageOf(error)}`);
   process.exit(1);

@@ -10,6 +10,14 @@ export function whole(value: number): string {
   return Math.round(value).toLocaleString("en-US");
 }
 
+export function figure(value: number): string {
+  return value < 10 ? value.toFixed(2) : whole(value);
+}
+
+export function verdict(met: boolean): string {
+  return met ? "met" : "MISSED";
+}
+
 /** A Markdown table that also reads well in a terminal. */
 export function printTable(header: readonly string[], rows: readonly string[][]): void {
   const widths = header.map((_, column) =>
@@ -33,8 +41,7 @@ export function printTargets(targets: readonly Target[]): void {
       "atLeast" in bound
         ? [`at least ${bound.atLeast}${unit}`, measured >= bound.atLeast]
         : [`at most ${bound.atMost}${unit}`, measured <= bound.atMost];
-    const figure = measured < 10 ? measured.toFixed(2) : whole(measured);
-    return [[name, goal, figure + unit, met ? "met" : "MISSED"]];
+    return [[name, goal, figure(measured) + unit, verdict(met)]];
   });
   if (rows.length > 0) printTable(["Target", "Goal", "Measured", ""], rows);
 }
