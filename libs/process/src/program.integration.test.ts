@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OperatorError } from "@paddock/runtime/errors";
 import { cleanUp, eventually, isRunning, startCommand, tempDir } from "@paddock/testing";
@@ -32,6 +32,7 @@ test("says why a program cannot start, and repeats no argument or variable", asy
     { command: ["no-such-program"], why: "no such program on PATH" },
     { command: [join(dir, "absent")], why: "no such file" },
     { command: [join(dir, "plain")], why: "not executable" },
+    { command: ["plain"], env: { PATH: dir }, why: "not executable" },
     { command: [join(dir, "script")], why: "interpreter" },
     { command: ["sh"], cwd: join(dir, "absent"), why: "does not exist" },
     { command: [], why: "empty" },
@@ -44,6 +45,17 @@ test("says why a program cannot start, and repeats no argument or variable", asy
     expect(error.message).toContain(why);
     expect(error.message).not.toContain("secret");
   }
+});
+
+test("a program is missing, not forbidden, when PATH has a folder that is closed to us", async () => {
+  const closed = join(tempDir(), "closed");
+  mkdirSync(closed, { mode: 0o600 });
+  // No folder is closed to root.
+  const user = process.getuid?.() === 0 ? { uid: 65_534 } : {};
+  await expect(startProgram(["absent"], { env: { PATH: closed }, ...user })).rejects.toMatchObject({
+    code: "ENOENT",
+    message: 'cannot run "absent": there is no such program on PATH',
+  });
 });
 
 test("a signal reaches the whole group", async () => {

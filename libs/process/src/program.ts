@@ -54,7 +54,7 @@ export async function startProgram(
     throw failure[0];
   } catch (error) {
     watchdog?.dismiss();
-    throw new ProgramStartError(file, cwd, error);
+    throw new ProgramStartError({ file, cwd, path: (env ?? process.env)["PATH"] }, error);
   }
 }
 

@@ -1,19 +1,33 @@
 import { existsSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
 import { codeOf, OperatorError } from "@paddock/runtime/errors";
+
+interface Attempt {
+  readonly file: string;
+  readonly cwd: string | undefined;
+  /** The PATH on which a bare name was sought. */
+  readonly path: string | undefined;
+}
 
 /** A program never began to run. The message leaves out its arguments and environment. */
 export class ProgramStartError extends OperatorError {
   /** The system's code, such as `ENOENT` or `EACCES`. */
   readonly code: string | undefined;
 
-  constructor(file: string, cwd: string | undefined, error: unknown) {
-    const code = codeOf(error);
-    super(`cannot run ${JSON.stringify(file)}: ${explain(code, file, cwd)}`);
+  constructor(attempt: Attempt, error: unknown) {
+    // One folder on PATH that we may not search makes the system call a missing program forbidden.
+    const code = codeOf(error) === "EACCES" && isAbsentFromPath(attempt) ? "ENOENT" : codeOf(error);
+    super(`cannot run ${JSON.stringify(attempt.file)}: ${explain(code, attempt)}`);
     this.code = code;
   }
 }
 
-function explain(code: string | undefined, file: string, cwd: string | undefined): string {
+function isAbsentFromPath({ file, cwd = ".", path }: Attempt): boolean {
+  if (file.includes("/") || path === undefined) return false;
+  return !path.split(delimiter).some((folder) => existsSync(resolve(cwd, folder, file)));
+}
+
+function explain(code: string | undefined, { file, cwd }: Attempt): string {
   // The system reports this with the same code as a missing program.
   if (cwd !== undefined && !existsSync(cwd)) return `the directory ${cwd} does not exist`;
   if (file === "") return "the command is empty";
