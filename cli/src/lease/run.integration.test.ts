@@ -132,10 +132,14 @@ test("keeps the command's exit code when the release fails", async () => {
   expect(job.stderr()).toContain("was not released, and will expire");
 });
 
-test("a run that is killed leaves its resources in the --release-as state", async () => {
+test("a run that is killed takes its command along, and leaves the --release-as state", async () => {
   const { server, hold } = await setUp();
-  const job = await hold("board --ttl 2s --release-as used");
+  const job = await hold("board --ttl 2s --release-as used", "trap 'echo heard' USR2;");
+  // The command may speak before its parent has begun to watch it. A forwarded signal comes after.
+  job.signal("SIGUSR2");
+  await eventually(() => expect(job.stdout()).toContain("heard"));
   job.signal("SIGKILL");
+  await eventually(() => expect(isRunning(job.commandPid)).toBe(false));
   await eventually(async () => expect(await server.stateOf("board-1")).toBe("used"));
 });
 
