@@ -17,7 +17,7 @@ const CONFIG = `
 intervals: { requeue: 1s }
 paddock:
   budgets:
-    - { name: zones, groupBy: zone, max: ${LIMITS.inAZone}, maxDomains: ${LIMITS.zones} }
+    - { name: zones, groupBy: zone, maxUnavailable: ${LIMITS.inAZone}, maxDomains: ${LIMITS.zones} }
 instances:
   check:
     - { type: hasLabel, name: outdated, config: { key: firmware, value: old } }
@@ -167,7 +167,7 @@ test(
       expect((await maintenance.listNodes({ omitIdle: true })).nodes).toEqual([]);
     }, PATIENTLY);
     await Promise.all(agents.values());
-    expect(ended.progress).toMatchObject({ total: 50, done: 50 });
+    expect(ended.progress).toMatchObject({ total: 50, succeeded: 50 });
     expect(unready).toEqual([]);
     const exceeded = Object.keys(LIMITS).filter((limit) => most[limit] > LIMITS[limit]);
     expect(exceeded, `at most ${JSON.stringify(most)}, with SEED=${SEED}`).toEqual([]);

@@ -122,8 +122,8 @@ test("three replicas admit exactly 50, and no more when all are killed midway", 
   }, PATIENCE);
   expect(await t.livePods()).toBe(50);
   for (const base of service.bases) {
-    const { allowances } = await quotaClient(base).getUsage({ namespace: t.ns("team-0") });
-    expect(allowances).toMatchObject([{ used: "50", remaining: "0" }]);
+    const { namespace } = await quotaClient(base).getUsage({ namespace: t.ns("team-0") });
+    expect(namespace.allowances).toMatchObject([{ used: "50", remaining: "0" }]);
   }
 });
 

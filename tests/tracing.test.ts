@@ -65,7 +65,7 @@ test("the client, server, publish and consume spans are one chain in one trace",
   const { nats, receiver, env, lease } = await system({ exporting: true });
   const telemetry = await startTelemetry("billing", env);
   cleanUp(() => telemetry.shutdown());
-  const options = { natsUrl: nats.url, from: "start", tracer: telemetry.tracer } as const;
+  const options = { natsUrl: nats.url, from: "earliest", tracer: telemetry.tracer } as const;
   const subscription = await subscribe("leasing", options, () => {});
   cleanUp(() => subscription.close());
 

@@ -21,8 +21,8 @@ function fitOf(spec: object, ports: object[] = []): Question {
 function drainOf(count: number): Question {
   const nodes = Array.from({ length: count }, (_, at) => nodeName(at));
   return async (capacity) => {
-    const { displacedPods, unplacedPods } = await capacity.simulateDrain({ nodes });
-    return `${whole(displacedPods - unplacedPods)} of ${whole(displacedPods)} move`;
+    const { displacedCount, unplacedCount } = await capacity.simulateDrain({ nodes });
+    return `${whole(displacedCount - unplacedCount)} of ${whole(displacedCount)} move`;
   };
 }
 

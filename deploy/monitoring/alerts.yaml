@@ -34,7 +34,7 @@ groups:
           summary: "{{ $labels.job }} refuses its new {{ $labels.file }} file."
           runbook: docs/monitoring.md#paddockcredentialsnotreloaded
       - alert: PaddockCertificateExpiring
-        expr: min by (job, certificate) (paddock_tls_certificate_expiry_seconds) - time() < 14 * 86400
+        expr: min by (job, certificate) (paddock_tls_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
         for: 1h
         labels: { severity: warning }
         annotations:
@@ -103,7 +103,7 @@ groups:
   - name: paddock-maintenance
     rules:
       - alert: PaddockMaintenanceConfigRefused
-        expr: max by (job) (paddock_maintenance_config_error) == 1
+        expr: max by (job) (paddock_maintenance_config_refused) == 1
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -126,7 +126,7 @@ groups:
       - alert: PaddockClusterViewStale
         expr: |
           min by (job) (paddock_maintenance_cluster_synced) == 0
-            or max by (job) (paddock_capacity_view_stale) == 1
+            or min by (job) (paddock_capacity_cluster_synced) == 0
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -164,7 +164,7 @@ groups:
   - name: paddock-quota
     rules:
       - alert: PaddockQuotaRefusingAll
-        expr: max by (job) (paddock_quota_synced) == 0
+        expr: max by (job) (paddock_quota_cluster_synced) == 0
         for: 3m
         labels: { severity: critical }
         annotations:

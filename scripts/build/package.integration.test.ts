@@ -30,7 +30,7 @@ await paddock.close();
 
 let hear: (type: string) => void;
 const heard = new Promise<string>((resolve) => (hear = resolve));
-const options = { from: "start", types: ["lease.released"] } as const;
+const options = { from: "earliest", types: ["lease.released"] } as const;
 const subscription = await subscribe("leasing", options, ({ metadata }) => hear(metadata.type));
 const event = await heard;
 await subscription.close();

@@ -50,6 +50,7 @@ const health = create(FileDescriptorProtoSchema, {
 const errorDetails = create(FileDescriptorProtoSchema, {
   name: "google/rpc/error_details.proto",
   package: "google.rpc",
+  dependency: ["google/protobuf/duration.proto"],
   syntax: "proto3",
   messageType: [
     {
@@ -66,6 +67,10 @@ const errorDetails = create(FileDescriptorProtoSchema, {
           options: { mapEntry: true },
         },
       ],
+    },
+    {
+      name: "RetryInfo",
+      field: [field(1, "retry_delay", Type.MESSAGE, ".google.protobuf.Duration")],
     },
     {
       name: "BadRequest",

@@ -37,7 +37,10 @@ const CASES: [alert: string, series: Record<string, [bad: string, good: string]>
   [
     "PaddockCertificateExpiring",
     {
-      paddock_tls_certificate_expiry_seconds: [steady(13 * DAY_SECONDS), steady(15 * DAY_SECONDS)],
+      paddock_tls_certificate_expiry_timestamp_seconds: [
+        steady(13 * DAY_SECONDS),
+        steady(15 * DAY_SECONDS),
+      ],
     },
   ],
   ["PaddockLinkDown", { paddock_link_up: [OFF, ON] }],
@@ -54,7 +57,7 @@ const CASES: [alert: string, series: Record<string, [bad: string, good: string]>
   ["PaddockLeasingConfigRefused", { paddock_leasing_config_refused: [ON, OFF] }],
   ["PaddockLeaseWaitingLong", { paddock_leasing_oldest_wait_seconds: [rising(60), rising(30)] }],
   ["PaddockResourcesQuarantined", { paddock_leasing_quarantined: [ON, OFF] }],
-  ["PaddockMaintenanceConfigRefused", { paddock_maintenance_config_error: [ON, OFF] }],
+  ["PaddockMaintenanceConfigRefused", { paddock_maintenance_config_refused: [ON, OFF] }],
   ["PaddockNodesFailingTogether", { paddock_maintenance_mass_failure: [ON, OFF] }],
   [
     "PaddockNodeOutLong",
@@ -66,7 +69,7 @@ const CASES: [alert: string, series: Record<string, [bad: string, good: string]>
     },
   ],
   ["PaddockClusterViewStale", { paddock_maintenance_cluster_synced: [OFF, ON] }],
-  ["PaddockClusterViewStale", { paddock_capacity_view_stale: [ON, OFF] }],
+  ["PaddockClusterViewStale", { paddock_capacity_cluster_synced: [OFF, ON] }],
   [
     "PaddockPoolTooSmall",
     {
@@ -77,7 +80,7 @@ const CASES: [alert: string, series: Record<string, [bad: string, good: string]>
   ["PaddockPoolNotGrowing", { paddock_capacity_pool_not_provisioned: [ON, "0+0x80 2+0x10"] }],
   ["PaddockPoolNotGrowing", { paddock_capacity_pool_target_failed: [ON, OFF] }],
   ["PaddockRunQueuedLong", { paddock_graph_oldest_queued_seconds: [rising(60), steady(1700)] }],
-  ["PaddockQuotaRefusingAll", { paddock_quota_synced: [OFF, ON] }],
+  ["PaddockQuotaRefusingAll", { paddock_quota_cluster_synced: [OFF, ON] }],
   [
     "PaddockQuotaNearlyFull",
     { paddock_quota_used: [steady(46), steady(45)], paddock_quota_hard: [steady(50), steady(50)] },

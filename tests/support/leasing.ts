@@ -27,7 +27,7 @@ export async function takeBoard(leasing: Leasing, owner = "job") {
 
 export async function heldLeases(leasing: Leasing) {
   const held = [];
-  for await (const { leases } of pages(leasing.listLeases, { phase: "LEASE_PHASE_HELD" })) {
+  for await (const { leases } of pages(leasing.listLeases, { phases: ["LEASE_PHASE_HELD"] })) {
     held.push(...leases);
   }
   return held;

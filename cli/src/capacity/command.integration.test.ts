@@ -103,7 +103,7 @@ test("a pool is defined, changed, resized, reserved and forgotten", async () => 
   await capacity("reserve ci release --delete");
   expect(await Promise.all([json("reservations"), json("pools")])).toMatchObject([
     [],
-    [{ name: "ci", source: "SOURCE_NODES" }],
+    [{ name: "ci", origin: "ORIGIN_NODES" }],
   ]);
 });
 

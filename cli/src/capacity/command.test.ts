@@ -198,9 +198,9 @@ test("takes pools from a file, and from Titus' objects in a second dump", async 
     ]),
   };
   expect(await json("--config pools.yaml --from titus", files)).toMatchObject([
-    { name: "ci", source: "SOURCE_TITUS", size: 3, status: { notProvisionedShapes: 2 } },
-    { name: "gpu", source: "SOURCE_NODES" },
-    { name: "west", source: "SOURCE_CONFIG" },
+    { name: "ci", origin: "ORIGIN_TITUS", size: 3, status: { notProvisionedShapes: 2 } },
+    { name: "gpu", origin: "ORIGIN_NODES" },
+    { name: "west", origin: "ORIGIN_CONFIG" },
   ]);
   const { stdout } = await capacity("pool ci --from dump --from titus", files);
   expect(stdout).toMatch(/^Size: +3 \(1 not provisioned\)$[^]*^release +cpu +10 +7 +3 +0$/m);

@@ -7,8 +7,9 @@ import {
   durationMs,
   examples,
   nonEmpty,
-  repeated,
   offerNames,
+  repeated,
+  selectorOption,
 } from "../shared/options.ts";
 import {
   amount,
@@ -18,7 +19,6 @@ import {
   preemptiblesOption,
   readsCluster,
   resources,
-  selectorOption,
   someOf,
   taint,
   taintKey,

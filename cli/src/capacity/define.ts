@@ -99,7 +99,7 @@ export function forget(name: string, options: WriteOptions): Promise<void> {
 
 async function definitionOf(capacity: CapacityClient, name: string): Promise<Pool | undefined> {
   const found = await unlessMissing(capacity.getPool({ name, view: "POOL_VIEW_FULL" }));
-  return found?.pool?.source === "SOURCE_NODES" ? undefined : found?.pool;
+  return found?.pool?.origin === "ORIGIN_NODES" ? undefined : found?.pool;
 }
 
 /** The pool with the parts that the flags give, and the rest as it was. */

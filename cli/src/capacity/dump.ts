@@ -60,9 +60,9 @@ export async function openDump(paths: readonly string[], options: SourceOptions)
     groups: firstOfEach([...config.groups, ...titus.groups], ({ pool, name }) => `${pool}/${name}`),
   });
   const fromTitus = new Set<object>([...titus.pools, ...titus.machineTypes, ...titus.groups]);
-  const sourceOf = (definition: object): api.Source =>
-    fromTitus.has(definition) ? "SOURCE_TITUS" : "SOURCE_CONFIG";
-  return sourceOver({ ...view, problems, sourceOf });
+  const originOf = (definition: object): api.Origin =>
+    fromTitus.has(definition) ? "ORIGIN_TITUS" : "ORIGIN_CONFIG";
+  return sourceOver({ ...view, problems, originOf });
 }
 
 function noDefinitions(): Definitions {

@@ -68,16 +68,16 @@ export function free(
 export function machineTypes(options: ReadOptions): Promise<void> {
   return withSource(options, async (source) => {
     const list = (await wholeList(source.listMachineTypes, {}, "machineTypes")).machineTypes;
-    const rows = list.map(({ name, source, resources, labels }) => [
+    const rows = list.map(({ name, origin, resources, labels }) => [
       name,
-      inWords(source),
+      inWords(origin),
       exactly(resources),
       labelList(labels).join(", "),
     ]);
     print(
       options.output,
       list.map((machine) => MachineType.toJSON(machine)),
-      () => table(["NAME", "SOURCE", "RESOURCES", "LABELS"], rows, "No machine types."),
+      () => table(["NAME", "ORIGIN", "RESOURCES", "LABELS"], rows, "No machine types."),
     );
     return undefined;
   });

@@ -43,13 +43,6 @@ export function poolOption(about: string): Option {
   return new Option("--pool <name>", about).argParser(nonEmpty);
 }
 
-export function selectorOption(about: string): Option {
-  // As in the other commands, a repeated -l adds to the selector.
-  return new Option("-l, --selector <selector>", about).argParser((text, earlier?: string) =>
-    earlier ? `${earlier},${nonEmpty(text)}` : nonEmpty(text),
-  );
-}
-
 export function preemptiblesOption(): Option {
   return new Option("--exclude-preemptibles", "count the room of preemptible pods as free");
 }

@@ -82,7 +82,7 @@ export function describePool(pool: Pool): string {
   const { status, rules, headroom, target } = pool;
   const shape = status?.shape ?? pool.shape;
   const declared = Object.keys(pool.shape?.resources ?? {}).length > 0;
-  const defined = pool.source !== "SOURCE_NODES";
+  const defined = pool.origin !== "ORIGIN_NODES";
   const duration = (value: Duration | undefined) =>
     defined && value ? formatDuration(durationToMs(value)) : undefined;
   const amounts = [
@@ -91,7 +91,7 @@ export function describePool(pool: Pool): string {
   ];
   const facts = fields({
     Name: pool.name,
-    "Defined by": DEFINERS[pool.source],
+    "Defined by": DEFINERS[pool.origin],
     Selector: pool.selector,
     Nodes: status && describeNodes(status),
     Pods:

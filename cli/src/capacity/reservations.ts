@@ -28,14 +28,14 @@ export function reservations(
     const rows = list.map((each) => [
       each.pool,
       each.name,
-      inWords(each.source),
+      inWords(each.origin),
       each.count,
       exactly(each.resources),
     ]);
     print(
       output,
       list.map((each) => Reservation.toJSON(each)),
-      () => table(["POOL", "NAME", "SOURCE", "COUNT", "EACH"], rows, "No reservations."),
+      () => table(["POOL", "NAME", "ORIGIN", "COUNT", "EACH"], rows, "No reservations."),
     );
     return undefined;
   });

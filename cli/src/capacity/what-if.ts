@@ -48,15 +48,15 @@ function describeDrain(
   nodes: readonly string[],
   all = false,
 ): string {
-  const { fits, displacedPods, unplacedPods, moves, unplaced, unownedPods } = found;
+  const { fits, displacedCount, unplacedCount, moves, unplaced, unownedPods } = found;
   const draining = `Draining ${nodes.length > 1 ? plural(nodes.length, "node") : nodes.join()}`;
-  const shortfall = exactly(found.shortfall) || plural(unplacedPods, "pod slot");
+  const shortfall = exactly(found.shortfall) || plural(unplacedCount, "pod slot");
   const verdict = fits
     ? [
-        `${draining} would move ${plural(displacedPods, "pod")}${displacedPods > 0 ? ", and there is room elsewhere" : ""}.`,
+        `${draining} would move ${plural(displacedCount, "pod")}${displacedCount > 0 ? ", and there is room elsewhere" : ""}.`,
       ]
     : [
-        `${draining} would leave ${unplacedPods} of ${plural(displacedPods, "pod")} with no place.`,
+        `${draining} would leave ${unplacedCount} of ${plural(displacedCount, "pod")} with no place.`,
         `The shortfall is ${shortfall}.`,
       ];
   const unowned = all ? unownedPods : unownedPods.slice(0, MOST_UNOWNED_NAMED);
@@ -67,14 +67,14 @@ function describeDrain(
       ["NO PLACE FOR", "FROM", "REQUESTS", "WHY"],
       unplaced.map((pod) => [pod.pod, pod.fromNode, exactly(pod.requests), pod.message]),
       all,
-      unplacedPods,
+      unplacedCount,
     ),
     (fits || all) &&
       topOfTable(
         ["POD", "FROM", "COULD GO TO"],
         moves.map((move) => [move.pod, move.fromNode, move.toNode]),
         all,
-        displacedPods - unplacedPods,
+        displacedCount - unplacedCount,
       ),
     listing(
       "No controller would recreate:",

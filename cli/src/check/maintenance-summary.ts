@@ -38,8 +38,8 @@ function summarizeProfile({ name, states, drain }: Profile) {
   return { name, transitions, ...(drains && { drain: summarizeDrain(drain) }) };
 }
 
-function summarizeDrain({ preflight, deadlineMs, onDeadline }: DrainPolicy) {
-  return { preflight, deadline: formatDuration(deadlineMs), onDeadline };
+function summarizeDrain({ preflight, deadlineMs, onTimeout }: DrainPolicy) {
+  return { preflight, timeout: formatDuration(deadlineMs), onTimeout };
 }
 
 function summarizeBudget({ name, selector, groupBy, max, maxDomains }: BudgetConfig) {
@@ -47,7 +47,7 @@ function summarizeBudget({ name, selector, groupBy, max, maxDomains }: BudgetCon
     name,
     ...(selector.length > 0 && { selector: formatSelector(selector) }),
     ...(groupBy !== undefined && { groupBy }),
-    ...(max && { max: "count" in max ? max.count : `${max.percent}%` }),
+    ...(max && { maxUnavailable: "count" in max ? max.count : `${max.percent}%` }),
     ...(maxDomains !== undefined && { maxDomains }),
   };
 }
@@ -59,7 +59,7 @@ export function describe({ requeue, profiles, budgets, paddockOnly }: Summary): 
       ? [
           [
             `Drain in ${name}`,
-            `pre-flight ${drain.preflight ? "on" : "off"}; ${drain.onDeadline} after ${drain.deadline}`,
+            `pre-flight ${drain.preflight ? "on" : "off"}; ${drain.onTimeout} after ${drain.timeout}`,
           ],
         ]
       : [],
@@ -89,7 +89,7 @@ export function describe({ requeue, profiles, budgets, paddockOnly }: Summary): 
 function describeBudget({
   selector,
   groupBy,
-  max,
+  maxUnavailable: max,
   maxDomains,
 }: Summary["budgets"][number]): string {
   return [

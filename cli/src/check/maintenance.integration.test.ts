@@ -16,7 +16,7 @@ profiles:
   operational:
     transitions: [{check: wanted && safe, trigger: drain, next: in-maintenance}]
 paddock:
-  budgets: [{name: zones, groupBy: zone, max: 10%, maxDomains: 1, selector: pool=gpu}]
+  budgets: [{name: zones, groupBy: zone, maxUnavailable: 10%, maxDomains: 1, selector: pool=gpu}]
 `;
 
 test("a good config gets a summary, whatever its warnings", async () => {
@@ -28,7 +28,7 @@ test("a good config gets a summary, whatever its warnings", async () => {
 Requeue:          1m
 Profiles:         reboot, default
 Budget zones:     at most 10% unavailable for each zone, 1 value of zone at a time, among nodes with pool=gpu
-Drain in reboot:  pre-flight off; abort after 1h
+Drain in reboot:  pre-flight off; fail after 1h
 Way back:         maintenance-controller would refuse safe (cel, line 5)
 
 PROFILE  FROM         TO              CHECK           TRIGGER

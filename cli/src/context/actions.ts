@@ -58,7 +58,7 @@ export async function list({ output }: OutputOptions): Promise<void> {
   );
 }
 
-export async function show(given: string | undefined, { output }: OutputOptions): Promise<void> {
+export async function get(given: string | undefined, { output }: OutputOptions): Promise<void> {
   const store = new ContextStore(env);
   const name = given ?? contextInUse(store, env);
   if (name === undefined) throw new UsageError("no context is in use: give a name");

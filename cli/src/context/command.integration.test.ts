@@ -49,7 +49,7 @@ test("a saved token is private, is never printed, and is used until another sour
   expect(statSync(join(dir, "prod.json")).mode & 0o777).toBe(0o600);
 
   const [shown, listed, acquired] = await Promise.all([
-    paddock("context show -o json"),
+    paddock("context get -o json"),
     paddock("context list"),
     paddock("lease acquire board -o name"),
   ]);

@@ -1,7 +1,7 @@
 import { describeSettings } from "@paddock/runtime/settings";
 import { type Command, Option } from "commander";
 import { lazyActions } from "../shared/lazy.ts";
-import { examples, outputOption, settingOption } from "../shared/options.ts";
+import { examples, offerNames, outputOption, settingOption } from "../shared/options.ts";
 import { contextSettings } from "./settings.ts";
 
 const action = lazyActions(() => import("./actions.ts"));
@@ -32,24 +32,26 @@ export function addContextCommand(program: Command): void {
     .option("--none", "have no current context")
     .addHelpText("after", examples("paddock context use prod", "paddock context use --none"))
     .action(action("use"));
-  context
-    .command("list")
-    .description("list the contexts, and mark the one that commands use")
-    .addOption(outputOption())
+  offerNames(
+    context
+      .command("list")
+      .description("list the contexts, and mark the one that commands use")
+      .addOption(outputOption()),
+  )
     .addHelpText("after", examples("paddock context list"))
     .action(action("list"));
   context
-    .command("show")
+    .command("get")
     .description("show a context, but never its token")
     .argument("[context]", "its name (default: the one that commands use)")
     .addOption(outputOption())
-    .addHelpText("after", examples("paddock context show prod -o yaml"))
-    .action(action("show"));
+    .addHelpText("after", examples("paddock context get prod -o yaml"))
+    .action(action("get"));
   context
-    .command("remove")
+    .command("delete")
     .description("delete a context, with any token that it holds")
     .argument("<context>", "its name")
-    .addHelpText("after", examples("paddock context remove staging"))
+    .addHelpText("after", examples("paddock context delete staging"))
     .action(action("remove"));
 }
 

@@ -53,8 +53,8 @@ export async function growForQueue(stage: Stage): Promise<void> {
   );
   const lease = await narrator.check(`it boots, and Bo has all ${SIZE}`, () => bo.granted());
   await narrator.check("the organisation is charged for both teams' nodes", async () => {
-    const { allowances } = await paddock.quota.getUsage({ namespace: "org" });
-    return allowances.some(
+    const { namespace } = await paddock.quota.getUsage({ namespace: "org" });
+    return namespace?.allowances.some(
       ({ resource, used }) => resource.endsWith(`/${TYPE}`) && used === String(SIZE + 1),
     );
   });
@@ -80,7 +80,7 @@ export async function rollRoundLease(stage: Stage, held: HeldLease): Promise<voi
 
   const upgraded: string[] = [];
   let notice: Notice | undefined;
-  held.onWanted((wanted) => (notice = wanted));
+  held.onNotice((wanted) => (notice = wanted));
   const stop = new AbortController();
   stage.atEnd(async () => stop.abort());
   // If it fails, the checks below do too.

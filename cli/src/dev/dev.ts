@@ -178,8 +178,9 @@ async function findFreeType(
   { leasing }: Paddock,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const { statuses, standby } = await leasing.listTypeStatuses({}, { signal });
+  if ((await leasing.getFleet({}, { signal })).standby) return undefined;
+  const { statuses } = await leasing.listTypeStatuses({}, { signal });
   // A node that the user takes would keep the demo from running.
-  const free = standby ? [] : statuses.filter(({ states, pool }) => states.free && !pool);
+  const free = statuses.filter(({ states, pool }) => states.free && !pool);
   return free.toSorted((a, b) => (b.states.free ?? 0) - (a.states.free ?? 0))[0]?.type;
 }

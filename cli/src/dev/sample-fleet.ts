@@ -22,7 +22,7 @@ intervals: { requeue: 30s }
 
 paddock:
   budgets:
-    - { name: one-per-zone, groupBy: topology.kubernetes.io/zone, max: 1 }
+    - { name: one-per-zone, groupBy: topology.kubernetes.io/zone, maxUnavailable: 1 }
 
 # To see a node go through this profile:
 #   kubectl label node cpu-a1 cloud.sap/maintenance-profile=reboot reboot=needed

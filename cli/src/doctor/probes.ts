@@ -6,8 +6,7 @@ type Probe = (paddock: Paddock, server: string) => Promise<Finding>;
 
 /** One cheap read of each service, which the viewer role allows. */
 export const PROBES: Readonly<Record<ServiceName, Probe>> = {
-  leasing: async ({ leasing }, server) =>
-    judgeLeasing(server, await leasing.listTypeStatuses({ pageSize: 1 })),
+  leasing: async ({ leasing }, server) => judgeLeasing(server, await leasing.getFleet()),
   maintenance: answering("maintenance", ({ maintenance }) => maintenance.getFleet()),
   capacity: answering("capacity", ({ capacity }) => capacity.listPools({ pageSize: 1 })),
   graph: answering("graph", ({ graph }) => graph.listSets({ pageSize: 1 })),

@@ -67,7 +67,7 @@ export class ProgressView {
     return (inWords(outcome) || "done") + (note && `: ${note}`);
   }
 
-  #describe({ state, blocker, progress, cancelling }: Run): string {
+  #describe({ state, blocker, progress }: Run): string {
     if (state === "RUN_STATE_QUEUED") return blocker ? `Queued: ${blocker.message}` : "Queued";
     const { total = 0, succeeded = 0, failed = 0, skipped = 0, cancelled = 0 } = progress ?? {};
     const done = `${succeeded + failed + skipped + cancelled}/${total} done`;
@@ -75,7 +75,9 @@ export class ProgressView {
     const details = first
       ? `${this.#waiting.size} waiting, ${first.join(": ")}`
       : describeCounts(progress);
-    return [cancelling && "Cancelling", done, details].filter(Boolean).join("; ");
+    return [state === "RUN_STATE_CANCELLING" && "Cancelling", done, details]
+      .filter(Boolean)
+      .join("; ");
   }
 
   #show(text: string, atOnce: boolean): void {

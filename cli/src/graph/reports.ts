@@ -71,7 +71,7 @@ export function runTable(runs: readonly Run[]): string {
     run.id,
     run.name,
     inWords(run.kind),
-    stateOf(run),
+    inWords(run.state),
     timestamp(run.createTime),
     durationOf(run),
     describeCounts(run.progress),
@@ -83,7 +83,7 @@ function setTable(sets: readonly ObjectSet[]): string {
   const rows = sets.map(({ name, objects, lastRun: run }): Cell[] => [
     name,
     objects,
-    run && `${inWords(run.kind)} ${stateOf(run)}`,
+    run && `${inWords(run.kind)} ${inWords(run.state)}`,
     timestamp(run?.startTime),
     run?.id,
   ]);
@@ -113,7 +113,7 @@ function describeRun(run: Run, vertices: readonly Vertex[]): string {
     Run: run.id,
     Name: run.name,
     Kind: inWords(run.kind),
-    State: stateOf(run),
+    State: inWords(run.state),
     Caller: run.caller?.name,
     "Run as": run.options?.runAs?.name,
     Owners: run.options?.owners.join(", "),
@@ -135,8 +135,4 @@ function describeRun(run: Run, vertices: readonly Vertex[]): string {
   ]);
   if (rows.length === 0) return head;
   return `${head}\n\n${table(["OBJECT", "ACTION", "STATE", "OUTCOME", "DETAILS"], rows)}`;
-}
-
-function stateOf({ state, cancelling, endTime }: Run): string {
-  return cancelling && !endTime ? "cancelling" : inWords(state);
 }

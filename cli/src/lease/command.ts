@@ -3,18 +3,19 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { lazyActions } from "../shared/lazy.ts";
 import {
   clientCommand,
+  count,
   durationMs,
   examples,
   integerBetween,
   nonEmpty,
+  offerNames,
   pastTime,
   positiveDurationMs,
+  selectorOption,
   serverOption,
-  count,
-  offerNames,
 } from "../shared/options.ts";
 import { addMigrateCommands } from "./migrate/command.ts";
-import { addRequestOptions, selectorOption } from "./request-options.ts";
+import { addRequestOptions } from "./request-options.ts";
 
 const lazy = lazyActions(() => import("./actions.ts"));
 

@@ -5,9 +5,9 @@ import { PADDOCK } from "@paddock/runtime/cause";
 import { roughly, timestamp } from "@paddock/words";
 import {
   describeEnd,
-  describeNotice,
+  describeRevocation,
   describeResources,
-  describeWant,
+  describeNotice,
 } from "@paddock/words/leasing";
 import type { OutputFormat } from "../shared/options.ts";
 import { fields, print } from "../shared/output.ts";
@@ -38,9 +38,9 @@ export function printLease(format: OutputFormat, lease: Lease): void {
       Reclaimed: timestamp(lease.reclaimTime),
       Expires: held ? timestamp(lease.expireTime) : undefined,
       "Held until at most": held ? timestamp(lease.maxHoldTime) : undefined,
-      Notice: lease.notice && describeWant(lease.notice),
-      "Will be revoked": notice && describeNotice(notice),
-      Revoked: revoked && [timestamp(revoked.deadline), revoked.reason].join("  "),
+      Notice: lease.notice && describeNotice(lease.notice),
+      "Will be revoked": notice && describeRevocation(notice),
+      Revoked: revoked && [timestamp(revoked.revokeTime), revoked.reason].join("  "),
       "Revoked by": actorOf((notice ?? revoked)?.caller),
       Ended: timestamp(lease.endTime),
       "Ended by": revoked ? undefined : actorOf(lease.endedBy),

@@ -56,7 +56,7 @@ export async function list(
   options: Options & { type?: string; owner?: string; phase?: keyof typeof PHASES },
 ): Promise<void> {
   const { type, owner, phase } = options;
-  const request = { type, owner, phase: phase && PHASES[phase], pageSize: 1000 };
+  const request = { type, owner, phases: phase && [PHASES[phase]], pageSize: 1000 };
   const leases: Lease[] = [];
   await withPaddock(options, async ({ leasing }) => {
     for await (const page of pages(leasing.listLeases, request)) leases.push(...page.leases);
@@ -81,7 +81,7 @@ function rankOf({ queue }: Lease): number {
 }
 
 function rowOf(lease: Lease): Cell[] {
-  const ends = [lease.expireTime, lease.maxHoldTime, lease.revocation?.deadline];
+  const ends = [lease.expireTime, lease.maxHoldTime, lease.revocation?.revokeTime];
   const endMs = Math.min(...ends.map((time) => time?.getTime() ?? Infinity));
   return [
     lease.id,

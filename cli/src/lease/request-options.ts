@@ -1,5 +1,5 @@
 import type { Clause } from "@paddock/client";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import {
   count,
   durationMs,
@@ -7,6 +7,7 @@ import {
   nonEmpty,
   positiveDurationMs,
   repeated,
+  selectorOption,
 } from "../shared/options.ts";
 
 const MOST_PRIORITY = 1_000_000;
@@ -59,13 +60,6 @@ export function addRequestOptions(command: Command): Command {
       "how long to wait; 0 tries once (default: for ever)",
       durationMs,
     );
-}
-
-/** Every use of `-l` must match. */
-export function selectorOption(description: string): Option {
-  return new Option("-l, --selector <selector>", `${description}; may be repeated`).argParser(
-    (text, earlier: string | undefined) => (earlier ? `${earlier},` : "") + nonEmpty(text),
-  );
 }
 
 function clause(text: string): Partial<Clause> {

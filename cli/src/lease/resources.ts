@@ -1,7 +1,7 @@
 import {
   type Edit,
   FinishRecoveryResponse,
-  type ListTypeStatusesResponse,
+  type GetFleetResponse,
   Resource,
   TypeStatus,
 } from "@paddock/api/leasing";
@@ -18,14 +18,15 @@ type Options = OutputOptions & ServerOptions;
 export async function status(type: string | undefined, options: Options): Promise<void> {
   const statuses: TypeStatus[] = [];
   await withPaddock(options, async ({ leasing }) => {
-    // Only the list tells of standby and the config, so one type's status reads a page of it too.
-    for await (const page of pages(leasing.listTypeStatuses, { pageSize: type ? 1 : 1000 })) {
-      if (statuses.length === 0) warn(page);
-      if (type) break;
+    warn(await leasing.getFleet());
+    if (type) {
+      const one = (await leasing.getTypeStatus({ type })).status;
+      if (one) statuses.push(one);
+      return;
+    }
+    for await (const page of pages(leasing.listTypeStatuses, { pageSize: 1000 })) {
       statuses.push(...page.statuses);
     }
-    const one = type && (await leasing.getTypeStatus({ type })).status;
-    if (one) statuses.push(one);
   });
   const json = statuses.map((each) => TypeStatus.toJSON(each));
   print(options.output, json, () =>
@@ -45,7 +46,7 @@ export async function status(type: string | undefined, options: Options): Promis
   );
 }
 
-function warn({ standby, recovery, configError }: ListTypeStatusesResponse): void {
+function warn({ standby, recovery, configError }: GetFleetResponse): void {
   if (recovery) {
     note(
       `Leasing was restored from a backup of ${timestamp(recovery.backupTime)}, and grants nothing ` +

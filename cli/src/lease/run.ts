@@ -2,7 +2,7 @@ import { isatty } from "node:tty";
 import type { HeldLease } from "@paddock/client";
 import { type Exit, type Program, ProgramStartError, startProgram } from "@paddock/process";
 import { messageOf, UsageError } from "@paddock/runtime/errors";
-import { describeNotice, describeWant } from "@paddock/words/leasing";
+import { describeRevocation, describeNotice } from "@paddock/words/leasing";
 import { childEnvironment } from "../context/target.ts";
 import { withPaddock } from "../shared/connect.ts";
 import { exitCodeOf, interruptible } from "../shared/interrupt.ts";
@@ -106,8 +106,10 @@ async function supervise(lease: HeldLease, { command, env }: Job, options: Optio
   for (const name of signals) process.on(name, forward);
   try {
     program = await startProgram(command, { env: environment.env, stdio: "inherit", ownGroup });
-    lease.onNotice((notice) => tell(`lease ${lease.id} will be revoked ${describeNotice(notice)}`));
-    lease.onWanted((notice) => tell(describeWant(notice)));
+    lease.onRevocation((notice) =>
+      tell(`lease ${lease.id} will be revoked ${describeRevocation(notice)}`),
+    );
+    lease.onNotice((notice) => tell(describeNotice(notice)));
     lease.signal.addEventListener("abort", stop);
     return await program.exited;
   } finally {

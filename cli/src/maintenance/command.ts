@@ -1,13 +1,19 @@
 import { Argument, type Command, Option } from "commander";
 import { lazyActions } from "../shared/lazy.ts";
-import { clientCommand, count, examples, nonEmpty, offerNames } from "../shared/options.ts";
+import {
+  clientCommand,
+  count,
+  examples,
+  nonEmpty,
+  offerNames,
+  selectorOption,
+} from "../shared/options.ts";
 import {
   addDrainOptions,
   addExecOptions,
   addFollowOptions,
   addRolloutOptions,
   addWorkOptions,
-  selectorOption,
 } from "./options.ts";
 
 const lazy = lazyActions(() => import("./actions.ts"));
@@ -150,7 +156,7 @@ function addBudgetCommands(budget: Command): void {
     )
     .action(lazy("setBudget"));
 
-  clientCommand(budget, "list", "list budgets, and how much of each is used")
+  offerNames(clientCommand(budget, "list", "list budgets, and how much of each is used"))
     .addHelpText("after", examples("paddock maintenance budget list"))
     .action(lazy("listBudgets"));
 

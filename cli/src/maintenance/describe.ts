@@ -22,8 +22,8 @@ export function describeBlocker({ blocker, wave }: MaintenanceRequest): string |
   return `${blocker.message}, until ${timestamp(wave?.soakEndTime)}`;
 }
 
-export function describeFreeze({ reason, act }: Freeze): string {
-  return `frozen by ${act?.caller?.name} since ${timestamp(act?.time)}${reason && `: ${reason}`}`;
+export function describeFreeze({ reason, caller, time }: Freeze): string {
+  return `frozen by ${caller?.name} since ${timestamp(time)}${reason && `: ${reason}`}`;
 }
 
 export function requestFields(request: MaintenanceRequest): string {
@@ -82,7 +82,7 @@ export function budgetTable(budgets: readonly Budget[]): string {
     budget.groupBy,
     budget.maxUnavailable,
     budget.maxDomains || undefined,
-    budget.fromConfig ? "config" : "api",
+    budget.origin === "ORIGIN_CONFIG" ? "config" : "api",
     describeUse(budget),
   ];
   const limits = ["MAX UNAVAILABLE", "MAX DOMAINS"];

@@ -45,10 +45,6 @@ export interface WorkFlags {
   readonly runTimeout?: number;
 }
 
-export function selectorOption(description: string): Option {
-  return new Option("-l, --selector <selector>", description).argParser(nonEmpty);
-}
-
 export function addExecOptions(command: Command): Command {
   return command
     .option(

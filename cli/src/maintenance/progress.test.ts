@@ -22,8 +22,12 @@ const drained = (node, more?) => ({ node, phase: "HOLD_PHASE_DRAINED", ...more }
 
 test("--wait prints each drained node once, and never one that is back in service", () => {
   const { shown, update } = viewing("table");
-  update({ done: 1, drained: 1, queued: 1 }, { node: "a", phase: "HOLD_PHASE_DONE" }, drained("b"));
-  update({ done: 1, drained: 1, queued: 1 }, drained("b"));
+  update(
+    { succeeded: 1, drained: 1, queued: 1 },
+    { node: "a", phase: "HOLD_PHASE_SUCCEEDED" },
+    drained("b"),
+  );
+  update({ succeeded: 1, drained: 1, queued: 1 }, drained("b"));
   expect(shown).toEqual({
     stdout: "b\n",
     stderr: "1/3 done, 1 drained; the rest wait for `paddock maintenance complete NODE`\n",
@@ -51,7 +55,7 @@ test("with -o json, stdout has a hold on each line and none of the command's out
   const { view, shown, update } = viewing("json", "me:1");
   update({});
   view.relay("a", "\u001b[31mred\u001b[0m\b", "stdout");
-  update({ done: 1 }, { node: "a", phase: "HOLD_PHASE_DONE", completion: {} });
-  expect(JSON.parse(shown.stdout)).toMatchObject({ node: "a", phase: "HOLD_PHASE_DONE" });
+  update({ succeeded: 1 }, { node: "a", phase: "HOLD_PHASE_SUCCEEDED", completion: {} });
+  expect(JSON.parse(shown.stdout)).toMatchObject({ node: "a", phase: "HOLD_PHASE_SUCCEEDED" });
   expect(shown.stderr).toContain("a | red\\u0008\n");
 });

@@ -144,11 +144,11 @@ export async function history(
     collect(pages(maintenance.listHistory, asked), (page) => page.entries, limit + 1),
   );
   const entries = latest(found, limit).toReversed();
-  const row = ({ type, act, event }: HistoryEntry): Cell[] => [
-    timestamp(act?.time),
+  const row = ({ type, time, event }: HistoryEntry): Cell[] => [
+    timestamp(time),
     type,
     event?.node || event?.request?.id,
-    act?.caller?.name,
+    event?.caller?.name,
     event?.summary,
   ];
   print(

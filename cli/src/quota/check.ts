@@ -32,10 +32,10 @@ export async function check(amounts: [string, string][], options: CheckOptions):
   const request = {
     namespace,
     amounts: Object.fromEntries(amounts),
-    manifests: manifests.map(({ json }) => json),
+    manifestsJson: manifests.map(({ json }) => json),
   };
   const withPlaces = (message: string): string =>
-    message.replace(/^manifests\[(\d+)\]/, (field, at) => {
+    message.replace(/^manifests_json\[(\d+)\]/, (field, at) => {
       const source = manifests[Number(at)]?.source;
       return source ? `${source.file}:${source.line}` : field;
     });

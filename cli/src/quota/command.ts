@@ -52,7 +52,7 @@ function addReadingCommands(quota: Command): void {
 
   clientCommand(quota, "denials", "list what quotas have refused, newest first")
     .argument("[namespace]", "only those in this namespace, or by its quotas", nonEmpty)
-    .option("--limit <count>", "the most to show", count, 50)
+    .option("--limit <n>", "stop after this many", count, 50)
     .addHelpText("after", examples("paddock quota denials team-a"))
     .action(lazy("denials"));
 }

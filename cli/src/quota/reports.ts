@@ -59,7 +59,8 @@ function suffixOf(namespace: Namespace): string {
 
 export async function describe(name: string, options: Options): Promise<void> {
   const usage = await withPaddock(options, ({ quota }) => quota.getUsage({ namespace: name }));
-  const { namespace, ancestors, quotas, allowances } = usage;
+  const { namespace, ancestors, quotas } = usage;
+  const allowances = namespace?.allowances ?? [];
   print(options.output, GetUsageResponse.toJSON(usage), () => {
     const facts = fields({
       Namespace: name + (namespace ? suffixOf(namespace) : ""),

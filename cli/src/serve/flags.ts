@@ -6,7 +6,8 @@ import {
   processSettings,
   type SettingDescription,
 } from "@paddock/runtime/settings";
-import { Option, type Command } from "commander";
+import type { Command, Option } from "commander";
+import { settingOption } from "../shared/options.ts";
 import { SERVICES } from "./services.ts";
 
 const SHARED = { ...processSettings, ...kubeSettings, ...linkSettings };
@@ -30,8 +31,7 @@ export function addServiceFlags(command: Command, except: readonly string[] = []
 }
 
 // Commander is told of neither default nor variable: the runtime alone ranks them.
-function optionFor({ flag, placeholder, help, variable, ...setting }: SettingDescription): Option {
+function optionFor(setting: SettingDescription): Option {
   const fallback = setting.default === undefined ? "" : `default: ${setting.default}, `;
-  const flags = placeholder === undefined ? flag : `${flag} <${placeholder}>`;
-  return new Option(flags, `${help} (${fallback}env: ${variable})`);
+  return settingOption(setting, `${fallback}env: ${setting.variable}`);
 }

@@ -31,6 +31,13 @@ export function offerNames(command: Command): Command {
   return command;
 }
 
+/** Every use of `-l` must match. */
+export function selectorOption(description: string): Option {
+  return new Option("-l, --selector <selector>", `${description}; may be repeated`).argParser(
+    (text, earlier: string | undefined) => (earlier ? `${earlier},` : "") + nonEmpty(text),
+  );
+}
+
 /** Marks a command as one that calls a server, which also gives it the credentials' options. */
 export function serverOption(): Option {
   return new Option(

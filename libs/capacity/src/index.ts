@@ -26,7 +26,7 @@ export { poolNameOf } from "./membership.ts";
 export { SURPLUS_TAINT, TITUS } from "./names.ts";
 export { classifyNode, NODE_CLASSES, type NodeClass, type NodeState } from "./node-class.ts";
 export { classifyPod, isNodeAgent, type PodClass } from "./pod-class.ts";
-export type { Gap, LifeCycle, PodGroups, PoolSnapshot, Totals } from "./pool-snapshot.ts";
+export type { Gap, NodesByLifecycle, PodGroups, PoolSnapshot, Totals } from "./pool-snapshot.ts";
 export type * from "./pool.ts";
 export { readDaemonSet, readNamespace, readNode, readPod } from "./read/object.ts";
 export { readTemplate, type WorkloadTemplate } from "./read/template.ts";

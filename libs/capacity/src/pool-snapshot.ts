@@ -34,7 +34,7 @@ export interface Gap {
   readonly shapes: number;
 }
 
-export interface LifeCycle {
+export interface NodesByLifecycle {
   readonly comingUp: readonly ClusterNode[];
   readonly schedulable: readonly ClusterNode[];
   /** Cordoned or broken. */
@@ -169,7 +169,7 @@ export class PoolSnapshot {
     return chargeReservations(this.name, capacity, this.groups, podsOn(nodes));
   }
 
-  byLifecycle(): LifeCycle {
+  byLifecycle(): NodesByLifecycle {
     const { bootstrapping, active, cordoned, broken, leaving } = this.#classes;
     const unavailable = [...cordoned, ...broken].sort((a, b) => compareText(a.name, b.name));
     return { comingUp: bootstrapping, schedulable: active, unavailable, comingDown: leaving };

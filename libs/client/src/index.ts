@@ -19,13 +19,14 @@ export { pages } from "./pages.ts";
 export type { QuotaClient } from "./quota/client.ts";
 export { subscribe } from "./subscribe.ts";
 
+// A name that two services have, now or later, starts with its service.
 export type {
   CapacityEvent,
   Demand,
   FitResponse,
   Freshness,
   MachineType,
-  Node,
+  Node as CapacityNode,
   NodeClass,
   Pool,
   PoolStatus,
@@ -35,13 +36,13 @@ export type {
 export type { Blocker, Caller, Duration, EventMetadata } from "@paddock/api/common";
 export type {
   Change,
-  Failure,
+  Failure as GraphFailure,
   GraphEvent,
   Manifest,
   ObjectRef,
   ObjectSet,
   Outcome,
-  Progress,
+  Progress as GraphProgress,
   Run,
   RunOptions,
   RunState,
@@ -53,7 +54,7 @@ export type {
   Clause,
   DynamicType,
   EndReason,
-  Hold,
+  Hold as LeasingHold,
   Lease,
   LeasePhase,
   LeasingEvent,
@@ -63,11 +64,11 @@ export type {
   Revocation,
   Toleration,
   TypeStatus,
-  Usage,
+  Usage as LeasingUsage,
 } from "@paddock/api/leasing";
 export type {
   Budget,
-  Hold as NodeHold,
+  Hold as MaintenanceHold,
   MaintenanceEvent,
   MaintenanceRequest,
   Node as MaintenanceNode,

@@ -68,7 +68,7 @@ test("starts from now or from the start, and waits for the stream to exist", asy
   const { publish, follow } = await setUp();
   const early = await follow({});
   await publish([1, 2]);
-  const [now, start] = [await follow({}), await follow({ from: "start" })];
+  const [now, start] = [await follow({}), await follow({ from: "earliest" })];
   await publish([3]);
   await Promise.all([early.sees(1, 2, 3), now.sees(3), start.sees(1, 2, 3)]);
 });

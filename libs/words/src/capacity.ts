@@ -25,11 +25,11 @@ export const COUNTED_CLASSES = [
   "leaving",
 ] as const;
 
-export const DEFINERS: Partial<Record<Pool["source"], string>> = {
-  SOURCE_NODES: "its nodes' labels",
-  SOURCE_API: "the API",
-  SOURCE_CONFIG: "the pools file",
-  SOURCE_TITUS: "a Titus ResourcePoolConfig",
+export const DEFINERS: Partial<Record<Pool["origin"], string>> = {
+  ORIGIN_NODES: "its nodes' labels",
+  ORIGIN_API: "the API",
+  ORIGIN_CONFIG: "the pools file",
+  ORIGIN_TITUS: "a Titus ResourcePoolConfig",
 };
 
 /** The resources that are worth a row or a column. */

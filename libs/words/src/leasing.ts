@@ -2,15 +2,15 @@ import type { Clause, EndReason, Lease, Notice, Revocation } from "@paddock/api/
 import { roughly, timestamp } from "./text.ts";
 
 /** Such as `in 5m, at 2030-01-31T09:00:00Z: firmware`. */
-export function describeNotice({ deadline = new Date(), reason }: Revocation): string {
-  const when = `in ${roughly(deadline.getTime() - Date.now())}, at ${timestamp(deadline)}`;
+export function describeRevocation({ revokeTime = new Date(), reason }: Revocation): string {
+  const when = `in ${roughly(revokeTime.getTime() - Date.now())}, at ${timestamp(revokeTime)}`;
   return reason ? `${when}: ${reason}` : when;
 }
 
 /** Such as `gpu-1 is wanted (firmware): release it when you can`. */
-export function describeWant({ resource, reason, deadline, caller }: Notice): string {
-  const when = deadline
-    ? `the lease will be revoked ${describeNotice({ deadline, reason: "", caller })}`
+export function describeNotice({ resource, reason, revokeTime, caller }: Notice): string {
+  const when = revokeTime
+    ? `the lease will be revoked ${describeRevocation({ revokeTime, reason: "", caller })}`
     : "release it when you can";
   return `${resource} is wanted${reason && ` (${reason})`}: ${when}`;
 }

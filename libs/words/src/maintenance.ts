@@ -17,7 +17,7 @@ export function describeProgress({ progress }: MaintenanceRequest): string {
   if (!progress) return "";
   const others = COUNTED.filter((phase) => progress[phase] > 0);
   const counts = others.map((phase) => `${progress[phase]} ${phase}`);
-  return [`${progress.done}/${progress.total} done`, ...counts].join(", ");
+  return [`${progress.succeeded}/${progress.total} done`, ...counts].join(", ");
 }
 
 /** Such as `12 nodes, 2 at a time, in waves from 1 with 15m between them`. */

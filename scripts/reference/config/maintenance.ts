@@ -57,12 +57,12 @@ const profile = object(
 );
 
 const budget = object(
-  "A limit on unavailable nodes. It needs max, maxDomains or both.",
+  "A limit on unavailable nodes. It needs maxUnavailable, maxDomains or both.",
   {
     name: text("Unique: lower-case letters, digits and -."),
     selector: text("The nodes that it covers, as in pool=gpu,zone!=a. Default: all."),
     groupBy: text("A label, each of whose values is a domain."),
-    max: either(integer("How many of each domain's nodes: a count or a percentage."), {
+    maxUnavailable: either(integer("How many of each domain's nodes: a count or a percentage."), {
       type: "string",
       pattern: "^\\d+%$",
     }),
@@ -73,9 +73,9 @@ const budget = object(
 
 const drain = object("How nodes are drained.", {
   preflight: flag("Tries each eviction as a dry run before taking a slot."),
-  deadline: duration("How long a drain may take. Default: 1h."),
-  onDeadline: choice("What happens then. Default: abort.", "abort", "hold", "force"),
-  coolDown: duration("How long a node waits after an abort. Default: 10m."),
+  timeout: duration("How long a drain may take. Default: 1h."),
+  onTimeout: choice("What happens then. Default: fail.", "fail", "hold", "force"),
+  coolDown: duration("How long a node waits after its drain failed. Default: 10m."),
   waitForPods: text("A label selector for pods that are left to finish."),
   allowPending: flag("With false, a drain waits until its pods have room. Default: true."),
   revokeAfter: either(duration("How long after its notice a lease is ended. Default: never."), {

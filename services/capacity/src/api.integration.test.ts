@@ -50,7 +50,7 @@ test("nodes form pools by their labels, and every pod on them counts exactly", a
   const service = await serve(cluster);
 
   expect(await service.pool("gke")).toMatchObject({
-    source: "SOURCE_NODES",
+    origin: "ORIGIN_NODES",
     status: {
       active: { nodes: 2, requested: { cpu: "200m", pods: "2" }, free: { cpu: "15800m" } },
     },
@@ -131,6 +131,8 @@ test("a node's events follow it, and a restart neither loses nor repeats one", a
 test("an update of a node is checked against its version, and moves it between pools", async () => {
   const [one] = await addNodes(inPool("old"), "mover");
   const { client, ...service } = await serve(cluster);
+  // A node that moves before it is first recorded joins only its new pool.
+  await until(async () => expect(await service.events("mover")).not.toEqual([]));
   const { etag } = await service.node("mover");
   await hand.patch(one, { metadata: { labels: { rack: "7" } } });
   const change = {
@@ -164,7 +166,7 @@ test("an update of a node is checked against its version, and moves it between p
   await client.updateNode({ name: "mover", removeTaints: [{ key: "gpu" }] });
   expect(await client.updateNode(request)).toEqual(moved);
   expect(await taintsOn(one)).toEqual([]);
-  expect((await client.updateNode({ name: "mover", unschedulable: true })).node.nodeClass).toBe(
+  expect((await client.updateNode({ name: "mover", cordoned: true })).node.nodeClass).toBe(
     "NODE_CLASS_CORDONED",
   );
 });
@@ -178,7 +180,7 @@ test("an update that fails changes nothing in the view", async () => {
   const { client, ...service } = await serve({
     kubeconfigPath: await cluster.kubeconfigFor("reader"),
   });
-  const cordon = (name) => refusal(client.updateNode({ name, unschedulable: true }));
+  const cordon = (name) => refusal(client.updateNode({ name, cordoned: true }));
 
   expect(await cordon("fixed-1")).toMatchObject({
     reason: "CLUSTER_REFUSED",
@@ -312,6 +314,17 @@ test("the API defines pools, machine types and reservations", async () => {
     elastic: { reserved: { cpu: "4" } },
   });
 
+  // These leave no event, and nothing for the real deletions to miss.
+  const validateOnly = true;
+  await client.putMachineType({
+    machineType: { name: "m", resources: { cpu: "1" } },
+    validateOnly,
+  });
+  await client.putReservation({ reservation: { ...reservation, count: 1 }, validateOnly });
+  await client.deleteReservation({ ...reservation, validateOnly });
+  await client.deleteMachineType({ name: "m", validateOnly });
+  await client.deletePool({ name: "rack", validateOnly });
+
   await client.deleteReservation(reservation);
   await client.deleteMachineType({ name: "m" });
   await client.deletePool({ name: "rack" });
@@ -351,7 +364,7 @@ test("a file defines pools, and a bad reload keeps the last good one", async () 
     ]),
   );
   expect(await service.pool("filed")).toMatchObject({
-    source: "SOURCE_CONFIG",
+    origin: "ORIGIN_CONFIG",
     shape: { resources: { cpu: "4" } },
   });
   write("16");
@@ -488,7 +501,7 @@ describe("with authentication", () => {
       () => client.releaseClaims({ names: ["a"] }),
       () => client.deleteMachineType({ name: "m" }),
       () => client.deleteReservation({ pool: "guarded", name: "r" }),
-      () => client.updateNode({ name: "guarded-1", unschedulable: true }),
+      () => client.updateNode({ name: "guarded-1", cordoned: true }),
     ]) {
       expect(await reasonOf(change()), String(change)).toBe("ANONYMOUS_CALLER");
     }
@@ -607,7 +620,7 @@ test("Titus' resources are read once they appear, and its pools are resized", as
   }
   await until(async () => {
     expect(await service.pool("elastic")).toMatchObject({
-      source: "SOURCE_TITUS",
+      origin: "ORIGIN_TITUS",
       size: 4,
       machineTypes: ["r5"],
     });
@@ -615,7 +628,7 @@ test("Titus' resources are read once they appear, and its pools are resized", as
       { resources: { memory: "32Gi" } },
     ]);
     expect((await client.listReservations({})).reservations).toMatchObject([
-      { name: "api", source: "SOURCE_TITUS" },
+      { name: "api", origin: "ORIGIN_TITUS" },
     ]);
     expect((await client.listProblems({})).problems).toMatchObject([
       { name: "default/broken", message: expect.stringContaining("spec.resourceCount") },
@@ -662,7 +675,7 @@ test("Titus' resources are read once they appear, and its pools are resized", as
   for (const kind of kinds) await hand.remove(kind);
   await until(async () =>
     expect(await later.client.getPool({ name: "elastic" })).toMatchObject({
-      pool: { source: "SOURCE_NODES" },
+      pool: { origin: "ORIGIN_NODES" },
       freshness: { stale: false, problemCount: 0 },
     }),
   );

@@ -5,7 +5,7 @@ import type { Picture } from "./domain/picture.ts";
 import type { OnEnd } from "./scaler/resizer.ts";
 
 const GAUGES = {
-  view_stale: "1 while the view of the cluster may be behind.",
+  cluster_synced: "0 while the view of the cluster may be behind.",
   problems: "Objects and files that could not be read.",
   claims: "Granted claims, by kind.",
   pool_nodes: "Nodes, by pool and class.",
@@ -35,7 +35,7 @@ export function reportMetrics(meter: Meter, { store, world }: Backends): OnEnd {
       const gauge = gauges.get(name);
       if (gauge) result.observe(gauge, value, labels);
     };
-    observe("view_stale", Number(world.staleness !== undefined));
+    observe("cluster_synced", Number(world.staleness === undefined));
     if (world.unready !== undefined) return;
     // The store reports its own failures, and the other metrics are still worth a scrape.
     await store

@@ -284,7 +284,7 @@ test("while its view is stale the service says so, and does not scale", async ()
     reason: "VIEW_STALE",
   });
   expect(await (await service.admin("/metrics")).text()).toMatch(
-    /^paddock_capacity_view_stale.* 1$/m,
+    /^paddock_capacity_cluster_synced.* 0$/m,
   );
   expect((await service.admin("/readyz")).status).toBe(200);
   expect(await pool.replicas()).toBe(0);

@@ -104,7 +104,7 @@ describe.each(["libsql", "PostgreSQL"])("on %s", (engine) => {
   test("old runs are dropped, and their set stays", async () => {
     let aheadMs = 0;
     const clock = { ...systemClock, now: () => Date.now() + aheadMs };
-    const flags = { ...(await storeFlags()), graphHistory: "1h", graphHistoryRuns: "2" };
+    const flags = { ...(await storeFlags()), graphHistory: "1h", graphHistoryLimit: "2" };
     const app = await setUp(cluster, { flags, clock });
     const other = graphClient(app.service.address, "other");
     const kept = (count) =>
@@ -140,7 +140,8 @@ test("runs of one set never overlap, and either can be cancelled", async () => {
     blocker: { reason: "EARLIER_RUN", ref: `run/${first.id}` },
   });
   expect((await app.client.cancelRun({ id: second.id })).run.state).toBe("RUN_STATE_CANCELLED");
-  await app.client.cancelRun({ id: first.id });
+  const stopping = await app.client.cancelRun({ id: first.id });
+  expect(stopping.run.state).toMatch(/^RUN_STATE_CANCELL(ING|ED)$/);
   const { run, results } = await first.ended();
   expect([run.state, results]).toEqual([
     "RUN_STATE_CANCELLED",
@@ -361,7 +362,7 @@ test("a bundle of 50 MB and 20,000 objects is stored and scheduled, and a larger
   const last = (await all(app.client.watchRun({ id: started.id, omitVertices: true }))).at(-1);
   expect(last.run.progress).toMatchObject({ total: 20_001, cancelled: 20_001 });
   expect(await refusal(app.apply(bundle(25_000)))).toMatchObject({
-    reason: "INPUT_TOO_LARGE",
+    reason: "REQUEST_TOO_LARGE",
     message: expect.stringContaining("the limit is 60 MiB"),
   });
 });

@@ -5,7 +5,7 @@ import { setting, type Settings } from "@paddock/runtime/settings";
 export interface GraphSettings extends KubeSettings {
   readonly graphKeyFile?: string;
   readonly graphHistory: number;
-  readonly graphHistoryRuns: number;
+  readonly graphHistoryLimit: number;
 }
 
 export const graphSettings: Settings<GraphSettings> = {
@@ -14,5 +14,8 @@ export const graphSettings: Settings<GraphSettings> = {
     placeholder: "FILE",
   }),
   graphHistory: setting.duration("how long ended runs are kept", { default: "168h" }),
-  graphHistoryRuns: setting.integer("the most ended runs that are kept", { default: 1000, min: 1 }),
+  graphHistoryLimit: setting.integer("the most ended runs that are kept", {
+    default: 1000,
+    min: 1,
+  }),
 };

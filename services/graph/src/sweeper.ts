@@ -11,7 +11,7 @@ const SHORTEST_STAY_MS = 60_000;
 /** Drops the inputs of the runs that have ended, and then old runs. */
 export async function sweep(
   { clock, store, runEnded }: { clock: Clock; store: RunStore; runEnded: Wakeup },
-  { graphHistory, graphHistoryRuns }: GraphSettings,
+  { graphHistory, graphHistoryLimit }: GraphSettings,
   signal: AbortSignal,
 ): Promise<void> {
   while (!signal.aborted) {
@@ -22,7 +22,7 @@ export async function sweep(
     await dropInputs(store.store, latest, unfinished);
     const more = await trimHistory(store.store, {
       beforeMs: clock.now() - graphHistory,
-      keepLast: graphHistoryRuns,
+      keepLast: graphHistoryLimit,
       surplusBeforeMs: clock.now() - SHORTEST_STAY_MS,
     });
     if (!more) await runEnded.wait(signal, SWEEP_EVERY_MS);

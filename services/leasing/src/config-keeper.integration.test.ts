@@ -143,7 +143,7 @@ test.each([
   { kind: "missing", spoil: (file) => rmSync(file) },
 ])("a $kind file keeps the last good config and says so, but stops a start", async ({ spoil }) => {
   const server = await startLeasing(boards("b1"));
-  const configError = async () => (await server.rpc.listTypeStatuses({})).configError;
+  const configError = async () => (await server.rpc.getFleet({})).configError;
   const file = join(server.dir, "leasing.yaml");
   await server.reload(() => spoil(file));
   expect(await listed(server)).toEqual(["board/b1"]);

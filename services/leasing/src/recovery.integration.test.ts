@@ -32,7 +32,7 @@ async function backedUp({ engine = "libsql", flags = {}, before = async (_) => {
   return { lost, restore };
 }
 
-const recoveryOf = async ({ rpc }) => (await rpc.listTypeStatuses({})).recovery;
+const recoveryOf = async ({ rpc }) => (await rpc.getFleet({})).recovery;
 
 test.each(ENGINES)(
   "on %s, a holder reclaims, and nobody else is granted meanwhile",

@@ -9,17 +9,25 @@ const PADDOCK = { labels: { "app.kubernetes.io/name": "paddock" } };
 const DUE = { due: "1" };
 
 test.each([
-  { rule: "a percentage rounds down", budgets: [{ max: "35%" }], want: 2 },
-  { rule: "but not to nothing", budgets: [{ max: "1%" }], want: 1 },
-  { rule: "each domain has its own", budgets: [{ max: "50%", groupBy: "zone" }], want: 4 },
-  { rule: "a selector narrows it", budgets: [{ max: 1, selector: "zone=a" }], want: 5 },
+  { rule: "a percentage rounds down", budgets: [{ maxUnavailable: "35%" }], want: 2 },
+  { rule: "but not to nothing", budgets: [{ maxUnavailable: "1%" }], want: 1 },
+  {
+    rule: "each domain has its own",
+    budgets: [{ maxUnavailable: "50%", groupBy: "zone" }],
+    want: 4,
+  },
+  { rule: "a selector narrows it", budgets: [{ maxUnavailable: 1, selector: "zone=a" }], want: 5 },
   {
     rule: "nodes without the label are one domain",
-    budgets: [{ max: 1, groupBy: "rack" }],
+    budgets: [{ maxUnavailable: 1, groupBy: "rack" }],
     want: 1,
   },
   { rule: "domains alone can be capped", budgets: [{ maxDomains: 1, groupBy: "zone" }], want: 4 },
-  { rule: "all must have room", budgets: [{ max: 3, groupBy: "zone" }, { max: 5 }], want: 5 },
+  {
+    rule: "all must have room",
+    budgets: [{ maxUnavailable: 3, groupBy: "zone" }, { maxUnavailable: 5 }],
+    want: 5,
+  },
 ])("$rule", async ({ budgets, want }) => {
   const named = budgets.map((budget, index) => ({ name: `b${index}`, ...budget }));
   const sim = new Simulation(configWith(cycle(), { budgets: named }));
@@ -29,7 +37,9 @@ test.each([
 });
 
 test("broken nodes need no room, but their repairs are capped", async () => {
-  const sim = new Simulation(configWith(cycle(), { budgets: [{ name: "all", max: 2 }] }));
+  const sim = new Simulation(
+    configWith(cycle(), { budgets: [{ name: "all", maxUnavailable: 2 }] }),
+  );
   sim.addNodes(["healthy", "x", "y", "z"], DUE);
   await sim.setReady(["x", "y", "z"], false);
   await sim.start();
@@ -43,7 +53,7 @@ test("broken nodes need no room, but their repairs are capped", async () => {
 });
 
 test("a broken node that recovers during its pre-flight needs room after all", async () => {
-  const sim = new Simulation(configWith([], { budgets: [{ name: "all", max: 1 }] }));
+  const sim = new Simulation(configWith([], { budgets: [{ name: "all", maxUnavailable: 1 }] }));
   await (await sim.addNodes(["a", "b"]).start()).setReady(["a", "b"], false);
   sim.cluster.podsOn = async () => {
     const conditions = [{ type: "Ready", status: "True" }];
@@ -116,7 +126,7 @@ test("maxMaintenance counts a request's node, and a profile shares its slot", as
     0s      a: default is maintenance-required
     0s      a: default is in-maintenance
     0s      > repair completes a
-    0s      a: done for repair
+    0s      a: succeeded for repair
     0s      > a: due-
     0s      a: uncordoned
     0s      a: default is operational
@@ -137,7 +147,9 @@ test("nodes that are only cordoned while they wait do not fill maxMaintenance", 
       transitions: [{ check: "due", trigger: "cordon", next: "maintenance-required" }],
     },
   };
-  const sim = new Simulation(configWith(profile, { budgets: [{ name: "all", max: 3 }] }));
+  const sim = new Simulation(
+    configWith(profile, { budgets: [{ name: "all", maxUnavailable: 3 }] }),
+  );
   await sim.addNodes(names(4), DUE).start();
   expect(sim.cordoned()).toHaveLength(3);
   expect(sim.cluster.fleet.inState("default", "in-maintenance").size).toBe(1);
@@ -221,7 +233,7 @@ describe("a node that runs Paddock", () => {
 
 test("no run of restarts, pauses and conflicts exceeds a budget or strands a node", async () => {
   const nodes = ["a1", "a2", "a3", "b1", "b2", "b3"];
-  const budgets = [{ name: "zones", groupBy: "zone", max: 2, maxDomains: 1 }];
+  const budgets = [{ name: "zones", groupBy: "zone", maxUnavailable: 2, maxDomains: 1 }];
   const config = configWith(cycle({ trigger: "drain", enter: "" }), { budgets });
   const kinds = ["due", "done", "request", "cancel", "restart", "pause", "touch"] as const;
   const step = fc.tuple(fc.constantFrom(...kinds), fc.constantFrom(...nodes), fc.nat(6));

@@ -64,7 +64,7 @@ describe("3: a cordon that someone else set stays", () => {
       0s      a: drained for upgrade
       0s      > upgrade completes a
       0s      a: slot freed
-      0s      a: done for upgrade
+      0s      a: succeeded for upgrade
       0s      b: slot taken
       0s      b: cordoned
       0s      b: drain started
@@ -73,7 +73,7 @@ describe("3: a cordon that someone else set stays", () => {
       0s      > upgrade completes b
       0s      b: uncordoned
       0s      b: slot freed
-      0s      b: done for upgrade
+      0s      b: succeeded for upgrade
       "
     `);
   });
@@ -163,7 +163,7 @@ describe("5: a node that cannot be drained does not take the only slot", () => {
       0s      > upgrade completes b
       0s      b: uncordoned
       0s      b: slot freed
-      0s      b: done for upgrade
+      0s      b: succeeded for upgrade
       0s      > the pod goes
       0s      a: slot taken
       0s      a: cordoned
@@ -176,7 +176,7 @@ describe("5: a node that cannot be drained does not take the only slot", () => {
 });
 
 test("6: a failed drain uncordons at its deadline, and only the next admission waits", async () => {
-  const config = configWith(cycle(), { drain: { deadline: "5s", coolDown: "10m" } });
+  const config = configWith(cycle(), { drain: { timeout: "5s", coolDown: "10m" } });
   const sim = new Simulation(config).addNodes("a");
   sim.cluster.addPod("web", "a", { budgets: ["web"] });
   await sim.start();
@@ -224,7 +224,9 @@ test.each([
     ],
   ],
 ])("7: 80 of 100 nodes turn bad by %s, and 5 are cordoned", async (_, conditions) => {
-  const config = configWith(cycle({ when: "sick" }), { budgets: [{ name: "fleet", max: "5%" }] });
+  const config = configWith(cycle({ when: "sick" }), {
+    budgets: [{ name: "fleet", maxUnavailable: "5%" }],
+  });
   const sim = await new Simulation(config).addNodes(names(100)).start();
   let most = 0;
   sim.cluster.afterChange = () => (most = Math.max(most, sim.cordoned().length));
@@ -252,7 +254,7 @@ test("8: 50 blocked drains do not delay the 51st", async () => {
 });
 
 test("9: nodes in maintenance never span zones", async () => {
-  const budgets = [{ name: "zones", groupBy: "zone", max: 2, maxDomains: 1 }];
+  const budgets = [{ name: "zones", groupBy: "zone", maxUnavailable: 2, maxDomains: 1 }];
   const sim = new Simulation(configWith(cycle(), { budgets }));
   for (const zone of ["a", "b", "c"]) sim.addNodes(names(4, zone), { zone, due: "yes" });
   const seen = new Set<string>();
@@ -315,13 +317,13 @@ test("12: two requesters share one drain and one slot", async () => {
     10s     > request late for a
     10s     a: drained for late
     10s     > driver completes a
-    10s     a: done for driver
+    10s     a: succeeded for driver
     10s     > late completes a
-    10s     a: done for late
+    10s     a: succeeded for late
     10s     > firmware completes a
     10s     a: uncordoned
     10s     a: slot freed
-    10s     a: done for firmware
+    10s     a: succeeded for firmware
     "
   `);
 });

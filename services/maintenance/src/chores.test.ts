@@ -49,7 +49,7 @@ test("a run completes the node and a verification returns it, across failovers",
     0s      graph deletes check-a
     0s      a: uncordoned
     0s      a: slot freed
-    0s      a: done for r
+    0s      a: succeeded for r
     0s      a: released in leasing
     "
   `);
@@ -89,7 +89,7 @@ test("a failed verification keeps the node, its claim and its Job; a repair is v
     1m      graph deletes check-a
     1m      a: uncordoned
     1m      a: slot freed
-    1m      a: done for r
+    1m      a: succeeded for r
     1m      a: released in leasing
     "
   `);
@@ -164,7 +164,7 @@ test("a run may delete its node, and fails on one that has lost a label", async 
   await sim.act("a is deleted", () => sim.cluster.deleteNode("a"));
   await end(sim, "flash-a");
   await sim.addNodes("b").request("s", ["b"], { run: [object("${paddock.labels.rack}")] });
-  expect(sim.transcript()).toMatch(/a: done for r[^]*b: quarantined for s/);
+  expect(sim.transcript()).toMatch(/a: succeeded for r[^]*b: quarantined for s/);
   expect(sim.others.sets.size).toBe(0);
 });
 

@@ -228,7 +228,7 @@ test("no version of any node exceeds a budget while a fleet rolls", async () => 
   void watcher.run(watching.signal);
   await watcher.untilSynced();
 
-  const budgets = [{ name: "zones", groupBy: "zone", max: 3, maxDomains: 1 }];
+  const budgets = [{ name: "zones", groupBy: "zone", maxUnavailable: 3, maxDomains: 1 }];
   const profile = cycle({ check: "two", enter: "drain && reboot" });
   await startMaintenance(cluster, { config: configWith(profile, { budgets }) });
   await eventually(

@@ -118,7 +118,7 @@ describe("at its deadline, a request's drain", () => {
 });
 
 test("with `hold`, a profile stops evicting and keeps the node until it is empty", async () => {
-  const drain = { deadline: "10s", onDeadline: "hold" };
+  const drain = { timeout: "10s", onTimeout: "hold" };
   const sim = await blockedNode(configWith(cycle({ enter: "drain && reboot" }), { drain }));
   await sim.pass("10s");
   sim.cluster.liftedBudgets.add("db");
@@ -132,7 +132,7 @@ test("with `hold`, a profile stops evicting and keeps the node until it is empty
 
 test("a deadline passes though another check has begun to fail", async () => {
   const profiles = [cycle({ name: "os" }), cycle({ name: "bios", when: "outdated" })];
-  const sim = new Simulation(configWith(profiles, { drain: { deadline: "10s" } }));
+  const sim = new Simulation(configWith(profiles, { drain: { timeout: "10s" } }));
   sim.addNodes("a", { "cloud.sap/maintenance-profile": "os--bios", due: "1", version: "1.0.0" });
   sim.cluster.addPod("db", "a", { budgets: ["db"] });
   await sim.start();
@@ -202,7 +202,7 @@ test("deleting a node fails its drain, but not the work on a drained one", async
     0s      > replace completes b
     0s      b: uncordoned
     0s      b: slot freed
-    0s      b: done for replace
+    0s      b: succeeded for replace
     0s      > a registers again
     0s      a: slot freed
     "

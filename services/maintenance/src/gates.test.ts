@@ -4,7 +4,7 @@ import { freezeFleet, resumeFleet } from "./domain/controls.ts";
 import { configWith, cycle, names } from "./testing/configs.ts";
 import { CAUSE, Simulation } from "./testing/simulation.ts";
 
-const ONE = { budgets: [{ name: "all", max: 1 }] };
+const ONE = { budgets: [{ name: "all", maxUnavailable: 1 }] };
 const DUE = { due: "1" };
 const linked = (config?: string) => new Simulation(config).link("leasing", "capacity");
 
@@ -47,7 +47,7 @@ describe("leases", () => {
       1m      > r completes b
       1m      b: uncordoned
       1m      b: slot freed
-      1m      b: done for r
+      1m      b: succeeded for r
       1m      b: released in leasing
       1m      b: released in capacity
       1m1s    a: leasing gives notice
@@ -62,7 +62,7 @@ describe("leases", () => {
       2m5s    > r completes a
       2m5s    a: uncordoned
       2m5s    a: slot freed
-      2m5s    a: done for r
+      2m5s    a: succeeded for r
       2m5s    a: released in leasing
       2m5s    a: released in capacity
       "
@@ -96,7 +96,7 @@ describe("leases", () => {
   });
 
   test("each domain gives as many notices as it has room", async () => {
-    const budgets = [{ name: "zones", groupBy: "zone", max: 2 }];
+    const budgets = [{ name: "zones", groupBy: "zone", maxUnavailable: 2 }];
     const sim = linked(configWith(cycle(), { budgets }));
     for (const zone of ["a", "b"]) {
       lease(sim, ...names(4, zone)).addNodes(names(4, zone), { zone, ...DUE });

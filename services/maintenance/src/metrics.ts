@@ -55,7 +55,7 @@ export function reportMetrics(meter: Meter, sources: Sources): Counters {
   gauge("mass_failure", "1 while many nodes fail at once.", (observe) =>
     observe(ledger.fleet.massFailure ? 1 : 0),
   );
-  gauge("config_error", "1 while the config file is refused.", (observe) =>
+  gauge("config_refused", "1 while the config file is refused.", (observe) =>
     observe(inspector.config.error === undefined ? 0 : 1),
   );
 
@@ -72,10 +72,10 @@ export function reportMetrics(meter: Meter, sources: Sources): Counters {
     });
   const statuses = () => Array.from(inspector.fleet.nodes(), ({ name }) => inspector.status(name));
   const domains = () =>
-    inspector.budgets().flatMap(({ budget, source, domains: all }) =>
+    inspector.budgets().flatMap(({ budget, origin, domains: all }) =>
       all.map((usage) => ({
         usage,
-        labels: { budget: budget.name, source, domain: usage.value },
+        labels: { budget: budget.name, origin, domain: usage.value },
       })),
     );
 

@@ -69,7 +69,7 @@ function applyingOnce(graph: GraphClient): GraphClient {
 
 async function heldByOthers(leasing: LeasingClient, signal: AbortSignal) {
   const held = new Map<string, Blocker>();
-  const filter = { phase: "LEASE_PHASE_HELD", pageSize: 1000 } as const;
+  const filter = { phases: ["LEASE_PHASE_HELD"], pageSize: 1000 } as const;
   for await (const { leases } of pages(leasing.listLeases, filter, { signal })) {
     for (const { id, owner, resources } of leases) {
       for (const { name } of owner === OWNER ? [] : resources) {

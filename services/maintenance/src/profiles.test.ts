@@ -132,7 +132,7 @@ test("explain names the checks and the window that hold a node, and time opens i
 
 describe("a patch trigger", () => {
   const config = configWith(cycle({ trigger: "cordon && evacuate && reboot", enter: "" }), {
-    drain: { deadline: "2m" },
+    drain: { timeout: "2m" },
   });
 
   test("follows the edits before it, and holds back those after it until it succeeds", async () => {

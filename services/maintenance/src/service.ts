@@ -64,7 +64,7 @@ export const maintenance: Service<MaintenanceSettings> = {
       courier,
       counters: reportMetrics(meter, { store, inspector, kube, log }),
       deletedGraceMs: settings.maintenanceDeletedGrace,
-      massFailurePercent: settings.maintenanceMassFailure,
+      massFailurePercent: settings.maintenanceMassFailurePercent,
       swept: (tookMs) => sweeps.record(tookMs / 1000),
       ...sources,
     });

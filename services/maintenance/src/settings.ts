@@ -7,7 +7,7 @@ export interface MaintenanceSettings extends KubeSettings, LinkSettings {
   readonly maintenanceConfig?: string;
   readonly maintenanceHistory: number;
   readonly maintenanceDeletedGrace: number;
-  readonly maintenanceMassFailure: number;
+  readonly maintenanceMassFailurePercent: number;
 }
 
 export const maintenanceSettings: Settings<MaintenanceSettings> = {
@@ -24,9 +24,12 @@ export const maintenanceSettings: Settings<MaintenanceSettings> = {
     "how long a node deleted during maintenance still counts against budgets",
     { default: "10m" },
   ),
-  maintenanceMassFailure: setting.integer("the percentage of failing nodes that raises an alert", {
-    default: 50,
-    min: 1,
-    max: 100,
-  }),
+  maintenanceMassFailurePercent: setting.integer(
+    "the percentage of failing nodes that raises an alert",
+    {
+      default: 50,
+      min: 1,
+      max: 100,
+    },
+  ),
 };

@@ -156,7 +156,9 @@ describe("5: a hang delays only its own node", () => {
 test("6: a pass looks at each node a fixed number of times, and writes nothing", async () => {
   async function looksPerNode(count: number) {
     const profile = cycle({ when: "outdated", check: "considerate && go && two" });
-    const sim = new Simulation(configWith(profile, { budgets: [{ name: "all", max: 1 }] }));
+    const sim = new Simulation(
+      configWith(profile, { budgets: [{ name: "all", maxUnavailable: 1 }] }),
+    );
     sim.addNodes(names(count), { version: "1.0.0", go: "1" }).addNodes("new", { version: "2.0.0" });
     await sim.start();
     expect(sim.cordoned()).toHaveLength(1);
@@ -319,7 +321,7 @@ test("9: detaching a profile in mid-maintenance lifts its cordon", async () => {
 });
 
 describe("10: budgets count", () => {
-  const config = configWith(cycle(), { budgets: [{ name: "all", max: 1 }] });
+  const config = configWith(cycle(), { budgets: [{ name: "all", maxUnavailable: 1 }] });
 
   test.each([
     [

@@ -81,7 +81,10 @@ describe("with pods left out of the singletons", () => {
       remaining: "1",
       ...binding,
     };
-    expect([parent.allowances, child.allowances]).toEqual([[allowance], [allowance]]);
+    expect([parent.namespace.allowances, child.namespace.allowances]).toEqual([
+      [allowance],
+      [allowance],
+    ]);
     const { namespaces } = await service.rpc.listNamespaces({ root: t.ns("org") });
     expect(namespaces.map((each) => each.allowances)).toEqual([
       [allowance],
@@ -313,7 +316,7 @@ describe("with pods left out of the singletons", () => {
       spec: { limits },
     });
     const check = () =>
-      rpc.check({ namespace: t.ns("a"), manifests: [JSON.stringify(deployment(3))] });
+      rpc.check({ namespace: t.ns("a"), manifestsJson: [JSON.stringify(deployment(3))] });
     expect(await check()).toMatchObject({
       fits: false,
       requested: { "count/deployments.apps": "1", "requests.cpu": "1200m" },
@@ -325,7 +328,7 @@ describe("with pods left out of the singletons", () => {
     const shop = { apiVersion: "v1", kind: "Namespace", metadata: { name: t.ns("shop") } };
     const web = { ...deployment(9), metadata: { name: "web", namespace: t.ns("shop") } };
     expect(
-      await rpc.check({ manifests: [shop, web].map((each) => JSON.stringify(each)) }),
+      await rpc.check({ manifestsJson: [shop, web].map((each) => JSON.stringify(each)) }),
     ).toMatchObject({
       fits: true,
       objects: [{ namespace: "" }, { namespace: t.ns("shop"), fittingPods: 9 }],
@@ -354,7 +357,7 @@ describe("with pods left out of the singletons", () => {
     const [org, ghost] = [t.ns("org"), t.ns("ghost")];
     const claim = (change) =>
       rpc.putClaims({ claims: [{ name: "c", namespace: org, amounts: { pods: "1" }, ...change }] });
-    const check = (manifest) => rpc.check({ namespace: org, manifests: [manifest] });
+    const check = (manifest) => rpc.check({ namespace: org, manifestsJson: [manifest] });
     expect((await rpc.check({ namespace: "kube-system", amounts: { pods: "9" } })).fits).toBe(true);
     const cases = [
       [
@@ -366,7 +369,7 @@ describe("with pods left out of the singletons", () => {
       [() => claim({ amounts: {} }), "INVALID_FIELD", "claims[0].amounts: is required"],
       [() => claim({ name: "a\tb" }), "INVALID_FIELD", "control characters"],
       [() => claim({ ttl: { seconds: 0 } }), "INVALID_FIELD", "claims[0].ttl"],
-      [() => check("{hunter2"), "INVALID_FIELD", "manifests[0]: is not JSON"],
+      [() => check("{hunter2"), "INVALID_FIELD", "manifests_json[0]: is not JSON"],
       [() => check(JSON.stringify(deployment(1, cpu("lots")))), "INVALID_FIELD", "requests[cpu]"],
       [() => check(JSON.stringify(deployment(2 ** 31))), "INVALID_FIELD", "asks for over"],
       [() => rpc.check({ namespace: org }), "INVALID_FIELD", "amounts: is required"],

@@ -47,7 +47,7 @@ function observeLedger(meter: Meter, ledger: Ledger): void {
   const used = gauge("paddock_quota_used", "What a quota's subtree holds, in the same unit.");
   const reservations = gauge("paddock_quota_reservations", "Admitted writes not yet seen.");
   const claims = gauge("paddock_quota_claims", "Claims that are held.");
-  const synced = gauge("paddock_quota_synced", "1 once the ledger may admit.");
+  const synced = gauge("paddock_quota_cluster_synced", "1 once the ledger may admit.");
 
   meter.addBatchObservableCallback(
     (result) => {

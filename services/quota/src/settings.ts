@@ -7,7 +7,7 @@ export interface LedgerSettings {
   readonly quotaAudit: boolean;
   readonly quotaReservationTtl: number;
   readonly quotaResync: number;
-  readonly quotaDenialHistory: number;
+  readonly quotaHistory: number;
   readonly quotaRecovery: number;
 }
 
@@ -28,5 +28,5 @@ export const quotaSettings: Settings<QuotaSettings> = {
     "after a restore, how long owners get to put their claims again before any new one is granted",
     { default: "1m" },
   ),
-  quotaDenialHistory: setting.duration("how long denials are kept", { default: "168h" }),
+  quotaHistory: setting.duration("how long denials are kept", { default: "168h" }),
 };

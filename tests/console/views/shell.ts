@@ -139,6 +139,6 @@ test("apart from the services, it signs users in, and tells of a recovery and an
   await expectAccessible();
   await act("Finish recovery");
   await seeNo("Leasing is recovering");
-  expect((await user.leasing.listTypeStatuses({})).recovery).toBeUndefined();
+  expect((await user.leasing.getFleet({})).recovery).toBeUndefined();
   await page.goto("about:blank");
 });

@@ -39,7 +39,7 @@ test("each level of detail adds to the last", () => {
   const at = (level) => ask("getPool", { name: "gpu", view: `POOL_VIEW_${level}` }).pool;
   const counts = { active: { nodes: 1 }, cordoned: { nodes: 1 }, excludedNodes: 1, queuedPods: 1 };
   expect(at("BASIC")).toMatchObject({
-    source: "SOURCE_CONFIG",
+    origin: "ORIGIN_CONFIG",
     rules: { maxSize: 5 },
     status: counts,
   });
@@ -114,7 +114,7 @@ test("a page of a fit has the whole count, and its own nodes", () => {
 test("a drain, a sizing and what is allocatable carry the model's figures", () => {
   expect(ask("simulateDrain", { nodes: ["a", "c", "d"] })).toMatchObject({
     fits: false,
-    displacedPods: 2,
+    displacedCount: 2,
     shortfall: { cpu: "11" },
     unplaced: [{ pod: "default/on-a", limits: [{ reason: "CORDONED" }] }, { fromNode: "d" }],
     unownedPods: ["default/on-d"],

@@ -12,7 +12,7 @@ export function listMachineTypes(
 ): api.ListMachineTypesResponse {
   const all = view.snapshot.machineTypes.values();
   const { items, nextPageToken } = pageOf(request, "machine types", all, ({ name }) => name);
-  const machineTypes = items.map((each) => machineTypeMessage(each, view.sourceOf(each)));
+  const machineTypes = items.map((each) => machineTypeMessage(each, view.originOf(each)));
   return { machineTypes, nextPageToken, cursor: view.cursor };
 }
 
@@ -24,7 +24,7 @@ export function listReservations(
   const wanted = view.snapshot.groups.filter((group) => pool === "" || group.pool === pool);
   const keyOf = (group: CapacityGroup): string => `${group.pool}\t${group.name}`;
   const { items, nextPageToken } = pageOf(request, ["reservations", pool], wanted, keyOf);
-  const reservations = items.map((each) => reservationMessage(each, view.sourceOf(each)));
+  const reservations = items.map((each) => reservationMessage(each, view.originOf(each)));
   return { reservations, nextPageToken, cursor: view.cursor };
 }
 
@@ -59,21 +59,21 @@ export function listProblems(
   return { problems: items, nextPageToken, freshness: freshnessOf(view) };
 }
 
-export function machineTypeMessage(machine: MachineType, source: api.Source): api.MachineType {
+export function machineTypeMessage(machine: MachineType, origin: api.Origin): api.MachineType {
   const { name, resources, labels } = machine;
   return {
     name,
     resources: formatVector(resources),
     labels,
-    source,
+    origin,
     etag: definitionEtag(machine),
   };
 }
 
-export function reservationMessage(group: CapacityGroup, source: api.Source): api.Reservation {
+export function reservationMessage(group: CapacityGroup, origin: api.Origin): api.Reservation {
   const { pool, name, count } = group;
   const resources = formatVector(group.resources);
-  return { pool, name, resources, count, source, etag: definitionEtag(group) };
+  return { pool, name, resources, count, origin, etag: definitionEtag(group) };
 }
 
 function usageMessage({ reserved, allocated, unallocated, overAllocation }: Usage): api.Usage {

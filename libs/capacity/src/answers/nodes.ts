@@ -103,7 +103,7 @@ export function nodeMessage(snapshot: Snapshot, node: ClusterNode, holds: Holds)
     lifecycle,
     labels: node.labels,
     taints: node.taints.map(({ key, value, effect }) => ({ key, value, effect })),
-    unschedulable: node.unschedulable,
+    cordoned: node.unschedulable,
     ready: node.ready,
     machineType: node.labels[INSTANCE_TYPE_LABEL] ?? "",
     allocatable: formatVector(node.allocatable),

@@ -45,11 +45,11 @@ export function simulateDrain(
   const { moves, unplaced, unowned } = found;
   return {
     fits: found.fits,
-    displacedPods: moves.length + unplaced.length,
+    displacedCount: moves.length + unplaced.length,
     moves: moves
       .slice(0, MOST_PODS_LISTED)
       .map(({ pod, to }) => ({ pod: pod.key, fromNode: pod.nodeName, toNode: to })),
-    unplacedPods: unplaced.length,
+    unplacedCount: unplaced.length,
     unplaced: unplaced.slice(0, MOST_PODS_LISTED).map(({ pod, limits, message }) => ({
       pod: pod.key,
       fromNode: pod.nodeName,

@@ -42,7 +42,7 @@ export function getAllocatable(
 }
 
 /** The whole definition, with no status. */
-export function poolMessage(pool: Pool, source: api.Source): api.Pool {
+export function poolMessage(pool: Pool, origin: api.Origin): api.Pool {
   const { selector, headroom, requestedAtMs } = pool;
   return {
     name: pool.name,
@@ -55,7 +55,7 @@ export function poolMessage(pool: Pool, source: api.Source): api.Pool {
     bootstrapTimeout: durationFromMs(pool.bootstrapMs),
     coolDown: durationFromMs(pool.coolDownMs),
     includeKubeletBackend: pool.includeKubeletBackend,
-    source,
+    origin,
     size: pool.size,
     resizeTime: requestedAtMs === undefined ? undefined : new Date(requestedAtMs),
     etag: pool.version,
@@ -65,12 +65,12 @@ export function poolMessage(pool: Pool, source: api.Source): api.Pool {
 }
 
 function poolInView(view: View, pool: PoolSnapshot, level: api.PoolView): api.Pool {
-  const whole = poolMessage(pool.pool, pool.defined ? view.sourceOf(pool.pool) : "SOURCE_NODES");
+  const whole = poolMessage(pool.pool, pool.defined ? view.originOf(pool.pool) : "ORIGIN_NODES");
   const basic = level === "POOL_VIEW_BASIC";
-  const { name, source, size, etag, rules, target, shape } = whole;
+  const { name, origin, size, etag, rules, target, shape } = whole;
   const scaled = target && rules?.autoScaling;
   const growthLimit = scaled ? Math.floor((rules.maxSize ?? 0) / shapesPerNode(pool)) : 0;
-  const common = { name, source, size, etag, rules, growthLimit, status: statusOf(pool, basic) };
+  const common = { name, origin, size, etag, rules, growthLimit, status: statusOf(pool, basic) };
   if (basic) return api.Pool.fromPartial(common);
   if (level === "POOL_VIEW_STANDARD") return api.Pool.fromPartial({ ...common, shape });
   return { ...whole, ...common };

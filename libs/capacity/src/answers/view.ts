@@ -1,4 +1,4 @@
-import type { Freshness, Problem, Source } from "@paddock/api/capacity";
+import type { Freshness, Problem, Origin } from "@paddock/api/capacity";
 import type { Blocker } from "@paddock/api/common";
 import type { Cluster } from "../cluster.ts";
 import type { CapacityGroup, MachineType, Pool } from "../pool.ts";
@@ -23,7 +23,7 @@ export interface View {
   /** Beside the cluster's malformed objects. */
   readonly problems: readonly Problem[];
 
-  sourceOf(definition: Pool | MachineType | CapacityGroup): Source;
+  originOf(definition: Pool | MachineType | CapacityGroup): Origin;
   holdsOn(node: NodeRecord): Holds;
   sizing(): Sizing;
   blockerOf(sizing: PoolSizing): Blocker | undefined;
@@ -38,7 +38,7 @@ export function staticView(cluster: Cluster, options: SnapshotOptions): View {
     cursor: "",
     staleness: undefined,
     problems: [],
-    sourceOf: () => "SOURCE_CONFIG",
+    originOf: () => "ORIGIN_CONFIG",
     holdsOn: () => NO_HOLDS,
     sizing: () => (sizing ??= sizePools(snapshot)),
     blockerOf: () => undefined,

@@ -70,7 +70,7 @@ test("case 2: a nameless object is refused, and the service stays up", async () 
 
 test("a subscriber gets the service's events, typed", async () => {
   const ended = [];
-  const options = { natsUrl, from: "start", types: ["run.succeeded"] } as const;
+  const options = { natsUrl, from: "earliest", types: ["run.succeeded"] } as const;
   const subscription = await subscribe("graph", options, ({ event }) => void ended.push(event.run));
   cleanUp(() => subscription.close());
   const { run } = await server.graph.apply({ name: "heard", objects: [configMap("heard")] });

@@ -89,7 +89,9 @@ test("a request leaves the queue however its wait ends", async () => {
   ] as const;
   for (const [message, wait] of endings) {
     await expect(wait()).rejects.toThrow(message);
-    expect((await server.leasing.listLeases({ phase: "LEASE_PHASE_WAITING" })).leases).toEqual([]);
+    expect((await server.leasing.listLeases({ phases: ["LEASE_PHASE_WAITING"] })).leases).toEqual(
+      [],
+    );
   }
 });
 

@@ -31,7 +31,7 @@ export function leaseUnconfirmed(id: string, ttlMs: number, cause?: Error): Padd
 /** The end that no renewal can put off, if the lease has one. */
 export function fixedEnd(lease: Lease): { atMs: number; endReason: EndReason } | undefined {
   const deadlines = [lease.revocation, lease.notice].map(
-    (each) => each?.deadline?.getTime() ?? Infinity,
+    (each) => each?.revokeTime?.getTime() ?? Infinity,
   );
   const revokedAtMs = Math.min(...deadlines);
   const atMs = Math.min(revokedAtMs, lease.maxHoldTime?.getTime() ?? Infinity);

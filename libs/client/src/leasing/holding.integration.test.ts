@@ -60,9 +60,9 @@ test("a holder that rides out outages carries on when the server is back", async
 test("a holder that is cut off does not overstay its notice", async () => {
   const { server, proxy, clock, lease } = await holderBehindProxy({ rideOutOutages: true });
   await server.leasing.revokeLease({ id: lease.id, notice: { seconds: 20 } });
-  const { deadline } = await eventually(() => lease.latest.revocation ?? expect.unreachable());
+  const { revokeTime } = await eventually(() => lease.latest.revocation ?? expect.unreachable());
   proxy.cut();
-  clock.set(deadline!.getTime());
+  clock.set(revokeTime!.getTime());
   expect(await lossOf(lease)).toMatchObject({ details: { end_reason: "END_REASON_REVOKED" } });
 });
 
@@ -71,13 +71,13 @@ test("a holder outlasts a restart, and is still told of notice and of the end", 
   const { leasing } = server;
   const lease = await leasing.acquire(board);
   const [early, late] = [vi.fn(), vi.fn()];
-  lease.onNotice(early);
+  lease.onRevocation(early);
   await server.stop();
   await server.start();
 
   await leasing.revokeLease({ id: lease.id, notice: { seconds: 300 }, reason: "firmware" });
   await eventually(() => expect(early).toHaveBeenCalled());
-  lease.onNotice(late);
+  lease.onRevocation(late);
   await lease.update({ still: "mine" });
   expect([early.mock.calls, late.mock.calls]).toMatchObject([[[{ reason: "firmware" }]], [[{}]]]);
 
@@ -145,26 +145,26 @@ test("a lost lease leaves its resources as its release would have, or in its ret
   expect(await server.stateOf("board-1")).toBe("lost");
 });
 
-test("onWanted hears each claim on a held resource, which may be withdrawn", async () => {
+test("onNotice hears each claim on a held resource, which may be withdrawn", async () => {
   const { leasing } = await leasingServer();
   const lease = await leasing.acquire(board);
   const [wants, revocations] = [vi.fn(), vi.fn()];
-  const stopListening = lease.onWanted(wants);
-  lease.onNotice(revocations);
+  const stopListening = lease.onNotice(wants);
+  lease.onRevocation(revocations);
   const claim = { name: "repair", resource: "board-1", reason: "new fan", wait: true };
   const untilNotice = (expected) => eventually(() => expect(lease.latest.notice).toEqual(expected));
 
   await leasing.putClaims({ claims: [claim] });
-  await untilNotice(expect.objectContaining({ reason: "new fan", deadline: undefined }));
+  await untilNotice(expect.objectContaining({ reason: "new fan", revokeTime: undefined }));
   await leasing.releaseClaims({ names: ["repair"] });
   await untilNotice(undefined);
   expect(wants.mock.calls).toMatchObject([[{ resource: "board-1", reason: "new fan" }]]);
 
   stopListening();
-  const deadline = new Date(Date.now() + 3_600_000);
-  await leasing.putClaims({ claims: [{ ...claim, revokeTime: deadline }] });
-  await untilNotice(expect.objectContaining({ deadline }));
-  expect(await new Promise((resolve) => lease.onWanted(resolve))).toMatchObject({ deadline });
+  const revokeTime = new Date(Date.now() + 3_600_000);
+  await leasing.putClaims({ claims: [{ ...claim, revokeTime }] });
+  await untilNotice(expect.objectContaining({ revokeTime }));
+  expect(await new Promise((resolve) => lease.onNotice(resolve))).toMatchObject({ revokeTime });
   expect(wants).toHaveBeenCalledOnce();
   expect(revocations).not.toHaveBeenCalled();
 

@@ -66,11 +66,11 @@ export class KeptLease implements HeldLease {
     return this.#latest.toleration;
   }
 
-  onNotice(listener: (notice: Revocation) => void): () => void {
+  onRevocation(listener: (revocation: Revocation) => void): () => void {
     return this.#revocations.listen(listener);
   }
 
-  onWanted(listener: (notice: Notice) => void): () => void {
+  onNotice(listener: (notice: Notice) => void): () => void {
     return this.#wants.listen(listener);
   }
 
@@ -228,5 +228,5 @@ export class KeptLease implements HeldLease {
 }
 
 function deadlineMs(notice: Revocation | undefined): number {
-  return notice?.deadline?.getTime() ?? Infinity;
+  return notice?.revokeTime?.getTime() ?? Infinity;
 }

@@ -81,16 +81,16 @@ export interface HeldLease {
   readonly signal: AbortSignal;
 
   /**
-   * Listens for notice of revocation, and for a later notice that brings the end forward. A notice
+   * Listens for a revocation that leaves time to finish, and for a later one that leaves less. One
    * that has already come is delivered too. Returns the function that stops listening.
    */
-  onNotice(listener: (notice: Revocation) => void): () => void;
+  onRevocation(listener: (revocation: Revocation) => void): () => void;
 
   /**
    * The same for maintenance, or anything else that waits for one of the resources. Unless that
-   * notice has a deadline, it only asks the holder to finish.
+   * notice has a `revokeTime`, it only asks the holder to finish.
    */
-  onWanted(listener: (notice: Notice) => void): () => void;
+  onNotice(listener: (notice: Notice) => void): () => void;
 
   /** Merges into a resource's user data; `""` deletes a key. Name it if the lease has several. */
   update(userData: Readonly<Record<string, string>>, resource?: string): Promise<void>;

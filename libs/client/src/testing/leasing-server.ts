@@ -44,7 +44,7 @@ export async function leasingServer({ config = FLEET, flags = [], env }: ServerO
     /** Resolves with the waiters once there are this many. */
     waiters: (count: number) =>
       eventually(async () => {
-        const { leases } = await leasing.listLeases({ phase: "LEASE_PHASE_WAITING" });
+        const { leases } = await leasing.listLeases({ phases: ["LEASE_PHASE_WAITING"] });
         if (leases.length !== count) throw new Error(`${leases.length} wait, not ${count}`);
         return leases;
       }),

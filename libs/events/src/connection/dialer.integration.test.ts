@@ -18,7 +18,7 @@ async function follow(options) {
   const [seen, errors] = [[], []];
   const subscription = await subscribe(
     { service: "news", body: { fromJSON: (json) => json } },
-    { env: {}, from: "start", onError: ({ message }) => errors.push(message), ...options },
+    { env: {}, from: "earliest", onError: ({ message }) => errors.push(message), ...options },
     ({ metadata }) => void seen.push(metadata.sequence),
   );
   cleanUp(() => subscription.close());

@@ -35,7 +35,7 @@ export class Reader {
     this.#stream = stream;
     this.#name = durable ?? randomUUID();
     this.#durable = durable !== undefined;
-    this.#skipBacklog = !this.#durable && from !== "start";
+    this.#skipBacklog = !this.#durable && from !== "earliest";
   }
 
   /** Finds or creates the consumer. Undefined while there is no stream. */

@@ -50,7 +50,7 @@ export interface SubscribeOptions {
    */
   durable?: string;
   /** Where a subscription that is not durable starts. Default: `now`. */
-  from?: "now" | "start";
+  from?: "now" | "earliest";
   /** Patterns for the types to deliver, such as `lease.granted` or `lease.*`. Default: all. */
   types?: readonly string[];
   /** Awaited before the next event is delivered, and retried if it throws. */

@@ -298,7 +298,7 @@ describe("TLS", () => {
     swap({ ...nextPair, ca: next.cert + authority.cert });
     await until(async () => expect(await metrics()).toContain('reload_failing{file="tls"} 0'));
     const endsAt = Date.parse(new X509Certificate(nextPair.cert).validTo) / 1000;
-    expect(await metrics()).toContain(`expiry_seconds{certificate="serving"} ${endsAt}`);
+    expect(await metrics()).toContain(`expiry_timestamp_seconds{certificate="serving"} ${endsAt}`);
     const bob = { ca: next.cert, ...(await issueCertificate(next, { name: "bob" })) };
     expect(await dial(addresses.grpc, bob).ask({})).toMatchObject({ name: "bob" });
     expect((await send(addresses.console, bob)).body).toBe("bob");

@@ -52,7 +52,7 @@ export function reportAccess(meter: Meter, { doors, keeper, tls, ownPairs }: Mea
     byDoor("limit", ({ ordinary }) => Object.entries({ ...ordinary.limits })),
   );
   gauge(
-    "paddock_tls_certificate_expiry_seconds",
+    "paddock_tls_certificate_expiry_timestamp_seconds",
     "When a certificate ends, as Unix time. Of the client authorities, the last to end.",
     (observe) => {
       for (const [certificate, pair] of [["serving", tls.pair] as const, ...ownPairs]) {

@@ -1,6 +1,7 @@
-import { fromBinary } from "@bufbuild/protobuf";
+import { createFileRegistry, fromBinary, toJson } from "@bufbuild/protobuf";
 import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
 import { createClient } from "nice-grpc";
+import { RetryInfo } from "nice-grpc-error-details";
 import { ServerReflectionService } from "nice-grpc-server-reflection";
 import { expect, test } from "vitest";
 import { all, echo, gate, start } from "../../test/harness.ts";
@@ -33,7 +34,17 @@ test.each(["v1", "v1alpha"])("%s lists services, and has each file and its impor
   const { serviceList } = (await ask(LIST_SERVICES, "*")).getListServicesResponse()!.toObject();
   expect(serviceList).toEqual([{ name: "grpc.health.v1.Health" }, { name: "test.Echo" }]);
   expect((await file(FILE_WITH_SYMBOL, "grpc.health.v1.Health")).service[0]?.name).toBe("Health");
-  expect((await file(FILE_WITH_SYMBOL, "google.rpc.ErrorInfo")).package).toBe("google.rpc");
+  for (const detail of ["ErrorInfo", "BadRequest"]) {
+    expect((await file(FILE_WITH_SYMBOL, `google.rpc.${detail}`)).package).toBe("google.rpc");
+  }
+  // What a generic client does to print the pause of a shed call.
+  const details = await file(FILE_WITH_SYMBOL, "google.rpc.RetryInfo");
+  const duration = await file(FILE_BY_NAME, details.dependency[0]);
+  const schema = createFileRegistry(details, () => duration).getMessage("google.rpc.RetryInfo")!;
+  const pause = RetryInfo.fromPartial({ retryDelay: { seconds: 1, nanos: 5e8 } });
+  expect(toJson(schema, fromBinary(schema, RetryInfo.encode(pause).finish()))).toEqual({
+    retryDelay: "1.500s",
+  });
   const leasing = await file(FILE_WITH_SYMBOL, "paddock.leasing.v1.LeasingService");
   const imports = new Set(leasing.dependency);
   for (const name of imports) {

@@ -2,7 +2,7 @@ import type { Blocker } from "@paddock/api/common";
 import type { Lease, Resource } from "@paddock/api/leasing";
 import { collect, PAGE_SIZE, pages, unlessMissing } from "@paddock/client/calls";
 import { ageOf } from "@paddock/words";
-import { describeEnd, describeResources, describeWant } from "@paddock/words/leasing";
+import { describeEnd, describeResources, describeNotice } from "@paddock/words/leasing";
 import { type Finding, orMiss } from "../chain.ts";
 import type { Services } from "../services.ts";
 
@@ -21,7 +21,7 @@ export async function lookAtLease({ leasing }: Services, id: string): Promise<Fi
     const summary = `of ${owner} has waited ${ageOf(lease.createTime)} for ${what}`;
     return { summary, blockers: queue.blocker ? [queue.blocker] : [] };
   }
-  const told = notice ? `; it was told that ${describeWant(notice)}` : "";
+  const told = notice ? `; it was told that ${describeNotice(notice)}` : "";
   const summary = `of ${owner} has held ${what} for ${ageOf(lease.grantTime)}${told}`;
   return { summary, blockers: await orMiss("its claim", blockersOfOwn(leasing, lease)) };
 }

@@ -86,7 +86,7 @@ export async function lookAtRequest(
   if (!request) return undefined;
   const { owner, reason, state, progress, blocker } = request;
   const holds = await orMiss("the list of its nodes", holdsOf(maintenance, id));
-  const done = `${progress?.done} of ${progress?.total} nodes done`;
+  const done = `${progress?.succeeded} of ${progress?.total} nodes done`;
   const summary = `of ${owner} (${reason}) is ${enumInWords(state, "REQUEST_STATE")}, with ${done}`;
   return { summary, blockers: blocker ? [blocker, ...holds] : holds };
 }

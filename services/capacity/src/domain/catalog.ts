@@ -6,10 +6,10 @@ import {
 } from "@paddock/capacity-model";
 import { parseVector } from "@paddock/resources";
 import { pairKey, type Registry } from "./registry.ts";
-import type { MachineTypeRow, PoolRow, PoolSpec, ReservationRow, Source } from "./rows.ts";
+import type { MachineTypeRow, PoolRow, PoolSpec, ReservationRow, Origin } from "./rows.ts";
 import { targetKey, targetRef } from "./targets.ts";
 
-/** What one source defines. A pool's `version` changes with its definition, and not with its size. */
+/** What one origin defines. A pool's `version` changes with its definition, and not with its size. */
 export interface Definitions {
   readonly pools: readonly Pool[];
   readonly machineTypes: readonly MachineType[];
@@ -24,16 +24,16 @@ export interface Problem {
   readonly message: string;
 }
 
-export interface Sourced<Definition> {
+export interface Defined<Definition> {
   readonly definition: Definition;
-  readonly source: Source;
+  readonly origin: Origin;
 }
 
 /** A pool with what has been recorded of it. */
 export interface PoolEntry {
   /** Its `size` is in shapes, and its `version` is the etag. */
   readonly pool: Pool;
-  readonly source: Source;
+  readonly origin: Origin;
   /** Of the definition. */
   readonly version: string;
   /** The size in the target's own units: a `/scale` subresource counts nodes. */
@@ -41,13 +41,13 @@ export interface PoolEntry {
   readonly shapesPerUnit: number;
 }
 
-/** Every definition that is in force. Of two with one name, the earlier source's wins. */
+/** Every definition that is in force. Of two with one name, the earlier origin's wins. */
 export class Catalog {
   /** In the order in which their selectors are tried. */
-  readonly pools = new Map<string, Sourced<Pool>>();
-  readonly machineTypes = new Map<string, Sourced<MachineType>>();
+  readonly pools = new Map<string, Defined<Pool>>();
+  readonly machineTypes = new Map<string, Defined<MachineType>>();
   /** By `pairKey`. Titus may have several of one name, which add up. */
-  readonly groups = new Map<string, Sourced<CapacityGroup>[]>();
+  readonly groups = new Map<string, Defined<CapacityGroup>[]>();
   readonly problems: Problem[] = [];
   readonly #poolByTarget = new Map<string, string>();
 
@@ -67,20 +67,20 @@ export class Catalog {
     return this.#poolByTarget.get(key);
   }
 
-  #add(source: Source, { pools, machineTypes, groups }: Definitions): void {
+  #add(origin: Origin, { pools, machineTypes, groups }: Definitions): void {
     for (const pool of pools) {
       if (this.pools.has(pool.name)) continue;
-      this.pools.set(pool.name, { definition: this.#withOwnTarget(pool), source });
+      this.pools.set(pool.name, { definition: this.#withOwnTarget(pool), origin });
     }
     for (const definition of machineTypes) {
       if (this.machineTypes.has(definition.name)) continue;
-      this.machineTypes.set(definition.name, { definition, source });
+      this.machineTypes.set(definition.name, { definition, origin });
     }
     for (const definition of groups) {
       const key = pairKey(definition.pool, definition.name);
       const namesakes = this.groups.get(key);
-      if (!namesakes) this.groups.set(key, [{ definition, source }]);
-      else if (namesakes[0]?.source === source) namesakes.push({ definition, source });
+      if (!namesakes) this.groups.set(key, [{ definition, origin }]);
+      else if (namesakes[0]?.origin === origin) namesakes.push({ definition, origin });
     }
   }
 

@@ -19,12 +19,12 @@ import { targetKey, targetRef } from "./targets.ts";
 import type { Transaction } from "./transaction.ts";
 
 export function createPool(tx: Transaction, name: string, spec: PoolSpec): Refused | undefined {
-  const { source } = tx.picture().catalog.pools.get(name) ?? {};
-  if (source === "api") {
+  const { origin } = tx.picture().catalog.pools.get(name) ?? {};
+  if (origin === "api") {
     return refuse("ALREADY_EXISTS", `pool "${name}" is already defined: update it`, { pool: name });
   }
   if (tx.registry.pools.size >= LIMITS.pools) return limitExceeded("pools", LIMITS.pools);
-  return managedElsewhere(`pool "${name}"`, source) ?? storePool(tx, name, spec);
+  return managedElsewhere(`pool "${name}"`, origin) ?? storePool(tx, name, spec);
 }
 
 /** `change` has a key for each field that it replaces, undefined or not. */
@@ -36,7 +36,7 @@ export function updatePool(
   const entry = tx.picture().entries.get(name);
   const row = tx.registry.pools.get(name);
   if (!entry) return poolNotFound(name);
-  const elsewhere = managedElsewhere(`pool "${name}"`, entry.source);
+  const elsewhere = managedElsewhere(`pool "${name}"`, entry.origin);
   if (elsewhere || !row) return elsewhere ?? poolNotDefined(name);
   const mismatch = etagMismatch(`pool "${name}"`, etag, entry.pool.version);
   if (mismatch) return mismatch;
@@ -49,7 +49,7 @@ export function deletePool(tx: Transaction, name: string, etag: string): Refused
   const entry = tx.picture().entries.get(name);
   if (!entry) return poolNotFound(name);
   if (!tx.registry.pools.get(name)) {
-    return managedElsewhere(`pool "${name}"`, entry.source) ?? poolNotDefined(name);
+    return managedElsewhere(`pool "${name}"`, entry.origin) ?? poolNotDefined(name);
   }
   const mismatch = etagMismatch(`pool "${name}"`, etag, entry.pool.version);
   if (mismatch) return mismatch;
@@ -77,11 +77,11 @@ export function putMachineType(
 ): MachineType | Refused {
   const { machineTypes } = tx.registry;
   const { catalog, surroundings } = tx.picture();
-  const { definition, source } = catalog.machineTypes.get(row.name) ?? {};
+  const { definition, origin } = catalog.machineTypes.get(row.name) ?? {};
   const what = `machine type "${row.name}"`;
   const machineType = machineTypeOfRow(row);
   const current = definition && surroundings.etagOf(definition);
-  const refused = managedElsewhere(what, source) ?? etagMismatch(what, etag, current);
+  const refused = managedElsewhere(what, origin) ?? etagMismatch(what, etag, current);
   if (refused || current === surroundings.etagOf(machineType)) return refused ?? machineType;
   if (!definition && machineTypes.size >= LIMITS.machineTypes) {
     return limitExceeded("machine types", LIMITS.machineTypes);
@@ -100,7 +100,7 @@ export function deleteMachineType(
   const what = `machine type "${name}"`;
   const row = tx.registry.machineTypes.get(name);
   if (!row) {
-    const elsewhere = managedElsewhere(what, catalog.machineTypes.get(name)?.source);
+    const elsewhere = managedElsewhere(what, catalog.machineTypes.get(name)?.origin);
     return elsewhere ?? refuse("MACHINE_TYPE_NOT_FOUND", `there is no ${what}: list them`);
   }
   const machineType = machineTypeOfRow(row);
@@ -118,12 +118,12 @@ export function putReservation(
 ): CapacityGroup | Refused {
   const { reservations } = tx.registry;
   const { catalog, entries, surroundings } = tx.picture();
-  const { definition, source } = catalog.groups.get(pairKey(row.pool, row.name))?.[0] ?? {};
+  const { definition, origin } = catalog.groups.get(pairKey(row.pool, row.name))?.[0] ?? {};
   const what = reservationTitle(row);
   const group = groupOfRow(row);
   if (!entries.has(row.pool)) return poolNotFound(row.pool);
   const current = definition && surroundings.etagOf(definition);
-  const refused = managedElsewhere(what, source) ?? etagMismatch(what, etag, current);
+  const refused = managedElsewhere(what, origin) ?? etagMismatch(what, etag, current);
   if (refused || current === surroundings.etagOf(group)) return refused ?? group;
   if (!definition && reservations.size >= LIMITS.reservations) {
     return limitExceeded("reservations", LIMITS.reservations);
@@ -142,7 +142,7 @@ export function deleteReservation(
   const what = reservationTitle(wanted);
   const row = tx.registry.reservations.get(key);
   if (!row) {
-    const elsewhere = managedElsewhere(what, catalog.groups.get(key)?.[0]?.source);
+    const elsewhere = managedElsewhere(what, catalog.groups.get(key)?.[0]?.origin);
     const message = `there is no ${what}: \`paddock capacity reservations\` lists them`;
     return elsewhere ?? refuse("RESERVATION_NOT_FOUND", message);
   }

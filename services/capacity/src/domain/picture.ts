@@ -9,7 +9,7 @@ import {
   type Sizing,
   Snapshot,
 } from "@paddock/capacity-model";
-import { Catalog, type Definitions, type PoolEntry, type Sourced } from "./catalog.ts";
+import { Catalog, type Definitions, type PoolEntry, type Defined } from "./catalog.ts";
 import { sizingOptions } from "./needs.ts";
 import type { Registry } from "./registry.ts";
 import type { PoolState } from "./rows.ts";
@@ -63,7 +63,7 @@ export class Picture {
       if (defined) continue;
       this.entries.set(name, {
         pool,
-        source: "nodes",
+        origin: "nodes",
         version: "",
         units: undefined,
         shapesPerUnit: 1,
@@ -92,7 +92,7 @@ export class Picture {
 }
 
 function entryOf(
-  { definition, source }: Sourced<Pool>,
+  { definition, origin }: Defined<Pool>,
   state: PoolState | undefined,
   shapesPerUnit: number,
 ): PoolEntry {
@@ -103,5 +103,5 @@ function entryOf(
     Math.max(recorded?.resizedAtMs ?? 0, definition.requestedAtMs ?? 0) || undefined;
   const { version } = definition;
   const pool = { ...definition, size, requestedAtMs, version: `${version}.${size ?? "none"}` };
-  return { pool, source, version, units, shapesPerUnit };
+  return { pool, origin, version, units, shapesPerUnit };
 }

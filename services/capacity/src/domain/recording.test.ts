@@ -60,14 +60,14 @@ describe("definitions", () => {
 
   test("come from the file first, then the API, then Titus", () => {
     const desk = Desk.withFarm([]);
-    const source = () => desk.picture.entries.get("farm").source;
+    const origin = () => desk.picture.entries.get("farm").origin;
     desk.titus = defining("farm");
-    expect(source()).toBe("api");
+    expect(origin()).toBe("api");
     desk.config = defining("farm");
-    expect(source()).toBe("config");
+    expect(origin()).toBe("config");
     expect(reasonOf(desk, (tx) => definitions.deletePool(tx, "farm", ""))).toBeUndefined();
     desk.config = NO_DEFINITIONS;
-    expect(source()).toBe("titus");
+    expect(origin()).toBe("titus");
   });
 
   test("are changed only where they are kept", () => {

@@ -11,9 +11,9 @@ export function changedPools({ entries, registry }: Picture): string[] {
   const gone = Array.from(registry.poolStates.values(), ({ name }) => name).filter(
     (name) => !entries.has(name),
   );
-  const changed = [...entries].filter(([name, { source, version }]) => {
+  const changed = [...entries].filter(([name, { origin, version }]) => {
     const state = registry.poolStates.get(name);
-    return state?.source !== source || state.version !== version;
+    return state?.origin !== origin || state.version !== version;
   });
   return [...changed.map(([name]) => name), ...gone];
 }
@@ -27,12 +27,12 @@ export function recordPool(tx: Transaction, picture: Picture, name: string): voi
     if (state) tx.emit({ type: "pool.deleted", state });
     return;
   }
-  const { source, version, pool } = entry;
-  if (state?.source === source && state.version === version) return;
-  const keepsSize = source !== "nodes" && targetKey(state?.target) === targetKey(pool.target);
+  const { origin, version, pool } = entry;
+  if (state?.origin === origin && state.version === version) return;
+  const keepsSize = origin !== "nodes" && targetKey(state?.target) === targetKey(pool.target);
   const { size, resizedAtMs } = (keepsSize && state) || {};
   const short = state?.short ?? false;
-  poolStates.put({ name, source, version, target: pool.target, size, resizedAtMs, short });
+  poolStates.put({ name, origin, version, target: pool.target, size, resizedAtMs, short });
   tx.emit({ type: state ? "pool.updated" : "pool.created", entry });
 }
 

@@ -1,5 +1,5 @@
 import { type Refusal, refusals } from "@paddock/runtime/refusal";
-import type { Source } from "./rows.ts";
+import type { Origin } from "./rows.ts";
 
 export type Reason =
   | "ALREADY_EXISTS"
@@ -55,10 +55,10 @@ export function etagMismatch(what: string, given: string, current = ""): Refused
   return refuse("ETAG_MISMATCH", `${what} has changed since that etag: read it again`);
 }
 
-export function managedElsewhere(what: string, source: Source | undefined): Refused | undefined {
-  if (source === "config") {
+export function managedElsewhere(what: string, origin: Origin | undefined): Refused | undefined {
+  if (origin === "config") {
     return refuse("MANAGED_BY_CONFIG", `--capacity-config defines ${what}: change it there`);
   }
-  if (source !== "titus") return undefined;
+  if (origin !== "titus") return undefined;
   return refuse("MANAGED_BY_TITUS", `a custom resource of Titus' defines ${what}: change that`);
 }

@@ -36,7 +36,7 @@ export function requestResize(
   const picture = tx.picture();
   const entry = picture.entries.get(name);
   if (!entry) return poolNotFound(name);
-  if (entry.source === "nodes") return poolNotDefined(name);
+  if (entry.origin === "nodes") return poolNotDefined(name);
   const { pool, units: from, shapesPerUnit } = entry;
   // It throws for a size outside the rules.
   resizePool(pool, size, { nowMs: tx.nowMs });

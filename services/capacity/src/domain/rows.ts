@@ -6,7 +6,7 @@ import type { Reason } from "./refusals.ts";
 /** Kubernetes quantities by resource, or labels. */
 export type Texts = Readonly<Record<string, string>>;
 
-export type Source = "nodes" | "api" | "config" | "titus";
+export type Origin = "nodes" | "api" | "config" | "titus";
 
 /** Of what the service sees or does by itself. */
 export const OWN_CAUSE: Cause = { caller: { name: "paddock", groups: [] }, trace: {} };
@@ -95,7 +95,7 @@ export interface Claim extends Subject {
 /** What was last recorded of a pool, whatever defines it. */
 export interface PoolState {
   readonly name: string;
-  readonly source: Source;
+  readonly origin: Origin;
   /** Of its definition. */
   readonly version: string;
   readonly target?: ScaleTarget | undefined;

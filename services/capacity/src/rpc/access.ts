@@ -19,7 +19,7 @@ export async function claimOwner(call: Call, asked: string): Promise<string> {
   refuseAnonymous(call);
   const { name } = call.caller;
   if (asked === "" || asked === name) return name;
-  await call.require({ resource: "capacityclaims", verb: "manage", name: asked });
+  await call.require({ resource: "claims", verb: "manage", name: asked });
   return asked;
 }
 

@@ -84,7 +84,7 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
       const resources = quantitiesOf(written, "machine_type.resources", name);
       const machineType = await change({ method: "PutMachineType", request, call }, (tx) => {
         const put = definitions.putMachineType(tx, { name, resources, labels }, etag);
-        return isRefused(put) ? put : machineTypeMessage(put, "SOURCE_API");
+        return isRefused(put) ? put : machineTypeMessage(put, "ORIGIN_API");
       });
       return { machineType };
     },
@@ -101,7 +101,7 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
       const resources = quantitiesOf(written, "reservation.resources", name);
       const reservation = await change({ method: "PutReservation", request, call }, (tx) => {
         const put = definitions.putReservation(tx, { pool, name, resources, count }, etag);
-        return isRefused(put) ? put : reservationMessage(put, "SOURCE_API");
+        return isRefused(put) ? put : reservationMessage(put, "ORIGIN_API");
       });
       return { reservation };
     },

@@ -79,7 +79,7 @@ function edit(draft: NodeDraft, request: api.UpdateNodeRequest): void {
       ({ key, effect }) => key === taint.key && (effect === "" || effect === taint.effect),
     );
   draft.taints = [...draft.taints.filter((taint) => !goes(taint)), ...taintsOf(addTaints)];
-  draft.unschedulable = request.unschedulable ?? draft.unschedulable;
+  draft.unschedulable = request.cordoned ?? draft.unschedulable;
 }
 
 function recordOf(object: KubeObject): NodeRecord {

@@ -15,7 +15,7 @@ import {
   entryMessage,
   holdsOn,
   resizeMessage,
-  SOURCES,
+  ORIGINS,
 } from "./messages.ts";
 
 export function encodeEvent(event: Event, cause: Cause): NewEvent {
@@ -49,8 +49,8 @@ function entityOf(event: Event): [subject: string, entity: Partial<api.CapacityE
     case "pool.updated":
       return [event.entry.pool.name, { pool: entryMessage(event.entry) }];
     case "pool.deleted": {
-      const { name, source } = event.state;
-      return [name, { pool: api.Pool.fromPartial({ name, source: SOURCES[source] }) }];
+      const { name, origin } = event.state;
+      return [name, { pool: api.Pool.fromPartial({ name, origin: ORIGINS[origin] }) }];
     }
     case "pool.resized": {
       const { entry, change } = event;
@@ -65,14 +65,14 @@ function entityOf(event: Event): [subject: string, entity: Partial<api.CapacityE
       const { group } = event;
       return [
         `${group.pool}/${group.name}`,
-        { reservation: reservationMessage(group, "SOURCE_API") },
+        { reservation: reservationMessage(group, "ORIGIN_API") },
       ];
     }
     case "machine_type.created":
     case "machine_type.updated":
     case "machine_type.deleted": {
       const { machineType } = event;
-      return [machineType.name, { machineType: machineTypeMessage(machineType, "SOURCE_API") }];
+      return [machineType.name, { machineType: machineTypeMessage(machineType, "ORIGIN_API") }];
     }
     case "claim.granted":
     case "claim.released":

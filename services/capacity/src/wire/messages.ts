@@ -5,14 +5,14 @@ import type { Cause } from "@paddock/runtime/cause";
 import type { PoolEntry, Problem } from "../domain/catalog.ts";
 import type { Picture } from "../domain/picture.ts";
 import { pairKey, refOfClaim, type Registry } from "../domain/registry.ts";
-import type { Claim, SizeChange, Source } from "../domain/rows.ts";
+import type { Claim, SizeChange, Origin } from "../domain/rows.ts";
 import { blockerOf } from "../domain/scaling.ts";
 
-export const SOURCES: Readonly<Record<Source, api.Source>> = {
-  nodes: "SOURCE_NODES",
-  api: "SOURCE_API",
-  config: "SOURCE_CONFIG",
-  titus: "SOURCE_TITUS",
+export const ORIGINS: Readonly<Record<Origin, api.Origin>> = {
+  nodes: "ORIGIN_NODES",
+  api: "ORIGIN_API",
+  config: "ORIGIN_CONFIG",
+  titus: "ORIGIN_TITUS",
 };
 
 /** What the shared answers need of a picture. */
@@ -23,13 +23,13 @@ export function viewOf(picture: Picture, cursor: string, problems: readonly Prob
     cursor,
     staleness: surroundings.staleness,
     problems: [...problems, ...catalog.problems],
-    sourceOf(definition) {
+    originOf(definition) {
       const { name } = definition;
       const found =
         "pool" in definition
           ? catalog.groups.get(pairKey(definition.pool, name))?.[0]
           : ("shape" in definition ? catalog.pools : catalog.machineTypes).get(name);
-      return SOURCES[found?.source ?? "nodes"];
+      return ORIGINS[found?.origin ?? "nodes"];
     },
     holdsOn: (node) => holdsOn(registry, node),
     sizing: () => picture.sizing,
@@ -44,8 +44,8 @@ export function holdsOn(registry: Registry, node: NodeRecord): Holds {
   return { pinnedFor: pin ? refOfClaim(pin) : "", draining };
 }
 
-export function entryMessage({ pool, source }: PoolEntry): api.Pool {
-  return poolMessage(pool, SOURCES[source]);
+export function entryMessage({ pool, origin }: PoolEntry): api.Pool {
+  return poolMessage(pool, ORIGINS[origin]);
 }
 
 export function resizeMessage(change: SizeChange): api.Resize {

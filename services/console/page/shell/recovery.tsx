@@ -3,14 +3,10 @@ import { Action, Notice, Time } from "../ui/index.ts";
 
 /** Over every view, since whatever needs a lease waits until the recovery is over. */
 export function Recovery() {
-  const { data } = useQuery(
-    (signal) => api.leasing.listTypeStatuses({ pageSize: 1 }, { signal }),
-    [],
-    {
-      watch: ["leasing"],
-      when: ({ metadata }) => metadata?.type.includes(".fleet.") ?? false,
-    },
-  );
+  const { data } = useQuery((signal) => api.leasing.getFleet({}, { signal }), [], {
+    watch: ["leasing"],
+    when: ({ metadata }) => metadata?.type.includes(".fleet.") ?? false,
+  });
   const recovery = data?.recovery;
   if (!recovery) return null;
   return (

@@ -54,7 +54,10 @@ function checkEdgeCount(inputs: readonly VertexInput[]): Refused | undefined {
   const count = inputs.reduce((sum, { dependencies }) => sum + dependencies.length, 0);
   const most = LIMITS.dependenciesPerRequest;
   if (count <= most) return undefined;
-  return refuse("INPUT_TOO_LARGE", `the graph has ${count} dependencies, and the limit is ${most}`);
+  return refuse(
+    "REQUEST_TOO_LARGE",
+    `the graph has ${count} dependencies, and the limit is ${most}`,
+  );
 }
 
 function vertexProblem(input: VertexInput, { ref, object }: ReadObject): string | undefined {

@@ -77,7 +77,7 @@ test("the queue and the inventory are bounded", () => {
   expect(queue("a").reason).toBe("QUEUE_FULL");
   const steps = Array(LIMITS.inventoryObjects / 2).fill({ id: "x" });
   const fill = (name) => queue(name, { kind: "APPLY", steps }).reason;
-  expect(["b", "c", "d"].map(fill)).toEqual([undefined, undefined, "INVENTORY_FULL"]);
+  expect(["b", "c", "d"].map(fill)).toEqual([undefined, undefined, "LIMIT_EXCEEDED"]);
 });
 
 test.each([

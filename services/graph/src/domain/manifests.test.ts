@@ -79,7 +79,7 @@ test.each([
   ["bytes in one object", ["x".repeat(LIMITS.objectBytes + 1)], "the limit is 3 MiB"],
 ])("too many %s are refused unread", (_, texts, problem) => {
   expect(stepsFor(texts)).toMatchObject({
-    reason: "INPUT_TOO_LARGE",
+    reason: "REQUEST_TOO_LARGE",
     message: expect.stringContaining(problem),
   });
 });

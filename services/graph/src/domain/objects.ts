@@ -25,7 +25,7 @@ export type Scopes = (type: ObjectType) => boolean | undefined;
 /** Looks at sizes alone, so that a refusal costs no parsing. */
 export function checkSize(count: number, texts: Iterable<string>): Refused | undefined {
   const tooLarge = (has: string, most: string): Refused =>
-    refuse("INPUT_TOO_LARGE", `the request has ${has}, and the limit is ${most}: split it`);
+    refuse("REQUEST_TOO_LARGE", `the request has ${has}, and the limit is ${most}: split it`);
   if (count > LIMITS.objectsPerRequest) {
     return tooLarge(`${count} objects`, `${LIMITS.objectsPerRequest}`);
   }
@@ -68,7 +68,7 @@ export function readObject(json: string, at: Placed, faults: Faults): ReadObject
   const bytes = Buffer.byteLength(json);
   if (bytes > LIMITS.objectBytes) {
     const limit = mebibytes(LIMITS.objectBytes);
-    faults.add("INPUT_TOO_LARGE", at, `it has ${mebibytes(bytes)}, and the limit is ${limit}`);
+    faults.add("REQUEST_TOO_LARGE", at, `it has ${mebibytes(bytes)}, and the limit is ${limit}`);
     return undefined;
   }
   const object = parseObject(json);

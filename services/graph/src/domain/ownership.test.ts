@@ -77,7 +77,7 @@ test("one caller's sets cannot fill the inventory", () => {
   const { queue, apply } = world();
   apply("eve", "small", setOf(configMap("x")));
   const work = { kind: "APPLY", steps: Array(SHARE.inventoryObjects).fill({ id: "x" }) };
-  expect(queue("eve", "large", { work }).reason).toBe("INVENTORY_FULL");
+  expect(queue("eve", "large", { work }).reason).toBe("LIMIT_EXCEEDED");
   expect(queue("ann", "large", { work }).state).toBe("QUEUED");
 });
 

@@ -20,7 +20,7 @@ export function whyNoRoom(ledger: Ledger, run: Run): Refused | undefined {
   const promised = (runs: Run[]): number =>
     runs.reduce((sum, { newObjects }) => sum + newObjects, run.newObjects);
   const inventoryFull = (whose: string, most: number): Refused =>
-    refuse("INVENTORY_FULL", `${whose} sets together may hold ${most} objects: delete some`);
+    refuse("LIMIT_EXCEEDED", `${whose} sets together may hold ${most} objects: delete some`);
   if (ledger.inventory.size + promised(unfinished) > LIMITS.inventoryObjects) {
     return inventoryFull("all", LIMITS.inventoryObjects);
   }

@@ -24,7 +24,7 @@ export function runMessage(run: Run, blocker?: Blocker): api.Run {
     id: run.id,
     name: run.name,
     kind: `RUN_KIND_${run.kind}`,
-    state: `RUN_STATE_${run.state}`,
+    state: `RUN_STATE_${run.state === "RUNNING" && run.cancelledBy ? "CANCELLING" : run.state}`,
     caller: run.caller,
     options: {
       ...options,
@@ -38,7 +38,6 @@ export function runMessage(run: Run, blocker?: Blocker): api.Run {
     blocker: blockerMessage(blocker),
     failure: run.failure,
     warnings: run.warnings,
-    cancelling: run.state === "RUNNING" && run.cancelledBy !== undefined,
     cancelledBy: run.cancelledBy?.caller,
     resumes: run.resumes,
     createTime: dateOf(run.createdAtMs),

@@ -25,7 +25,7 @@ export function defineType(tx: Transaction, definition: Definition): DynamicType
     version,
   };
   tx.fleet.dynamicTypes.put(dynamicType);
-  tx.emit({ entity: "type", verb: old ? "updated" : "created", dynamicType });
+  tx.emit({ entity: "dynamic_type", verb: old ? "updated" : "created", dynamicType });
   tx.stirred.add(name);
   tx.shrunk.add(name);
 

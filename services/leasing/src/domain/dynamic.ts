@@ -21,7 +21,7 @@ export function reconcile(tx: Transaction, dynamicType: DynamicType): void {
   const { total, spare } = fleet.stock(type).dynamic;
   if (removing && total === 0) {
     fleet.dynamicTypes.delete(type);
-    tx.emit({ entity: "type", verb: "deleted", dynamicType });
+    tx.emit({ entity: "dynamic_type", verb: "deleted", dynamicType });
   } else if (total < lifeCycle.maxCount) {
     const wanted = demandOn(tx, dynamicType) + ready - spare;
     grow(tx, dynamicType, Math.max(lifeCycle.minCount - total, wanted));

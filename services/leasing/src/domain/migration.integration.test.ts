@@ -44,7 +44,8 @@ test("on standby nothing is created, acquires are busy and other calls unavailab
   const { boskos } = server;
   await server.reload(`${FLEET}\n- {type: rack, names: [r1]}`);
   await server.restart();
-  expect(await server.rpc.listTypeStatuses({})).toMatchObject({ standby: true, statuses: [] });
+  expect(await server.rpc.listTypeStatuses({})).toMatchObject({ statuses: [] });
+  expect(await server.rpc.getFleet({})).toMatchObject({ standby: true });
   const byName = { names: "b1", state: "free", dest: "busy", owner: "o" };
   for (const reply of [
     await boskos.acquire("board", "ann", { request_id: "r" }),
@@ -106,6 +107,7 @@ test("a dry run reports all that the config would drop, and changes nothing", as
     removed: ["b1", "v1"],
   });
   expect(await server.rpc.listTypeStatuses({})).toEqual(before);
+  expect(await server.rpc.getFleet({})).toMatchObject({ standby: true });
   expect(await server.rpc.importFleet({ ...BOSKOS, requestId: "r" })).toEqual(report);
   expect(namesOf({ resources: await server.resources() })).toEqual(["b1", "b2", "b3"]);
 });

@@ -132,7 +132,7 @@ test("notice reaches the holder, outlasts renewals, and can only be brought forw
   await watch.outcome;
   expect(watch.messages.at(-2)).toMatchObject({
     phase: "LEASE_PHASE_HELD",
-    revocation: { reason: "in 30", deadline: new Date(server.clock.now()) },
+    revocation: { reason: "in 30", revokeTime: new Date(server.clock.now()) },
   });
 });
 

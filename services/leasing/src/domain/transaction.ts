@@ -21,7 +21,7 @@ export type FleetEvent =
       verb: "created" | "updated" | "quarantined" | "deleted";
       resource: Resource;
     }
-  | { entity: "type"; verb: "created" | "updated" | "deleted"; dynamicType: DynamicType }
+  | { entity: "dynamic_type"; verb: "created" | "updated" | "deleted"; dynamicType: DynamicType }
   | { entity: "fleet"; verb: "paused" | "resumed" | "recovering" | "recovered" };
 
 export interface Timing {

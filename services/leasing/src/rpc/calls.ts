@@ -47,12 +47,17 @@ export const accepted = refusalMapper<Reason>({
  */
 export async function mutate<T>(
   store: FleetStore,
-  { method, request, call }: { method: string; request: { requestId: string }; call: Call },
+  {
+    method,
+    request,
+    call,
+  }: { method: string; request: { requestId: string; validateOnly?: boolean }; call: Call },
   decision: (tx: Transaction, reach: Reach) => T | Refused,
   options: DecisionOptions = {},
 ): Promise<T> {
-  const replay = options.dryRun ? undefined : replayOf(call.caller.name, method, request);
+  const dryRun = request.validateOnly;
+  const replay = dryRun ? undefined : replayOf(call.caller.name, method, request);
   const attempt = (reach: Reach): Promise<T | Refused> =>
-    store.decide(causeOf(call), (tx) => decision(tx, reach), { ...options, replay });
+    store.decide(causeOf(call), (tx) => decision(tx, reach), { ...options, dryRun, replay });
   return accepted<T>(await asHolder(call, attempt));
 }

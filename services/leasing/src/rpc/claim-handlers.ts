@@ -35,7 +35,6 @@ export function claimHandlers(
             };
             return putClaim(tx, wanted, { wait });
           }),
-        { dryRun: request.validateOnly },
       );
       const results = standings.map((standing) => {
         const { blocker } = standing;

@@ -37,9 +37,9 @@ test("one that waits tells the holder, revokes at its time, and passes the queue
   const held = await server.acquire({ name: "a" }, { ttl: seconds(3600) });
   await server.queue({ name: "a" }, { priority: 100 });
   const { cursor } = await server.events();
-  const deadline = new Date(clock.now() + MINUTE);
-  await rpc.putClaims({ claims: [on("a", { wait: true, reason: "fan", revokeTime: deadline })] });
-  expect((await server.lease(held)).notice).toMatchObject({ reason: "fan", deadline });
+  const revokeTime = new Date(clock.now() + MINUTE);
+  await rpc.putClaims({ claims: [on("a", { wait: true, reason: "fan", revokeTime })] });
+  expect((await server.lease(held)).notice).toMatchObject({ reason: "fan", revokeTime });
 
   await server.advance(MINUTE - 1);
   expect((await rpc.listClaims({})).claims).toMatchObject([{ owner: "local", leaseId: "" }]);

@@ -19,6 +19,28 @@ test("a created resource can be leased, and deleted once it is given back", asyn
   expect(await reasonOf(server.resource("mine"))).toBe("RESOURCE_NOT_FOUND");
 });
 
+test("validate_only checks a change to a resource or a type, and makes none", async () => {
+  const { rpc } = await startLeasing(FLEET);
+  const dynamicType = { name: "rack", maxCount: 1 };
+  await rpc.createResource({ resource: MINE });
+  await rpc.createDynamicType({ dynamicType });
+  const everything = () => Promise.all([rpc.listResources({}), rpc.listDynamicTypes({})]);
+  const before = await everything();
+  for (const [method, request] of [
+    ["createResource", { resource: { ...MINE, name: "other" } }],
+    ["updateResource", { resource: { name: "mine", state: "dirty" } }],
+    ["deleteResource", { name: "mine" }],
+    ["createDynamicType", { dynamicType: { name: "shelf", minCount: 1, maxCount: 1 } }],
+    ["updateDynamicType", { dynamicType: { ...dynamicType, minCount: 1 } }],
+    ["deleteDynamicType", { name: "rack" }],
+  ] as const) {
+    await rpc[method]({ ...request, validateOnly: true });
+  }
+  expect(await everything()).toEqual(before);
+  const twice = rpc.createResource({ resource: MINE, validateOnly: true });
+  expect(await reasonOf(twice)).toBe("ALREADY_EXISTS");
+});
+
 test("an update changes the fields that are set, or with a mask those that it names", async () => {
   const { rpc } = await startLeasing(FLEET);
   await rpc.createResource({ resource: MINE });

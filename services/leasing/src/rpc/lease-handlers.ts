@@ -109,11 +109,11 @@ export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock):
     },
 
     listLeases(request) {
-      const { type, owner, phase } = request;
-      const page = readPage(request, { type, owner, phase });
+      const { type, owner, phases } = request;
+      const page = readPage(request, { type, owner, phases });
       const wanted = (lease: LiveLease): boolean =>
         (owner === "" || lease.owner === owner) &&
-        (phase === "LEASE_PHASE_UNSPECIFIED" || PHASES[lease.phase] === phase) &&
+        (phases.length === 0 || phases.includes(PHASES[lease.phase])) &&
         (type === "" || concerns(lease, type));
       function* leases(fleet: Fleet): Generator<LiveLease> {
         for (const id of fleet.leaseIds.after(page.after)) {

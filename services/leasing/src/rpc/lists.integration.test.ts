@@ -59,7 +59,7 @@ test("leases come oldest first, filtered by type, owner and phase", async () => 
   const found = async (filter) => (await server.rpc.listLeases(filter)).leases.map(({ id }) => id);
   expect(await found({})).toEqual(ids);
   expect(await found({ type: "rack" })).toEqual([ids[2]]);
-  expect(await found({ owner: "ann", phase: "LEASE_PHASE_HELD" })).toEqual([ids[0]]);
+  expect(await found({ owner: "ann", phases: ["LEASE_PHASE_HELD"] })).toEqual([ids[0]]);
 });
 
 test("a type's status counts states, owners and waiters", async () => {

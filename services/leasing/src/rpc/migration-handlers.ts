@@ -52,7 +52,7 @@ export function migrationHandlers(
         (tx) =>
           checkWholeFleet(tx.fleet, call.caller) ??
           importFleet(tx, { resources, dynamicTypes, holder }, config.current),
-        { dryRun: request.validateOnly, onStandby: "allow" },
+        { onStandby: "allow" },
       );
       return {
         addedCount: report.added,

@@ -26,7 +26,7 @@ test.each([
   ["acquireLease", "request_id: must be at most 512", { clauses, requestId: "x".repeat(513) }],
   ["renewLease", "id: is required", {}],
   ["revokeLease", "notice: must not be negative", { id: "x", notice: seconds(-1) }],
-  ["listLeases", "phase: must be waiting or held", { phase: "LEASE_PHASE_ENDED" }],
+  ["listLeases", "phases[0]: must be waiting or held", { phases: ["LEASE_PHASE_ENDED"] }],
   ["listResources", "page_size: must not be negative", { pageSize: -1 }],
   ["listResources", "page_token: is damaged", { pageToken: "nonsense" }],
   ["listHolds", "owner: must not hold control", { owner: "\0" }],

@@ -159,9 +159,11 @@ export const requestSchemas: RequestSchemas<LeasingServiceDefinition> = {
   revokeLease: onLease.extend({ notice: duration, reason: text }),
   getLease: byId,
   listLeases: z.object({
-    phase: z.enum(
-      ["LEASE_PHASE_UNSPECIFIED", "LEASE_PHASE_WAITING", "LEASE_PHASE_HELD"],
-      "must be waiting or held: ListHolds has the ended ones",
+    phases: z.array(
+      z.enum(
+        ["LEASE_PHASE_WAITING", "LEASE_PHASE_HELD"],
+        "must be waiting or held: ListHolds has the ended ones",
+      ),
     ),
   }),
   watchLease: byId,
@@ -184,6 +186,7 @@ export const requestSchemas: RequestSchemas<LeasingServiceDefinition> = {
   liftQuarantine: mutation.extend(byName.shape),
   getTypeStatus: z.object({ type: requiredText }),
   listTypeStatuses: anything,
+  getFleet: anything,
   getDynamicType: byName,
   listDynamicTypes: anything,
   createDynamicType: mutation.extend({ dynamicType }),

@@ -13,6 +13,7 @@ import { lifeCycleOf } from "../wire/requests.ts";
 import { accepted, type Handlers, mutate } from "./calls.ts";
 
 type Method =
+  | "getFleet"
   | "getTypeStatus"
   | "listTypeStatuses"
   | "getDynamicType"
@@ -23,6 +24,14 @@ type Method =
 
 export function typeHandlers(store: FleetStore, config: ConfigKeeper): Handlers<Method> {
   return {
+    getFleet() {
+      return store.read((fleet) => ({
+        standby: fleet.onStandby,
+        configError: config.error ?? "",
+        recovery: fleet.recovery && recoveryMessage(fleet.recovery),
+      }));
+    },
+
     async getTypeStatus({ type }) {
       const status = await store.read((fleet) =>
         fleet.hasType(type) ? statusesOf(fleet, [type])[0] : typeNotFound(type),
@@ -38,9 +47,6 @@ export function typeHandlers(store: FleetStore, config: ConfigKeeper): Handlers<
           statuses: statusesOf(fleet, items),
           nextPageToken,
           cursor: eventId(position),
-          standby: fleet.onStandby,
-          recovery: fleet.recovery && recoveryMessage(fleet.recovery),
-          configError: config.error ?? "",
         };
       });
     },

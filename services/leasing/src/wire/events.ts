@@ -19,7 +19,7 @@ export function encodeEvent(event: FleetEvent, { caller, trace }: Cause): NewEve
   } else if (event.entity === "resource") {
     subject = event.resource.name;
     body.resource = resourceMessage(event.resource);
-  } else if (event.entity === "type") {
+  } else if (event.entity === "dynamic_type") {
     subject = event.dynamicType.name;
     body.dynamicType = dynamicTypeMessage(event.dynamicType);
   }

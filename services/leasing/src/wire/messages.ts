@@ -128,7 +128,7 @@ export function leaseMessage(
     expireTime: time(grant.expiresAtMs),
     maxHoldTime: time(grant.maxHoldAtMs),
     revocation: revocation && {
-      deadline: time(revocation.deadlineMs),
+      revokeTime: time(revocation.deadlineMs),
       reason: revocation.reason,
       caller: revocation.cause.caller,
     },
@@ -157,7 +157,7 @@ export function leaseMessage(
       resource: notice.resource,
       reason: notice.reason,
       ref: notice.ref,
-      deadline: time(notice.deadlineMs),
+      revokeTime: time(notice.deadlineMs),
       caller: notice.cause.caller,
     },
     toleration: tainted && {

@@ -7,7 +7,7 @@ import {
 } from "@paddock/resources";
 import {
   type BudgetConfig,
-  DEADLINE_OUTCOMES,
+  TIMEOUT_ACTIONS,
   DEFAULT_DRAIN_POLICY,
   type DrainPolicy,
 } from "../domain/config.ts";
@@ -19,12 +19,15 @@ export const PADDOCK_KEYS = ["timeZone", "budgets", "drain", "profiles"] as cons
 export function readBudgets(list: Setting): BudgetConfig[] {
   const names = new Set<string>();
   return list.items().map((item) => {
-    const key = item.keys(["name", "selector", "groupBy", "max", "maxDomains"], "refuse");
+    const key = item.keys(
+      ["name", "selector", "groupBy", "maxUnavailable", "maxDomains"],
+      "refuse",
+    );
     const name = readName(key("name").required(), dnsLabelProblem);
     if (names.has(name)) key("name").error("repeats an earlier budget's name");
     names.add(name);
-    if (!key("max").present && !key("maxDomains").present)
-      item.error("needs max, maxDomains or both");
+    if (!key("maxUnavailable").present && !key("maxDomains").present)
+      item.error("needs maxUnavailable, maxDomains or both");
     if (key("maxDomains").present && !key("groupBy").present) {
       key("maxDomains").error("needs groupBy, the label whose values are the domains");
     }
@@ -32,7 +35,7 @@ export function readBudgets(list: Setting): BudgetConfig[] {
       name,
       selector: readSelector(key("selector")) ?? [],
       groupBy: readName(key("groupBy"), labelKeyProblem) || undefined,
-      max: readMax(key("max")),
+      max: readMax(key("maxUnavailable")),
       maxDomains: key("maxDomains").integer(1),
     };
   });
@@ -66,23 +69,15 @@ export function readDrainPolicies(
 
 function readDrain(section: Setting, base: DrainPolicy): DrainPolicy {
   const key = section.keys(
-    [
-      "preflight",
-      "deadline",
-      "onDeadline",
-      "coolDown",
-      "waitForPods",
-      "allowPending",
-      "revokeAfter",
-    ],
+    ["preflight", "timeout", "onTimeout", "coolDown", "waitForPods", "allowPending", "revokeAfter"],
     "refuse",
   );
   // An empty selector would match every pod. Here it turns waiting off.
   const waitForPods = readSelector(key("waitForPods")) ?? base.waitForPods;
   return {
     preflight: key("preflight").boolean(base.preflight),
-    deadlineMs: key("deadline").durationMs({ positive: true }) ?? base.deadlineMs,
-    onDeadline: readChoice(key("onDeadline"), "an outcome", DEADLINE_OUTCOMES) ?? base.onDeadline,
+    deadlineMs: key("timeout").durationMs({ positive: true }) ?? base.deadlineMs,
+    onTimeout: readChoice(key("onTimeout"), "an action", TIMEOUT_ACTIONS) ?? base.onTimeout,
     coolDownMs: key("coolDown").durationMs() ?? base.coolDownMs,
     waitForPods: waitForPods?.length ? waitForPods : undefined,
     allowPending: key("allowPending").boolean(base.allowPending),

@@ -385,11 +385,11 @@ describe("the paddock section", () => {
     const { budgets, profiles } = configOf(`${HEAD}profiles: [{name: a}, {name: b}]
 paddock:
   budgets:
-  - {name: fleet, max: 5%}
-  - {name: zones, selector: pool=gpu, groupBy: zone, max: 2, maxDomains: 1}
-  drain: {preflight: true, deadline: 5s, waitForPods: job}
+  - {name: fleet, maxUnavailable: 5%}
+  - {name: zones, selector: pool=gpu, groupBy: zone, maxUnavailable: 2, maxDomains: 1}
+  drain: {preflight: true, timeout: 5s, waitForPods: job}
   profiles:
-    a: {drain: {onDeadline: force, coolDown: 0, waitForPods: ""}}`);
+    a: {drain: {onTimeout: force, coolDown: 0, waitForPods: ""}}`);
     expect(budgets).toEqual([
       { name: "fleet", selector: [], max: { percent: 5 } },
       {
@@ -401,7 +401,7 @@ paddock:
       },
     ]);
     const common = { ...DEFAULT_DRAIN_POLICY, preflight: true, deadlineMs: 5000 };
-    expect(profiles.get("a").drain).toEqual({ ...common, onDeadline: "force", coolDownMs: 0 });
+    expect(profiles.get("a").drain).toEqual({ ...common, onTimeout: "force", coolDownMs: 0 });
     expect(profiles.get("b").drain).toEqual({
       ...common,
       waitForPods: [{ key: "job", operator: "exists" }],
@@ -417,15 +417,15 @@ profiles: [{name: a, operational: {notify: tell}}]`);
 
   test.each([
     ["{budget: []}", 'did you mean "budgets"?'],
-    ["{budgets: [{name: a}]}", "needs max, maxDomains or both"],
+    ["{budgets: [{name: a}]}", "needs maxUnavailable, maxDomains or both"],
     ["{budgets: [{name: a, maxDomains: 1}]}", "needs groupBy"],
-    ["{budgets: [{name: a, max: 101%}]}", "from 0% to 100%"],
-    ["{budgets: [{name: a, max: -1}]}", "at least 0"],
-    ["{budgets: [{name: a, max: 1}, {name: a, max: 2}]}", "repeats"],
-    ["{budgets: [{name: a, max: 1, selector: {pool: gpu}}]}", "selector as text"],
-    ["{budgets: [{name: a, max: 1, selector: pool in}]}", "("],
-    ["{drain: {onDeadline: wait}}", "abort, hold, force"],
-    ["{drain: {deadline: 0}}", "more than 0"],
+    ["{budgets: [{name: a, maxUnavailable: 101%}]}", "from 0% to 100%"],
+    ["{budgets: [{name: a, maxUnavailable: -1}]}", "at least 0"],
+    ["{budgets: [{name: a, maxUnavailable: 1}, {name: a, maxUnavailable: 2}]}", "repeats"],
+    ["{budgets: [{name: a, maxUnavailable: 1, selector: {pool: gpu}}]}", "selector as text"],
+    ["{budgets: [{name: a, maxUnavailable: 1, selector: pool in}]}", "("],
+    ["{drain: {onTimeout: wait}}", "fail, hold, force"],
+    ["{drain: {timeout: 0}}", "more than 0"],
     ["{profiles: {defualt: {}}}", 'did you mean "default"?'],
   ])("%s is refused", (section, message) => {
     expect(errorsOf(`${HEAD}paddock: ${section}`)).toEqual([expect.stringContaining(message)]);

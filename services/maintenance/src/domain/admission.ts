@@ -108,7 +108,7 @@ function unavailableBlocker(world: World, node: NodeView, hold: Hold): Blocker |
   const down: NodeView[] = [];
   for (const other of world.fleet.unavailable()) {
     const phase = book.get(hold.request, other.name)?.phase;
-    const finished = phase === "done" || phase === "failed";
+    const finished = phase === "succeeded" || phase === "failed";
     if (phase === "waiting" || (finished && !other.ready)) down.push(other);
   }
   const { maxUnavailable } = book.requestOf(hold).rollout;

@@ -19,15 +19,15 @@ export interface DomainUsage {
 
 export interface BudgetUsage {
   readonly budget: BudgetConfig;
-  readonly source: "config" | "api";
+  readonly origin: "config" | "api";
   readonly domains: readonly DomainUsage[];
 }
 
 export function budgetUsage(world: World): BudgetUsage[] {
-  const usage = (source: BudgetUsage["source"]) => (budget: BudgetConfig) => {
+  const usage = (origin: BudgetUsage["origin"]) => (budget: BudgetConfig) => {
     const census = censusOf(world, budget);
     const values = [...new Set(census.nodes.values())].toSorted();
-    return { budget, source, domains: values.map((value) => usageIn(budget, census, value)) };
+    return { budget, origin, domains: values.map((value) => usageIn(budget, census, value)) };
   };
   const fromConfig = world.config?.budgets ?? [];
   return [...fromConfig.map(usage("config")), ...world.ledger.apiBudgets.map(usage("api"))];

@@ -52,17 +52,17 @@ export interface BudgetConfig {
 }
 
 /**
- * What follows a drain's deadline: `abort` puts the node back in service, `hold` stops evicting and
+ * What follows a drain's deadline: `fail` puts the node back in service, `hold` stops evicting and
  * leaves it cordoned in its slot, and `force` deletes the pods that are left.
  */
-export const DEADLINE_OUTCOMES = ["abort", "hold", "force"] as const;
-export type DeadlineOutcome = (typeof DEADLINE_OUTCOMES)[number];
+export const TIMEOUT_ACTIONS = ["fail", "hold", "force"] as const;
+export type TimeoutAction = (typeof TIMEOUT_ACTIONS)[number];
 
 /** `paddock.drain`, overlaid with `paddock.profiles.NAME.drain`. */
 export interface DrainPolicy {
   readonly preflight: boolean;
   readonly deadlineMs: number;
-  readonly onDeadline: DeadlineOutcome;
+  readonly onTimeout: TimeoutAction;
   /** How long a node waits to be admitted again after an aborted drain. */
   readonly coolDownMs: number;
   /** Pods that are left to finish, not evicted. */
@@ -76,7 +76,7 @@ export interface DrainPolicy {
 export const DEFAULT_DRAIN_POLICY: DrainPolicy = {
   preflight: false,
   deadlineMs: 3_600_000,
-  onDeadline: "abort",
+  onTimeout: "fail",
   coolDownMs: 600_000,
   allowPending: true,
 };

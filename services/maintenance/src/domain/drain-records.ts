@@ -8,7 +8,7 @@ import { type CoolDown, type Drain, holderRef, type Slot } from "./rows.ts";
 import { isDraining } from "./slots.ts";
 
 const OUTCOMES = {
-  abort: "It gives the node back.",
+  fail: "It gives the node back.",
   hold: "Evictions stop, and the node stays cordoned.",
   force: "The pods that are left are deleted.",
   wait: "Evictions go on.",
@@ -84,12 +84,12 @@ export function giveUp(tx: Transaction, node: string, coolDown: CoolDown): void 
 function passDeadline(tx: Transaction, node: string, wish: DrainWish, blocker: Blocker): void {
   const slot = tx.ledger.slots.get(node);
   if (!slot?.drain) return;
-  const { holder, onDeadline, startedAtMs, coolDownMs } = wish;
+  const { holder, onTimeout, startedAtMs, coolDownMs } = wish;
   const cause = describeDeadline(wish, blocker);
   const overdue = [...new Set([...slot.drain.overdue, holderRef(holder)])];
-  const message = `For ${holder.kind} ${holder.name}, ${cause}. ${OUTCOMES[onDeadline]}`;
+  const message = `For ${holder.kind} ${holder.name}, ${cause}. ${OUTCOMES[onTimeout]}`;
   update(tx, slot, { ...slot.drain, overdue }, "overdue", message);
-  if (onDeadline !== "abort") return;
+  if (onTimeout !== "fail") return;
   if (holder.kind === "request") {
     failHold(tx, { request: holder.name, node }, { reason: "DRAIN_DEADLINE", message: cause });
   } else {

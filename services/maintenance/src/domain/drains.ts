@@ -3,7 +3,7 @@ import { matchesSelector, type Selector } from "@paddock/resources";
 import type { Blocker } from "@paddock/runtime/cause";
 import { formatDuration } from "@paddock/runtime/duration";
 import { objectRef } from "./blockers.ts";
-import type { DeadlineOutcome } from "./config.ts";
+import type { TimeoutAction } from "./config.ts";
 import { type NodeView, profilesOf } from "./node.ts";
 import type { DrainPod } from "./pods.ts";
 import { pauseId, pauseOf } from "./progress.ts";
@@ -22,7 +22,7 @@ export interface DrainWish {
   readonly startedAtMs: number;
   readonly deadlineMs: number;
   /** `wait` goes on as before. */
-  readonly onDeadline: DeadlineOutcome | "wait";
+  readonly onTimeout: TimeoutAction | "wait";
   /** Whether the store has it that the deadline has passed. Force waits for that. */
   readonly lapsed: boolean;
   readonly coolDownMs: number;
@@ -61,7 +61,7 @@ export function drainWishes(world: World, node: NodeView): DrainWish[] {
       lapsed: hasLapsed(holder),
       startedAtMs: hold.enteredAtMs.draining ?? nowMs,
       deadlineMs: drain.timeoutMs,
-      onDeadline: drain.onTimeout === "fail" ? "abort" : drain.onTimeout,
+      onTimeout: drain.onTimeout,
       coolDownMs: 0,
       waitForPods: awaitedBy(drain),
       gracePeriodMs: drain.gracePeriodMs,
@@ -80,7 +80,7 @@ export function drainWishes(world: World, node: NodeView): DrainWish[] {
       pause: pauseId(name, pause.progress),
       startedAtMs: pause.progress.startedAtMs,
       deadlineMs: drain.deadlineMs,
-      onDeadline: drain.onDeadline,
+      onTimeout: drain.onTimeout,
       coolDownMs: drain.coolDownMs,
       waitForPods: drain.waitForPods,
       gracePeriodMs: undefined,
@@ -100,7 +100,7 @@ function isOverdue({ startedAtMs, deadlineMs }: DrainWish, nowMs: number): boole
 
 /** A wish that has been aborted is gone, so one that is still here has not been. */
 export function isNewlyOverdue(wish: DrainWish, nowMs: number): boolean {
-  return isOverdue(wish, nowMs) && (!wish.lapsed || wish.onDeadline === "abort");
+  return isOverdue(wish, nowMs) && (!wish.lapsed || wish.onTimeout === "fail");
 }
 
 /** A pod that any holder waits for is safe from the others, until that holder's own deadline. */
@@ -109,8 +109,8 @@ export function drainStep(
   pods: DrainPod[],
   nowMs: number,
 ): DrainStep {
-  const inForce = wishes.filter((wish) => !isOverdue(wish, nowMs) || wish.onDeadline === "wait");
-  const forced = wishes.some(({ lapsed, onDeadline }) => lapsed && onDeadline === "force");
+  const inForce = wishes.filter((wish) => !isOverdue(wish, nowMs) || wish.onTimeout === "wait");
+  const forced = wishes.some(({ lapsed, onTimeout }) => lapsed && onTimeout === "force");
   const reaps = forced || inForce.some((wish) => wish.reaps);
   const step: DrainStep = {
     evict: [],

@@ -85,7 +85,7 @@ export async function reportBlocked(
   });
   for (const { wish, problem } of overdue) {
     const { kind, name } = wish.holder;
-    if (kind !== "profile" || wish.onDeadline !== "abort") continue;
+    if (kind !== "profile" || wish.onTimeout !== "fail") continue;
     const subject = subjectOf(node, name, nowMs);
     const cause = chainFailure(subject, node.progress.get(name)?.transition === undefined);
     announceFailure(shift, node, subject, { cause, problem, repeated: false });
@@ -102,7 +102,7 @@ async function seeOffPods(shift: Shift, node: NodeView, wishes: DrainWish[], beg
   if (!waiting) return { blocker: undefined, retry: false };
   if (!begun) await shift.decide((tx) => beginDrain(tx, node.name));
   const refusal = await carryOut(shift, node, step, gracePeriodOf(wishes));
-  if (wishes.some(({ reaps, onDeadline }) => reaps || onDeadline === "force")) {
+  if (wishes.some(({ reaps, onTimeout }) => reaps || onTimeout === "force")) {
     for (const { goneByMs = 0 } of step.terminating) {
       if (goneByMs >= clock.now()) shift.wake(node.name, goneByMs + 1 - clock.now());
     }

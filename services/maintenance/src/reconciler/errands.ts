@@ -122,7 +122,7 @@ function recordFailure(shift: Shift, { node, profile, pause }: PatchJob, problem
     const ref = `trigger/${pause.trigger.name}`;
     const message = `profile ${name}: ${problem}`;
     setObstacle(tx, node.name, { reason: "TRIGGER_FAILED", message, ref });
-    if (drain.onDeadline !== "abort" || tx.nowMs < startedAtMs + drain.deadlineMs) return;
+    if (drain.onTimeout !== "fail" || tx.nowMs < startedAtMs + drain.deadlineMs) return;
     if (!profileHolder(tx.ledger, node.name, name)) return;
     const cause = `for ${formatDuration(drain.deadlineMs)}, ${problem}`;
     const untilMs = tx.nowMs + drain.coolDownMs;

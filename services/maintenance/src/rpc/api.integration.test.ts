@@ -12,7 +12,7 @@ const PATIENTLY = { timeoutMs: 60_000 };
 const CONFIG = `
 intervals: { requeue: 1m }
 dashboard: { labelFilter: [rack] }
-paddock: { budgets: [{ name: filed, selector: rack=none, max: 1 }] }
+paddock: { budgets: [{ name: filed, selector: rack=none, maxUnavailable: 1 }] }
 instances:
   check:
     - { type: hasLabel, name: due, config: { key: due } }
@@ -111,7 +111,7 @@ test("a request's life is on the event stream and in the history, with who and h
       "hold.draining by paddock",
       "hold.drained by paddock",
       "hold.returning by local",
-      "hold.done by paddock",
+      "hold.succeeded by paddock",
       "request.succeeded by paddock",
     ].map((line) => `paddock.maintenance.v1.${line}`),
   );
@@ -187,14 +187,30 @@ test("the API keeps budgets beside the config's, and cannot change those", async
   const budget = { name: "racks", selector: "rack=none", groupBy: "rack", maxDomains: 1 };
   await client.putBudget({ budget });
   expect(await onePerPage(client.listBudgets, {}, "budgets")).toMatchObject([
-    { name: "filed", maxUnavailable: "1", fromConfig: true },
-    { ...budget, maxUnavailable: "", fromConfig: false },
+    { name: "filed", maxUnavailable: "1", origin: "ORIGIN_CONFIG" },
+    { ...budget, maxUnavailable: "", origin: "ORIGIN_API" },
   ]);
   await client.deleteBudget({ name: "racks" });
   expect(await refusal(client.deleteBudget({ name: "racks" }))).toMatch(/^BUDGET_NOT_FOUND/);
-  expect(await refusal(client.deleteBudget({ name: "filed" }))).toMatch(/^BUDGET_IN_CONFIG/);
+  expect(await refusal(client.deleteBudget({ name: "filed" }))).toMatch(/^MANAGED_BY_CONFIG/);
   const replacing = client.putBudget({ budget: { ...budget, name: "filed" } });
-  expect(await refusal(replacing)).toMatch(/^BUDGET_IN_CONFIG/);
+  expect(await refusal(replacing)).toMatch(/^MANAGED_BY_CONFIG/);
+});
+
+test("a budget's etag guards its changes, and validate_only makes none", async () => {
+  const terms = { name: "guarded", selector: "rack == none", maxUnavailable: "1" };
+  const listed = async () =>
+    (await client.listBudgets({})).budgets.find(({ name }) => name === terms.name);
+  await client.putBudget({ budget: terms, validateOnly: true });
+  expect(await listed()).toBeUndefined();
+  const { etag } = (await client.putBudget({ budget: terms })).budget;
+  await client.deleteBudget({ name: terms.name, etag, validateOnly: true });
+  expect(await listed()).toMatchObject({ etag });
+
+  const { budget } = await client.putBudget({ budget: { ...terms, maxUnavailable: "2", etag } });
+  expect(await refusal(client.putBudget({ budget: { ...terms, etag } }))).toMatch(/^ETAG_MISMATCH/);
+  expect(await refusal(client.deleteBudget({ name: terms.name, etag }))).toMatch(/^ETAG_MISMATCH/);
+  await client.deleteBudget({ name: terms.name, etag: budget.etag });
 });
 
 describe("bad input is refused by field", () => {
@@ -421,7 +437,7 @@ describe("with authentication", () => {
     const { id } = (await own.requestMaintenance(asked, as("ann"))).request;
     await own.cancelRequest({ id }, as("bob"));
     const { entries } = await own.listHistory({ request: id }, as("ann"));
-    const actors = Object.fromEntries(entries.map(({ type, act }) => [type, act.caller.name]));
+    const actors = Object.fromEntries(entries.map(({ type, event }) => [type, event.caller.name]));
     expect(actors).toMatchObject({ "request.created": "ann", "request.cancelling": "bob" });
     for await (const { metadata, event } of own.watch({ cursor }, as("ann"))) {
       if (!metadata?.type.includes("request.cancelling")) continue;

@@ -4,7 +4,7 @@ import { formatSelector } from "@paddock/resources";
 import { causeOf, invalidField, readPage, takePage } from "@paddock/runtime";
 import { removeBudget, setBudget } from "../domain/requests/budgets.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
-import { budgetMessage, parseAmount } from "../wire/fleet.ts";
+import { budgetMessage, hasEtag, parseAmount } from "../wire/fleet.ts";
 import { accepted, type Backends, type Handlers, once, requireCluster } from "./calls.ts";
 import { requireIdentity } from "./guards.ts";
 
@@ -17,7 +17,7 @@ export function budgetHandlers({
     async putBudget(asked, call) {
       requireIdentity(call);
       if (!asked.budget) throw invalidField("budget", "is required");
-      const { name, selector, groupBy, maxUnavailable, maxDomains } = asked.budget;
+      const { name, selector, groupBy, maxUnavailable, maxDomains, etag } = asked.budget;
       const terms = {
         name,
         selector,
@@ -26,10 +26,11 @@ export function budgetHandlers({
         maxDomains: maxDomains || undefined,
       };
       const budget = await store.decide(
-        (tx) => setBudget(tx, terms, configured(), causeOf(call)),
-        once(call, "PutBudget", asked),
+        (tx) => setBudget(tx, terms, hasEtag(etag), configured(), causeOf(call)),
+        asked.validateOnly ? { dryRun: true } : once(call, "PutBudget", asked),
       );
       const stored = accepted(budget);
+      if (asked.validateOnly) return { budget: budgetMessage(stored) };
       const usage = await store.read(() => budgetsOf(inspector).find((each) => each.name === name));
       return { budget: budgetMessage(stored, { domains: usage?.domains }) };
     },
@@ -37,8 +38,8 @@ export function budgetHandlers({
     async deleteBudget(asked, call) {
       requireIdentity(call);
       const outcome = await store.decide(
-        (tx) => removeBudget(tx, asked.name, configured(), causeOf(call)),
-        once(call, "DeleteBudget", asked),
+        (tx) => removeBudget(tx, asked.name, hasEtag(asked.etag), configured(), causeOf(call)),
+        asked.validateOnly ? { dryRun: true } : once(call, "DeleteBudget", asked),
       );
       accepted(outcome);
       return {};
@@ -48,7 +49,7 @@ export function budgetHandlers({
       requireCluster(inspector);
       const page = readPage(asked, {});
       // A config that is loaded later may bring a name that the API has too.
-      const keyOf = ({ name, fromConfig }: Api.Budget) => `${name}\0${fromConfig}`;
+      const keyOf = ({ name, origin }: Api.Budget) => `${name}\0${origin}`;
       return store.read((_, position) => {
         const found = budgetsOf(inspector)
           .filter((budget) => keyOf(budget) > (page.after ?? ""))
@@ -61,11 +62,11 @@ export function budgetHandlers({
 }
 
 function budgetsOf(inspector: Inspector): Api.Budget[] {
-  return inspector.budgets().map(({ budget, source, domains }) =>
+  return inspector.budgets().map(({ budget, origin, domains }) =>
     budgetMessage(
       { ...budget, selector: formatSelector(budget.selector) },
       {
-        fromConfig: source === "config",
+        origin: origin === "config" ? "ORIGIN_CONFIG" : "ORIGIN_API",
         domains: domains
           .filter(({ unavailable }) => unavailable > 0)
           .map(({ value, nodes, unavailable, limit }) => ({ value, nodes, unavailable, limit })),

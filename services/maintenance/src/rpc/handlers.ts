@@ -27,7 +27,7 @@ export function maintenanceHandlers(backends: Backends): MaintenanceServiceImple
       const { items, nextPageToken } = takePage(page, rows, ({ sequence }) => `${sequence}`);
       const entries = items.map(({ type, time, event: json }) => {
         const event = MaintenanceEvent.fromJSON(JSON.parse(json));
-        return { type, act: { caller: event.caller, time: new Date(time) }, event };
+        return { type, time: new Date(time), event };
       });
       return { entries, nextPageToken };
     },

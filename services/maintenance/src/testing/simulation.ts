@@ -272,7 +272,7 @@ export class Simulation {
     } else if (change.kind === "fleet") this.tell(`fleet ${change.verb}`);
     else if (
       change.kind === "hold" &&
-      /drained|verifying|quarantined|done|failed|cancelled/.test(change.hold.phase)
+      /drained|verifying|quarantined|succeeded|failed|cancelled/.test(change.hold.phase)
     ) {
       this.tell(`${change.hold.node}: ${change.hold.phase} for ${change.hold.request}`);
     }

@@ -51,7 +51,7 @@ function requestSummary(verb: RequestVerb, request: Request, progress: Progress)
     case "succeeded":
     case "failed":
     case "cancelled":
-      return `${verb}${after(end && end.atMs - createdAtMs)}: ${progress.done} of ${nodes(total)} done`;
+      return `${verb}${after(end && end.atMs - createdAtMs)}: ${progress.succeeded} of ${nodes(total)} done`;
   }
 }
 

@@ -23,8 +23,8 @@ interface Manifest {
 
 export function checkHandler({ store, cluster, clock, rules }: Parts): Handlers<"check"> {
   return {
-    async check({ namespace, amounts, manifests: texts }, { signal }) {
-      const written = texts.map((text, at) => readManifest(text, `manifests[${at}]`));
+    async check({ namespace, amounts, manifestsJson: texts }, { signal }) {
+      const written = texts.map((text, at) => readManifest(text, `manifests_json[${at}]`));
       const { discovery } = cluster;
       if (written.some((manifest) => !discovery.cached(manifest))) {
         await inCluster(() => discovery.refresh(signal));

@@ -35,7 +35,6 @@ export function readHandlers({
           namespace: message,
           ancestors: ledger.lineage(namespace).slice(1).reverse(),
           quotas: ledger.quotasOver(namespace).map((quota) => quotaMessage(ledger, quota)),
-          allowances: message.allowances,
           cursor: eventId(position),
         };
       }),

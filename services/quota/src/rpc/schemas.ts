@@ -52,9 +52,9 @@ const check = z
   .object({
     namespace: anyNamespace,
     amounts: amounts(MOST_ITEMS),
-    manifests: z.array(z.string().max(LARGEST_MANIFEST)).max(MOST_ITEMS),
+    manifestsJson: z.array(z.string().max(LARGEST_MANIFEST)).max(MOST_ITEMS),
   })
-  .refine((request) => Object.keys(request.amounts).length + request.manifests.length > 0, {
+  .refine((request) => Object.keys(request.amounts).length + request.manifestsJson.length > 0, {
     path: ["amounts"],
     error: "is required, unless there are manifests",
   })

@@ -55,7 +55,7 @@ export class LedgerStore {
     const store = await startStore(runtime, {
       memory,
       schemas: SCHEMAS,
-      retention: [outboxRetention(runtime.settings), denialRetention(settings.quotaDenialHistory)],
+      retention: [outboxRetention(runtime.settings), denialRetention(settings.quotaHistory)],
       beforeBatch(batch) {
         // While nobody served, the webhooks may have been taken away to let the cluster go on.
         if (starting && batch.afterOutage) ledger.marks.delete(SYNCED.name);

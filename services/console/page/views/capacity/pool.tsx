@@ -109,7 +109,7 @@ function Definition({ report: { pool, usualPods } }: { report: Report }) {
     <Card title="Details">
       <Facts
         of={{
-          "Defined by": sentence(DEFINERS[pool.source] ?? ""),
+          "Defined by": sentence(DEFINERS[pool.origin] ?? ""),
           Selector: pool.selector && <code>{pool.selector}</code>,
           "Each node": exactly(status?.shape?.resources),
           Taints: describeTaints(status?.shape?.taints),

@@ -4,7 +4,7 @@ import type { Entry } from "./entry.ts";
 const VERBS: readonly [Tone, RegExp][] = [
   ["bad", /\.(?:failed|failing|quarantined|corrupt|enforced|revoked|expired|overdue)$/],
   ["warn", /\.(?:queued|waiting|blocked|short|reached|audited|frozen|paused|noticed|revoking)$/],
-  ["good", /\.(?:granted|succeeded|done|satisfied|recovered|approved)$/],
+  ["good", /\.(?:granted|succeeded|satisfied|recovered|approved)$/],
 ];
 
 export function toneOf(type: string): Tone {

@@ -151,7 +151,7 @@ function* ofMaintenance({ maintenance, kept }: Reports): Generator<Concern> {
       tone: "warn",
       title: "Maintenance is frozen",
       detail: freeze.reason,
-      since: freeze.act?.time,
+      since: freeze.time,
       href: "/maintenance",
     };
   }

@@ -13,6 +13,7 @@ const LOOKS: Readonly<Record<string, Look>> = {
   queued: { tone: "warn", icon: "clock" },
   waiting: { tone: "warn", icon: "clock" },
   running: { tone: "info", icon: "spinner" },
+  cancelling: { tone: "neutral", icon: "spinner" },
   succeeded: { tone: "good", icon: "check" },
   failed: { tone: "bad", icon: "error" },
   skipped: { tone: "neutral", icon: "skip" },

@@ -34,7 +34,7 @@ export function RunPage({ id }: { id: string }) {
   const tools = run && (
     <>
       <Search label="Search its vertices" />
-      {!run.endTime && !run.cancelling && <Cancel run={run} />}
+      {!run.endTime && run.state !== "RUN_STATE_CANCELLING" && <Cancel run={run} />}
     </>
   );
   return (

@@ -51,7 +51,7 @@ export const HOLDERS: readonly Column<LeaseRow>[] = [
         </span>
         {revocation && (
           <Badge tone="bad" icon="clock">
-            revoked <Time of={revocation.deadline} />
+            revoked <Time of={revocation.revokeTime} />
           </Badge>
         )}
         {notice && !revocation && (

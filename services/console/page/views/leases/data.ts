@@ -1,5 +1,5 @@
 // What the Leases and Fleet views read from leasing. Rows keep only what a list shows.
-import type { Lease, ListTypeStatusesResponse, Resource } from "@paddock/api/leasing";
+import type { GetFleetResponse, Lease, Resource, TypeStatus } from "@paddock/api/leasing";
 import { collect, PAGE_SIZE, pages } from "@paddock/client/calls";
 import { describeResources } from "@paddock/words/leasing";
 import { api, type LiveEvent, smallPageFirst, useMirror, useQuery } from "../../api/index.ts";
@@ -30,12 +30,13 @@ export interface LeaseRow extends Pick<
   readonly types: readonly string[];
 }
 
-export interface Types extends ListTypeStatusesResponse {
+export interface Types extends GetFleetResponse {
+  readonly statuses: TypeStatus[];
   /** Why each type's oldest request waits. */
   readonly reasons: ReadonlyMap<string, string | undefined>;
 }
 
-const OLDEST_REQUESTS = { phase: "LEASE_PHASE_WAITING", pageSize: 200 } as const;
+const OLDEST_REQUESTS = { phases: ["LEASE_PHASE_WAITING"], pageSize: 200 } as const;
 
 export function useTypes() {
   // A config file that is refused causes no event.
@@ -43,11 +44,13 @@ export function useTypes() {
 }
 
 /** Leasing's `waiting` leaves out requests that are over their quota, so those are counted here. */
-async function readTypes(signal: AbortSignal): Promise<Types | undefined> {
-  const [answers, queue] = await Promise.all([
-    collect(pages(api.leasing.listTypeStatuses, { pageSize: PAGE_SIZE }, { signal }), (page) => [
-      page,
-    ]),
+async function readTypes(signal: AbortSignal): Promise<Types> {
+  const [fleet, counted, queue] = await Promise.all([
+    api.leasing.getFleet({}, { signal }),
+    collect(
+      pages(api.leasing.listTypeStatuses, { pageSize: PAGE_SIZE }, { signal }),
+      (page) => page.statuses,
+    ),
     api.leasing.listLeases(OLDEST_REQUESTS, { signal }).catch(() => undefined),
   ]);
   const wants = (queue?.leases ?? []).flatMap((lease) =>
@@ -57,13 +60,11 @@ async function readTypes(signal: AbortSignal): Promise<Types | undefined> {
   const reasons = new Map(
     [...asked].map(([type, [first]]) => [type, first?.lease.queue?.blocker?.message]),
   );
-  const statuses = answers
-    .flatMap((page) => page.statuses)
-    .map((status) => ({
-      ...status,
-      waiting: Math.max(status.waiting, asked.get(status.type)?.length ?? 0),
-    }));
-  return answers[0] && { ...answers[0], statuses, reasons };
+  const statuses = counted.map((status) => ({
+    ...status,
+    waiting: Math.max(status.waiting, asked.get(status.type)?.length ?? 0),
+  }));
+  return { ...fleet, statuses, reasons };
 }
 
 /** The resources of these types. The type "" stands for all. */
@@ -99,7 +100,7 @@ export function useHeld(type: string) {
     {
       service: "leasing",
       async *list(signal) {
-        const filter = { type, phase: "LEASE_PHASE_HELD" } as const;
+        const filter = { type, phases: ["LEASE_PHASE_HELD"] } as const;
         const all = smallPageFirst((page) =>
           api.leasing.listLeases({ ...page, ...filter }, { signal }),
         );

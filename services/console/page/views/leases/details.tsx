@@ -1,7 +1,7 @@
 import { durationToMs } from "@paddock/api/common";
 import type { Lease, Resource } from "@paddock/api/leasing";
 import { enumInWords } from "@paddock/words";
-import { describeEnd, describeWant } from "@paddock/words/leasing";
+import { describeEnd, describeNotice } from "@paddock/words/leasing";
 import { api, type LiveEvent, useQuery } from "../../api/index.ts";
 import {
   Badge,
@@ -75,14 +75,14 @@ function AboutLease({ lease }: { lease: Lease }) {
       <LeaseActions lease={row} />
       {revocation && (
         <Notice tone={endTime ? "neutral" : "bad"}>
-          Revoked by {revocation.caller?.name}, with effect <Time of={revocation.deadline} />
+          Revoked by {revocation.caller?.name}, with effect <Time of={revocation.revokeTime} />
           {revocation.reason && `: ${revocation.reason}`}
         </Notice>
       )}
       {notice && !endTime && (
         <Notice tone="warn">
           <p>
-            {describeWant(notice)}. <Ref to={notice.ref} />
+            {describeNotice(notice)}. <Ref to={notice.ref} />
           </p>
         </Notice>
       )}

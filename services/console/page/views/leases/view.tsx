@@ -1,5 +1,5 @@
 import "./leases.css";
-import type { ListTypeStatusesResponse, TypeStatus } from "@paddock/api/leasing";
+import type { GetFleetResponse, TypeStatus } from "@paddock/api/leasing";
 import { href, hrefWith, useRoute } from "../../router.ts";
 import {
   Badge,
@@ -67,7 +67,13 @@ function Origin({ dynamic, pool }: TypeStatus) {
   return dynamic ? <Badge>dynamic</Badge> : null;
 }
 
-function Contents({ type, fleet }: { type: string; fleet: ListTypeStatusesResponse }) {
+function Contents({
+  type,
+  fleet,
+}: {
+  type: string;
+  fleet: GetFleetResponse & { statuses: TypeStatus[] };
+}) {
   const { params } = useRoute();
   const shown = fleet.statuses.filter((each) => type === "" || each.type === type);
   const { Content, name: tab } = TABS.find(({ name }) => name === params.get("tab")) ?? TABS[0];

@@ -17,16 +17,16 @@ export function History({ node, request }: { node?: string; request?: string }) 
           <p class="muted">Nothing has happened to it yet.</p>
         ) : (
           <ol class="maintenance-history">
-            {entries.map(({ type, act, event }, at) => (
+            {entries.map(({ type, time, event }, at) => (
               <li key={at}>
                 <span class="muted small">
-                  <Time of={act?.time} />
+                  <Time of={time} />
                 </span>
                 <span>
                   {!node && event?.node && <strong>{event.node}: </strong>}
                   {event?.summary || type}
-                  {act?.caller && act.caller.name !== "paddock" && (
-                    <span class="muted"> · {act.caller.name}</span>
+                  {event?.caller && event.caller.name !== "paddock" && (
+                    <span class="muted"> · {event.caller.name}</span>
                   )}
                 </span>
               </li>

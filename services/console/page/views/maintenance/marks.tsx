@@ -28,7 +28,7 @@ const HOLD_TONES: Partial<Record<HoldPhase, Tone>> = {
   HOLD_PHASE_RETURNING: "info",
   HOLD_PHASE_QUARANTINED: "bad",
   HOLD_PHASE_FAILED: "bad",
-  HOLD_PHASE_DONE: "good",
+  HOLD_PHASE_SUCCEEDED: "good",
 };
 
 const NODE_TONES: Partial<Record<NodeState, Tone>> = {
@@ -98,7 +98,7 @@ export function ProgressBar({ of, legend }: { of: Progress | undefined; legend?:
     <Bar
       legend={legend}
       segments={[
-        { label: "done", value: of.done, tone: "good" },
+        { label: "done", value: of.succeeded, tone: "good" },
         { label: "failed", value: of.failed + of.quarantined, tone: "bad", hatched: true },
         { label: "out of service", value: out, tone: "info" },
         { label: "waiting", value: of.waiting, tone: "warn", hatched: true },

@@ -78,7 +78,7 @@ function Attention({ fleet: { freeze, alerts } }: { fleet: GetFleetResponse }) {
       {freeze && (
         <Notice tone="info">
           <strong>The fleet is frozen{freeze.reason && `: ${freeze.reason}`}.</strong> No node
-          leaves service. Frozen by {freeze.act?.caller?.name}, <Time of={freeze.act?.time} />.
+          leaves service. Frozen by {freeze.caller?.name}, <Time of={freeze.time} />.
         </Notice>
       )}
       {alerts.length > 0 && (
@@ -138,7 +138,7 @@ function Rollouts({ requests }: { requests: readonly MaintenanceRequest[] }) {
           {
             title: "Done",
             align: "end",
-            cell: ({ progress }) => `${progress?.done} of ${progress?.total}`,
+            cell: ({ progress }) => `${progress?.succeeded} of ${progress?.total}`,
           },
           {
             title: "Owner",

@@ -65,7 +65,7 @@ export function RolloutPage({ id }: { id: string }) {
               <div class="stack">
                 <Card
                   title="Progress"
-                  note={`${request.progress?.done} of ${plural(request.progress?.total ?? 0, "node")} done`}
+                  note={`${request.progress?.succeeded} of ${plural(request.progress?.total ?? 0, "node")} done`}
                 >
                   <ProgressBar of={request.progress} legend />
                 </Card>

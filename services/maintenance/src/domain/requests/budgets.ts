@@ -9,17 +9,22 @@ import { refuse, type Refused } from "./refusals.ts";
 /** Every admission checks them all. */
 const MOST_BUDGETS = 100;
 
+/** Whether the budget, or its absence, is what the caller last saw. */
+export type Precondition = (current: StoredBudget | undefined) => boolean;
+
 export function setBudget(
   tx: Transaction,
   terms: BudgetTerms,
+  expected: Precondition,
   configured: readonly BudgetConfig[],
   cause: Cause,
 ): StoredBudget | Refused {
   const { budgets } = tx.ledger;
   if (configured.some(({ name }) => name === terms.name)) return inConfig(terms.name);
+  if (!expected(budgets.get(terms.name))) return changed(terms.name);
   if (!budgets.get(terms.name) && budgets.size >= MOST_BUDGETS) {
     const message = `there are ${MOST_BUDGETS} budgets already: one with group_by covers many domains`;
-    return refuse("TOO_MANY_BUDGETS", message);
+    return refuse("LIMIT_EXCEEDED", message);
   }
   return putBudget(tx, terms, cause);
 }
@@ -27,9 +32,12 @@ export function setBudget(
 export function removeBudget(
   tx: Transaction,
   name: string,
+  expected: Precondition,
   configured: readonly BudgetConfig[],
   cause: Cause,
 ): StoredBudget | Refused {
+  const current = tx.ledger.budgets.get(name);
+  if (current && !expected(current)) return changed(name);
   const deleted = deleteBudget(tx, name, cause);
   if (deleted) return deleted;
   if (configured.some((budget) => budget.name === name)) return inConfig(name);
@@ -37,7 +45,12 @@ export function removeBudget(
   return refuse("BUDGET_NOT_FOUND", message, { budget: name });
 }
 
+function changed(name: string): Refused {
+  const message = `budget "${name}" has changed since that etag: read it again`;
+  return refuse("ETAG_MISMATCH", message, { budget: name });
+}
+
 function inConfig(name: string): Refused {
   const message = `budget "${name}" comes from the config file: change it there`;
-  return refuse("BUDGET_IN_CONFIG", message, { budget: name });
+  return refuse("MANAGED_BY_CONFIG", message, { budget: name });
 }

@@ -65,7 +65,7 @@ export function recordFailure(
 export function markReturned(tx: RequestTransaction, ref: HoldRef): void {
   const hold = inPhase(tx, ref, "returning");
   if (!hold) return;
-  const unfailed = hold.completion ? "done" : "cancelled";
+  const unfailed = hold.completion ? "succeeded" : "cancelled";
   const ended = enter(tx, hold, hold.failure ? "failed" : unfailed);
   if (hold.retry && !tx.book.requestOf(hold).cancellation) tryAgain(tx, ended);
   settle(tx, hold.request);

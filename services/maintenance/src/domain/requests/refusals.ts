@@ -3,10 +3,12 @@ import { type Refusal, refusals } from "@paddock/runtime/refusal";
 export type Reason =
   | "AMBIGUOUS_REQUEST"
   | "ASSIGNMENT_LOST"
-  | "BUDGET_IN_CONFIG"
   | "BUDGET_NOT_FOUND"
+  | "ETAG_MISMATCH"
   | "HOLD_NOT_FOUND"
   | "INVALID_BUNDLE"
+  | "LIMIT_EXCEEDED"
+  | "MANAGED_BY_CONFIG"
   | "NODE_NOT_DRAINED"
   | "NODE_NOT_FOUND"
   | "NOT_OWNER"
@@ -15,8 +17,6 @@ export type Reason =
   | "REQUEST_ENDED"
   | "REQUEST_NOT_FOUND"
   | "SELF_APPROVAL"
-  | "TOO_MANY_BUDGETS"
-  | "TOO_MANY_REQUESTS"
   | "WORK_UNDER_WAY";
 
 export type Refused = Refusal<Reason>;

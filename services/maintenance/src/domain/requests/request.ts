@@ -104,7 +104,7 @@ export const PHASES = [
   "verifying",
   "quarantined",
   "returning",
-  "done",
+  "succeeded",
   "failed",
   "cancelled",
 ] as const;
@@ -145,7 +145,7 @@ export const OUT_OF_SERVICE: readonly Phase[] = [
 ];
 
 export function hasEnded({ phase }: Hold): boolean {
-  return phase === "done" || phase === "failed" || phase === "cancelled";
+  return phase === "succeeded" || phase === "failed" || phase === "cancelled";
 }
 
 export type RequestState = "unapproved" | "running" | "soaking" | "paused" | "cancelling" | Outcome;

@@ -68,7 +68,7 @@ describe("a request", () => {
       draining: 10,
       drained: 20,
       returning: 30,
-      done: 40,
+      succeeded: 40,
     });
     expect(desk.verbs()).toEqual(["created", "succeeded"]);
     expect([desk.book.requests.size, desk.book.holds.size]).toEqual([0, 0]);
@@ -88,7 +88,7 @@ describe("a request", () => {
     complete(desk, { ...by("ann"), nodes: ["a"], by: { request: "r" } });
     expect(why(desk, "b")).toBe("MAX_UNAVAILABLE");
     markReturned(desk, at("a"));
-    expect(desk.phases()).toEqual({ done: "a", waiting: "b" });
+    expect(desk.phases()).toEqual({ succeeded: "a", waiting: "b" });
   });
 
   test("lets the next node pass one that is blocked, and admits only one of them", () => {
@@ -121,7 +121,7 @@ describe("a request", () => {
 
   test("is refused if it is too large", () => {
     const nodes = Array.from({ length: LIMITS.nodesPerRequest + 1 }, (_, index) => `n${index}`);
-    expect(new Desk().ask(nodes).reason).toBe("TOO_MANY_REQUESTS");
+    expect(new Desk().ask(nodes).reason).toBe("LIMIT_EXCEEDED");
   });
 });
 
@@ -196,7 +196,7 @@ describe("completing", () => {
     const events = desk.changes.length;
     desk.finish("a");
     expect(desk.changes).toHaveLength(events);
-    expect(() => desk.finish("a", "late")).toThrow("is done in request r, not drained");
+    expect(() => desk.finish("a", "late")).toThrow("is succeeded in request r, not drained");
   });
 });
 
@@ -273,14 +273,14 @@ describe("failures", () => {
     const desk = started("abc", { max: 2 });
     desk.finish("a", "exit 1");
     desk.finish("b");
-    expect(desk.phases()).toEqual({ quarantined: "a", done: "b", queued: "c" });
+    expect(desk.phases()).toEqual({ quarantined: "a", succeeded: "b", queued: "c" });
   });
 
   test("below the limit, the rollout goes on and ends as failed", () => {
     const desk = started("ab", { maxFailures: 2, onFailure: "return" });
     desk.finish("a", "exit 1");
     desk.finish("b");
-    expect([desk.state(), desk.phases()]).toEqual(["failed", { failed: "a", done: "b" }]);
+    expect([desk.state(), desk.phases()]).toEqual(["failed", { failed: "a", succeeded: "b" }]);
   });
 
   test("a quarantined node counts once, whatever else befalls it", () => {
@@ -345,11 +345,11 @@ describe("cancelling", () => {
     desk.finish("a");
     desk.finish("b", "exit 1");
     cancel(desk, desk.request(), by("bob"));
-    expect(desk.phases()).toEqual({ done: "a", returning: "bcd", cancelled: "e" });
+    expect(desk.phases()).toEqual({ succeeded: "a", returning: "bcd", cancelled: "e" });
     expect(resume(desk, desk.request(), by("ann"), RETRY).reason).toBe("REQUEST_ENDED");
     desk.run();
     expect(desk.state()).toBe("cancelled");
-    expect(desk.phases()).toEqual({ done: "a", failed: "b", cancelled: "cde" });
+    expect(desk.phases()).toEqual({ succeeded: "a", failed: "b", cancelled: "cde" });
   });
 
   test("is not undone by late news from the cluster", () => {
@@ -365,7 +365,7 @@ describe("cancelling", () => {
 
   const mine = { request: "r", nodes: ["a"], worker: "one" };
   test.each([
-    ["reports success", (desk) => desk.finish("a"), "done"],
+    ["reports success", (desk) => desk.finish("a"), "succeeded"],
     ["reports failure", (desk) => desk.finish("a", "exit 1"), "failed"],
     ["gives up", (desk) => giveUp(desk, mine), "cancelled"],
     ["falls silent", (desk) => desk.advance(1), "cancelled"],

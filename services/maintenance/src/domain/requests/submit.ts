@@ -101,15 +101,15 @@ export function submit(tx: RequestTransaction, submission: Submission): Request 
   const { nodes, rollout, bundles, ...given } = submission;
   if (nodes.length > LIMITS.nodesPerRequest) {
     const message = `a request takes at most ${LIMITS.nodesPerRequest} nodes, not ${nodes.length}: split it`;
-    return refuse("TOO_MANY_REQUESTS", message);
+    return refuse("LIMIT_EXCEEDED", message);
   }
   if (book.requests.size >= LIMITS.requests || book.holds.size + nodes.length > LIMITS.holds) {
     const message = `${book.requests.size} requests for ${book.holds.size} nodes are unfinished: complete or cancel some`;
-    return refuse("TOO_MANY_REQUESTS", message);
+    return refuse("LIMIT_EXCEEDED", message);
   }
   if (bundles && book.bundles.size >= LIMITS.withBundles) {
     const message = `${book.bundles.size} requests with bundles are unfinished: complete or cancel some`;
-    return refuse("TOO_MANY_REQUESTS", message);
+    return refuse("LIMIT_EXCEEDED", message);
   }
   if (bundles) book.bundles.put({ request: given.id, ...bundles });
   const request: Request = {

@@ -91,6 +91,8 @@ export interface DeletePoolRequest {
   requestId: string;
   name: string;
   etag: string;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface DeletePoolResponse {
@@ -228,7 +230,7 @@ export interface UpdateNodeRequest {
   addTaints: Taint[];
   /** By key and, where one is given, effect. */
   removeTaints: Taint[];
-  unschedulable?: boolean | undefined;
+  cordoned?: boolean | undefined;
   validateOnly: boolean;
 }
 
@@ -308,10 +310,10 @@ export interface SimulateDrainRequest {
 export interface SimulateDrainResponse {
   /** Every displaced pod has a place. */
   fits: boolean;
-  displacedPods: number;
+  displacedCount: number;
   /** The first 1,000. */
   moves: Move[];
-  unplacedPods: number;
+  unplacedCount: number;
   /** The first 1,000. */
   unplaced: UnplacedPod[];
   /** What the unplaced pods request. */
@@ -342,7 +344,11 @@ export interface ListMachineTypesResponse {
 export interface PutMachineTypeRequest {
   requestId: string;
   /** If it has an etag, that must be the current one. */
-  machineType: MachineType | undefined;
+  machineType:
+    | MachineType
+    | undefined;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface PutMachineTypeResponse {
@@ -353,6 +359,8 @@ export interface DeleteMachineTypeRequest {
   requestId: string;
   name: string;
   etag: string;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface DeleteMachineTypeResponse {
@@ -374,7 +382,11 @@ export interface ListReservationsResponse {
 export interface PutReservationRequest {
   requestId: string;
   /** If it has an etag, that must be the current one. */
-  reservation: Reservation | undefined;
+  reservation:
+    | Reservation
+    | undefined;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface PutReservationResponse {
@@ -386,6 +398,8 @@ export interface DeleteReservationRequest {
   pool: string;
   name: string;
   etag: string;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface DeleteReservationResponse {
@@ -1280,7 +1294,7 @@ export const UpdatePoolResponse: MessageFns<UpdatePoolResponse> = {
 };
 
 function createBaseDeletePoolRequest(): DeletePoolRequest {
-  return { requestId: "", name: "", etag: "" };
+  return { requestId: "", name: "", etag: "", validateOnly: false };
 }
 
 export const DeletePoolRequest: MessageFns<DeletePoolRequest> = {
@@ -1293,6 +1307,9 @@ export const DeletePoolRequest: MessageFns<DeletePoolRequest> = {
     }
     if (message.etag !== "") {
       writer.uint32(26).string(message.etag);
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(32).bool(message.validateOnly);
     }
     return writer;
   },
@@ -1334,6 +1351,14 @@ export const DeletePoolRequest: MessageFns<DeletePoolRequest> = {
             message.etag = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1355,6 +1380,11 @@ export const DeletePoolRequest: MessageFns<DeletePoolRequest> = {
         : "",
       name: isSet(object.name) ? globalThis.String(object.name) : "",
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -1369,6 +1399,9 @@ export const DeletePoolRequest: MessageFns<DeletePoolRequest> = {
     if (message.etag !== "") {
       obj.etag = message.etag;
     }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
+    }
     return obj;
   },
 
@@ -1380,6 +1413,7 @@ export const DeletePoolRequest: MessageFns<DeletePoolRequest> = {
     message.requestId = object.requestId ?? "";
     message.name = object.name ?? "";
     message.etag = object.etag ?? "";
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -3420,7 +3454,7 @@ function createBaseUpdateNodeRequest(): UpdateNodeRequest {
     removeLabels: [],
     addTaints: [],
     removeTaints: [],
-    unschedulable: undefined,
+    cordoned: undefined,
     validateOnly: false,
   };
 }
@@ -3448,8 +3482,8 @@ export const UpdateNodeRequest: MessageFns<UpdateNodeRequest> = {
     for (const v of message.removeTaints) {
       Taint.encode(v!, writer.uint32(58).fork()).join();
     }
-    if (message.unschedulable !== undefined) {
-      writer.uint32(64).bool(message.unschedulable);
+    if (message.cordoned !== undefined) {
+      writer.uint32(64).bool(message.cordoned);
     }
     if (message.validateOnly !== false) {
       writer.uint32(72).bool(message.validateOnly);
@@ -3534,7 +3568,7 @@ export const UpdateNodeRequest: MessageFns<UpdateNodeRequest> = {
               break;
             }
 
-            message.unschedulable = reader.bool();
+            message.cordoned = reader.bool();
             continue;
           }
           case 9: {
@@ -3608,7 +3642,7 @@ export const UpdateNodeRequest: MessageFns<UpdateNodeRequest> = {
         : globalThis.Array.isArray(object?.remove_taints)
         ? object.remove_taints.map((e: any) => Taint.fromJSON(e))
         : [],
-      unschedulable: isSet(object.unschedulable) ? globalThis.Boolean(object.unschedulable) : undefined,
+      cordoned: isSet(object.cordoned) ? globalThis.Boolean(object.cordoned) : undefined,
       validateOnly: isSet(object.validateOnly)
         ? globalThis.Boolean(object.validateOnly)
         : isSet(object.validate_only)
@@ -3646,8 +3680,8 @@ export const UpdateNodeRequest: MessageFns<UpdateNodeRequest> = {
     if (message.removeTaints?.length) {
       obj.removeTaints = message.removeTaints.map((e) => Taint.toJSON(e));
     }
-    if (message.unschedulable !== undefined) {
-      obj.unschedulable = message.unschedulable;
+    if (message.cordoned !== undefined) {
+      obj.cordoned = message.cordoned;
     }
     if (message.validateOnly !== false) {
       obj.validateOnly = message.validateOnly;
@@ -3675,7 +3709,7 @@ export const UpdateNodeRequest: MessageFns<UpdateNodeRequest> = {
     message.removeLabels = object.removeLabels?.map((e) => e) || [];
     message.addTaints = object.addTaints?.map((e) => Taint.fromPartial(e)) || [];
     message.removeTaints = object.removeTaints?.map((e) => Taint.fromPartial(e)) || [];
-    message.unschedulable = object.unschedulable ?? undefined;
+    message.cordoned = object.cordoned ?? undefined;
     message.validateOnly = object.validateOnly ?? false;
     return message;
   },
@@ -4704,9 +4738,9 @@ export const SimulateDrainRequest: MessageFns<SimulateDrainRequest> = {
 function createBaseSimulateDrainResponse(): SimulateDrainResponse {
   return {
     fits: false,
-    displacedPods: 0,
+    displacedCount: 0,
     moves: [],
-    unplacedPods: 0,
+    unplacedCount: 0,
     unplaced: [],
     shortfall: {},
     unmodelled: [],
@@ -4720,14 +4754,14 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
     if (message.fits !== false) {
       writer.uint32(8).bool(message.fits);
     }
-    if (message.displacedPods !== 0) {
-      writer.uint32(16).int32(message.displacedPods);
+    if (message.displacedCount !== 0) {
+      writer.uint32(16).int32(message.displacedCount);
     }
     for (const v of message.moves) {
       Move.encode(v!, writer.uint32(26).fork()).join();
     }
-    if (message.unplacedPods !== 0) {
-      writer.uint32(32).int32(message.unplacedPods);
+    if (message.unplacedCount !== 0) {
+      writer.uint32(32).int32(message.unplacedCount);
     }
     for (const v of message.unplaced) {
       UnplacedPod.encode(v!, writer.uint32(42).fork()).join();
@@ -4773,7 +4807,7 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
               break;
             }
 
-            message.displacedPods = reader.int32();
+            message.displacedCount = reader.int32();
             continue;
           }
           case 3: {
@@ -4789,7 +4823,7 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
               break;
             }
 
-            message.unplacedPods = reader.int32();
+            message.unplacedCount = reader.int32();
             continue;
           }
           case 5: {
@@ -4850,16 +4884,16 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
   fromJSON(object: any): SimulateDrainResponse {
     return {
       fits: isSet(object.fits) ? globalThis.Boolean(object.fits) : false,
-      displacedPods: isSet(object.displacedPods)
-        ? globalThis.Number(object.displacedPods)
-        : isSet(object.displaced_pods)
-        ? globalThis.Number(object.displaced_pods)
+      displacedCount: isSet(object.displacedCount)
+        ? globalThis.Number(object.displacedCount)
+        : isSet(object.displaced_count)
+        ? globalThis.Number(object.displaced_count)
         : 0,
       moves: globalThis.Array.isArray(object?.moves) ? object.moves.map((e: any) => Move.fromJSON(e)) : [],
-      unplacedPods: isSet(object.unplacedPods)
-        ? globalThis.Number(object.unplacedPods)
-        : isSet(object.unplaced_pods)
-        ? globalThis.Number(object.unplaced_pods)
+      unplacedCount: isSet(object.unplacedCount)
+        ? globalThis.Number(object.unplacedCount)
+        : isSet(object.unplaced_count)
+        ? globalThis.Number(object.unplaced_count)
         : 0,
       unplaced: globalThis.Array.isArray(object?.unplaced)
         ? object.unplaced.map((e: any) => UnplacedPod.fromJSON(e))
@@ -4895,14 +4929,14 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
     if (message.fits !== false) {
       obj.fits = message.fits;
     }
-    if (message.displacedPods !== 0) {
-      obj.displacedPods = Math.round(message.displacedPods);
+    if (message.displacedCount !== 0) {
+      obj.displacedCount = Math.round(message.displacedCount);
     }
     if (message.moves?.length) {
       obj.moves = message.moves.map((e) => Move.toJSON(e));
     }
-    if (message.unplacedPods !== 0) {
-      obj.unplacedPods = Math.round(message.unplacedPods);
+    if (message.unplacedCount !== 0) {
+      obj.unplacedCount = Math.round(message.unplacedCount);
     }
     if (message.unplaced?.length) {
       obj.unplaced = message.unplaced.map((e) => UnplacedPod.toJSON(e));
@@ -4934,9 +4968,9 @@ export const SimulateDrainResponse: MessageFns<SimulateDrainResponse> = {
   fromPartial(object: DeepPartial<SimulateDrainResponse>): SimulateDrainResponse {
     const message = createBaseSimulateDrainResponse();
     message.fits = object.fits ?? false;
-    message.displacedPods = object.displacedPods ?? 0;
+    message.displacedCount = object.displacedCount ?? 0;
     message.moves = object.moves?.map((e) => Move.fromPartial(e)) || [];
-    message.unplacedPods = object.unplacedPods ?? 0;
+    message.unplacedCount = object.unplacedCount ?? 0;
     message.unplaced = object.unplaced?.map((e) => UnplacedPod.fromPartial(e)) || [];
     message.shortfall = (globalThis.Object.entries(object.shortfall ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
@@ -5244,7 +5278,7 @@ export const ListMachineTypesResponse: MessageFns<ListMachineTypesResponse> = {
 };
 
 function createBasePutMachineTypeRequest(): PutMachineTypeRequest {
-  return { requestId: "", machineType: undefined };
+  return { requestId: "", machineType: undefined, validateOnly: false };
 }
 
 export const PutMachineTypeRequest: MessageFns<PutMachineTypeRequest> = {
@@ -5254,6 +5288,9 @@ export const PutMachineTypeRequest: MessageFns<PutMachineTypeRequest> = {
     }
     if (message.machineType !== undefined) {
       MachineType.encode(message.machineType, writer.uint32(18).fork()).join();
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(24).bool(message.validateOnly);
     }
     return writer;
   },
@@ -5287,6 +5324,14 @@ export const PutMachineTypeRequest: MessageFns<PutMachineTypeRequest> = {
             message.machineType = MachineType.decode(reader, reader.uint32());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5311,6 +5356,11 @@ export const PutMachineTypeRequest: MessageFns<PutMachineTypeRequest> = {
         : isSet(object.machine_type)
         ? MachineType.fromJSON(object.machine_type)
         : undefined,
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -5321,6 +5371,9 @@ export const PutMachineTypeRequest: MessageFns<PutMachineTypeRequest> = {
     }
     if (message.machineType !== undefined) {
       obj.machineType = MachineType.toJSON(message.machineType);
+    }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
     }
     return obj;
   },
@@ -5334,6 +5387,7 @@ export const PutMachineTypeRequest: MessageFns<PutMachineTypeRequest> = {
     message.machineType = (object.machineType !== undefined && object.machineType !== null)
       ? MachineType.fromPartial(object.machineType)
       : undefined;
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -5414,7 +5468,7 @@ export const PutMachineTypeResponse: MessageFns<PutMachineTypeResponse> = {
 };
 
 function createBaseDeleteMachineTypeRequest(): DeleteMachineTypeRequest {
-  return { requestId: "", name: "", etag: "" };
+  return { requestId: "", name: "", etag: "", validateOnly: false };
 }
 
 export const DeleteMachineTypeRequest: MessageFns<DeleteMachineTypeRequest> = {
@@ -5427,6 +5481,9 @@ export const DeleteMachineTypeRequest: MessageFns<DeleteMachineTypeRequest> = {
     }
     if (message.etag !== "") {
       writer.uint32(26).string(message.etag);
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(32).bool(message.validateOnly);
     }
     return writer;
   },
@@ -5468,6 +5525,14 @@ export const DeleteMachineTypeRequest: MessageFns<DeleteMachineTypeRequest> = {
             message.etag = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5489,6 +5554,11 @@ export const DeleteMachineTypeRequest: MessageFns<DeleteMachineTypeRequest> = {
         : "",
       name: isSet(object.name) ? globalThis.String(object.name) : "",
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -5503,6 +5573,9 @@ export const DeleteMachineTypeRequest: MessageFns<DeleteMachineTypeRequest> = {
     if (message.etag !== "") {
       obj.etag = message.etag;
     }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
+    }
     return obj;
   },
 
@@ -5514,6 +5587,7 @@ export const DeleteMachineTypeRequest: MessageFns<DeleteMachineTypeRequest> = {
     message.requestId = object.requestId ?? "";
     message.name = object.name ?? "";
     message.etag = object.etag ?? "";
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -5787,7 +5861,7 @@ export const ListReservationsResponse: MessageFns<ListReservationsResponse> = {
 };
 
 function createBasePutReservationRequest(): PutReservationRequest {
-  return { requestId: "", reservation: undefined };
+  return { requestId: "", reservation: undefined, validateOnly: false };
 }
 
 export const PutReservationRequest: MessageFns<PutReservationRequest> = {
@@ -5797,6 +5871,9 @@ export const PutReservationRequest: MessageFns<PutReservationRequest> = {
     }
     if (message.reservation !== undefined) {
       Reservation.encode(message.reservation, writer.uint32(18).fork()).join();
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(24).bool(message.validateOnly);
     }
     return writer;
   },
@@ -5830,6 +5907,14 @@ export const PutReservationRequest: MessageFns<PutReservationRequest> = {
             message.reservation = Reservation.decode(reader, reader.uint32());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5850,6 +5935,11 @@ export const PutReservationRequest: MessageFns<PutReservationRequest> = {
         ? globalThis.String(object.request_id)
         : "",
       reservation: isSet(object.reservation) ? Reservation.fromJSON(object.reservation) : undefined,
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -5860,6 +5950,9 @@ export const PutReservationRequest: MessageFns<PutReservationRequest> = {
     }
     if (message.reservation !== undefined) {
       obj.reservation = Reservation.toJSON(message.reservation);
+    }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
     }
     return obj;
   },
@@ -5873,6 +5966,7 @@ export const PutReservationRequest: MessageFns<PutReservationRequest> = {
     message.reservation = (object.reservation !== undefined && object.reservation !== null)
       ? Reservation.fromPartial(object.reservation)
       : undefined;
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -5947,7 +6041,7 @@ export const PutReservationResponse: MessageFns<PutReservationResponse> = {
 };
 
 function createBaseDeleteReservationRequest(): DeleteReservationRequest {
-  return { requestId: "", pool: "", name: "", etag: "" };
+  return { requestId: "", pool: "", name: "", etag: "", validateOnly: false };
 }
 
 export const DeleteReservationRequest: MessageFns<DeleteReservationRequest> = {
@@ -5963,6 +6057,9 @@ export const DeleteReservationRequest: MessageFns<DeleteReservationRequest> = {
     }
     if (message.etag !== "") {
       writer.uint32(34).string(message.etag);
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(40).bool(message.validateOnly);
     }
     return writer;
   },
@@ -6012,6 +6109,14 @@ export const DeleteReservationRequest: MessageFns<DeleteReservationRequest> = {
             message.etag = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -6034,6 +6139,11 @@ export const DeleteReservationRequest: MessageFns<DeleteReservationRequest> = {
       pool: isSet(object.pool) ? globalThis.String(object.pool) : "",
       name: isSet(object.name) ? globalThis.String(object.name) : "",
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -6051,6 +6161,9 @@ export const DeleteReservationRequest: MessageFns<DeleteReservationRequest> = {
     if (message.etag !== "") {
       obj.etag = message.etag;
     }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
+    }
     return obj;
   },
 
@@ -6063,6 +6176,7 @@ export const DeleteReservationRequest: MessageFns<DeleteReservationRequest> = {
     message.pool = object.pool ?? "";
     message.name = object.name ?? "";
     message.etag = object.etag ?? "";
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -6676,13 +6790,13 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
       Demand.encode(message.demand, writer.uint32(18).fork()).join();
     }
     if (message.pin !== undefined) {
-      Pin.encode(message.pin, writer.uint32(34).fork()).join();
+      Pin.encode(message.pin, writer.uint32(26).fork()).join();
     }
     if (message.drain !== undefined) {
-      Drain.encode(message.drain, writer.uint32(42).fork()).join();
+      Drain.encode(message.drain, writer.uint32(34).fork()).join();
     }
     if (message.ttl !== undefined) {
-      Duration.encode(message.ttl, writer.uint32(26).fork()).join();
+      Duration.encode(message.ttl, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -6716,24 +6830,24 @@ export const ClaimRequest: MessageFns<ClaimRequest> = {
             message.demand = Demand.decode(reader, reader.uint32());
             continue;
           }
-          case 4: {
-            if (tag !== 34) {
+          case 3: {
+            if (tag !== 26) {
               break;
             }
 
             message.pin = Pin.decode(reader, reader.uint32());
             continue;
           }
-          case 5: {
-            if (tag !== 42) {
+          case 4: {
+            if (tag !== 34) {
               break;
             }
 
             message.drain = Drain.decode(reader, reader.uint32());
             continue;
           }
-          case 3: {
-            if (tag !== 26) {
+          case 5: {
+            if (tag !== 42) {
               break;
             }
 
@@ -8211,33 +8325,7 @@ export const CapacityServiceDefinition = {
       options: {
         _unknownFields: {
           409602: [
-            new Uint8Array([
-              24,
-              10,
-              14,
-              99,
-              97,
-              112,
-              97,
-              99,
-              105,
-              116,
-              121,
-              99,
-              108,
-              97,
-              105,
-              109,
-              115,
-              18,
-              6,
-              117,
-              112,
-              100,
-              97,
-              116,
-              101,
-            ]) as Uint8Array,
+            new Uint8Array([16, 10, 6, 99, 108, 97, 105, 109, 115, 18, 6, 117, 112, 100, 97, 116, 101]) as Uint8Array,
           ],
         },
       },
@@ -8252,33 +8340,7 @@ export const CapacityServiceDefinition = {
       options: {
         _unknownFields: {
           409602: [
-            new Uint8Array([
-              24,
-              10,
-              14,
-              99,
-              97,
-              112,
-              97,
-              99,
-              105,
-              116,
-              121,
-              99,
-              108,
-              97,
-              105,
-              109,
-              115,
-              18,
-              6,
-              100,
-              101,
-              108,
-              101,
-              116,
-              101,
-            ]) as Uint8Array,
+            new Uint8Array([16, 10, 6, 99, 108, 97, 105, 109, 115, 18, 6, 100, 101, 108, 101, 116, 101]) as Uint8Array,
           ],
         },
       },
@@ -8293,33 +8355,7 @@ export const CapacityServiceDefinition = {
       options: {
         idempotencyLevel: "NO_SIDE_EFFECTS",
         _unknownFields: {
-          409602: [
-            new Uint8Array([
-              22,
-              10,
-              14,
-              99,
-              97,
-              112,
-              97,
-              99,
-              105,
-              116,
-              121,
-              99,
-              108,
-              97,
-              105,
-              109,
-              115,
-              18,
-              4,
-              108,
-              105,
-              115,
-              116,
-            ]) as Uint8Array,
-          ],
+          409602: [new Uint8Array([14, 10, 6, 99, 108, 97, 105, 109, 115, 18, 4, 108, 105, 115, 116]) as Uint8Array],
         },
       },
     },

@@ -113,19 +113,19 @@ export const Claim: MessageFns<Claim> = {
       Demand.encode(message.demand, writer.uint32(26).fork()).join();
     }
     if (message.pin !== undefined) {
-      Pin.encode(message.pin, writer.uint32(58).fork()).join();
+      Pin.encode(message.pin, writer.uint32(34).fork()).join();
     }
     if (message.drain !== undefined) {
-      Drain.encode(message.drain, writer.uint32(66).fork()).join();
+      Drain.encode(message.drain, writer.uint32(42).fork()).join();
     }
     if (message.createTime !== undefined) {
-      Timestamp.encode(toTimestamp(message.createTime), writer.uint32(34).fork()).join();
+      Timestamp.encode(toTimestamp(message.createTime), writer.uint32(50).fork()).join();
     }
     if (message.expireTime !== undefined) {
-      Timestamp.encode(toTimestamp(message.expireTime), writer.uint32(42).fork()).join();
+      Timestamp.encode(toTimestamp(message.expireTime), writer.uint32(58).fork()).join();
     }
     if (message.caller !== undefined) {
-      Caller.encode(message.caller, writer.uint32(50).fork()).join();
+      Caller.encode(message.caller, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -167,28 +167,12 @@ export const Claim: MessageFns<Claim> = {
             message.demand = Demand.decode(reader, reader.uint32());
             continue;
           }
-          case 7: {
-            if (tag !== 58) {
-              break;
-            }
-
-            message.pin = Pin.decode(reader, reader.uint32());
-            continue;
-          }
-          case 8: {
-            if (tag !== 66) {
-              break;
-            }
-
-            message.drain = Drain.decode(reader, reader.uint32());
-            continue;
-          }
           case 4: {
             if (tag !== 34) {
               break;
             }
 
-            message.createTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            message.pin = Pin.decode(reader, reader.uint32());
             continue;
           }
           case 5: {
@@ -196,11 +180,27 @@ export const Claim: MessageFns<Claim> = {
               break;
             }
 
-            message.expireTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            message.drain = Drain.decode(reader, reader.uint32());
             continue;
           }
           case 6: {
             if (tag !== 50) {
+              break;
+            }
+
+            message.createTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.expireTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
               break;
             }
 

@@ -297,7 +297,7 @@ export interface Node {
   lifecycle: Lifecycle;
   labels: { [key: string]: string };
   taints: Taint[];
-  unschedulable: boolean;
+  cordoned: boolean;
   ready: boolean;
   /** From the label node.kubernetes.io/instance-type. */
   machineType: string;
@@ -503,7 +503,7 @@ function createBaseNode(): Node {
     lifecycle: Lifecycle.LIFECYCLE_UNSPECIFIED,
     labels: {},
     taints: [],
-    unschedulable: false,
+    cordoned: false,
     ready: false,
     machineType: "",
     allocatable: {},
@@ -542,8 +542,8 @@ export const Node: MessageFns<Node> = {
     for (const v of message.taints) {
       Taint.encode(v!, writer.uint32(58).fork()).join();
     }
-    if (message.unschedulable !== false) {
-      writer.uint32(64).bool(message.unschedulable);
+    if (message.cordoned !== false) {
+      writer.uint32(64).bool(message.cordoned);
     }
     if (message.ready !== false) {
       writer.uint32(72).bool(message.ready);
@@ -661,7 +661,7 @@ export const Node: MessageFns<Node> = {
               break;
             }
 
-            message.unschedulable = reader.bool();
+            message.cordoned = reader.bool();
             continue;
           }
           case 9: {
@@ -807,7 +807,7 @@ export const Node: MessageFns<Node> = {
         )
         : {},
       taints: globalThis.Array.isArray(object?.taints) ? object.taints.map((e: any) => Taint.fromJSON(e)) : [],
-      unschedulable: isSet(object.unschedulable) ? globalThis.Boolean(object.unschedulable) : false,
+      cordoned: isSet(object.cordoned) ? globalThis.Boolean(object.cordoned) : false,
       ready: isSet(object.ready) ? globalThis.Boolean(object.ready) : false,
       machineType: isSet(object.machineType)
         ? globalThis.String(object.machineType)
@@ -911,8 +911,8 @@ export const Node: MessageFns<Node> = {
     if (message.taints?.length) {
       obj.taints = message.taints.map((e) => Taint.toJSON(e));
     }
-    if (message.unschedulable !== false) {
-      obj.unschedulable = message.unschedulable;
+    if (message.cordoned !== false) {
+      obj.cordoned = message.cordoned;
     }
     if (message.ready !== false) {
       obj.ready = message.ready;
@@ -991,7 +991,7 @@ export const Node: MessageFns<Node> = {
       {},
     );
     message.taints = object.taints?.map((e) => Taint.fromPartial(e)) || [];
-    message.unschedulable = object.unschedulable ?? false;
+    message.cordoned = object.cordoned ?? false;
     message.ready = object.ready ?? false;
     message.machineType = object.machineType ?? "";
     message.allocatable = (globalThis.Object.entries(object.allocatable ?? {}) as [string, string][]).reduce(

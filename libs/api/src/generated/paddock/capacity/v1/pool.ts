@@ -12,83 +12,83 @@ import { Taint } from "./node.ts";
  * Where a pool, machine type or reservation is defined. Of two with one name, the config file's
  * wins, then the API's, then Titus'.
  */
-export const Source = {
-  SOURCE_UNSPECIFIED: "SOURCE_UNSPECIFIED",
-  /** SOURCE_NODES - A pool that nothing defines: its nodes' labels name it, or it is "default". */
-  SOURCE_NODES: "SOURCE_NODES",
-  SOURCE_API: "SOURCE_API",
-  SOURCE_CONFIG: "SOURCE_CONFIG",
-  /** SOURCE_TITUS - One of Titus' custom resources. */
-  SOURCE_TITUS: "SOURCE_TITUS",
+export const Origin = {
+  ORIGIN_UNSPECIFIED: "ORIGIN_UNSPECIFIED",
+  /** ORIGIN_NODES - A pool that nothing defines: its nodes' labels name it, or it is "default". */
+  ORIGIN_NODES: "ORIGIN_NODES",
+  ORIGIN_API: "ORIGIN_API",
+  ORIGIN_CONFIG: "ORIGIN_CONFIG",
+  /** ORIGIN_TITUS - One of Titus' custom resources. */
+  ORIGIN_TITUS: "ORIGIN_TITUS",
   UNRECOGNIZED: "UNRECOGNIZED",
 } as const;
 
-export type Source = typeof Source[keyof typeof Source];
+export type Origin = typeof Origin[keyof typeof Origin];
 
-export namespace Source {
-  export type SOURCE_UNSPECIFIED = typeof Source.SOURCE_UNSPECIFIED;
-  export type SOURCE_NODES = typeof Source.SOURCE_NODES;
-  export type SOURCE_API = typeof Source.SOURCE_API;
-  export type SOURCE_CONFIG = typeof Source.SOURCE_CONFIG;
-  export type SOURCE_TITUS = typeof Source.SOURCE_TITUS;
-  export type UNRECOGNIZED = typeof Source.UNRECOGNIZED;
+export namespace Origin {
+  export type ORIGIN_UNSPECIFIED = typeof Origin.ORIGIN_UNSPECIFIED;
+  export type ORIGIN_NODES = typeof Origin.ORIGIN_NODES;
+  export type ORIGIN_API = typeof Origin.ORIGIN_API;
+  export type ORIGIN_CONFIG = typeof Origin.ORIGIN_CONFIG;
+  export type ORIGIN_TITUS = typeof Origin.ORIGIN_TITUS;
+  export type UNRECOGNIZED = typeof Origin.UNRECOGNIZED;
 }
 
-export function sourceFromJSON(object: any): Source {
+export function originFromJSON(object: any): Origin {
   switch (object) {
     case 0:
-    case "SOURCE_UNSPECIFIED":
-      return Source.SOURCE_UNSPECIFIED;
+    case "ORIGIN_UNSPECIFIED":
+      return Origin.ORIGIN_UNSPECIFIED;
     case 1:
-    case "SOURCE_NODES":
-      return Source.SOURCE_NODES;
+    case "ORIGIN_NODES":
+      return Origin.ORIGIN_NODES;
     case 2:
-    case "SOURCE_API":
-      return Source.SOURCE_API;
+    case "ORIGIN_API":
+      return Origin.ORIGIN_API;
     case 3:
-    case "SOURCE_CONFIG":
-      return Source.SOURCE_CONFIG;
+    case "ORIGIN_CONFIG":
+      return Origin.ORIGIN_CONFIG;
     case 4:
-    case "SOURCE_TITUS":
-      return Source.SOURCE_TITUS;
+    case "ORIGIN_TITUS":
+      return Origin.ORIGIN_TITUS;
     case -1:
     case "UNRECOGNIZED":
     default:
-      return Source.UNRECOGNIZED;
+      return Origin.UNRECOGNIZED;
   }
 }
 
-export function sourceToJSON(object: Source): string {
+export function originToJSON(object: Origin): string {
   switch (object) {
-    case Source.SOURCE_UNSPECIFIED:
-      return "SOURCE_UNSPECIFIED";
-    case Source.SOURCE_NODES:
-      return "SOURCE_NODES";
-    case Source.SOURCE_API:
-      return "SOURCE_API";
-    case Source.SOURCE_CONFIG:
-      return "SOURCE_CONFIG";
-    case Source.SOURCE_TITUS:
-      return "SOURCE_TITUS";
-    case Source.UNRECOGNIZED:
+    case Origin.ORIGIN_UNSPECIFIED:
+      return "ORIGIN_UNSPECIFIED";
+    case Origin.ORIGIN_NODES:
+      return "ORIGIN_NODES";
+    case Origin.ORIGIN_API:
+      return "ORIGIN_API";
+    case Origin.ORIGIN_CONFIG:
+      return "ORIGIN_CONFIG";
+    case Origin.ORIGIN_TITUS:
+      return "ORIGIN_TITUS";
+    case Origin.UNRECOGNIZED:
     default:
       return "UNRECOGNIZED";
   }
 }
 
-export function sourceToNumber(object: Source): number {
+export function originToNumber(object: Origin): number {
   switch (object) {
-    case Source.SOURCE_UNSPECIFIED:
+    case Origin.ORIGIN_UNSPECIFIED:
       return 0;
-    case Source.SOURCE_NODES:
+    case Origin.ORIGIN_NODES:
       return 1;
-    case Source.SOURCE_API:
+    case Origin.ORIGIN_API:
       return 2;
-    case Source.SOURCE_CONFIG:
+    case Origin.ORIGIN_CONFIG:
       return 3;
-    case Source.SOURCE_TITUS:
+    case Origin.ORIGIN_TITUS:
       return 4;
-    case Source.UNRECOGNIZED:
+    case Origin.UNRECOGNIZED:
     default:
       return -1;
   }
@@ -98,7 +98,7 @@ export function sourceToNumber(object: Source): number {
 export const PoolView = {
   /** POOL_VIEW_UNSPECIFIED - As FULL. */
   POOL_VIEW_UNSPECIFIED: "POOL_VIEW_UNSPECIFIED",
-  /** POOL_VIEW_BASIC - Name, source, size, rules and counts, with no quantities. */
+  /** POOL_VIEW_BASIC - Name, origin, size, rules and counts, with no quantities. */
   POOL_VIEW_BASIC: "POOL_VIEW_BASIC",
   /** POOL_VIEW_STANDARD - Also the shape, and all of the status. */
   POOL_VIEW_STANDARD: "POOL_VIEW_STANDARD",
@@ -199,7 +199,7 @@ export interface Pool {
     | undefined;
   /** Count the nodes labelled node.titus.netflix.com/backend=kubelet. */
   includeKubeletBackend: boolean;
-  source: Source;
+  origin: Origin;
   /** The shapes asked for: the target's size, or else the last ResizePool's. Absent if unknown. */
   size?:
     | number
@@ -349,7 +349,7 @@ export interface MachineType {
   resources: { [key: string]: string };
   labels: { [key: string]: string };
   /** Output only. */
-  source: Source;
+  origin: Origin;
   etag: string;
 }
 
@@ -375,7 +375,7 @@ function createBasePool(): Pool {
     bootstrapTimeout: undefined,
     coolDown: undefined,
     includeKubeletBackend: false,
-    source: Source.SOURCE_UNSPECIFIED,
+    origin: Origin.ORIGIN_UNSPECIFIED,
     size: undefined,
     resizeTime: undefined,
     etag: "",
@@ -416,8 +416,8 @@ export const Pool: MessageFns<Pool> = {
     if (message.includeKubeletBackend !== false) {
       writer.uint32(80).bool(message.includeKubeletBackend);
     }
-    if (message.source !== Source.SOURCE_UNSPECIFIED) {
-      writer.uint32(88).int32(sourceToNumber(message.source));
+    if (message.origin !== Origin.ORIGIN_UNSPECIFIED) {
+      writer.uint32(88).int32(originToNumber(message.origin));
     }
     if (message.size !== undefined) {
       writer.uint32(96).int32(message.size);
@@ -535,7 +535,7 @@ export const Pool: MessageFns<Pool> = {
               break;
             }
 
-            message.source = sourceFromJSON(reader.int32());
+            message.origin = originFromJSON(reader.int32());
             continue;
           }
           case 12: {
@@ -618,7 +618,7 @@ export const Pool: MessageFns<Pool> = {
         : isSet(object.include_kubelet_backend)
         ? globalThis.Boolean(object.include_kubelet_backend)
         : false,
-      source: isSet(object.source) ? sourceFromJSON(object.source) : Source.SOURCE_UNSPECIFIED,
+      origin: isSet(object.origin) ? originFromJSON(object.origin) : Origin.ORIGIN_UNSPECIFIED,
       size: isSet(object.size) ? globalThis.Number(object.size) : undefined,
       resizeTime: isSet(object.resizeTime)
         ? fromJsonTimestamp(object.resizeTime)
@@ -667,8 +667,8 @@ export const Pool: MessageFns<Pool> = {
     if (message.includeKubeletBackend !== false) {
       obj.includeKubeletBackend = message.includeKubeletBackend;
     }
-    if (message.source !== Source.SOURCE_UNSPECIFIED) {
-      obj.source = sourceToJSON(message.source);
+    if (message.origin !== Origin.ORIGIN_UNSPECIFIED) {
+      obj.origin = originToJSON(message.origin);
     }
     if (message.size !== undefined) {
       obj.size = Math.round(message.size);
@@ -713,7 +713,7 @@ export const Pool: MessageFns<Pool> = {
       ? Duration.fromPartial(object.coolDown)
       : undefined;
     message.includeKubeletBackend = object.includeKubeletBackend ?? false;
-    message.source = object.source ?? Source.SOURCE_UNSPECIFIED;
+    message.origin = object.origin ?? Origin.ORIGIN_UNSPECIFIED;
     message.size = object.size ?? undefined;
     message.resizeTime = object.resizeTime ?? undefined;
     message.etag = object.etag ?? "";
@@ -2602,7 +2602,7 @@ export const Resize: MessageFns<Resize> = {
 };
 
 function createBaseMachineType(): MachineType {
-  return { name: "", resources: {}, labels: {}, source: Source.SOURCE_UNSPECIFIED, etag: "" };
+  return { name: "", resources: {}, labels: {}, origin: Origin.ORIGIN_UNSPECIFIED, etag: "" };
 }
 
 export const MachineType: MessageFns<MachineType> = {
@@ -2616,8 +2616,8 @@ export const MachineType: MessageFns<MachineType> = {
     globalThis.Object.entries(message.labels).forEach(([key, value]: [string, string]) => {
       MachineType_LabelsEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
     });
-    if (message.source !== Source.SOURCE_UNSPECIFIED) {
-      writer.uint32(32).int32(sourceToNumber(message.source));
+    if (message.origin !== Origin.ORIGIN_UNSPECIFIED) {
+      writer.uint32(32).int32(originToNumber(message.origin));
     }
     if (message.etag !== "") {
       writer.uint32(42).string(message.etag);
@@ -2673,7 +2673,7 @@ export const MachineType: MessageFns<MachineType> = {
               break;
             }
 
-            message.source = sourceFromJSON(reader.int32());
+            message.origin = originFromJSON(reader.int32());
             continue;
           }
           case 5: {
@@ -2727,7 +2727,7 @@ export const MachineType: MessageFns<MachineType> = {
           {},
         )
         : {},
-      source: isSet(object.source) ? sourceFromJSON(object.source) : Source.SOURCE_UNSPECIFIED,
+      origin: isSet(object.origin) ? originFromJSON(object.origin) : Origin.ORIGIN_UNSPECIFIED,
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
     };
   },
@@ -2755,8 +2755,8 @@ export const MachineType: MessageFns<MachineType> = {
         });
       }
     }
-    if (message.source !== Source.SOURCE_UNSPECIFIED) {
-      obj.source = sourceToJSON(message.source);
+    if (message.origin !== Origin.ORIGIN_UNSPECIFIED) {
+      obj.origin = originToJSON(message.origin);
     }
     if (message.etag !== "") {
       obj.etag = message.etag;
@@ -2788,7 +2788,7 @@ export const MachineType: MessageFns<MachineType> = {
       },
       {},
     );
-    message.source = object.source ?? Source.SOURCE_UNSPECIFIED;
+    message.origin = object.origin ?? Origin.ORIGIN_UNSPECIFIED;
     message.etag = object.etag ?? "";
     return message;
   },

@@ -3,7 +3,7 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
-import { Source, sourceFromJSON, sourceToJSON, sourceToNumber } from "./pool.ts";
+import { Origin, originFromJSON, originToJSON, originToNumber } from "./pool.ts";
 
 /** Room in a pool that is kept for the pods that name it: Titus' capacity group. */
 export interface Reservation {
@@ -14,7 +14,7 @@ export interface Reservation {
   resources: { [key: string]: string };
   count: number;
   /** Output only. */
-  source: Source;
+  origin: Origin;
   etag: string;
 }
 
@@ -73,7 +73,7 @@ export interface ReservationUsage_InElasticEntry {
 }
 
 function createBaseReservation(): Reservation {
-  return { pool: "", name: "", resources: {}, count: 0, source: Source.SOURCE_UNSPECIFIED, etag: "" };
+  return { pool: "", name: "", resources: {}, count: 0, origin: Origin.ORIGIN_UNSPECIFIED, etag: "" };
 }
 
 export const Reservation: MessageFns<Reservation> = {
@@ -90,8 +90,8 @@ export const Reservation: MessageFns<Reservation> = {
     if (message.count !== 0) {
       writer.uint32(32).int32(message.count);
     }
-    if (message.source !== Source.SOURCE_UNSPECIFIED) {
-      writer.uint32(40).int32(sourceToNumber(message.source));
+    if (message.origin !== Origin.ORIGIN_UNSPECIFIED) {
+      writer.uint32(40).int32(originToNumber(message.origin));
     }
     if (message.etag !== "") {
       writer.uint32(50).string(message.etag);
@@ -152,7 +152,7 @@ export const Reservation: MessageFns<Reservation> = {
               break;
             }
 
-            message.source = sourceFromJSON(reader.int32());
+            message.origin = originFromJSON(reader.int32());
             continue;
           }
           case 6: {
@@ -194,7 +194,7 @@ export const Reservation: MessageFns<Reservation> = {
         )
         : {},
       count: isSet(object.count) ? globalThis.Number(object.count) : 0,
-      source: isSet(object.source) ? sourceFromJSON(object.source) : Source.SOURCE_UNSPECIFIED,
+      origin: isSet(object.origin) ? originFromJSON(object.origin) : Origin.ORIGIN_UNSPECIFIED,
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
     };
   },
@@ -219,8 +219,8 @@ export const Reservation: MessageFns<Reservation> = {
     if (message.count !== 0) {
       obj.count = Math.round(message.count);
     }
-    if (message.source !== Source.SOURCE_UNSPECIFIED) {
-      obj.source = sourceToJSON(message.source);
+    if (message.origin !== Origin.ORIGIN_UNSPECIFIED) {
+      obj.origin = originToJSON(message.origin);
     }
     if (message.etag !== "") {
       obj.etag = message.etag;
@@ -245,7 +245,7 @@ export const Reservation: MessageFns<Reservation> = {
       {},
     );
     message.count = object.count ?? 0;
-    message.source = object.source ?? Source.SOURCE_UNSPECIFIED;
+    message.origin = object.origin ?? Origin.ORIGIN_UNSPECIFIED;
     message.etag = object.etag ?? "";
     return message;
   },

@@ -177,7 +177,7 @@ export interface ListRunsRequest {
   pageToken: string;
   /** Only the runs with this name. */
   name: string;
-  /** Only those that are queued or running. */
+  /** Only those that have not ended. */
   unfinished: boolean;
 }
 
@@ -3435,12 +3435,12 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *                        MISSING_DEPENDENCY
  *                        DEPENDENCY_CYCLE     the message has the path
  *                        EMPTY_SET            see ApplySetRequest.allow_empty
- *                        INPUT_TOO_LARGE
+ *                        REQUEST_TOO_LARGE
  *   NOT_FOUND            RUN_NOT_FOUND, SET_NOT_FOUND, VERTEX_NOT_FOUND
  *   PERMISSION_DENIED    RUN_AS_DENIED        run_as is "paddock", or "local" from another process
  *                        NOT_OWNER            the run, set or name is another caller's
  *   RESOURCE_EXHAUSTED   QUEUE_FULL           too many runs are unfinished
- *                        INVENTORY_FULL       all sets together hold too many objects
+ *                        LIMIT_EXCEEDED       all sets together hold too many objects
  *   UNAVAILABLE          CLUSTER_UNAVAILABLE, STORE_UNAVAILABLE
  */
 export type GraphServiceDefinition = typeof GraphServiceDefinition;

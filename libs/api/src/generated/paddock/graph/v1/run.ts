@@ -85,6 +85,8 @@ export const RunState = {
   RUN_STATE_UNSPECIFIED: "RUN_STATE_UNSPECIFIED",
   RUN_STATE_QUEUED: "RUN_STATE_QUEUED",
   RUN_STATE_RUNNING: "RUN_STATE_RUNNING",
+  /** RUN_STATE_CANCELLING - CancelRun was called, and the writes in flight are finishing. */
+  RUN_STATE_CANCELLING: "RUN_STATE_CANCELLING",
   RUN_STATE_SUCCEEDED: "RUN_STATE_SUCCEEDED",
   RUN_STATE_FAILED: "RUN_STATE_FAILED",
   RUN_STATE_CANCELLED: "RUN_STATE_CANCELLED",
@@ -97,6 +99,7 @@ export namespace RunState {
   export type RUN_STATE_UNSPECIFIED = typeof RunState.RUN_STATE_UNSPECIFIED;
   export type RUN_STATE_QUEUED = typeof RunState.RUN_STATE_QUEUED;
   export type RUN_STATE_RUNNING = typeof RunState.RUN_STATE_RUNNING;
+  export type RUN_STATE_CANCELLING = typeof RunState.RUN_STATE_CANCELLING;
   export type RUN_STATE_SUCCEEDED = typeof RunState.RUN_STATE_SUCCEEDED;
   export type RUN_STATE_FAILED = typeof RunState.RUN_STATE_FAILED;
   export type RUN_STATE_CANCELLED = typeof RunState.RUN_STATE_CANCELLED;
@@ -115,12 +118,15 @@ export function runStateFromJSON(object: any): RunState {
     case "RUN_STATE_RUNNING":
       return RunState.RUN_STATE_RUNNING;
     case 3:
+    case "RUN_STATE_CANCELLING":
+      return RunState.RUN_STATE_CANCELLING;
+    case 4:
     case "RUN_STATE_SUCCEEDED":
       return RunState.RUN_STATE_SUCCEEDED;
-    case 4:
+    case 5:
     case "RUN_STATE_FAILED":
       return RunState.RUN_STATE_FAILED;
-    case 5:
+    case 6:
     case "RUN_STATE_CANCELLED":
       return RunState.RUN_STATE_CANCELLED;
     case -1:
@@ -138,6 +144,8 @@ export function runStateToJSON(object: RunState): string {
       return "RUN_STATE_QUEUED";
     case RunState.RUN_STATE_RUNNING:
       return "RUN_STATE_RUNNING";
+    case RunState.RUN_STATE_CANCELLING:
+      return "RUN_STATE_CANCELLING";
     case RunState.RUN_STATE_SUCCEEDED:
       return "RUN_STATE_SUCCEEDED";
     case RunState.RUN_STATE_FAILED:
@@ -158,12 +166,14 @@ export function runStateToNumber(object: RunState): number {
       return 1;
     case RunState.RUN_STATE_RUNNING:
       return 2;
-    case RunState.RUN_STATE_SUCCEEDED:
+    case RunState.RUN_STATE_CANCELLING:
       return 3;
-    case RunState.RUN_STATE_FAILED:
+    case RunState.RUN_STATE_SUCCEEDED:
       return 4;
-    case RunState.RUN_STATE_CANCELLED:
+    case RunState.RUN_STATE_FAILED:
       return 5;
+    case RunState.RUN_STATE_CANCELLED:
+      return 6;
     case RunState.UNRECOGNIZED:
     default:
       return -1;
@@ -464,8 +474,6 @@ export interface Run {
     | undefined;
   /** What the input asks for that Paddock does not do. */
   warnings: string[];
-  /** CancelRun was called, and the writes in flight are finishing. */
-  cancelling: boolean;
   /** How many times it was taken up again after a restart. */
   resumes: number;
   createTime: Date | undefined;
@@ -838,7 +846,6 @@ function createBaseRun(): Run {
     blocker: undefined,
     failure: undefined,
     warnings: [],
-    cancelling: false,
     resumes: 0,
     createTime: undefined,
     startTime: undefined,
@@ -879,23 +886,20 @@ export const Run: MessageFns<Run> = {
     for (const v of message.warnings) {
       writer.uint32(82).string(v!);
     }
-    if (message.cancelling !== false) {
-      writer.uint32(88).bool(message.cancelling);
-    }
     if (message.resumes !== 0) {
-      writer.uint32(96).int32(message.resumes);
+      writer.uint32(88).int32(message.resumes);
     }
     if (message.createTime !== undefined) {
-      Timestamp.encode(toTimestamp(message.createTime), writer.uint32(106).fork()).join();
+      Timestamp.encode(toTimestamp(message.createTime), writer.uint32(98).fork()).join();
     }
     if (message.startTime !== undefined) {
-      Timestamp.encode(toTimestamp(message.startTime), writer.uint32(114).fork()).join();
+      Timestamp.encode(toTimestamp(message.startTime), writer.uint32(106).fork()).join();
     }
     if (message.endTime !== undefined) {
-      Timestamp.encode(toTimestamp(message.endTime), writer.uint32(122).fork()).join();
+      Timestamp.encode(toTimestamp(message.endTime), writer.uint32(114).fork()).join();
     }
     if (message.cancelledBy !== undefined) {
-      Caller.encode(message.cancelledBy, writer.uint32(130).fork()).join();
+      Caller.encode(message.cancelledBy, writer.uint32(122).fork()).join();
     }
     return writer;
   },
@@ -998,15 +1002,15 @@ export const Run: MessageFns<Run> = {
               break;
             }
 
-            message.cancelling = reader.bool();
+            message.resumes = reader.int32();
             continue;
           }
           case 12: {
-            if (tag !== 96) {
+            if (tag !== 98) {
               break;
             }
 
-            message.resumes = reader.int32();
+            message.createTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
           case 13: {
@@ -1014,7 +1018,7 @@ export const Run: MessageFns<Run> = {
               break;
             }
 
-            message.createTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            message.startTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
           case 14: {
@@ -1022,19 +1026,11 @@ export const Run: MessageFns<Run> = {
               break;
             }
 
-            message.startTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            message.endTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
           case 15: {
             if (tag !== 122) {
-              break;
-            }
-
-            message.endTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
-            continue;
-          }
-          case 16: {
-            if (tag !== 130) {
               break;
             }
 
@@ -1065,7 +1061,6 @@ export const Run: MessageFns<Run> = {
       blocker: isSet(object.blocker) ? Blocker.fromJSON(object.blocker) : undefined,
       failure: isSet(object.failure) ? Failure.fromJSON(object.failure) : undefined,
       warnings: globalThis.Array.isArray(object?.warnings) ? object.warnings.map((e: any) => globalThis.String(e)) : [],
-      cancelling: isSet(object.cancelling) ? globalThis.Boolean(object.cancelling) : false,
       resumes: isSet(object.resumes) ? globalThis.Number(object.resumes) : 0,
       createTime: isSet(object.createTime)
         ? fromJsonTimestamp(object.createTime)
@@ -1122,9 +1117,6 @@ export const Run: MessageFns<Run> = {
     if (message.warnings?.length) {
       obj.warnings = message.warnings;
     }
-    if (message.cancelling !== false) {
-      obj.cancelling = message.cancelling;
-    }
     if (message.resumes !== 0) {
       obj.resumes = Math.round(message.resumes);
     }
@@ -1168,7 +1160,6 @@ export const Run: MessageFns<Run> = {
       ? Failure.fromPartial(object.failure)
       : undefined;
     message.warnings = object.warnings?.map((e) => e) || [];
-    message.cancelling = object.cancelling ?? false;
     message.resumes = object.resumes ?? 0;
     message.createTime = object.createTime ?? undefined;
     message.startTime = object.startTime ?? undefined;

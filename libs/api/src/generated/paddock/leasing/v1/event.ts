@@ -12,7 +12,7 @@ import { DynamicType, Resource } from "./resource.ts";
  *
  *   lease.{queued,granted,updated,noticed,revoking,released,expired,revoked,cancelled}
  *   resource.{created,updated,quarantined,deleted}
- *   type.{created,updated,deleted}
+ *   dynamic_type.{created,updated,deleted}
  *   fleet.{paused,resumed,recovering,recovered}
  *
  * User data is never included.

@@ -410,7 +410,7 @@ export interface Notice {
     | Caller
     | undefined;
   /** When the lease is revoked. Unset: it may go on for as long as it likes. */
-  deadline: Date | undefined;
+  revokeTime: Date | undefined;
 }
 
 /** As in a pod's spec.tolerations. */
@@ -423,7 +423,7 @@ export interface Toleration {
 
 export interface Revocation {
   /** When the lease ends. */
-  deadline: Date | undefined;
+  revokeTime: Date | undefined;
   reason: string;
   caller: Caller | undefined;
 }
@@ -1163,7 +1163,7 @@ export const Lease: MessageFns<Lease> = {
 };
 
 function createBaseNotice(): Notice {
-  return { resource: "", reason: "", ref: "", caller: undefined, deadline: undefined };
+  return { resource: "", reason: "", ref: "", caller: undefined, revokeTime: undefined };
 }
 
 export const Notice: MessageFns<Notice> = {
@@ -1180,8 +1180,8 @@ export const Notice: MessageFns<Notice> = {
     if (message.caller !== undefined) {
       Caller.encode(message.caller, writer.uint32(34).fork()).join();
     }
-    if (message.deadline !== undefined) {
-      Timestamp.encode(toTimestamp(message.deadline), writer.uint32(42).fork()).join();
+    if (message.revokeTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.revokeTime), writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -1236,7 +1236,7 @@ export const Notice: MessageFns<Notice> = {
               break;
             }
 
-            message.deadline = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            message.revokeTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
         }
@@ -1257,7 +1257,11 @@ export const Notice: MessageFns<Notice> = {
       reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
       ref: isSet(object.ref) ? globalThis.String(object.ref) : "",
       caller: isSet(object.caller) ? Caller.fromJSON(object.caller) : undefined,
-      deadline: isSet(object.deadline) ? fromJsonTimestamp(object.deadline) : undefined,
+      revokeTime: isSet(object.revokeTime)
+        ? fromJsonTimestamp(object.revokeTime)
+        : isSet(object.revoke_time)
+        ? fromJsonTimestamp(object.revoke_time)
+        : undefined,
     };
   },
 
@@ -1275,8 +1279,8 @@ export const Notice: MessageFns<Notice> = {
     if (message.caller !== undefined) {
       obj.caller = Caller.toJSON(message.caller);
     }
-    if (message.deadline !== undefined) {
-      obj.deadline = message.deadline.toISOString();
+    if (message.revokeTime !== undefined) {
+      obj.revokeTime = message.revokeTime.toISOString();
     }
     return obj;
   },
@@ -1292,7 +1296,7 @@ export const Notice: MessageFns<Notice> = {
     message.caller = (object.caller !== undefined && object.caller !== null)
       ? Caller.fromPartial(object.caller)
       : undefined;
-    message.deadline = object.deadline ?? undefined;
+    message.revokeTime = object.revokeTime ?? undefined;
     return message;
   },
 };
@@ -1415,13 +1419,13 @@ export const Toleration: MessageFns<Toleration> = {
 };
 
 function createBaseRevocation(): Revocation {
-  return { deadline: undefined, reason: "", caller: undefined };
+  return { revokeTime: undefined, reason: "", caller: undefined };
 }
 
 export const Revocation: MessageFns<Revocation> = {
   encode(message: Revocation, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.deadline !== undefined) {
-      Timestamp.encode(toTimestamp(message.deadline), writer.uint32(10).fork()).join();
+    if (message.revokeTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.revokeTime), writer.uint32(10).fork()).join();
     }
     if (message.reason !== "") {
       writer.uint32(18).string(message.reason);
@@ -1450,7 +1454,7 @@ export const Revocation: MessageFns<Revocation> = {
               break;
             }
 
-            message.deadline = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            message.revokeTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
           case 2: {
@@ -1483,7 +1487,11 @@ export const Revocation: MessageFns<Revocation> = {
 
   fromJSON(object: any): Revocation {
     return {
-      deadline: isSet(object.deadline) ? fromJsonTimestamp(object.deadline) : undefined,
+      revokeTime: isSet(object.revokeTime)
+        ? fromJsonTimestamp(object.revokeTime)
+        : isSet(object.revoke_time)
+        ? fromJsonTimestamp(object.revoke_time)
+        : undefined,
       reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
       caller: isSet(object.caller) ? Caller.fromJSON(object.caller) : undefined,
     };
@@ -1491,8 +1499,8 @@ export const Revocation: MessageFns<Revocation> = {
 
   toJSON(message: Revocation): unknown {
     const obj: any = {};
-    if (message.deadline !== undefined) {
-      obj.deadline = message.deadline.toISOString();
+    if (message.revokeTime !== undefined) {
+      obj.revokeTime = message.revokeTime.toISOString();
     }
     if (message.reason !== "") {
       obj.reason = message.reason;
@@ -1508,7 +1516,7 @@ export const Revocation: MessageFns<Revocation> = {
   },
   fromPartial(object: DeepPartial<Revocation>): Revocation {
     const message = createBaseRevocation();
-    message.deadline = object.deadline ?? undefined;
+    message.revokeTime = object.revokeTime ?? undefined;
     message.reason = object.reason ?? "";
     message.caller = (object.caller !== undefined && object.caller !== null)
       ? Caller.fromPartial(object.caller)

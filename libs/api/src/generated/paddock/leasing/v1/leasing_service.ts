@@ -150,8 +150,8 @@ export interface ListLeasesRequest {
   /** Each filter that is set must match. */
   type: string;
   owner: string;
-  /** Waiting or held. ListHolds has the ended ones. */
-  phase: LeasePhase;
+  /** Only the leases in one of these phases: waiting or held. ListHolds has the ended ones. */
+  phases: LeasePhase[];
 }
 
 export interface ListLeasesResponse {
@@ -237,7 +237,11 @@ export interface ListResourcesResponse {
 export interface CreateResourceRequest {
   requestId: string;
   /** Its state defaults to free. */
-  resource: Resource | undefined;
+  resource:
+    | Resource
+    | undefined;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface CreateResourceResponse {
@@ -251,7 +255,11 @@ export interface UpdateResourceRequest {
     | Resource
     | undefined;
   /** Any of state, labels and user_data; each is replaced whole. Default: those that are not empty. */
-  updateMask: string[] | undefined;
+  updateMask:
+    | string[]
+    | undefined;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface UpdateResourceResponse {
@@ -262,6 +270,8 @@ export interface DeleteResourceRequest {
   requestId: string;
   name: string;
   etag: string;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface DeleteResourceResponse {
@@ -315,23 +325,6 @@ export interface ListTypeStatusesResponse {
   statuses: TypeStatus[];
   nextPageToken: string;
   cursor: string;
-  /** The service waits for an import, and grants nothing. */
-  standby: boolean;
-  /** Why this replica refused the config file as it now is; empty if it is in force. */
-  configError: string;
-  /** Set from a restore until holders have had time to reclaim. Nothing is granted meanwhile. */
-  recovery: Recovery | undefined;
-}
-
-/** The wait for holders that follows a restore. */
-export interface Recovery {
-  /** The backup knows of nothing later. */
-  backupTime: Date | undefined;
-  restoreTime:
-    | Date
-    | undefined;
-  /** When grants resume. A restart or an outage puts it off. */
-  endTime: Date | undefined;
 }
 
 export interface GetDynamicTypeRequest {
@@ -355,7 +348,11 @@ export interface ListDynamicTypesResponse {
 
 export interface CreateDynamicTypeRequest {
   requestId: string;
-  dynamicType: DynamicType | undefined;
+  dynamicType:
+    | DynamicType
+    | undefined;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface CreateDynamicTypeResponse {
@@ -369,7 +366,11 @@ export interface UpdateDynamicTypeRequest {
     | DynamicType
     | undefined;
   /** Default: the fields that are not empty. */
-  updateMask: string[] | undefined;
+  updateMask:
+    | string[]
+    | undefined;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface UpdateDynamicTypeResponse {
@@ -380,9 +381,34 @@ export interface DeleteDynamicTypeRequest {
   requestId: string;
   name: string;
   etag: string;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface DeleteDynamicTypeResponse {
+}
+
+export interface GetFleetRequest {
+}
+
+export interface GetFleetResponse {
+  /** The service waits for an import, and grants nothing. */
+  standby: boolean;
+  /** Why this replica refused the config file as it now is; empty if it is in force. */
+  configError: string;
+  /** Set from a restore until holders have had time to reclaim. Nothing is granted meanwhile. */
+  recovery: Recovery | undefined;
+}
+
+/** The wait for holders that follows a restore. */
+export interface Recovery {
+  /** The backup knows of nothing later. */
+  backupTime: Date | undefined;
+  restoreTime:
+    | Date
+    | undefined;
+  /** When grants resume. A restart or an outage puts it off. */
+  endTime: Date | undefined;
 }
 
 export interface ImportFleetRequest {
@@ -1961,7 +1987,7 @@ export const GetLeaseResponse: MessageFns<GetLeaseResponse> = {
 };
 
 function createBaseListLeasesRequest(): ListLeasesRequest {
-  return { pageSize: 0, pageToken: "", type: "", owner: "", phase: LeasePhase.LEASE_PHASE_UNSPECIFIED };
+  return { pageSize: 0, pageToken: "", type: "", owner: "", phases: [] };
 }
 
 export const ListLeasesRequest: MessageFns<ListLeasesRequest> = {
@@ -1978,8 +2004,12 @@ export const ListLeasesRequest: MessageFns<ListLeasesRequest> = {
     if (message.owner !== "") {
       writer.uint32(34).string(message.owner);
     }
-    if (message.phase !== LeasePhase.LEASE_PHASE_UNSPECIFIED) {
-      writer.uint32(40).int32(leasePhaseToNumber(message.phase));
+    if (message.phases.length !== 0) {
+      writer.uint32(42).fork();
+      for (const v of message.phases) {
+        writer.int32(leasePhaseToNumber(v));
+      }
+      writer.join();
     }
     return writer;
   },
@@ -2030,12 +2060,22 @@ export const ListLeasesRequest: MessageFns<ListLeasesRequest> = {
             continue;
           }
           case 5: {
-            if (tag !== 40) {
-              break;
+            if (tag === 40) {
+              message.phases.push(leasePhaseFromJSON(reader.int32()));
+
+              continue;
             }
 
-            message.phase = leasePhaseFromJSON(reader.int32());
-            continue;
+            if (tag === 42) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.phases.push(leasePhaseFromJSON(reader.int32()));
+              }
+
+              continue;
+            }
+
+            break;
           }
         }
         if ((tag & 7) === 4 || tag === 0) {
@@ -2063,7 +2103,7 @@ export const ListLeasesRequest: MessageFns<ListLeasesRequest> = {
         : "",
       type: isSet(object.type) ? globalThis.String(object.type) : "",
       owner: isSet(object.owner) ? globalThis.String(object.owner) : "",
-      phase: isSet(object.phase) ? leasePhaseFromJSON(object.phase) : LeasePhase.LEASE_PHASE_UNSPECIFIED,
+      phases: globalThis.Array.isArray(object?.phases) ? object.phases.map((e: any) => leasePhaseFromJSON(e)) : [],
     };
   },
 
@@ -2081,8 +2121,8 @@ export const ListLeasesRequest: MessageFns<ListLeasesRequest> = {
     if (message.owner !== "") {
       obj.owner = message.owner;
     }
-    if (message.phase !== LeasePhase.LEASE_PHASE_UNSPECIFIED) {
-      obj.phase = leasePhaseToJSON(message.phase);
+    if (message.phases?.length) {
+      obj.phases = message.phases.map((e) => leasePhaseToJSON(e));
     }
     return obj;
   },
@@ -2096,7 +2136,7 @@ export const ListLeasesRequest: MessageFns<ListLeasesRequest> = {
     message.pageToken = object.pageToken ?? "";
     message.type = object.type ?? "";
     message.owner = object.owner ?? "";
-    message.phase = object.phase ?? LeasePhase.LEASE_PHASE_UNSPECIFIED;
+    message.phases = object.phases?.map((e) => e) || [];
     return message;
   },
 };
@@ -3421,7 +3461,7 @@ export const ListResourcesResponse: MessageFns<ListResourcesResponse> = {
 };
 
 function createBaseCreateResourceRequest(): CreateResourceRequest {
-  return { requestId: "", resource: undefined };
+  return { requestId: "", resource: undefined, validateOnly: false };
 }
 
 export const CreateResourceRequest: MessageFns<CreateResourceRequest> = {
@@ -3431,6 +3471,9 @@ export const CreateResourceRequest: MessageFns<CreateResourceRequest> = {
     }
     if (message.resource !== undefined) {
       Resource.encode(message.resource, writer.uint32(18).fork()).join();
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(24).bool(message.validateOnly);
     }
     return writer;
   },
@@ -3464,6 +3507,14 @@ export const CreateResourceRequest: MessageFns<CreateResourceRequest> = {
             message.resource = Resource.decode(reader, reader.uint32());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3484,6 +3535,11 @@ export const CreateResourceRequest: MessageFns<CreateResourceRequest> = {
         ? globalThis.String(object.request_id)
         : "",
       resource: isSet(object.resource) ? Resource.fromJSON(object.resource) : undefined,
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -3494,6 +3550,9 @@ export const CreateResourceRequest: MessageFns<CreateResourceRequest> = {
     }
     if (message.resource !== undefined) {
       obj.resource = Resource.toJSON(message.resource);
+    }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
     }
     return obj;
   },
@@ -3507,6 +3566,7 @@ export const CreateResourceRequest: MessageFns<CreateResourceRequest> = {
     message.resource = (object.resource !== undefined && object.resource !== null)
       ? Resource.fromPartial(object.resource)
       : undefined;
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -3581,7 +3641,7 @@ export const CreateResourceResponse: MessageFns<CreateResourceResponse> = {
 };
 
 function createBaseUpdateResourceRequest(): UpdateResourceRequest {
-  return { requestId: "", resource: undefined, updateMask: undefined };
+  return { requestId: "", resource: undefined, updateMask: undefined, validateOnly: false };
 }
 
 export const UpdateResourceRequest: MessageFns<UpdateResourceRequest> = {
@@ -3594,6 +3654,9 @@ export const UpdateResourceRequest: MessageFns<UpdateResourceRequest> = {
     }
     if (message.updateMask !== undefined) {
       FieldMask.encode(FieldMask.wrap(message.updateMask), writer.uint32(26).fork()).join();
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(32).bool(message.validateOnly);
     }
     return writer;
   },
@@ -3635,6 +3698,14 @@ export const UpdateResourceRequest: MessageFns<UpdateResourceRequest> = {
             message.updateMask = FieldMask.unwrap(FieldMask.decode(reader, reader.uint32()));
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3660,6 +3731,11 @@ export const UpdateResourceRequest: MessageFns<UpdateResourceRequest> = {
         : isSet(object.update_mask)
         ? FieldMask.unwrap(FieldMask.fromJSON(object.update_mask))
         : undefined,
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -3674,6 +3750,9 @@ export const UpdateResourceRequest: MessageFns<UpdateResourceRequest> = {
     if (message.updateMask !== undefined) {
       obj.updateMask = FieldMask.toJSON(FieldMask.wrap(message.updateMask));
     }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
+    }
     return obj;
   },
 
@@ -3687,6 +3766,7 @@ export const UpdateResourceRequest: MessageFns<UpdateResourceRequest> = {
       ? Resource.fromPartial(object.resource)
       : undefined;
     message.updateMask = object.updateMask ?? undefined;
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -3761,7 +3841,7 @@ export const UpdateResourceResponse: MessageFns<UpdateResourceResponse> = {
 };
 
 function createBaseDeleteResourceRequest(): DeleteResourceRequest {
-  return { requestId: "", name: "", etag: "" };
+  return { requestId: "", name: "", etag: "", validateOnly: false };
 }
 
 export const DeleteResourceRequest: MessageFns<DeleteResourceRequest> = {
@@ -3774,6 +3854,9 @@ export const DeleteResourceRequest: MessageFns<DeleteResourceRequest> = {
     }
     if (message.etag !== "") {
       writer.uint32(26).string(message.etag);
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(32).bool(message.validateOnly);
     }
     return writer;
   },
@@ -3815,6 +3898,14 @@ export const DeleteResourceRequest: MessageFns<DeleteResourceRequest> = {
             message.etag = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3836,6 +3927,11 @@ export const DeleteResourceRequest: MessageFns<DeleteResourceRequest> = {
         : "",
       name: isSet(object.name) ? globalThis.String(object.name) : "",
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -3850,6 +3946,9 @@ export const DeleteResourceRequest: MessageFns<DeleteResourceRequest> = {
     if (message.etag !== "") {
       obj.etag = message.etag;
     }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
+    }
     return obj;
   },
 
@@ -3861,6 +3960,7 @@ export const DeleteResourceRequest: MessageFns<DeleteResourceRequest> = {
     message.requestId = object.requestId ?? "";
     message.name = object.name ?? "";
     message.etag = object.etag ?? "";
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -4636,7 +4736,7 @@ export const ListTypeStatusesRequest: MessageFns<ListTypeStatusesRequest> = {
 };
 
 function createBaseListTypeStatusesResponse(): ListTypeStatusesResponse {
-  return { statuses: [], nextPageToken: "", cursor: "", standby: false, configError: "", recovery: undefined };
+  return { statuses: [], nextPageToken: "", cursor: "" };
 }
 
 export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
@@ -4649,15 +4749,6 @@ export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
     }
     if (message.cursor !== "") {
       writer.uint32(26).string(message.cursor);
-    }
-    if (message.standby !== false) {
-      writer.uint32(32).bool(message.standby);
-    }
-    if (message.configError !== "") {
-      writer.uint32(42).string(message.configError);
-    }
-    if (message.recovery !== undefined) {
-      Recovery.encode(message.recovery, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -4699,30 +4790,6 @@ export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
             message.cursor = reader.string();
             continue;
           }
-          case 4: {
-            if (tag !== 32) {
-              break;
-            }
-
-            message.standby = reader.bool();
-            continue;
-          }
-          case 5: {
-            if (tag !== 42) {
-              break;
-            }
-
-            message.configError = reader.string();
-            continue;
-          }
-          case 6: {
-            if (tag !== 50) {
-              break;
-            }
-
-            message.recovery = Recovery.decode(reader, reader.uint32());
-            continue;
-          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4746,13 +4813,6 @@ export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
         ? globalThis.String(object.next_page_token)
         : "",
       cursor: isSet(object.cursor) ? globalThis.String(object.cursor) : "",
-      standby: isSet(object.standby) ? globalThis.Boolean(object.standby) : false,
-      configError: isSet(object.configError)
-        ? globalThis.String(object.configError)
-        : isSet(object.config_error)
-        ? globalThis.String(object.config_error)
-        : "",
-      recovery: isSet(object.recovery) ? Recovery.fromJSON(object.recovery) : undefined,
     };
   },
 
@@ -4767,15 +4827,6 @@ export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
     if (message.cursor !== "") {
       obj.cursor = message.cursor;
     }
-    if (message.standby !== false) {
-      obj.standby = message.standby;
-    }
-    if (message.configError !== "") {
-      obj.configError = message.configError;
-    }
-    if (message.recovery !== undefined) {
-      obj.recovery = Recovery.toJSON(message.recovery);
-    }
     return obj;
   },
 
@@ -4787,124 +4838,6 @@ export const ListTypeStatusesResponse: MessageFns<ListTypeStatusesResponse> = {
     message.statuses = object.statuses?.map((e) => TypeStatus.fromPartial(e)) || [];
     message.nextPageToken = object.nextPageToken ?? "";
     message.cursor = object.cursor ?? "";
-    message.standby = object.standby ?? false;
-    message.configError = object.configError ?? "";
-    message.recovery = (object.recovery !== undefined && object.recovery !== null)
-      ? Recovery.fromPartial(object.recovery)
-      : undefined;
-    return message;
-  },
-};
-
-function createBaseRecovery(): Recovery {
-  return { backupTime: undefined, restoreTime: undefined, endTime: undefined };
-}
-
-export const Recovery: MessageFns<Recovery> = {
-  encode(message: Recovery, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.backupTime !== undefined) {
-      Timestamp.encode(toTimestamp(message.backupTime), writer.uint32(10).fork()).join();
-    }
-    if (message.restoreTime !== undefined) {
-      Timestamp.encode(toTimestamp(message.restoreTime), writer.uint32(18).fork()).join();
-    }
-    if (message.endTime !== undefined) {
-      Timestamp.encode(toTimestamp(message.endTime), writer.uint32(26).fork()).join();
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): Recovery {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseRecovery();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.backupTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
-            continue;
-          }
-          case 2: {
-            if (tag !== 18) {
-              break;
-            }
-
-            message.restoreTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
-            continue;
-          }
-          case 3: {
-            if (tag !== 26) {
-              break;
-            }
-
-            message.endTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  fromJSON(object: any): Recovery {
-    return {
-      backupTime: isSet(object.backupTime)
-        ? fromJsonTimestamp(object.backupTime)
-        : isSet(object.backup_time)
-        ? fromJsonTimestamp(object.backup_time)
-        : undefined,
-      restoreTime: isSet(object.restoreTime)
-        ? fromJsonTimestamp(object.restoreTime)
-        : isSet(object.restore_time)
-        ? fromJsonTimestamp(object.restore_time)
-        : undefined,
-      endTime: isSet(object.endTime)
-        ? fromJsonTimestamp(object.endTime)
-        : isSet(object.end_time)
-        ? fromJsonTimestamp(object.end_time)
-        : undefined,
-    };
-  },
-
-  toJSON(message: Recovery): unknown {
-    const obj: any = {};
-    if (message.backupTime !== undefined) {
-      obj.backupTime = message.backupTime.toISOString();
-    }
-    if (message.restoreTime !== undefined) {
-      obj.restoreTime = message.restoreTime.toISOString();
-    }
-    if (message.endTime !== undefined) {
-      obj.endTime = message.endTime.toISOString();
-    }
-    return obj;
-  },
-
-  create(base?: DeepPartial<Recovery>): Recovery {
-    return Recovery.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<Recovery>): Recovery {
-    const message = createBaseRecovery();
-    message.backupTime = object.backupTime ?? undefined;
-    message.restoreTime = object.restoreTime ?? undefined;
-    message.endTime = object.endTime ?? undefined;
     return message;
   },
 };
@@ -5254,7 +5187,7 @@ export const ListDynamicTypesResponse: MessageFns<ListDynamicTypesResponse> = {
 };
 
 function createBaseCreateDynamicTypeRequest(): CreateDynamicTypeRequest {
-  return { requestId: "", dynamicType: undefined };
+  return { requestId: "", dynamicType: undefined, validateOnly: false };
 }
 
 export const CreateDynamicTypeRequest: MessageFns<CreateDynamicTypeRequest> = {
@@ -5264,6 +5197,9 @@ export const CreateDynamicTypeRequest: MessageFns<CreateDynamicTypeRequest> = {
     }
     if (message.dynamicType !== undefined) {
       DynamicType.encode(message.dynamicType, writer.uint32(18).fork()).join();
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(24).bool(message.validateOnly);
     }
     return writer;
   },
@@ -5297,6 +5233,14 @@ export const CreateDynamicTypeRequest: MessageFns<CreateDynamicTypeRequest> = {
             message.dynamicType = DynamicType.decode(reader, reader.uint32());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5321,6 +5265,11 @@ export const CreateDynamicTypeRequest: MessageFns<CreateDynamicTypeRequest> = {
         : isSet(object.dynamic_type)
         ? DynamicType.fromJSON(object.dynamic_type)
         : undefined,
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -5331,6 +5280,9 @@ export const CreateDynamicTypeRequest: MessageFns<CreateDynamicTypeRequest> = {
     }
     if (message.dynamicType !== undefined) {
       obj.dynamicType = DynamicType.toJSON(message.dynamicType);
+    }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
     }
     return obj;
   },
@@ -5344,6 +5296,7 @@ export const CreateDynamicTypeRequest: MessageFns<CreateDynamicTypeRequest> = {
     message.dynamicType = (object.dynamicType !== undefined && object.dynamicType !== null)
       ? DynamicType.fromPartial(object.dynamicType)
       : undefined;
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -5424,7 +5377,7 @@ export const CreateDynamicTypeResponse: MessageFns<CreateDynamicTypeResponse> = 
 };
 
 function createBaseUpdateDynamicTypeRequest(): UpdateDynamicTypeRequest {
-  return { requestId: "", dynamicType: undefined, updateMask: undefined };
+  return { requestId: "", dynamicType: undefined, updateMask: undefined, validateOnly: false };
 }
 
 export const UpdateDynamicTypeRequest: MessageFns<UpdateDynamicTypeRequest> = {
@@ -5437,6 +5390,9 @@ export const UpdateDynamicTypeRequest: MessageFns<UpdateDynamicTypeRequest> = {
     }
     if (message.updateMask !== undefined) {
       FieldMask.encode(FieldMask.wrap(message.updateMask), writer.uint32(26).fork()).join();
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(32).bool(message.validateOnly);
     }
     return writer;
   },
@@ -5478,6 +5434,14 @@ export const UpdateDynamicTypeRequest: MessageFns<UpdateDynamicTypeRequest> = {
             message.updateMask = FieldMask.unwrap(FieldMask.decode(reader, reader.uint32()));
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5507,6 +5471,11 @@ export const UpdateDynamicTypeRequest: MessageFns<UpdateDynamicTypeRequest> = {
         : isSet(object.update_mask)
         ? FieldMask.unwrap(FieldMask.fromJSON(object.update_mask))
         : undefined,
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -5521,6 +5490,9 @@ export const UpdateDynamicTypeRequest: MessageFns<UpdateDynamicTypeRequest> = {
     if (message.updateMask !== undefined) {
       obj.updateMask = FieldMask.toJSON(FieldMask.wrap(message.updateMask));
     }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
+    }
     return obj;
   },
 
@@ -5534,6 +5506,7 @@ export const UpdateDynamicTypeRequest: MessageFns<UpdateDynamicTypeRequest> = {
       ? DynamicType.fromPartial(object.dynamicType)
       : undefined;
     message.updateMask = object.updateMask ?? undefined;
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -5614,7 +5587,7 @@ export const UpdateDynamicTypeResponse: MessageFns<UpdateDynamicTypeResponse> = 
 };
 
 function createBaseDeleteDynamicTypeRequest(): DeleteDynamicTypeRequest {
-  return { requestId: "", name: "", etag: "" };
+  return { requestId: "", name: "", etag: "", validateOnly: false };
 }
 
 export const DeleteDynamicTypeRequest: MessageFns<DeleteDynamicTypeRequest> = {
@@ -5627,6 +5600,9 @@ export const DeleteDynamicTypeRequest: MessageFns<DeleteDynamicTypeRequest> = {
     }
     if (message.etag !== "") {
       writer.uint32(26).string(message.etag);
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(32).bool(message.validateOnly);
     }
     return writer;
   },
@@ -5668,6 +5644,14 @@ export const DeleteDynamicTypeRequest: MessageFns<DeleteDynamicTypeRequest> = {
             message.etag = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5689,6 +5673,11 @@ export const DeleteDynamicTypeRequest: MessageFns<DeleteDynamicTypeRequest> = {
         : "",
       name: isSet(object.name) ? globalThis.String(object.name) : "",
       etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -5703,6 +5692,9 @@ export const DeleteDynamicTypeRequest: MessageFns<DeleteDynamicTypeRequest> = {
     if (message.etag !== "") {
       obj.etag = message.etag;
     }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
+    }
     return obj;
   },
 
@@ -5714,6 +5706,7 @@ export const DeleteDynamicTypeRequest: MessageFns<DeleteDynamicTypeRequest> = {
     message.requestId = object.requestId ?? "";
     message.name = object.name ?? "";
     message.etag = object.etag ?? "";
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -5766,6 +5759,278 @@ export const DeleteDynamicTypeResponse: MessageFns<DeleteDynamicTypeResponse> = 
   },
   fromPartial(_: DeepPartial<DeleteDynamicTypeResponse>): DeleteDynamicTypeResponse {
     const message = createBaseDeleteDynamicTypeResponse();
+    return message;
+  },
+};
+
+function createBaseGetFleetRequest(): GetFleetRequest {
+  return {};
+}
+
+export const GetFleetRequest: MessageFns<GetFleetRequest> = {
+  encode(_: GetFleetRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetFleetRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetFleetRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(_: any): GetFleetRequest {
+    return {};
+  },
+
+  toJSON(_: GetFleetRequest): unknown {
+    const obj: any = {};
+    return obj;
+  },
+
+  create(base?: DeepPartial<GetFleetRequest>): GetFleetRequest {
+    return GetFleetRequest.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<GetFleetRequest>): GetFleetRequest {
+    const message = createBaseGetFleetRequest();
+    return message;
+  },
+};
+
+function createBaseGetFleetResponse(): GetFleetResponse {
+  return { standby: false, configError: "", recovery: undefined };
+}
+
+export const GetFleetResponse: MessageFns<GetFleetResponse> = {
+  encode(message: GetFleetResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.standby !== false) {
+      writer.uint32(8).bool(message.standby);
+    }
+    if (message.configError !== "") {
+      writer.uint32(18).string(message.configError);
+    }
+    if (message.recovery !== undefined) {
+      Recovery.encode(message.recovery, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetFleetResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetFleetResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.standby = reader.bool();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.configError = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.recovery = Recovery.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): GetFleetResponse {
+    return {
+      standby: isSet(object.standby) ? globalThis.Boolean(object.standby) : false,
+      configError: isSet(object.configError)
+        ? globalThis.String(object.configError)
+        : isSet(object.config_error)
+        ? globalThis.String(object.config_error)
+        : "",
+      recovery: isSet(object.recovery) ? Recovery.fromJSON(object.recovery) : undefined,
+    };
+  },
+
+  toJSON(message: GetFleetResponse): unknown {
+    const obj: any = {};
+    if (message.standby !== false) {
+      obj.standby = message.standby;
+    }
+    if (message.configError !== "") {
+      obj.configError = message.configError;
+    }
+    if (message.recovery !== undefined) {
+      obj.recovery = Recovery.toJSON(message.recovery);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<GetFleetResponse>): GetFleetResponse {
+    return GetFleetResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetFleetResponse>): GetFleetResponse {
+    const message = createBaseGetFleetResponse();
+    message.standby = object.standby ?? false;
+    message.configError = object.configError ?? "";
+    message.recovery = (object.recovery !== undefined && object.recovery !== null)
+      ? Recovery.fromPartial(object.recovery)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseRecovery(): Recovery {
+  return { backupTime: undefined, restoreTime: undefined, endTime: undefined };
+}
+
+export const Recovery: MessageFns<Recovery> = {
+  encode(message: Recovery, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.backupTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.backupTime), writer.uint32(10).fork()).join();
+    }
+    if (message.restoreTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.restoreTime), writer.uint32(18).fork()).join();
+    }
+    if (message.endTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.endTime), writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Recovery {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRecovery();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.backupTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.restoreTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.endTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Recovery {
+    return {
+      backupTime: isSet(object.backupTime)
+        ? fromJsonTimestamp(object.backupTime)
+        : isSet(object.backup_time)
+        ? fromJsonTimestamp(object.backup_time)
+        : undefined,
+      restoreTime: isSet(object.restoreTime)
+        ? fromJsonTimestamp(object.restoreTime)
+        : isSet(object.restore_time)
+        ? fromJsonTimestamp(object.restore_time)
+        : undefined,
+      endTime: isSet(object.endTime)
+        ? fromJsonTimestamp(object.endTime)
+        : isSet(object.end_time)
+        ? fromJsonTimestamp(object.end_time)
+        : undefined,
+    };
+  },
+
+  toJSON(message: Recovery): unknown {
+    const obj: any = {};
+    if (message.backupTime !== undefined) {
+      obj.backupTime = message.backupTime.toISOString();
+    }
+    if (message.restoreTime !== undefined) {
+      obj.restoreTime = message.restoreTime.toISOString();
+    }
+    if (message.endTime !== undefined) {
+      obj.endTime = message.endTime.toISOString();
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Recovery>): Recovery {
+    return Recovery.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Recovery>): Recovery {
+    const message = createBaseRecovery();
+    message.backupTime = object.backupTime ?? undefined;
+    message.restoreTime = object.restoreTime ?? undefined;
+    message.endTime = object.endTime ?? undefined;
     return message;
   },
 };
@@ -7250,6 +7515,24 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *
  * A lease's holder is the caller who acquired it. Only the holder, or a caller with leases:manage,
  * may renew, update, release or reclaim it; for anyone else its user data is left out.
+ *
+ * Errors, by status and reason:
+ *
+ *   INVALID_ARGUMENT     INVALID_FIELD, TTL_TOO_LONG, NAMESPACE_REQUIRED
+ *   NOT_FOUND            LEASE_NOT_FOUND, RESOURCE_NOT_FOUND, TYPE_NOT_FOUND
+ *   ALREADY_EXISTS       ALREADY_EXISTS
+ *   PERMISSION_DENIED    NOT_OWNER            another caller's lease needs leases:manage
+ *   ABORTED              ETAG_MISMATCH
+ *   DEADLINE_EXCEEDED    WAIT_TIMED_OUT       see AcquireLeaseRequest.wait_timeout
+ *   FAILED_PRECONDITION  UNSATISFIABLE        the fleet can never meet the request
+ *                        REQUEST_ABANDONED    its place in the queue lapsed
+ *                        LEASE_ENDED          the metadata's end_reason says how
+ *                        LEASE_NOT_HELD       it is still in the queue
+ *                        RECLAIM_REFUSED, RESOURCE_HELD, NOT_QUARANTINED, IMPORT_CONFLICT
+ *                        MANAGED_BY_CONFIG, MANAGED_BY_PADDOCK, QUOTA_NOT_LINKED
+ *   RESOURCE_EXHAUSTED   QUEUE_FULL, LIMIT_EXCEEDED
+ *   UNAVAILABLE          STANDBY, RECOVERING  see GetFleet
+ *                        STORE_UNAVAILABLE
  */
 export type LeasingServiceDefinition = typeof LeasingServiceDefinition;
 export const LeasingServiceDefinition = {
@@ -7792,6 +8075,20 @@ export const LeasingServiceDefinition = {
         },
       },
     },
+    /** Says what, if anything, keeps the whole service from granting or from following its config. */
+    getFleet: {
+      name: "GetFleet",
+      requestType: GetFleetRequest as typeof GetFleetRequest,
+      requestStream: false,
+      responseType: GetFleetResponse as typeof GetFleetResponse,
+      responseStream: false,
+      options: {
+        idempotencyLevel: "NO_SIDE_EFFECTS",
+        _unknownFields: {
+          409602: [new Uint8Array([12, 10, 5, 102, 108, 101, 101, 116, 18, 3, 103, 101, 116]) as Uint8Array],
+        },
+      },
+    },
     /**
      * Loads Boskos' state in one write, puts it under config sync and ends a standby. It also needs
      * leases:manage.
@@ -8061,6 +8358,8 @@ export interface LeasingServiceImplementation<CallContextExt = {}> {
     request: DeleteDynamicTypeRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<DeleteDynamicTypeResponse>>;
+  /** Says what, if anything, keeps the whole service from granting or from following its config. */
+  getFleet(request: GetFleetRequest, context: CallContext & CallContextExt): Promise<DeepPartial<GetFleetResponse>>;
   /**
    * Loads Boskos' state in one write, puts it under config sync and ends a standby. It also needs
    * leases:manage.
@@ -8247,6 +8546,8 @@ export interface LeasingServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<DeleteDynamicTypeRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<DeleteDynamicTypeResponse>;
+  /** Says what, if anything, keeps the whole service from granting or from following its config. */
+  getFleet(request: DeepPartial<GetFleetRequest>, options?: CallOptions & CallOptionsExt): Promise<GetFleetResponse>;
   /**
    * Loads Boskos' state in one write, puts it under config sync and ends a standby. It also needs
    * leases:manage.

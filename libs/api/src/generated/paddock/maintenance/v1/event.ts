@@ -16,7 +16,7 @@ import { Hold, MaintenanceRequest } from "./request.ts";
  *   request.{created,approved,paused,resumed,soaking,advanced,       the request's id
  *            cancelling,succeeded,failed,cancelled}
  *   hold.{queued,waiting,draining,drained,verifying,quarantined,     the node's name
- *         returning,done,failed,cancelled}
+ *         returning,succeeded,failed,cancelled}
  *   node.{transitioned,corrupt}                                      the node's name
  *   slot.{taken,adopted,freed}                                       the node's name
  *   drain.{started,blocked,overdue,finished,stopped}                 the node's name

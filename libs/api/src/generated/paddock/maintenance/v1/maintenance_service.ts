@@ -5,12 +5,12 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Duration } from "../../../google/protobuf/duration.ts";
+import { Timestamp } from "../../../google/protobuf/timestamp.ts";
 import { Blocker } from "../../common/v1/blocker.ts";
 import { EventMetadata } from "../../common/v1/event.ts";
 import { MaintenanceEvent } from "./event.ts";
 import { Budget, Freeze, Node } from "./node.ts";
 import {
-  Act,
   DrainOptions,
   Hold,
   HoldPhase,
@@ -247,7 +247,12 @@ export interface ExplainNodeResponse {
 
 export interface PutBudgetRequest {
   requestId: string;
-  budget: Budget | undefined;
+  /** If it has an etag, that must be the current one. */
+  budget:
+    | Budget
+    | undefined;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface PutBudgetResponse {
@@ -257,6 +262,9 @@ export interface PutBudgetResponse {
 export interface DeleteBudgetRequest {
   requestId: string;
   name: string;
+  etag: string;
+  /** Check it, and change nothing. */
+  validateOnly: boolean;
 }
 
 export interface DeleteBudgetResponse {
@@ -290,8 +298,7 @@ export interface ListHistoryResponse {
 export interface HistoryEntry {
   /** Such as "hold.drained": an event's type without its prefix. */
   type: string;
-  /** Who caused it, and when. */
-  act: Act | undefined;
+  time: Date | undefined;
   event: MaintenanceEvent | undefined;
 }
 
@@ -3393,7 +3400,7 @@ export const ExplainNodeResponse: MessageFns<ExplainNodeResponse> = {
 };
 
 function createBasePutBudgetRequest(): PutBudgetRequest {
-  return { requestId: "", budget: undefined };
+  return { requestId: "", budget: undefined, validateOnly: false };
 }
 
 export const PutBudgetRequest: MessageFns<PutBudgetRequest> = {
@@ -3403,6 +3410,9 @@ export const PutBudgetRequest: MessageFns<PutBudgetRequest> = {
     }
     if (message.budget !== undefined) {
       Budget.encode(message.budget, writer.uint32(18).fork()).join();
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(24).bool(message.validateOnly);
     }
     return writer;
   },
@@ -3436,6 +3446,14 @@ export const PutBudgetRequest: MessageFns<PutBudgetRequest> = {
             message.budget = Budget.decode(reader, reader.uint32());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3456,6 +3474,11 @@ export const PutBudgetRequest: MessageFns<PutBudgetRequest> = {
         ? globalThis.String(object.request_id)
         : "",
       budget: isSet(object.budget) ? Budget.fromJSON(object.budget) : undefined,
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -3466,6 +3489,9 @@ export const PutBudgetRequest: MessageFns<PutBudgetRequest> = {
     }
     if (message.budget !== undefined) {
       obj.budget = Budget.toJSON(message.budget);
+    }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
     }
     return obj;
   },
@@ -3479,6 +3505,7 @@ export const PutBudgetRequest: MessageFns<PutBudgetRequest> = {
     message.budget = (object.budget !== undefined && object.budget !== null)
       ? Budget.fromPartial(object.budget)
       : undefined;
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -3553,7 +3580,7 @@ export const PutBudgetResponse: MessageFns<PutBudgetResponse> = {
 };
 
 function createBaseDeleteBudgetRequest(): DeleteBudgetRequest {
-  return { requestId: "", name: "" };
+  return { requestId: "", name: "", etag: "", validateOnly: false };
 }
 
 export const DeleteBudgetRequest: MessageFns<DeleteBudgetRequest> = {
@@ -3563,6 +3590,12 @@ export const DeleteBudgetRequest: MessageFns<DeleteBudgetRequest> = {
     }
     if (message.name !== "") {
       writer.uint32(18).string(message.name);
+    }
+    if (message.etag !== "") {
+      writer.uint32(26).string(message.etag);
+    }
+    if (message.validateOnly !== false) {
+      writer.uint32(32).bool(message.validateOnly);
     }
     return writer;
   },
@@ -3596,6 +3629,22 @@ export const DeleteBudgetRequest: MessageFns<DeleteBudgetRequest> = {
             message.name = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.etag = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.validateOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3616,6 +3665,12 @@ export const DeleteBudgetRequest: MessageFns<DeleteBudgetRequest> = {
         ? globalThis.String(object.request_id)
         : "",
       name: isSet(object.name) ? globalThis.String(object.name) : "",
+      etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
+      validateOnly: isSet(object.validateOnly)
+        ? globalThis.Boolean(object.validateOnly)
+        : isSet(object.validate_only)
+        ? globalThis.Boolean(object.validate_only)
+        : false,
     };
   },
 
@@ -3627,6 +3682,12 @@ export const DeleteBudgetRequest: MessageFns<DeleteBudgetRequest> = {
     if (message.name !== "") {
       obj.name = message.name;
     }
+    if (message.etag !== "") {
+      obj.etag = message.etag;
+    }
+    if (message.validateOnly !== false) {
+      obj.validateOnly = message.validateOnly;
+    }
     return obj;
   },
 
@@ -3637,6 +3698,8 @@ export const DeleteBudgetRequest: MessageFns<DeleteBudgetRequest> = {
     const message = createBaseDeleteBudgetRequest();
     message.requestId = object.requestId ?? "";
     message.name = object.name ?? "";
+    message.etag = object.etag ?? "";
+    message.validateOnly = object.validateOnly ?? false;
     return message;
   },
 };
@@ -4108,7 +4171,7 @@ export const ListHistoryResponse: MessageFns<ListHistoryResponse> = {
 };
 
 function createBaseHistoryEntry(): HistoryEntry {
-  return { type: "", act: undefined, event: undefined };
+  return { type: "", time: undefined, event: undefined };
 }
 
 export const HistoryEntry: MessageFns<HistoryEntry> = {
@@ -4116,8 +4179,8 @@ export const HistoryEntry: MessageFns<HistoryEntry> = {
     if (message.type !== "") {
       writer.uint32(10).string(message.type);
     }
-    if (message.act !== undefined) {
-      Act.encode(message.act, writer.uint32(18).fork()).join();
+    if (message.time !== undefined) {
+      Timestamp.encode(toTimestamp(message.time), writer.uint32(18).fork()).join();
     }
     if (message.event !== undefined) {
       MaintenanceEvent.encode(message.event, writer.uint32(26).fork()).join();
@@ -4151,7 +4214,7 @@ export const HistoryEntry: MessageFns<HistoryEntry> = {
               break;
             }
 
-            message.act = Act.decode(reader, reader.uint32());
+            message.time = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
           case 3: {
@@ -4177,7 +4240,7 @@ export const HistoryEntry: MessageFns<HistoryEntry> = {
   fromJSON(object: any): HistoryEntry {
     return {
       type: isSet(object.type) ? globalThis.String(object.type) : "",
-      act: isSet(object.act) ? Act.fromJSON(object.act) : undefined,
+      time: isSet(object.time) ? fromJsonTimestamp(object.time) : undefined,
       event: isSet(object.event) ? MaintenanceEvent.fromJSON(object.event) : undefined,
     };
   },
@@ -4187,8 +4250,8 @@ export const HistoryEntry: MessageFns<HistoryEntry> = {
     if (message.type !== "") {
       obj.type = message.type;
     }
-    if (message.act !== undefined) {
-      obj.act = Act.toJSON(message.act);
+    if (message.time !== undefined) {
+      obj.time = message.time.toISOString();
     }
     if (message.event !== undefined) {
       obj.event = MaintenanceEvent.toJSON(message.event);
@@ -4202,7 +4265,7 @@ export const HistoryEntry: MessageFns<HistoryEntry> = {
   fromPartial(object: DeepPartial<HistoryEntry>): HistoryEntry {
     const message = createBaseHistoryEntry();
     message.type = object.type ?? "";
-    message.act = (object.act !== undefined && object.act !== null) ? Act.fromPartial(object.act) : undefined;
+    message.time = object.time ?? undefined;
     message.event = (object.event !== undefined && object.event !== null)
       ? MaintenanceEvent.fromPartial(object.event)
       : undefined;
@@ -4405,11 +4468,12 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  *                        WORK_UNDER_WAY       the request's own bundle decides the node's outcome
  *                        REQUEST_ENDED        it has ended, or is being cancelled
  *                        NO_ROOM_LEFT         see ResumeRequestRequest.skip_failed
- *                        BUDGET_IN_CONFIG
+ *                        MANAGED_BY_CONFIG
  *                        SELF_APPROVAL
  *   PERMISSION_DENIED    NOT_OWNER            another caller's request needs requests:manage
  *                        ANONYMOUS_CALLER
- *   RESOURCE_EXHAUSTED   TOO_MANY_REQUESTS, TOO_MANY_BUDGETS
+ *   ABORTED              ETAG_MISMATCH
+ *   RESOURCE_EXHAUSTED   LIMIT_EXCEEDED       too many budgets, unfinished requests or nodes in them
  *   UNAVAILABLE          CLUSTER_UNAVAILABLE, STORE_UNAVAILABLE
  *                        RECOVERING           after a restore, until the Nodes have been read
  */
@@ -5212,6 +5276,28 @@ type DeepPartial<T> = T extends Builtin ? T
   : T extends ReadonlyArray<infer U> ? ReadonlyArray<DeepPartial<U>>
   : T extends {} ? { [K in keyof T]?: DeepPartial<T[K]> }
   : Partial<T>;
+
+function toTimestamp(date: Date): Timestamp {
+  const seconds = Math.trunc(date.getTime() / 1_000);
+  const nanos = (date.getTime() % 1_000) * 1_000_000;
+  return { seconds, nanos };
+}
+
+function fromTimestamp(t: Timestamp): Date {
+  let millis = (t.seconds || 0) * 1_000;
+  millis += (t.nanos || 0) / 1_000_000;
+  return new globalThis.Date(millis);
+}
+
+function fromJsonTimestamp(o: any): Date {
+  if (o instanceof globalThis.Date) {
+    return o;
+  } else if (typeof o === "string") {
+    return new globalThis.Date(o);
+  } else {
+    return fromTimestamp(Timestamp.fromJSON(o));
+  }
+}
 
 function isSet(value: any): boolean {
   return value !== null && value !== undefined;

@@ -5,7 +5,8 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Timestamp } from "../../../google/protobuf/timestamp.ts";
 import { Blocker } from "../../common/v1/blocker.ts";
-import { Act, Hold } from "./request.ts";
+import { Caller } from "../../common/v1/caller.ts";
+import { Hold } from "./request.ts";
 
 export const NodeState = {
   NODE_STATE_UNSPECIFIED: "NODE_STATE_UNSPECIFIED",
@@ -73,6 +74,69 @@ export function nodeStateToNumber(object: NodeState): number {
     case NodeState.NODE_STATE_IN_MAINTENANCE:
       return 3;
     case NodeState.UNRECOGNIZED:
+    default:
+      return -1;
+  }
+}
+
+/** Where a budget is defined, which is where it can be changed. */
+export const Origin = {
+  ORIGIN_UNSPECIFIED: "ORIGIN_UNSPECIFIED",
+  ORIGIN_CONFIG: "ORIGIN_CONFIG",
+  ORIGIN_API: "ORIGIN_API",
+  UNRECOGNIZED: "UNRECOGNIZED",
+} as const;
+
+export type Origin = typeof Origin[keyof typeof Origin];
+
+export namespace Origin {
+  export type ORIGIN_UNSPECIFIED = typeof Origin.ORIGIN_UNSPECIFIED;
+  export type ORIGIN_CONFIG = typeof Origin.ORIGIN_CONFIG;
+  export type ORIGIN_API = typeof Origin.ORIGIN_API;
+  export type UNRECOGNIZED = typeof Origin.UNRECOGNIZED;
+}
+
+export function originFromJSON(object: any): Origin {
+  switch (object) {
+    case 0:
+    case "ORIGIN_UNSPECIFIED":
+      return Origin.ORIGIN_UNSPECIFIED;
+    case 1:
+    case "ORIGIN_CONFIG":
+      return Origin.ORIGIN_CONFIG;
+    case 2:
+    case "ORIGIN_API":
+      return Origin.ORIGIN_API;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return Origin.UNRECOGNIZED;
+  }
+}
+
+export function originToJSON(object: Origin): string {
+  switch (object) {
+    case Origin.ORIGIN_UNSPECIFIED:
+      return "ORIGIN_UNSPECIFIED";
+    case Origin.ORIGIN_CONFIG:
+      return "ORIGIN_CONFIG";
+    case Origin.ORIGIN_API:
+      return "ORIGIN_API";
+    case Origin.UNRECOGNIZED:
+    default:
+      return "UNRECOGNIZED";
+  }
+}
+
+export function originToNumber(object: Origin): number {
+  switch (object) {
+    case Origin.ORIGIN_UNSPECIFIED:
+      return 0;
+    case Origin.ORIGIN_CONFIG:
+      return 1;
+    case Origin.ORIGIN_API:
+      return 2;
+    case Origin.UNRECOGNIZED:
     default:
       return -1;
   }
@@ -159,10 +223,12 @@ export interface Budget {
   maxUnavailable: string;
   /** The most domains that may have nodes out at once. It needs group_by. 0: no limit. */
   maxDomains: number;
-  /** Output only. It comes from the config file, and can be changed only there. */
-  fromConfig: boolean;
+  /** Output only. */
+  origin: Origin;
   /** Output only. The domains that have a node out of service, by value. */
   domains: BudgetDomain[];
+  /** Output only. Changes with the definition. */
+  etag: string;
 }
 
 export interface BudgetDomain {
@@ -178,7 +244,8 @@ export interface BudgetDomain {
 /** While it lasts no node leaves service. Those that are out go on, and return. */
 export interface Freeze {
   reason: string;
-  act: Act | undefined;
+  caller: Caller | undefined;
+  time: Date | undefined;
 }
 
 function createBaseNode(): Node {
@@ -894,7 +961,16 @@ export const CheckResult: MessageFns<CheckResult> = {
 };
 
 function createBaseBudget(): Budget {
-  return { name: "", selector: "", groupBy: "", maxUnavailable: "", maxDomains: 0, fromConfig: false, domains: [] };
+  return {
+    name: "",
+    selector: "",
+    groupBy: "",
+    maxUnavailable: "",
+    maxDomains: 0,
+    origin: Origin.ORIGIN_UNSPECIFIED,
+    domains: [],
+    etag: "",
+  };
 }
 
 export const Budget: MessageFns<Budget> = {
@@ -914,11 +990,14 @@ export const Budget: MessageFns<Budget> = {
     if (message.maxDomains !== 0) {
       writer.uint32(40).int32(message.maxDomains);
     }
-    if (message.fromConfig !== false) {
-      writer.uint32(48).bool(message.fromConfig);
+    if (message.origin !== Origin.ORIGIN_UNSPECIFIED) {
+      writer.uint32(48).int32(originToNumber(message.origin));
     }
     for (const v of message.domains) {
       BudgetDomain.encode(v!, writer.uint32(58).fork()).join();
+    }
+    if (message.etag !== "") {
+      writer.uint32(66).string(message.etag);
     }
     return writer;
   },
@@ -981,7 +1060,7 @@ export const Budget: MessageFns<Budget> = {
               break;
             }
 
-            message.fromConfig = reader.bool();
+            message.origin = originFromJSON(reader.int32());
             continue;
           }
           case 7: {
@@ -990,6 +1069,14 @@ export const Budget: MessageFns<Budget> = {
             }
 
             message.domains.push(BudgetDomain.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.etag = reader.string();
             continue;
           }
         }
@@ -1023,14 +1110,11 @@ export const Budget: MessageFns<Budget> = {
         : isSet(object.max_domains)
         ? globalThis.Number(object.max_domains)
         : 0,
-      fromConfig: isSet(object.fromConfig)
-        ? globalThis.Boolean(object.fromConfig)
-        : isSet(object.from_config)
-        ? globalThis.Boolean(object.from_config)
-        : false,
+      origin: isSet(object.origin) ? originFromJSON(object.origin) : Origin.ORIGIN_UNSPECIFIED,
       domains: globalThis.Array.isArray(object?.domains)
         ? object.domains.map((e: any) => BudgetDomain.fromJSON(e))
         : [],
+      etag: isSet(object.etag) ? globalThis.String(object.etag) : "",
     };
   },
 
@@ -1051,11 +1135,14 @@ export const Budget: MessageFns<Budget> = {
     if (message.maxDomains !== 0) {
       obj.maxDomains = Math.round(message.maxDomains);
     }
-    if (message.fromConfig !== false) {
-      obj.fromConfig = message.fromConfig;
+    if (message.origin !== Origin.ORIGIN_UNSPECIFIED) {
+      obj.origin = originToJSON(message.origin);
     }
     if (message.domains?.length) {
       obj.domains = message.domains.map((e) => BudgetDomain.toJSON(e));
+    }
+    if (message.etag !== "") {
+      obj.etag = message.etag;
     }
     return obj;
   },
@@ -1070,8 +1157,9 @@ export const Budget: MessageFns<Budget> = {
     message.groupBy = object.groupBy ?? "";
     message.maxUnavailable = object.maxUnavailable ?? "";
     message.maxDomains = object.maxDomains ?? 0;
-    message.fromConfig = object.fromConfig ?? false;
+    message.origin = object.origin ?? Origin.ORIGIN_UNSPECIFIED;
     message.domains = object.domains?.map((e) => BudgetDomain.fromPartial(e)) || [];
+    message.etag = object.etag ?? "";
     return message;
   },
 };
@@ -1194,7 +1282,7 @@ export const BudgetDomain: MessageFns<BudgetDomain> = {
 };
 
 function createBaseFreeze(): Freeze {
-  return { reason: "", act: undefined };
+  return { reason: "", caller: undefined, time: undefined };
 }
 
 export const Freeze: MessageFns<Freeze> = {
@@ -1202,8 +1290,11 @@ export const Freeze: MessageFns<Freeze> = {
     if (message.reason !== "") {
       writer.uint32(10).string(message.reason);
     }
-    if (message.act !== undefined) {
-      Act.encode(message.act, writer.uint32(18).fork()).join();
+    if (message.caller !== undefined) {
+      Caller.encode(message.caller, writer.uint32(18).fork()).join();
+    }
+    if (message.time !== undefined) {
+      Timestamp.encode(toTimestamp(message.time), writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -1234,7 +1325,15 @@ export const Freeze: MessageFns<Freeze> = {
               break;
             }
 
-            message.act = Act.decode(reader, reader.uint32());
+            message.caller = Caller.decode(reader, reader.uint32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.time = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
         }
@@ -1252,7 +1351,8 @@ export const Freeze: MessageFns<Freeze> = {
   fromJSON(object: any): Freeze {
     return {
       reason: isSet(object.reason) ? globalThis.String(object.reason) : "",
-      act: isSet(object.act) ? Act.fromJSON(object.act) : undefined,
+      caller: isSet(object.caller) ? Caller.fromJSON(object.caller) : undefined,
+      time: isSet(object.time) ? fromJsonTimestamp(object.time) : undefined,
     };
   },
 
@@ -1261,8 +1361,11 @@ export const Freeze: MessageFns<Freeze> = {
     if (message.reason !== "") {
       obj.reason = message.reason;
     }
-    if (message.act !== undefined) {
-      obj.act = Act.toJSON(message.act);
+    if (message.caller !== undefined) {
+      obj.caller = Caller.toJSON(message.caller);
+    }
+    if (message.time !== undefined) {
+      obj.time = message.time.toISOString();
     }
     return obj;
   },
@@ -1273,7 +1376,10 @@ export const Freeze: MessageFns<Freeze> = {
   fromPartial(object: DeepPartial<Freeze>): Freeze {
     const message = createBaseFreeze();
     message.reason = object.reason ?? "";
-    message.act = (object.act !== undefined && object.act !== null) ? Act.fromPartial(object.act) : undefined;
+    message.caller = (object.caller !== undefined && object.caller !== null)
+      ? Caller.fromPartial(object.caller)
+      : undefined;
+    message.time = object.time ?? undefined;
     return message;
   },
 };

@@ -286,8 +286,8 @@ export const HoldPhase = {
   /** HOLD_PHASE_QUARANTINED - The work failed. The node stays out until it is completed, tried again or cancelled. */
   HOLD_PHASE_QUARANTINED: "HOLD_PHASE_QUARANTINED",
   HOLD_PHASE_RETURNING: "HOLD_PHASE_RETURNING",
-  /** HOLD_PHASE_DONE - This request no longer keeps the node out. Another, or a profile, still may. */
-  HOLD_PHASE_DONE: "HOLD_PHASE_DONE",
+  /** HOLD_PHASE_SUCCEEDED - This request no longer keeps the node out. Another, or a profile, still may. */
+  HOLD_PHASE_SUCCEEDED: "HOLD_PHASE_SUCCEEDED",
   HOLD_PHASE_FAILED: "HOLD_PHASE_FAILED",
   HOLD_PHASE_CANCELLED: "HOLD_PHASE_CANCELLED",
   UNRECOGNIZED: "UNRECOGNIZED",
@@ -304,7 +304,7 @@ export namespace HoldPhase {
   export type HOLD_PHASE_VERIFYING = typeof HoldPhase.HOLD_PHASE_VERIFYING;
   export type HOLD_PHASE_QUARANTINED = typeof HoldPhase.HOLD_PHASE_QUARANTINED;
   export type HOLD_PHASE_RETURNING = typeof HoldPhase.HOLD_PHASE_RETURNING;
-  export type HOLD_PHASE_DONE = typeof HoldPhase.HOLD_PHASE_DONE;
+  export type HOLD_PHASE_SUCCEEDED = typeof HoldPhase.HOLD_PHASE_SUCCEEDED;
   export type HOLD_PHASE_FAILED = typeof HoldPhase.HOLD_PHASE_FAILED;
   export type HOLD_PHASE_CANCELLED = typeof HoldPhase.HOLD_PHASE_CANCELLED;
   export type UNRECOGNIZED = typeof HoldPhase.UNRECOGNIZED;
@@ -327,22 +327,22 @@ export function holdPhaseFromJSON(object: any): HoldPhase {
     case 4:
     case "HOLD_PHASE_DRAINED":
       return HoldPhase.HOLD_PHASE_DRAINED;
-    case 10:
+    case 5:
     case "HOLD_PHASE_VERIFYING":
       return HoldPhase.HOLD_PHASE_VERIFYING;
-    case 5:
+    case 6:
     case "HOLD_PHASE_QUARANTINED":
       return HoldPhase.HOLD_PHASE_QUARANTINED;
-    case 6:
+    case 7:
     case "HOLD_PHASE_RETURNING":
       return HoldPhase.HOLD_PHASE_RETURNING;
-    case 7:
-    case "HOLD_PHASE_DONE":
-      return HoldPhase.HOLD_PHASE_DONE;
     case 8:
+    case "HOLD_PHASE_SUCCEEDED":
+      return HoldPhase.HOLD_PHASE_SUCCEEDED;
+    case 9:
     case "HOLD_PHASE_FAILED":
       return HoldPhase.HOLD_PHASE_FAILED;
-    case 9:
+    case 10:
     case "HOLD_PHASE_CANCELLED":
       return HoldPhase.HOLD_PHASE_CANCELLED;
     case -1:
@@ -370,8 +370,8 @@ export function holdPhaseToJSON(object: HoldPhase): string {
       return "HOLD_PHASE_QUARANTINED";
     case HoldPhase.HOLD_PHASE_RETURNING:
       return "HOLD_PHASE_RETURNING";
-    case HoldPhase.HOLD_PHASE_DONE:
-      return "HOLD_PHASE_DONE";
+    case HoldPhase.HOLD_PHASE_SUCCEEDED:
+      return "HOLD_PHASE_SUCCEEDED";
     case HoldPhase.HOLD_PHASE_FAILED:
       return "HOLD_PHASE_FAILED";
     case HoldPhase.HOLD_PHASE_CANCELLED:
@@ -395,17 +395,17 @@ export function holdPhaseToNumber(object: HoldPhase): number {
     case HoldPhase.HOLD_PHASE_DRAINED:
       return 4;
     case HoldPhase.HOLD_PHASE_VERIFYING:
-      return 10;
-    case HoldPhase.HOLD_PHASE_QUARANTINED:
       return 5;
-    case HoldPhase.HOLD_PHASE_RETURNING:
+    case HoldPhase.HOLD_PHASE_QUARANTINED:
       return 6;
-    case HoldPhase.HOLD_PHASE_DONE:
+    case HoldPhase.HOLD_PHASE_RETURNING:
       return 7;
-    case HoldPhase.HOLD_PHASE_FAILED:
+    case HoldPhase.HOLD_PHASE_SUCCEEDED:
       return 8;
-    case HoldPhase.HOLD_PHASE_CANCELLED:
+    case HoldPhase.HOLD_PHASE_FAILED:
       return 9;
+    case HoldPhase.HOLD_PHASE_CANCELLED:
+      return 10;
     case HoldPhase.UNRECOGNIZED:
     default:
       return -1;
@@ -525,7 +525,7 @@ export interface Progress {
   drained: number;
   quarantined: number;
   returning: number;
-  done: number;
+  succeeded: number;
   failed: number;
   cancelled: number;
   verifying: number;
@@ -1698,7 +1698,7 @@ function createBaseProgress(): Progress {
     drained: 0,
     quarantined: 0,
     returning: 0,
-    done: 0,
+    succeeded: 0,
     failed: 0,
     cancelled: 0,
     verifying: 0,
@@ -1728,8 +1728,8 @@ export const Progress: MessageFns<Progress> = {
     if (message.returning !== 0) {
       writer.uint32(56).int32(message.returning);
     }
-    if (message.done !== 0) {
-      writer.uint32(64).int32(message.done);
+    if (message.succeeded !== 0) {
+      writer.uint32(64).int32(message.succeeded);
     }
     if (message.failed !== 0) {
       writer.uint32(72).int32(message.failed);
@@ -1817,7 +1817,7 @@ export const Progress: MessageFns<Progress> = {
               break;
             }
 
-            message.done = reader.int32();
+            message.succeeded = reader.int32();
             continue;
           }
           case 9: {
@@ -1865,7 +1865,7 @@ export const Progress: MessageFns<Progress> = {
       drained: isSet(object.drained) ? globalThis.Number(object.drained) : 0,
       quarantined: isSet(object.quarantined) ? globalThis.Number(object.quarantined) : 0,
       returning: isSet(object.returning) ? globalThis.Number(object.returning) : 0,
-      done: isSet(object.done) ? globalThis.Number(object.done) : 0,
+      succeeded: isSet(object.succeeded) ? globalThis.Number(object.succeeded) : 0,
       failed: isSet(object.failed) ? globalThis.Number(object.failed) : 0,
       cancelled: isSet(object.cancelled) ? globalThis.Number(object.cancelled) : 0,
       verifying: isSet(object.verifying) ? globalThis.Number(object.verifying) : 0,
@@ -1895,8 +1895,8 @@ export const Progress: MessageFns<Progress> = {
     if (message.returning !== 0) {
       obj.returning = Math.round(message.returning);
     }
-    if (message.done !== 0) {
-      obj.done = Math.round(message.done);
+    if (message.succeeded !== 0) {
+      obj.succeeded = Math.round(message.succeeded);
     }
     if (message.failed !== 0) {
       obj.failed = Math.round(message.failed);
@@ -1922,7 +1922,7 @@ export const Progress: MessageFns<Progress> = {
     message.drained = object.drained ?? 0;
     message.quarantined = object.quarantined ?? 0;
     message.returning = object.returning ?? 0;
-    message.done = object.done ?? 0;
+    message.succeeded = object.succeeded ?? 0;
     message.failed = object.failed ?? 0;
     message.cancelled = object.cancelled ?? 0;
     message.verifying = object.verifying ?? 0;

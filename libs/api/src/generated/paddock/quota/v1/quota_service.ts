@@ -8,7 +8,7 @@ import { Duration } from "../../../google/protobuf/duration.ts";
 import { Blocker } from "../../common/v1/blocker.ts";
 import { EventMetadata } from "../../common/v1/event.ts";
 import { QuotaEvent } from "./event.ts";
-import { Allowance, Claim, Denial, Namespace, Quota, ScopeRequirement, Violation } from "./quota.ts";
+import { Claim, Denial, Namespace, Quota, ScopeRequirement, Violation } from "./quota.ts";
 
 export interface ListNamespacesRequest {
   pageSize: number;
@@ -37,8 +37,6 @@ export interface GetUsageResponse {
   ancestors: string[];
   /** Every quota at or above it, from the root down. */
   quotas: Quota[];
-  /** The same as namespace.allowances. */
-  allowances: Allowance[];
   cursor: string;
 }
 
@@ -50,7 +48,7 @@ export interface CheckRequest {
    * Kubernetes objects as JSON, at most 1,000. All are taken as new, and a workload counts with its
    * pods. The defaults of LimitRanges, and the default priority class, are applied.
    */
-  manifests: string[];
+  manifestsJson: string[];
 }
 
 export interface CheckRequest_AmountsEntry {
@@ -586,7 +584,7 @@ export const GetUsageRequest: MessageFns<GetUsageRequest> = {
 };
 
 function createBaseGetUsageResponse(): GetUsageResponse {
-  return { namespace: undefined, ancestors: [], quotas: [], allowances: [], cursor: "" };
+  return { namespace: undefined, ancestors: [], quotas: [], cursor: "" };
 }
 
 export const GetUsageResponse: MessageFns<GetUsageResponse> = {
@@ -600,11 +598,8 @@ export const GetUsageResponse: MessageFns<GetUsageResponse> = {
     for (const v of message.quotas) {
       Quota.encode(v!, writer.uint32(26).fork()).join();
     }
-    for (const v of message.allowances) {
-      Allowance.encode(v!, writer.uint32(34).fork()).join();
-    }
     if (message.cursor !== "") {
-      writer.uint32(42).string(message.cursor);
+      writer.uint32(34).string(message.cursor);
     }
     return writer;
   },
@@ -651,14 +646,6 @@ export const GetUsageResponse: MessageFns<GetUsageResponse> = {
               break;
             }
 
-            message.allowances.push(Allowance.decode(reader, reader.uint32()));
-            continue;
-          }
-          case 5: {
-            if (tag !== 42) {
-              break;
-            }
-
             message.cursor = reader.string();
             continue;
           }
@@ -681,9 +668,6 @@ export const GetUsageResponse: MessageFns<GetUsageResponse> = {
         ? object.ancestors.map((e: any) => globalThis.String(e))
         : [],
       quotas: globalThis.Array.isArray(object?.quotas) ? object.quotas.map((e: any) => Quota.fromJSON(e)) : [],
-      allowances: globalThis.Array.isArray(object?.allowances)
-        ? object.allowances.map((e: any) => Allowance.fromJSON(e))
-        : [],
       cursor: isSet(object.cursor) ? globalThis.String(object.cursor) : "",
     };
   },
@@ -698,9 +682,6 @@ export const GetUsageResponse: MessageFns<GetUsageResponse> = {
     }
     if (message.quotas?.length) {
       obj.quotas = message.quotas.map((e) => Quota.toJSON(e));
-    }
-    if (message.allowances?.length) {
-      obj.allowances = message.allowances.map((e) => Allowance.toJSON(e));
     }
     if (message.cursor !== "") {
       obj.cursor = message.cursor;
@@ -718,14 +699,13 @@ export const GetUsageResponse: MessageFns<GetUsageResponse> = {
       : undefined;
     message.ancestors = object.ancestors?.map((e) => e) || [];
     message.quotas = object.quotas?.map((e) => Quota.fromPartial(e)) || [];
-    message.allowances = object.allowances?.map((e) => Allowance.fromPartial(e)) || [];
     message.cursor = object.cursor ?? "";
     return message;
   },
 };
 
 function createBaseCheckRequest(): CheckRequest {
-  return { namespace: "", amounts: {}, manifests: [] };
+  return { namespace: "", amounts: {}, manifestsJson: [] };
 }
 
 export const CheckRequest: MessageFns<CheckRequest> = {
@@ -736,7 +716,7 @@ export const CheckRequest: MessageFns<CheckRequest> = {
     globalThis.Object.entries(message.amounts).forEach(([key, value]: [string, string]) => {
       CheckRequest_AmountsEntry.encode({ key: key as any, value }, writer.uint32(18).fork()).join();
     });
-    for (const v of message.manifests) {
+    for (const v of message.manifestsJson) {
       writer.uint32(26).string(v!);
     }
     return writer;
@@ -779,7 +759,7 @@ export const CheckRequest: MessageFns<CheckRequest> = {
               break;
             }
 
-            message.manifests.push(reader.string());
+            message.manifestsJson.push(reader.string());
             continue;
           }
         }
@@ -811,8 +791,10 @@ export const CheckRequest: MessageFns<CheckRequest> = {
           {},
         )
         : {},
-      manifests: globalThis.Array.isArray(object?.manifests)
-        ? object.manifests.map((e: any) => globalThis.String(e))
+      manifestsJson: globalThis.Array.isArray(object?.manifestsJson)
+        ? object.manifestsJson.map((e: any) => globalThis.String(e))
+        : globalThis.Array.isArray(object?.manifests_json)
+        ? object.manifests_json.map((e: any) => globalThis.String(e))
         : [],
     };
   },
@@ -831,8 +813,8 @@ export const CheckRequest: MessageFns<CheckRequest> = {
         });
       }
     }
-    if (message.manifests?.length) {
-      obj.manifests = message.manifests;
+    if (message.manifestsJson?.length) {
+      obj.manifestsJson = message.manifestsJson;
     }
     return obj;
   },
@@ -852,7 +834,7 @@ export const CheckRequest: MessageFns<CheckRequest> = {
       },
       {},
     );
-    message.manifests = object.manifests?.map((e) => e) || [];
+    message.manifestsJson = object.manifestsJson?.map((e) => e) || [];
     return message;
   },
 };
