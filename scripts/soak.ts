@@ -1,23 +1,50 @@
-// The long soak. Its harness needs Vitest, so this runs the short soak's test with other numbers.
+// The long soak. Its harness needs Vitest, so this runs the short soak's test with other settings.
 import { randomInt } from "node:crypto";
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { startVitest } from "vitest/node";
+import { BUGS } from "../tests/soak/bugs/catalogue.ts";
+import { SERVICE_NAMES } from "../tests/support/fleet/values.ts";
 
-const LONGEST_MINUTES = 24 * 60;
+const FAULTS = 1000;
+/** Some bugs show only at the last look, so their runs must not be long. */
+const FAULTS_WITH_BUG = 60;
+const MOST_FAULTS = 20_000;
+const BUG_NAMES = BUGS.map(({ name }) => name);
 
-const { seed = randomInt(1_000_000), minutes } = new Command("npm run soak --")
+const options = new Command("npm run soak --")
   .description("Runs random work and faults against the five services, and checks the history.")
   .option("--seed <n>", "chooses the work and the faults (default: a random one)", seedOf)
-  .option("--minutes <m>", "how long the faults go on", minutesOf, 10)
+  .option(
+    "--faults <n>",
+    `the least to deal (default: ${FAULTS}, or ${FAULTS_WITH_BUG} with --bug)`,
+    faultsOf,
+  )
+  .addOption(
+    new Option(
+      "--sqlite <service>",
+      "the one that is not on PostgreSQL (default: by the seed)",
+    ).choices(SERVICE_NAMES),
+  )
+  .addOption(
+    new Option("--bug <name...>", "seeds each in turn, and passes if the checker finds it").choices(
+      [...BUG_NAMES, "all"],
+    ),
+  )
   .parse()
-  .opts<{ seed?: number; minutes: number }>();
+  .opts<{ seed?: number; faults?: number; sqlite?: string; bug?: string[] }>();
 
-console.log(`Soaking for ${minutes} min with --seed ${seed}`);
+const { seed = randomInt(1_000_000), bug } = options;
+const { faults = bug ? FAULTS_WITH_BUG : FAULTS } = options;
+// Some bugs are in what replicas do, and leasing is where they show.
+const { sqlite = bug ? "graph" : SERVICE_NAMES[seed % SERVICE_NAMES.length] } = options;
+const bugs = bug?.includes("all") ? BUG_NAMES : bug;
+
+console.log(`Soaking with --seed ${seed} --faults ${faults} --sqlite ${sqlite}`);
 const vitest = await startVitest("test", ["tests/soak/soak.test.ts"], {
   run: true,
   project: "integration",
   disableConsoleIntercept: true,
-  env: { SOAK_SEED: `${seed}`, SOAK_MINUTES: `${minutes}` },
+  env: { SOAK_SETTINGS: JSON.stringify({ seed, faults, sqlite, bugs }) },
 });
 await vitest.close();
 
@@ -26,8 +53,8 @@ function seedOf(text: string): number {
   return Number(text);
 }
 
-function minutesOf(text: string): number {
+function faultsOf(text: string): number {
   const value = Number(text);
-  if (value > 0 && value <= LONGEST_MINUTES) return value;
-  throw new InvalidArgumentError(`It must be above 0, and at most ${LONGEST_MINUTES}.`);
+  if (Number.isInteger(value) && value > 0 && value <= MOST_FAULTS) return value;
+  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MOST_FAULTS}.`);
 }

@@ -43,17 +43,21 @@ function builtPage(required: boolean): Plugin {
   };
 }
 
-/**
- * Bundles the command, with all that it imports but native code. Resolves to its entry file.
- * Unless `requirePage` is set, a page that does not build fails only the tests that open it.
- */
-export async function bundleCli(outDir: string, { requirePage = false } = {}): Promise<string> {
+interface CliOptions {
+  /** Without it, a page that does not build fails only the tests that open it. */
+  readonly requirePage?: boolean;
+  readonly plugins?: readonly Plugin[];
+}
+
+/** Bundles the command, with all that it imports but native code. Resolves to its entry file. */
+export async function bundleCli(outDir: string, options: CliOptions = {}): Promise<string> {
+  const { requirePage = false, plugins = [] } = options;
   const { metafile } = await build({
     ...COMMON,
     metafile: true,
     entryPoints: ["cli/src/main.ts"],
     outdir: outDir,
-    plugins: [builtPage(requirePage)],
+    plugins: [builtPage(requirePage), ...plugins],
     external: ["libsql", "pg-native"],
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: {

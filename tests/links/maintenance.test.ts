@@ -50,7 +50,7 @@ beforeAll(async () => {
       capacity: {},
       graph: {},
     },
-    { OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url, OTEL_BSP_SCHEDULE_DELAY: "200" },
+    { env: { OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url, OTEL_BSP_SCHEDULE_DELAY: "200" } },
   );
   ({ maintenance, leasing, capacity, graph } = fleet.paddock);
 });
@@ -134,7 +134,7 @@ describe.concurrent("each link", () => {
     const [leased, idle] = await addPool(fleet, "round", 2);
     const lease = await leaseOn(leased);
     const notices = [];
-    lease.onWanted((notice) => notices.push(notice));
+    lease.onNotice((notice) => notices.push(notice));
     const waiter = leaseOn(leased);
     const id = await ask([leased, idle]);
     await waitsFor(idle, { reason: "REQUESTER" });

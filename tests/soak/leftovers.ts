@@ -2,6 +2,7 @@ import type { Blocker } from "@paddock/client";
 import { listAt, textAt } from "@paddock/kube/json";
 import type { Fleet } from "../support/fleet/index.ts";
 import { NODE, nodeState } from "./observer.ts";
+import { NOTE } from "./registers.ts";
 
 const CONFIG_MAPS = { apiVersion: "v1", kind: "ConfigMap" };
 
@@ -23,7 +24,9 @@ export async function leftovers({ paddock, kube }: Fleet): Promise<string[]> {
 
   for (const [service, client] of Object.entries({ leasing, capacity, quota })) {
     const { claims } = await client.listClaims();
-    for (const claim of claims) add(`claim in ${service}: ${JSON.stringify(claim)}`);
+    for (const claim of claims) {
+      if (claim.name !== NOTE) add(`claim in ${service}: ${JSON.stringify(claim)}`);
+    }
   }
   for (const { id, state } of (await maintenance.listRequests({ unfinished: true })).requests) {
     add(`request ${id}, ${state}`);

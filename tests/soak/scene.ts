@@ -5,13 +5,17 @@ import {
   addPool,
   addTeam,
   type Fleet,
+  type FleetOptions,
+  inPostgres,
   POOL_LABEL,
+  type ServiceName,
   startFleet,
   until,
 } from "../support/fleet/index.ts";
 import { LIMITS, POOL_SIZE, POOLS, type Team } from "./limits.ts";
+import { NOTE } from "./registers.ts";
 
-const NOTE = {
+const NOTE_TAKING = {
   manifests: fileURLToPath(new URL("bundle", import.meta.url)),
   "service-account": "default/note-taker",
   namespace: "default",
@@ -23,8 +27,9 @@ const LEASING = {
     // Capacity does not keep a drain off a shared node, so here only the node's lease can.
     { type: "cpu-node", paddock: { pool: "cpu", exclusive: false } },
     { type: "rig", names: ["rig-1", "rig-2", "rig-3", "rig-4"] },
-    { type: "desk", names: ["desk-1", "desk-2"], paddock: { clean: NOTE } },
-    { type: "scratch", "max-count": 2, paddock: { setup: NOTE } },
+    { type: "badge", names: ["badge-1", "badge-2"] },
+    { type: "desk", names: ["desk-1", "desk-2"], paddock: { clean: NOTE_TAKING } },
+    { type: "scratch", "max-count": 2, paddock: { setup: NOTE_TAKING } },
   ],
 };
 
@@ -55,20 +60,33 @@ const MAINTENANCE = {
     drain: { allowPending: false },
     budgets: LIMITS.budgets.map(({ name, pool, max }) => ({
       name,
-      max,
+      maxUnavailable: max,
       selector: pool && `${POOL_LABEL}=${pool}`,
     })),
   },
 };
 
-export function startServices(): Promise<Fleet> {
-  return startFleet({
-    leasing: { config: LEASING },
-    maintenance: { config: MAINTENANCE },
-    capacity: {},
-    quota: {},
-    graph: {},
-  });
+export interface SceneOptions extends FleetOptions {
+  /** The services that share a PostgreSQL. Each of the others is one process, on SQLite. */
+  readonly replicas?: Partial<Record<ServiceName, number>>;
+  readonly console?: boolean;
+}
+
+export function startServices({
+  replicas,
+  console,
+  ...options
+}: SceneOptions = {}): Promise<Fleet> {
+  const storeOf = (name: ServiceName) => (replicas?.[name] ? inPostgres(replicas[name]) : {});
+  const wanted = {
+    leasing: { ...storeOf("leasing"), config: LEASING },
+    maintenance: { ...storeOf("maintenance"), config: MAINTENANCE },
+    capacity: storeOf("capacity"),
+    quota: storeOf("quota"),
+    graph: storeOf("graph"),
+    ...(console && { console: {} }),
+  };
+  return startFleet(wanted, options);
 }
 
 export async function stock(fleet: Fleet): Promise<void> {
@@ -77,6 +95,9 @@ export async function stock(fleet: Fleet): Promise<void> {
     create("role note-taker --resource=configmaps --verb=*"),
     create("rolebinding note-taker --role=note-taker --serviceaccount=default:note-taker"),
     addTeams(fleet),
+    // An operator may not put claims.
+    fleet.release.caller("tester", "paddock-admin"),
+    fleet.paddock.leasing.createResource({ resource: { name: NOTE, type: NOTE, state: "free" } }),
     ...POOLS.map(async (pool) => {
       await addPool(fleet, pool, POOL_SIZE.minSize, POOL_SIZE);
       await until(async () => {

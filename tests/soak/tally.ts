@@ -1,11 +1,12 @@
 // What a run exercised. One that did too little would keep every promise, and prove nothing.
 import { budgetUsage, leaseUsage, podUsage, type Reading } from "./checker/usage.ts";
-import { FAULTS } from "./faults.ts";
-import type { Entry, History } from "./history.ts";
+import { OPENING_FAULTS } from "./faults/index.ts";
+import { type Entry, type History, READERS } from "./history.ts";
 import type { Limits } from "./limits.ts";
 
 const LEAST: Readonly<Record<string, number>> = {
   "operations: lease, released": 20,
+  "operations: borrow, expired": 1,
   "operations: resize, resized": 1,
   "grants: gpu-node": 3,
   "grants: cpu-node": 1,
@@ -21,7 +22,7 @@ const LEAST: Readonly<Record<string, number>> = {
   "seen: a lease quota full": 1,
   "seen: a pod quota full": 1,
   "seen: a budget full": 1,
-  ...Object.fromEntries(FAULTS.map(({ name }) => [`faults: ${name}`, 1])),
+  ...Object.fromEntries(OPENING_FAULTS.map(({ kind }) => [`faults: ${kind}`, 1])),
 };
 
 /** Counts, each under `GROUP: WHAT`. */
@@ -47,7 +48,11 @@ function countedAs(entry: Entry): string[] {
     case "finished":
       return [`operations: ${actorOf(entry)}, ${entry.outcome}`];
     case "healed":
-      return [`faults: ${entry.name}`];
+      return [`faults: ${entry.kind}`];
+    case "calm":
+      return ["seen: a calm between faults"];
+    case "event":
+      return entry.reader === READERS.outbox ? [`events: ${entry.service}`] : [];
     case "granted":
       return [
         `grants: with ${entry.namespace ? "a" : "no"} namespace`,

@@ -16,8 +16,13 @@ export interface PostgresOptions extends ObtainOptions {
   readonly durable?: boolean;
 }
 
+export interface Postgres extends Server {
+  /** Crashes it, runs `whileDown`, and resolves once it has recovered, with another `pid`. */
+  restart(this: void, whileDown?: () => Promise<void> | void): Promise<void>;
+}
+
 /** Starts an empty PostgreSQL, whose files go when it stops. The URL is a superuser's. */
-export async function startPostgres(options: PostgresOptions): Promise<Server> {
+export async function startPostgres(options: PostgresOptions): Promise<Postgres> {
   const { port, durable = true } = options;
   const installation = await obtainProgram("postgresql", options);
   const dir = await mkdtemp(join(tmpdir(), "paddock-postgres-"));
@@ -44,13 +49,34 @@ export async function startPostgres(options: PostgresOptions): Promise<Server> {
       fsync: durable ? "on" : "off",
     }).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
     const postgres = [join(installation.binDir, "postgres"), "-D", "data", ...settings];
-    const server = await startServer(postgres, {
-      ...place,
-      url: `postgres://paddock:${password}@${LOOPBACK}:${port}/postgres`,
-      ready: "ready to accept connections",
-      stopSignal: "SIGQUIT",
-    });
-    return { ...server, stop: () => server.stop().finally(removeFiles) };
+    const start = () =>
+      startServer(postgres, {
+        ...place,
+        url: `postgres://paddock:${password}@${LOOPBACK}:${port}/postgres`,
+        ready: "ready to accept connections",
+        stopSignal: "SIGQUIT",
+      });
+    let server = await start();
+    return {
+      url: server.url,
+      get pid() {
+        return server.pid;
+      },
+      get ended() {
+        return server.ended;
+      },
+      async restart(whileDown) {
+        await server.stop();
+        // Its backends hold its standard error open, and the next cannot start beside any of them.
+        await server.ended;
+        try {
+          await whileDown?.();
+        } finally {
+          server = await start();
+        }
+      },
+      stop: () => server.stop().finally(removeFiles),
+    };
   } catch (error) {
     await removeFiles();
     throw error;

@@ -13,7 +13,7 @@ export type { TestProgram } from "./programs.ts";
 export { tcpProxy } from "./proxy.ts";
 export type { TcpProxy } from "./proxy.ts";
 export { savedText, savedYaml } from "./saved.ts";
-export { freePortBase, otlpReceiver, testDatabase, testNats } from "./servers.ts";
+export { freePortBase, otlpReceiver, testDatabase, testNats, testPostgres } from "./servers.ts";
 export type { TestNats } from "./servers.ts";
 export type { Span } from "@paddock/sandbox";
 export type { Prepared } from "./provided.ts";

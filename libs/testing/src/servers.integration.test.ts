@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { connect } from "nats";
 import { Client } from "pg";
 import { expect, test } from "vitest";
-import { cleanUp, freePortBase, tcpProxy, testDatabase, testNats } from "./index.ts";
+import { cleanUp, eventually, freePortBase, tcpProxy, testDatabase, testNats } from "./index.ts";
 
 async function streamsOn(url, add) {
   const connection = await connect({ servers: url });
@@ -65,4 +65,24 @@ test("a cut proxy breaks old and new connections until it is healed", async () =
   expect(await open().toArray()).toEqual([]);
   proxy.heal();
   expect(String(await once(open(), "data"))).toBe("hello");
+});
+
+test("a proxy that holds replies lets requests through, and loses nothing", async () => {
+  const port = await freePortBase();
+  let heard = "";
+  const echo = createServer((socket) => socket.on("data", (text) => (heard += text)).pipe(socket));
+  await once(echo.listen(port, "127.0.0.1"), "listening");
+  cleanUp(() => void echo.close());
+  const proxy = await tcpProxy(port);
+
+  proxy.delay(Infinity, "replies");
+  const client = connectTcp(proxy.port, "127.0.0.1");
+  client.write("hello");
+  await eventually(() => expect(heard).toBe("hello"));
+  client.write(" again");
+  await eventually(() => expect(heard).toBe("hello again"));
+  expect(client.bytesRead).toBe(0);
+  proxy.heal();
+  await eventually(() => expect(client.bytesRead).toBe(heard.length));
+  expect(String(client.read())).toBe("hello again");
 });

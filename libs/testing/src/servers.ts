@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Server, TraceReceiver } from "@paddock/sandbox";
+import type { Server, startPostgres, TraceReceiver } from "@paddock/sandbox";
 import { cleanUp } from "./clean-up.ts";
 import { tempDir } from "./files.ts";
 import { reservePorts } from "./ports.ts";
@@ -65,6 +65,14 @@ export async function testDatabase(): Promise<string> {
   }
   url.pathname = name;
   return url.href;
+}
+
+/** A PostgreSQL for this test alone, which it may therefore restart. */
+export async function testPostgres(): Promise<Awaited<ReturnType<typeof startPostgres>>> {
+  const port = await freePortBase();
+  const server = await (await sandbox()).startPostgres({ port, durable: false });
+  cleanUp(() => server.stop());
+  return server;
 }
 
 /** The receiver of `paddock dev`, for this test alone. */

@@ -49,7 +49,7 @@ export async function startScene() {
   const receiver = await otlpReceiver();
   const fleet = await startFleet(
     { leasing: { config: { resources: resources() } }, capacity: {}, quota: {}, graph: {} },
-    { OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url, OTEL_BSP_SCHEDULE_DELAY: "200" },
+    { env: { OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url, OTEL_BSP_SCHEDULE_DELAY: "200" } },
   );
   const { cluster, paddock, kube } = fleet;
   const create = (words: string) => cluster.kubectl(["create", ...words.split(" ")]);

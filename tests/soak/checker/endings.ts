@@ -10,9 +10,10 @@ export function* unserved(history: History): Iterable<string> {
       waiting.set(entry.op, `it last heard ${entry.reason}: ${entry.message}`);
     } else if (entry.type === "finished" || entry.type === "failed") {
       waiting.delete(entry.op);
+    } else if (entry.type === "left") {
+      for (const [op, news] of waiting) yield `${op} never finished: ${news}`;
     }
   }
-  for (const [op, news] of waiting) yield `${op} never finished: ${news}`;
 }
 
 export function failures(history: History): string[] {
@@ -20,5 +21,5 @@ export function failures(history: History): string[] {
 }
 
 export function leftHeld(history: History): string[] {
-  return entriesOf(history, "left").at(-1)?.things ?? ["nobody looked"];
+  return entriesOf(history, "left").flatMap(({ things }) => things);
 }

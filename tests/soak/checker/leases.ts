@@ -1,9 +1,9 @@
 // What a holder is promised.
-import { entriesOf, type History, type NodeState } from "../history.ts";
-import { holds, overlaps, type Tenure, tenuresOf } from "./tenures.ts";
+import { entriesOf, type EntryOf, type Grant, type History, type NodeState } from "../history.ts";
+import { holds, overlapsIn, tenuresOf } from "./tenures.ts";
 
 export function* sharedResources(history: History): Iterable<string> {
-  for (const [tenure, others] of overlaps(tenuresOf(history))) {
+  for (const [tenure, others] of overlapsIn(history)) {
     for (const { name } of tenure.resources) {
       const other = others.find((each) => holds(each, name));
       if (other) yield `${name} was held by ${other.lease} and ${tenure.lease} at once`;
@@ -34,28 +34,50 @@ export function* shrinksUnderHolders(history: History): Iterable<string> {
   }
 }
 
+/** What could rightly end a lease early, since its operation began. */
+interface Threats {
+  /** Those that have had a deadline. */
+  readonly nodes: Set<string>;
+  /** How far each of leasing's clocks has been off. */
+  readonly offsetsMs: number[];
+}
+
 export function* leasesCutShort(history: History): Iterable<string> {
   const deadlines = new Map<string, readonly string[]>();
-  /** For each operation under way, the nodes that have had a deadline since it began. */
-  const threatened = new Map<string, Set<string>>();
-  const grants = new Map<string, Pick<Tenure, "op" | "resources">>();
+  const steps = new Map<number, number>();
+  const underWay = new Map<string, Threats>();
+  const grants = new Map<string, EntryOf<"granted">>();
   for (const entry of history) {
     if (entry.type === "began") {
-      threatened.set(entry.op, new Set([...deadlines.values()].flat()));
+      const nodes = new Set([...deadlines.values()].flat());
+      underWay.set(entry.op, { nodes, offsetsMs: [0, ...steps.values()] });
     } else if (entry.type === "deadline") {
       deadlines.set(entry.op, entry.nodes);
-      for (const nodes of threatened.values()) for (const node of entry.nodes) nodes.add(node);
+      for (const { nodes } of underWay.values()) for (const node of entry.nodes) nodes.add(node);
+    } else if (entry.type === "fault" && entry.step?.service === "leasing") {
+      steps.set(entry.id, entry.step.ms);
+      for (const { offsetsMs } of underWay.values()) offsetsMs.push(entry.step.ms);
+    } else if (entry.type === "healed") {
+      steps.delete(entry.id);
     } else if (entry.type === "finished") {
       deadlines.delete(entry.op);
-      threatened.delete(entry.op);
+      underWay.delete(entry.op);
     } else if (entry.type === "granted") {
       grants.set(entry.lease, entry);
-    } else if (entry.type === "ended" && !["released", "node_gone"].includes(entry.reason)) {
-      const { op, resources } = grants.get(entry.lease)!;
-      const due = resources.some(({ name }) => threatened.get(op)?.has(name));
-      if (entry.reason !== "revoked" || !due) yield `${entry.lease} ended as ${entry.reason}`;
+    } else if (entry.type === "ended") {
+      const grant = grants.get(entry.lease)!;
+      if (isDue(entry, grant, underWay.get(grant.op)!)) continue;
+      yield `${entry.lease} ended as ${entry.reason}, with ${entry.leftMs} ms of its TTL left`;
     }
   }
+}
+
+function isDue({ reason, leftMs }: EntryOf<"ended">, { resources }: Grant, threats: Threats) {
+  const { nodes, offsetsMs } = threats;
+  if (reason === "revoked") return resources.some(({ name }) => nodes.has(name));
+  if (reason === "expired") return leftMs <= Math.max(...offsetsMs) - Math.min(...offsetsMs);
+  // The last of these is another promise's business.
+  return reason === "released" || reason === "node_gone";
 }
 
 function* leasedWhile(state: NodeState, history: History): Iterable<string> {

@@ -1,20 +1,22 @@
-import type { EntryOf, History } from "../history.ts";
+import { type Grant, type History, outboxOf } from "../history.ts";
 
-/**
- * A span in which a lease was certainly held: from when its holder heard of the grant to the last
- * mark that was confirmed. Slow replies and slow watches can shorten it, but never lengthen it.
- */
-export interface Tenure extends Omit<EntryOf<"granted">, "type"> {
-  /** Positions in the history. */
+export interface Span extends Grant {
   readonly from: number;
   readonly to: number;
+}
+
+/**
+ * A span in which a lease was certainly held, as positions in the history: from when its holder
+ * heard of the grant to the last mark that was confirmed. Delays can shorten it, but not lengthen it.
+ */
+export interface Tenure extends Span {
   /** The same span in the cluster's revisions. */
   readonly revisions: { readonly from: number; readonly to: number };
 }
 
 /** In the order of their grants. A lease that was never confirmed has none. */
 export function tenuresOf(history: History): Tenure[] {
-  const grants = new Map<string, EntryOf<"granted"> & { from: number }>();
+  const grants = new Map<string, Grant & { from: number }>();
   const marks = new Map<string, { first: number; last: number; at: number }>();
   const tenures = new Map<string, Tenure>();
   for (const [at, entry] of history.entries()) {
@@ -32,16 +34,29 @@ export function tenuresOf(history: History): Tenure[] {
   return [...tenures.values()].toSorted((a, b) => a.from - b.from);
 }
 
-/** Each tenure, with the earlier ones that were still going when it began. */
-export function* overlaps(tenures: readonly Tenure[]): Iterable<[Tenure, Tenure[]]> {
-  let going: Tenure[] = [];
-  for (const tenure of tenures) {
-    going = going.filter(({ to }) => to > tenure.from);
-    yield [tenure, going];
-    going = [...going, tenure];
+/** Each lease's span by leasing's own events, which have those too that no client heard of. */
+function announcedSpans(history: History): Span[] {
+  const spans = new Map<string, Span>();
+  for (const { name, sequence, grant } of outboxOf(history, "leasing")) {
+    if (grant) spans.set(grant.lease, { ...grant, from: sequence, to: Infinity });
+    const ended = spans.get(/^lease\.(?:released|expired|revoked) (.*)/.exec(name)?.[1] ?? "");
+    if (ended) spans.set(ended.lease, { ...ended, to: sequence });
+  }
+  return [...spans.values()];
+}
+
+/** Each lease with those that were still held when it began: as holders saw it, then as announced. */
+export function* overlapsIn(history: History): Iterable<[Span, Span[]]> {
+  for (const spans of [tenuresOf(history), announcedSpans(history)]) {
+    let going: Span[] = [];
+    for (const span of spans) {
+      going = going.filter(({ to }) => to > span.from);
+      yield [span, going];
+      going = [...going, span];
+    }
   }
 }
 
-export function holds({ resources }: Pick<Tenure, "resources">, resource: string): boolean {
+export function holds({ resources }: Grant, resource: string): boolean {
   return resources.some(({ name }) => name === resource);
 }

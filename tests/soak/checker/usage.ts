@@ -1,7 +1,7 @@
 // How much of each quota and budget was in use, each time that its use rose.
 import { entriesOf, type History } from "../history.ts";
 import type { Limits, Team } from "../limits.ts";
-import { overlaps, tenuresOf } from "./tenures.ts";
+import { overlapsIn } from "./tenures.ts";
 
 export interface Reading {
   readonly what: string;
@@ -11,7 +11,7 @@ export interface Reading {
 }
 
 export function* leaseUsage(history: History, limits: Limits): Iterable<Reading> {
-  for (const [tenure, others] of overlaps(tenuresOf(history))) {
+  for (const [tenure, others] of overlapsIn(history)) {
     for (const team of teamsOver(tenure.namespace, limits)) {
       const charged = [...others, tenure]
         .filter(({ namespace }) => teamsOver(namespace, limits).includes(team))

@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { POOL_LABEL } from "../../support/fleet/index.ts";
 import { between } from "../chance.ts";
 import { POOL_SIZE, POOLS } from "../limits.ts";
+import { despiteOutage } from "../observer.ts";
 import { type Actor, refusal } from "./actor.ts";
 
 /** Asks for more pods than the quotas allow. Two fill a node, so a drain may need a new one. */
@@ -16,7 +17,7 @@ export const deployer: Actor<{ namespace: string; replicas: number; restMs: numb
     restMs: between(500, 2000),
   }),
 
-  async perform({ namespace, replicas, restMs }, _, { fleet }) {
+  async perform({ namespace, replicas, restMs }, _, { fleet, signal }) {
     const labels = { app: "web" };
     const containers = [{ name: "main", image: "none", resources: { requests: { cpu: "3" } } }];
     const spec = { nodeSelector: { [POOL_LABEL]: "cpu" }, containers };
@@ -30,7 +31,7 @@ export const deployer: Actor<{ namespace: string; replicas: number; restMs: numb
         template: { metadata: { labels }, spec },
       },
     };
-    await fleet.kube.apply(refOf(web), web);
+    await despiteOutage(() => fleet.kube.apply(refOf(web), web), signal);
     await delay(restMs);
     return "scaled";
   },

@@ -4,11 +4,14 @@ import { sleep, systemClock } from "@paddock/runtime/time";
 import fc from "fast-check";
 import { between, percentOfTimes } from "../chance.ts";
 import { LIMITS } from "../limits.ts";
-import { POD } from "../observer.ts";
+import { despiteOutage, POD } from "../observer.ts";
 import { type Actor, blockerRecorder, refusal, type Stage } from "./actor.ts";
+import { Tenant } from "./tenant.ts";
 
 const CONFIRM_EVERY_MS = 400;
 const LINGER_MS = 2000;
+/** One that gave up may be granted all the same, if its request was held up on the way. */
+const IMPATIENT_TTL_MS = 20_000;
 
 interface Plan {
   readonly clauses: readonly { type: string; count: number }[];
@@ -48,10 +51,13 @@ export const holder: Actor<Plan> = {
   async perform(plan, op, stage) {
     const { clauses, namespace, priority, timeoutMs } = plan;
     const hear = blockerRecorder(op, stage);
+    const ttlMs = timeoutMs === undefined ? undefined : IMPATIENT_TTL_MS;
+    const returnState = returnStateOf(plan);
+    const askedAtMs = Date.now();
     let lease: HeldLease;
     try {
       lease = await stage.fleet.paddock.leasing.acquire(
-        { clauses, namespace, priority, timeoutMs, owner: op, returnState: returnStateOf(plan) },
+        { clauses, namespace, priority, timeoutMs, ttlMs, owner: op, returnState },
         { onQueue: ({ blocker }) => hear(blocker) },
       );
     } catch (error) {
@@ -60,9 +66,9 @@ export const holder: Actor<Plan> = {
       await withdraw(op, stage);
       return "gave up";
     }
-    const resources = lease.resources.map(({ name, type }) => ({ name, type }));
-    stage.record({ type: "granted", op, lease: lease.id, namespace, resources });
-    return hold(lease, plan, stage);
+    const tenant = new Tenant(lease.latest, askedAtMs, op, stage);
+    await hold(lease, tenant, plan, stage);
+    return tenant.leave();
   },
 };
 
@@ -71,15 +77,11 @@ function returnStateOf({ clauses }: Plan): string | undefined {
   return clauses.some(({ type }) => type === "desk" || type === "scratch") ? undefined : "free";
 }
 
-async function hold(lease: HeldLease, plan: Plan, stage: Stage): Promise<string> {
-  const { fleet, observer, record } = stage;
-  const { leasing } = fleet.paddock;
-  const { id } = lease;
-  const mark = async () => record({ type: "mark", lease: id, revision: await observer.revision() });
-
+async function hold(lease: HeldLease, tenant: Tenant, plan: Plan, stage: Stage): Promise<void> {
+  const mark = async () => tenant.mark(await stage.observer.revision());
   let untilMs = Date.now() + plan.holdMs;
-  const stopListening = lease.onWanted(() => {
-    record({ type: "noticed", lease: id });
+  const stopListening = lease.onNotice(() => {
+    stage.record({ type: "noticed", lease: lease.id });
     untilMs = Date.now() + (plan.lingers ? LINGER_MS : 0);
     stopListening();
   });
@@ -87,26 +89,16 @@ async function hold(lease: HeldLease, plan: Plan, stage: Stage): Promise<string>
   await mark();
   const removePod = plan.runsPod ? await runPod(lease, stage) : undefined;
   while (Date.now() < untilMs && !lease.signal.aborted) {
-    // A failure proves nothing either way, and the lease's end is asked for below.
-    await leasing.renewLease({ id }, { retryForMs: 0 }).then(
-      () => record({ type: "confirmed", lease: id }),
-      () => {},
-    );
+    await tenant.renew();
     await sleep(systemClock, Math.min(CONFIRM_EVERY_MS, untilMs - Date.now()), lease.signal);
     await mark();
   }
   await removePod?.();
   await lease.release();
-
-  const { lease: ended } = await leasing.getLease({ id });
-  const reason = `${ended?.endReason}`.replace("END_REASON_", "").toLowerCase();
-  if (reason === "released") record({ type: "confirmed", lease: id });
-  record({ type: "ended", lease: id, reason });
-  return reason;
 }
 
 /** Gives a drain something to evict. Resolves with what removes it. */
-async function runPod(lease: HeldLease, { fleet: { kube } }: Stage) {
+async function runPod(lease: HeldLease, { fleet: { kube }, signal }: Stage) {
   const node = lease.resources.find(({ type }) => type.endsWith("-node"));
   if (!node) return undefined;
   const pod = {
@@ -114,11 +106,13 @@ async function runPod(lease: HeldLease, { fleet: { kube } }: Stage) {
     metadata: { name: `lease-${lease.id}`, namespace: "default" },
     spec: { nodeName: node.name, containers: [{ name: "main", image: "none" }] },
   };
-  await kube.create(refOf(pod), pod);
-  return () =>
-    kube.delete(refOf(pod), { gracePeriodSeconds: 0 }).catch((error: unknown) => {
-      if (!isKubeError(error) || error.status !== 404) throw error;
+  /** `done` is the status that says that it had been done already. */
+  const send = (request: () => Promise<unknown>, done: number) =>
+    despiteOutage(request, signal).catch((error: unknown) => {
+      if (!isKubeError(error) || error.status !== done) throw error;
     });
+  await send(() => kube.create(refOf(pod), pod), 409);
+  return () => send(() => kube.delete(refOf(pod), { gracePeriodSeconds: 0 }), 404);
 }
 
 /** The SDK tries only briefly, and leaves a request that it could not withdraw to lapse. */

@@ -4,7 +4,7 @@ import { RolloutError, type RolloutFollowOptions } from "@paddock/client";
 import { isKubeError } from "@paddock/kube";
 import fc from "fast-check";
 import { between, percentOfTimes } from "../chance.ts";
-import { NODE, STATE_LABEL } from "../observer.ts";
+import { despiteOutage, NODE, STATE_LABEL } from "../observer.ts";
 import { type Actor, blockerRecorder, refusal, type Stage } from "./actor.ts";
 
 const picks = (most: number) => fc.array(between(0, 999), { minLength: 1, maxLength: most });
@@ -31,7 +31,10 @@ export const requester: Actor<Request> = {
 
   async perform(plan, op, stage) {
     const { maintenance } = stage.fleet.paddock;
-    const nodes = stage.observer.pickNodes(plan.picks);
+    // A node that fails keeps its slot, for which the request's next node could wait for ever.
+    const nodes = stage.observer.pickNodes(
+      plan.course === "fail" ? plan.picks.slice(0, 1) : plan.picks,
+    );
     const { revokeAfterMs } = plan;
     if (revokeAfterMs) stage.record({ type: "deadline", op, nodes });
     let id: string;
@@ -45,6 +48,7 @@ export const requester: Actor<Request> = {
         work: plan.course === "bundles" ? BUNDLES : undefined,
       });
       id = request!.id;
+      stage.record({ type: "requested", op, request: id });
     } catch (error) {
       // Its pool has just shrunk, or grown.
       return refusal(error, "NODE_NOT_FOUND");
@@ -111,7 +115,10 @@ export const flasher: Actor<{ picks: readonly number[]; workMs: number; rests: b
 
   async perform({ picks, workMs, rests }, op, { fleet, observer, record, signal }) {
     const label = (name: string, labels: object) =>
-      fleet.kube.patch({ ...NODE, name }, { metadata: { labels } }).catch((error: unknown) => {
+      despiteOutage(
+        () => fleet.kube.patch({ ...NODE, name }, { metadata: { labels } }),
+        signal,
+      ).catch((error: unknown) => {
         if (!isKubeError(error) || error.status !== 404) throw error;
       });
 

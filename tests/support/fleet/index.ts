@@ -2,18 +2,26 @@
 // pods, with the arguments, files and account that the chart gives it.
 import { connect } from "@paddock/client";
 import { refOf } from "@paddock/kube";
-import { cleanUp, eventually, testCluster } from "@paddock/testing";
-import { named, NAMESPACE, render } from "./chart/helm.ts";
-import { applyWithoutPods, openRelease, type Release } from "./chart/release.ts";
-import { PATIENT, type ServiceProcess } from "./service.ts";
-import { type ServiceName, valuesFor, type Wanted } from "./values.ts";
-import { startWire, type Wire } from "./wire.ts";
+import { cleanUp, eventually, testCluster, testPostgres } from "@paddock/testing";
+import { filesOf, named, NAMESPACE, render } from "./chart/helm.ts";
+import { applyWithoutPods, openRelease } from "./chart/release.ts";
+import { planPods, type PodsOptions } from "./pods.ts";
+import { POSTGRES_HOST } from "./routes.ts";
+import { PATIENT } from "./service.ts";
+import {
+  DATABASE_SECRET,
+  SERVICE_NAMES,
+  type ServiceName,
+  valuesFor,
+  type Wanted,
+} from "./values.ts";
 
+export type { Link } from "./routes.ts";
+export { ExitedError, type ServiceProcess } from "./service.ts";
 export { addPool, addTeam, nodesOf, POOL_LABEL, taintsOn } from "./stock.ts";
-export { SERVICE_NAMES, type ServiceName } from "./values.ts";
+export { inPostgres, SERVICE_NAMES, type ServiceName } from "./values.ts";
 export type { Step, Stop } from "./wire.ts";
 
-const GRPC_PORT = 7400;
 /** As the API server or a neighbour words it. */
 const OWN_ACCOUNT_REFUSED = new RegExp(`:${NAMESPACE}:paddock-\\S+ (cannot|may not) `);
 
@@ -38,88 +46,92 @@ export function until<Result>(check: () => Result | Promise<Result>): Promise<Re
   return eventually(check, PATIENT);
 }
 
+export interface FleetOptions extends PodsOptions {
+  /** For every service. */
+  readonly env?: Record<string, string>;
+}
+
 /**
- * Starts NATS and the services that are named. It takes seconds, so call it in `beforeAll`. Every
- * service gets `env`.
+ * Starts NATS and the services that are named, and PostgreSQL if one of them is to use it. It takes
+ * seconds, so call it in `beforeAll`.
  */
-export async function startFleet(wanted: Wanted, env: Record<string, string> = {}) {
-  const [cluster, objects] = await Promise.all([
+export async function startFleet(wanted: Wanted, { env = {}, ...options }: FleetOptions = {}) {
+  const [cluster, objects, postgres] = await Promise.all([
     testCluster({ cloud: true }),
     render(valuesFor(wanted, env)),
+    Object.values(wanted).some((values) => "database" in values) ? testPostgres() : undefined,
   ]);
+  if (postgres) objects.push(databaseSecret(postgres.url));
   await applyWithoutPods(cluster, objects);
   const release = await openRelease(cluster, objects);
   const { kube, network, caFile } = release;
   await kube.create(refOf(TESTER_ROLE), TESTER_ROLE);
 
-  const names = Object.keys(wanted) as ServiceName[];
-  const pods = new Map<ServiceName, WiredPod>();
-  for (const name of names) pods.set(name, await wiredPod(release, objects, name));
-  const service = (name: ServiceName) => found(pods, name).process;
-  const start = (...some: ServiceName[]) => Promise.all(some.map((name) => service(name).start()));
+  const names = SERVICE_NAMES.filter((name) => name in wanted);
+  const postgresPort = postgres && Number(new URL(postgres.url).port);
+  const ground = { cluster, release, objects, postgresPort };
+  const { open, ...pods } = await planPods(ground, names, options);
+  const processes = (some: ServiceName[]) => some.flatMap(pods.replicas);
+  const start = (...some: ServiceName[]) => Promise.all(processes(some).map((one) => one.start()));
   const nats = await release.pod("paddock-nats");
   await nats.start();
   await start(...names);
 
-  const servers = names.map((name) => [
-    `PADDOCK_${name.toUpperCase()}_SERVER`,
-    `127.0.0.1:${network.resolve(hostOf(name), GRPC_PORT)}`,
-  ]);
-  const clientEnv: Record<string, string> = {
-    ...Object.fromEntries(servers),
+  const addresses = await Promise.all(
+    names.map((name) => Promise.all(pods.replicas(name).map((_, at) => open(name, at)))),
+  );
+  const token = await release.caller("tester", "paddock-operator", TESTER_ROLE.metadata.name);
+  const envFor = (first: number): Record<string, string> => ({
+    ...Object.fromEntries(
+      addresses.map((all, at) => [
+        `PADDOCK_${names[at]?.toUpperCase()}_SERVER`,
+        all.map((_, place) => all[(first + place) % all.length]).join(","),
+      ]),
+    ),
     PADDOCK_CA_FILE: caFile,
-    PADDOCK_TOKEN: await release.caller("tester", "paddock-operator", TESTER_ROLE.metadata.name),
-  };
-  const paddock = connect({ env: clientEnv, retryForMs: PATIENT.timeoutMs });
-  cleanUp(() => paddock.close());
+    PADDOCK_TOKEN: token,
+  });
+  const clients = Array.from({ length: Math.max(...addresses.map((all) => all.length)) }, (_, at) =>
+    connect({ env: envFor(at), retryForMs: PATIENT.timeoutMs }),
+  );
+  for (const client of clients) cleanUp(() => client.close());
+  const natsToken = filesOf(named(objects, "Secret", "paddock-nats-token")).token;
 
   return {
+    ...pods,
     cluster,
+    release,
     network,
     nats,
+    postgres,
     /** The cluster's admin. */
     kube,
     /** An operator's client of every service. No wire stops its calls, and it waits out a restart. */
-    paddock,
+    paddock: clients[0]!,
+    /** That one, and others like it that turn to another replica first. */
+    clients,
     /** What makes the `paddock` command that same client. */
-    env: clientEnv,
-    service,
+    env: envFor(0),
+    /** What `subscribe` needs. */
+    natsAccess: {
+      natsUrl: `tls://${encodeURIComponent(natsToken)}@${await open("nats")}`,
+      natsCaFile: caFile,
+    },
+    /** Its first replica. */
+    service: (name: ServiceName) => pods.replicas(name)[0]!,
     start,
-    kill: (...some: ServiceName[]) => Promise.all(some.map((name) => service(name).kill())),
+    kill: (...some: ServiceName[]) => Promise.all(processes(some).map((one) => one.kill())),
     /** What the services logged of powers that their accounts lack. They outlive many a refusal. */
     refusals: () =>
-      names
-        .flatMap((name) => service(name).log().split("\n"))
+      processes(names)
+        .flatMap((one) => one.log().split("\n"))
         .filter((line) => OWN_ACCOUNT_REFUSED.test(line)),
-    wire: (caller: ServiceName, callee: ServiceName) =>
-      found(found(pods, caller).wires, hostOf(callee)),
   };
 }
 
-interface WiredPod {
-  readonly process: ServiceProcess;
-  /** By the callee's host. */
-  readonly wires: Map<string, Wire>;
-}
-
-/** A service, with a wire to each neighbour that the chart links it to. */
-async function wiredPod(release: Release, objects, name: ServiceName): Promise<WiredPod> {
-  const { resolve } = release.network;
-  const [{ args }] = named(objects, "Deployment", `paddock-${name}`).spec.template.spec.containers;
-  const wires = new Map<string, Wire>();
-  for (const [, host, port] of args.join(" ").matchAll(/--\w+-server=(\S+):(\d+)/g)) {
-    wires.set(host, await startWire(resolve(host, Number(port)), release.tls));
-  }
-  const dial = (host: string, port: number) => wires.get(host)?.port ?? resolve(host, port);
-  return { process: await release.pod(`paddock-${name}`, dial), wires };
-}
-
-function hostOf(name: ServiceName): string {
-  return `paddock-${name}.${NAMESPACE}.svc`;
-}
-
-function found<Key extends string, Value>(map: Map<Key, Value>, key: Key): Value {
-  const value = map.get(key);
-  if (value === undefined) throw new Error(`this fleet has no ${key}`);
-  return value;
+function databaseSecret(url: string) {
+  const inCluster = Object.assign(new URL(url), { hostname: POSTGRES_HOST });
+  const data = { url: Buffer.from(inCluster.href).toString("base64") };
+  const metadata = { name: DATABASE_SECRET, namespace: NAMESPACE };
+  return { apiVersion: "v1", kind: "Secret", metadata, data };
 }

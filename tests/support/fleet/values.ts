@@ -4,7 +4,14 @@ export const SERVICE_NAMES = ["leasing", "maintenance", "capacity", "quota", "gr
 export type ServiceName = (typeof SERVICE_NAMES)[number];
 
 /** The services that are on, each with its own values, such as `config`. */
-export type Wanted = Partial<Record<ServiceName, object>>;
+export type Wanted = Partial<Record<ServiceName | "console", object>>;
+
+export const DATABASE_SECRET = "paddock-database";
+
+/** A service's values for replicas that share the fleet's own PostgreSQL. */
+export function inPostgres(replicas: number): object {
+  return { replicas, database: { existingSecret: DATABASE_SECRET } };
+}
 
 const DEFAULTS: Wanted = {
   leasing: { boskosService: { enabled: true } },
@@ -21,7 +28,7 @@ export function valuesFor(wanted: Wanted, env: Record<string, string>): object {
   ]);
   return {
     ...Object.fromEntries(services),
-    console: { enabled: false },
+    console: { enabled: "console" in wanted, ...wanted.console },
     layout: "separate",
     auth: { insecure: ["webhook", "boskos"] },
     extraEnv: Object.entries(env).map(([name, value]) => ({ name, value })),

@@ -4,18 +4,27 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { tempDir, type TestCluster, testProgram } from "@paddock/testing";
 import { inject } from "vitest";
-import { filesOf, named } from "./helm.ts";
+import { filesOf, named, NAMESPACE } from "./helm.ts";
 import type { Network } from "./network.ts";
 
 const IMAGE_COMMAND = "/app/cli/bin/paddock.js";
+/** As a pod knows it. */
+export const API_SERVER = "kubernetes.default.svc";
 
 export interface Site {
   readonly cluster: TestCluster;
   readonly objects: readonly object[];
   readonly network: Network;
   tokenFor(this: void, account: string, audience?: string): Promise<string>;
-  /** The port that a pod dials, to reach a Service's address. */
-  dial(this: void, host: string, port: number): number;
+}
+
+export interface PodOptions {
+  /** Which of its workload's replicas it is, from 0. */
+  readonly replica?: number;
+  /** The port that is dialled to reach a Service's address. Undefined: the Service's own. */
+  readonly dial?: (host: string, port: number) => number | undefined;
+  /** In place of the run's own build of the command. */
+  readonly bundle?: string;
 }
 
 export interface Container {
@@ -26,12 +35,12 @@ export interface Container {
   readonly readinessUrl: string;
 }
 
-export async function containerOf(workload, site: Site): Promise<Container> {
+export async function containerOf(workload, site: Site, options: PodOptions): Promise<Container> {
   const { name } = workload.metadata;
   const pod = workload.spec.template.spec;
   const [container] = pod.containers;
   const root = tempDir();
-  const localize = localizer(name, container, root, site);
+  const localize = localizer(name, container, root, site, options);
 
   const claims = workload.spec.volumeClaimTemplates?.map(({ metadata }) => metadata) ?? [];
   for (const { name: volumeName, mountPath } of container.volumeMounts) {
@@ -48,22 +57,24 @@ export async function containerOf(workload, site: Site): Promise<Container> {
   for (const { name: variable, value, valueFrom } of container.env) {
     const ref = valueFrom?.secretKeyRef;
     env[variable] = ref
-      ? filesOf(named(site.objects, "Secret", ref.name))[ref.key]
+      ? localize(filesOf(named(site.objects, "Secret", ref.name))[ref.key])
       : localize(expand(value, env));
   }
   const words = [...container.command, ...(container.args ?? [])];
   const command = words.map((word) => localize(expand(word, env)));
   if (pod.automountServiceAccountToken) {
     // A pod's own token is at a fixed path, which only a container can have.
-    env.PADDOCK_KUBECONFIG = await kubeconfigOf(pod.serviceAccountName, root, site);
+    const server = localize(`https://${API_SERVER}:443`);
+    env.PADDOCK_KUBECONFIG = await kubeconfigOf(pod.serviceAccountName, server, root, site);
   }
   const { scheme = "HTTP", port, path } = container.readinessProbe.httpGet;
+  const probePort = site.network.portOf(name, port, options.replica);
   return {
     name,
     command,
     env: { ...env, ...(await imageEnvironment(container)) },
     cwd: root,
-    readinessUrl: `${scheme.toLowerCase()}://127.0.0.1:${site.network.portOf(name, port)}${path}`,
+    readinessUrl: `${scheme.toLowerCase()}://127.0.0.1:${probePort}${path}`,
   };
 }
 
@@ -72,17 +83,24 @@ function expand(text: string, env: Record<string, string>): string {
   return text.replace(/\$\$|\$\((\w+)\)/g, (whole, name) => (name ? (env[name] ?? whole) : "$"));
 }
 
-function localizer(pod: string, { volumeMounts }, root: string, { network, dial }: Site) {
+function localizer(pod: string, { volumeMounts }, root: string, site: Site, options: PodOptions) {
+  const { network, cluster } = site;
+  const dial = (host: string, port: number): number =>
+    options.dial?.(host, port) ??
+    (host === API_SERVER ? Number(new URL(cluster.url).port) : network.resolve(host, port));
+  // Quota makes its webhooks' certificate itself, so the release's need not name them.
+  const webhookPort = (service: string): number =>
+    options.dial?.(`${service}.${NAMESPACE}.svc`, 443) ?? network.follow(service, 443);
   const paths = volumeMounts.map(({ mountPath }) => mountPath).join("|");
   return (text: string): string =>
     text
       .replace(new RegExp(`(?<=^|[=" ])(${paths})(?=$|[/"])`, "g"), (path) => join(root, path))
-      .replace(IMAGE_COMMAND, bundle)
+      .replace(IMAGE_COMMAND, () => options.bundle ?? bundle())
       .replace(/([\w.-]+\.svc):(\d+)/g, (_, host, port) => `127.0.0.1:${dial(host, Number(port))}`)
-      .replace(/^--port-base=.*/, `--port-base=${network.baseOf(pod)}`)
+      .replace(/^--port-base=.*/, `--port-base=${network.baseOf(pod, options.replica)}`)
       .replace(
         /^--quota-webhook-service=(.*)/,
-        (_, service) => `--quota-webhook-url=https://127.0.0.1:${network.follow(service, 443)}`,
+        (_, service) => `--quota-webhook-url=https://127.0.0.1:${webhookPort(service)}`,
       )
       .replace(/^port: /m, "host: 127.0.0.1\n$&")
       .replace(/(?<=^(?:http_)?port: )\d+/gm, (port) => `${network.portOf(pod, Number(port))}`);
@@ -104,9 +122,14 @@ async function filesIn(volume, pod, { objects, tokenFor }: Site): Promise<Record
   return { [path]: await tokenFor(pod.serviceAccountName, audience) };
 }
 
-async function kubeconfigOf(account: string, dir: string, { cluster, tokenFor }: Site) {
+async function kubeconfigOf(
+  account: string,
+  url: string,
+  dir: string,
+  { cluster, tokenFor }: Site,
+) {
   const authority = Buffer.from(cluster.ca).toString("base64");
-  const server = { server: cluster.url, "certificate-authority-data": authority };
+  const server = { server: url, "certificate-authority-data": authority };
   const config = {
     clusters: [{ name: "pod", cluster: server }],
     users: [{ name: "pod", user: { token: await tokenFor(account) } }],

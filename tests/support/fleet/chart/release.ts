@@ -4,7 +4,7 @@ import { connect, type KubeClient, refOf } from "@paddock/kube";
 import { cleanUp, tempDir, type TestCluster } from "@paddock/testing";
 import { httpClient } from "../http.ts";
 import { serviceProcess } from "../service.ts";
-import { containerOf, type Site } from "./container.ts";
+import { containerOf, type PodOptions } from "./container.ts";
 import { filesOf, isWorkload, named, NAMESPACE } from "./helm.ts";
 import { planNetwork } from "./network.ts";
 
@@ -74,10 +74,10 @@ export async function openRelease(cluster: TestCluster, objects) {
     },
 
     /** A workload's container, not yet started. */
-    async pod(name: string, dial: Site["dial"] = network.resolve) {
+    async pod(name: string, options: PodOptions = {}) {
       const workload = objects.find((each) => isWorkload(each) && each.metadata.name === name);
-      const site = { cluster, objects, network, tokenFor, dial };
-      return serviceProcess(await containerOf(workload, site), request);
+      const site = { cluster, objects, network, tokenFor };
+      return serviceProcess(await containerOf(workload, site, options), request);
     },
   };
 }
