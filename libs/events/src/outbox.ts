@@ -1,6 +1,6 @@
 import type { EventMetadata } from "@paddock/api/common";
 import type { ProcessSettings, TraceHeaders } from "@paddock/runtime";
-import type { Log, Retention, Schema, Store, Transaction } from "@paddock/store";
+import type { Batch, Log, Retention, Schema, Store } from "@paddock/store";
 import { eventId } from "./wire.ts";
 
 /** Well under NATS' default limit of 1 MB, which would otherwise stop the relay for good. */
@@ -11,18 +11,20 @@ export const outboxSchema: Schema = {
   name: "events",
   dumped: { events: ["sequence"] },
   migrations: [
-    ({ db, text, numberKey }) =>
-      db.schema
-        .createTable("events")
-        .addColumn("sequence", numberKey, (column) => column.primaryKey())
-        .addColumn("epoch", "bigint", (column) => column.notNull())
-        .addColumn("time", "bigint", (column) => column.notNull())
-        .addColumn("type", text, (column) => column.notNull())
-        .addColumn("subject", text, (column) => column.notNull())
-        .addColumn("traceparent", text)
-        .addColumn("tracestate", text)
-        .addColumn("body", text, (column) => column.notNull())
-        .execute(),
+    ({ createTable }) =>
+      createTable("events", {
+        columns: {
+          sequence: "number",
+          epoch: "number",
+          time: "number",
+          type: "text",
+          subject: "text",
+          traceparent: "optional text",
+          tracestate: "optional text",
+          body: "text",
+        },
+        key: ["sequence"],
+      }),
   ],
 };
 
@@ -62,13 +64,13 @@ export interface NewEvent {
   readonly trace: TraceHeaders;
 }
 
-/** Adds an event to the transaction: it exists if and only if the change does. */
-export function recordEvent(tx: Transaction, { type, subject, body, trace }: NewEvent): void {
+/** Adds an event to the batch: it exists if and only if the change does. */
+export function recordEvent(batch: Batch, { type, subject, body, trace }: NewEvent): void {
   const json = JSON.stringify(body);
-  tx.append(EVENTS, {
-    sequence: tx.nextSequence(),
-    epoch: tx.epoch,
-    time: tx.nowMs,
+  batch.append(EVENTS, {
+    sequence: batch.nextSequence(),
+    epoch: batch.epoch,
+    time: batch.nowMs,
     type,
     subject,
     traceparent: trace.traceparent ?? null,

@@ -5,11 +5,11 @@ import type { Head } from "./head.ts";
 import type { Members } from "./members.ts";
 import type { Memory } from "./memory/tables.ts";
 import type { Recovery, RecoveryRow } from "./recovery.ts";
-import { ANY_REQUEST, type Replay, type ReplayRow, REPLAYS } from "./replay.ts";
+import { type Replay, type ReplayRow, REPLAYS } from "./replay.ts";
 import type { Log } from "./statements.ts";
 
-/** What a decision may use, beside the tables in memory. */
-export interface Transaction {
+/** The commit that a decision joins: what it may use, beside the tables in memory. */
+export interface Batch {
   /** Read after the lock was taken, since waiting for it can outlast a deadline. */
   readonly nowMs: number;
   readonly epoch: number;
@@ -36,7 +36,7 @@ export interface WriteOptions {
 }
 
 /** The decisions that share one commit. Each is kept whole or undone whole. */
-export class Batch implements Transaction {
+export class OpenBatch implements Batch {
   readonly nowMs: number;
   readonly epoch: number;
   readonly afterOutage: boolean;
@@ -97,7 +97,7 @@ export class Batch implements Transaction {
   }
 
   /** Runs one decision. If it throws or refuses, it leaves nothing behind. */
-  decide<T>(decision: (tx: Transaction) => T, { replay, dryRun, term }: WriteOptions): T {
+  decide<T>(decision: (batch: Batch) => T, { replay, dryRun, term }: WriteOptions): T {
     if (term !== undefined && term !== this.#members.term) {
       throw new ApiError("UNAVAILABLE", "LEADERSHIP_LOST", "this replica no longer leads");
     }
@@ -140,6 +140,6 @@ export function requestIdReused(): ApiError {
 }
 
 function replayed(earlier: ReplayRow, replay: Replay): unknown {
-  if (![replay.fingerprint, ANY_REQUEST].includes(earlier.fingerprint)) throw requestIdReused();
+  if (earlier.fingerprint !== replay.fingerprint) throw requestIdReused();
   return (JSON.parse(earlier.result) as unknown) ?? undefined;
 }

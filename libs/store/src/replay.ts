@@ -18,9 +18,6 @@ export const REPLAYS: Log<keyof ReplayRow> = {
 
 const UNSPECIFIED_ENUM = /^[A-Z\d_]+_UNSPECIFIED$/;
 
-/** In place of a fingerprint that can no longer be compared. */
-export const ANY_REQUEST = "";
-
 /** Well beyond any client's retries. */
 export const REPLAY_RETENTION_MS = 10 * 60_000;
 

@@ -1,5 +1,5 @@
 import type { Clock } from "@paddock/runtime/time";
-import { Batch } from "./batch.ts";
+import { OpenBatch } from "./batch.ts";
 import type { Database, Engine } from "./engines/engine.ts";
 import { fencingToken, type Head, HeadRow } from "./head.ts";
 import { Members } from "./members.ts";
@@ -54,7 +54,7 @@ export class Replica {
   }
 
   /** Locks, catches up, lets `decide` change memory, and commits. A failure undoes the changes. */
-  async commit(replayKeys: string[], decide: (batch: Batch) => void): Promise<void> {
+  async commit(replayKeys: string[], decide: (batch: OpenBatch) => void): Promise<void> {
     const { engine, memory, onCommit } = this.#options;
     let saved: { head: Head; changed: ChangedKeys } | undefined;
     try {
@@ -93,7 +93,7 @@ export class Replica {
     return head;
   }
 
-  #begin(head: Head, replays: readonly ReplayRow[]): Batch {
+  #begin(head: Head, replays: readonly ReplayRow[]): OpenBatch {
     const { memory, clock, heartbeatMs } = this.#options;
     const { members, recovery } = this;
     const deserted = members.beat(head.nowMs, fencingToken(head.epoch, head.revision));
@@ -101,13 +101,13 @@ export class Replica {
     const afterOutage = deserted || silent;
     const nowMs = clock.now();
     if (afterOutage) recovery.resume(nowMs);
-    return new Batch({ head, nowMs, afterOutage, memory, members, recovery, replays });
+    return new OpenBatch({ head, nowMs, afterOutage, memory, members, recovery, replays });
   }
 
   async #save(
     db: Database,
     head: Head,
-    batch: Batch,
+    batch: OpenBatch,
   ): Promise<{ head: Head; changed: ChangedKeys } | undefined> {
     const changed = this.#options.memory.changedKeys();
     const appended = batch.appended();

@@ -24,7 +24,9 @@ describe.each(ENGINES)("%s", (engine) => {
 
   test("a migration that fails takes the whole upgrade back", async () => {
     const location = await storeWithNote();
-    const extra = withMigration(shout(), ({ createDocumentTable }) => createDocumentTable("extra"));
+    const extra = withMigration(shout(), ({ createDocumentTables }) =>
+      createDocumentTables(["extra"]),
+    );
     const failing = [...extra.migrations, () => Promise.reject(new Error("no room"))];
     const opening = openNotebook(location, { schema: { ...extra, migrations: failing } });
     await expect(opening).rejects.toBeInstanceOf(OperatorError);

@@ -1,15 +1,18 @@
 import { OperatorError } from "@paddock/runtime/errors";
 import { type RawBuilder, sql } from "kysely";
 import type { Database, Engine } from "./engines/engine.ts";
+import { createDocumentTables, createTable, type TableShape } from "./tables.ts";
 
 export interface MigrationTools {
   readonly db: Database;
   /** The type for every text column. Numbers are `bigint`. */
   readonly text: RawBuilder<unknown>;
-  /** The type for a number that is the primary key. */
-  readonly numberKey: RawBuilder<unknown>;
-  /** Creates the SQL side of a table that lives in memory. */
-  readonly createDocumentTable: (name: string) => Promise<void>;
+  readonly createTable: <Column extends string>(
+    name: string,
+    shape: TableShape<Column>,
+  ) => Promise<void>;
+  /** Creates the SQL side of tables that live in memory. */
+  readonly createDocumentTables: (names: readonly string[]) => Promise<void>;
 }
 
 /** The tables of a service, or of a library that keeps some in each service's store. */
@@ -19,6 +22,11 @@ export interface Schema {
   readonly migrations: readonly ((tools: MigrationTools) => Promise<void>)[];
   /** The tables that a dump holds, each with the columns of its primary key. */
   readonly dumped: Readonly<Record<string, readonly string[]>>;
+}
+
+/** The entries of `dumped` for tables that live in memory. */
+export function documentKeys(tables: readonly string[]): Schema["dumped"] {
+  return Object.fromEntries(tables.map((table) => [table, ["key"]]));
 }
 
 export type Versions = Readonly<Record<string, number>>;
@@ -51,7 +59,7 @@ export async function migrate(
   schemas: readonly Schema[],
   target: Versions = latestVersions(schemas),
 ): Promise<Versions> {
-  const { textType: text, numberKeyType: numberKey } = engine;
+  const { textType: text } = engine;
   await engine.lockSchema(db);
   await db.schema
     .createTable("schema_versions")
@@ -62,14 +70,12 @@ export async function migrate(
   const found = await readVersions(db);
   refuseNewer(engine.description, found, schemas);
 
-  // Memory answers every query on these, so columns would only slow the writes.
-  const createDocumentTable = (name: string): Promise<void> =>
-    db.schema
-      .createTable(name)
-      .addColumn("key", text, (column) => column.primaryKey())
-      .addColumn("document", text, (column) => column.notNull())
-      .modifyEnd(engine.clustered)
-      .execute();
+  const tools: MigrationTools = {
+    db,
+    text,
+    createTable: (name, shape) => createTable(engine, db, name, shape),
+    createDocumentTables: (names) => createDocumentTables(engine, db, names),
+  };
 
   for (const { name, migrations } of schemas) {
     const version = target[name] ?? 0;
@@ -78,7 +84,7 @@ export async function migrate(
     // Older replicas may still be running, and must not write to what is being migrated.
     if (Object.keys(found).length > 0)
       await sql`select 1 from head ${engine.forUpdate}`.execute(db);
-    for (const migration of pending) await migration({ db, text, numberKey, createDocumentTable });
+    for (const migration of pending) await migration(tools);
     await db
       .insertInto("schema_versions")
       .values({ name, version })

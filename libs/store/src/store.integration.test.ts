@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { EDITS, ENGINES, lead, newLocation, openNotebook } from "../test/notebook.ts";
 import { openEngine } from "./engines/open.ts";
 import { formatOf } from "./head.ts";
-import { replayOf, type Transaction } from "./index.ts";
+import { replayOf, type Batch } from "./index.ts";
 import { ownSchema } from "./own-schema.ts";
 import { Store } from "./store.ts";
 
@@ -68,7 +68,7 @@ describe.each(ENGINES)("%s", (engine) => {
     await put("a", "before");
     const heard: string[] = [];
     store.onCommit(() => heard.push("commit"));
-    const clash = (tx: Transaction) => tx.append(EDITS, { number: 1, time: 0, note: null });
+    const clash = (tx: Batch) => tx.append(EDITS, { number: 1, time: 0, note: null });
     const outcomes = await Promise.allSettled([put("a", "secret"), store.write(clash)]);
     expect(outcomes).toMatchObject([{ reason: UNAVAILABLE }, { reason: UNAVAILABLE }]);
     expect(await texts()).toEqual({ a: "before" });

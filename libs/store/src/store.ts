@@ -1,7 +1,7 @@
 import { ApiError } from "@paddock/runtime/errors";
 import type { Clock } from "@paddock/runtime/time";
 import type { Logger } from "pino";
-import type { Batch, Transaction, WriteOptions } from "./batch.ts";
+import type { OpenBatch, Batch, WriteOptions } from "./batch.ts";
 import type { Database, Engine } from "./engines/engine.ts";
 import { describeFailure } from "./engines/failure.ts";
 import { Leadership, type Term } from "./leadership.ts";
@@ -18,7 +18,7 @@ export interface StoreOptions {
   readonly clock: Clock;
   readonly log: Logger;
   /** Runs first in every batch, for what the passing of time has decided. */
-  readonly beforeBatch?: (tx: Transaction) => void;
+  readonly beforeBatch?: (batch: Batch) => void;
   /** Sets how soon replicas notice a death or an outage. Default: a second. */
   readonly heartbeatMs?: number;
   readonly commits?: CommitObserver;
@@ -52,7 +52,7 @@ export class Store {
   readonly #replica: Replica;
   readonly #leadership: Leadership;
   readonly #listeners = new Set<(changed: ChangedKeys) => void>();
-  readonly #writes: Operation<Batch>[] = [];
+  readonly #writes: Operation<OpenBatch>[] = [];
   readonly #reads: Operation<Position>[] = [];
   readonly #heartbeatMs: number;
   #heartbeat: NodeJS.Timeout | undefined;
@@ -120,17 +120,17 @@ export class Store {
   }
 
   /** Runs a decision in the next batch. It resolves once that is on disk. */
-  write<T>(decision: (tx: Transaction) => T, options: WriteOptions = {}): Promise<T> {
+  write<T>(decision: (batch: Batch) => T, options: WriteOptions = {}): Promise<T> {
     return this.writeAndRead(decision, (result) => result, options);
   }
 
   /** A write whose result, fresh or replayed, is joined with memory before anything else runs. */
   writeAndRead<T, Answer>(
-    decision: (tx: Transaction) => T,
+    decision: (batch: Batch) => T,
     answer: (result: T) => Answer,
     options: WriteOptions,
   ): Promise<Answer> {
-    const compute = (batch: Batch): Answer => answer(batch.decide(decision, options));
+    const compute = (batch: OpenBatch): Answer => answer(batch.decide(decision, options));
     return this.#enqueue(this.#writes, compute, options.replay?.key);
   }
 
@@ -222,7 +222,7 @@ export class Store {
   }
 
   /** Returns whether the batch committed. */
-  async #runWrites(writes: Operation<Batch>[]): Promise<boolean> {
+  async #runWrites(writes: Operation<OpenBatch>[]): Promise<boolean> {
     const { log, beforeBatch, commits } = this.#options;
     const startedAtMs = performance.now();
     const replayKeys = writes.flatMap(({ replayKey }) => replayKey ?? []);

@@ -1,7 +1,7 @@
 // A toy service: notes in memory, and a log of edits on disk.
 import { cleanUp, ManualClock, tcpProxy, tempDir, testDatabase } from "@paddock/testing";
 import { pino } from "pino";
-import { type Location, openStore, type Schema, type Transaction } from "../src/index.ts";
+import { type Location, openStore, type Schema, type Batch } from "../src/index.ts";
 import { Memory } from "../src/memory/index.ts";
 import type { Store, StoreOptions } from "../src/store.ts";
 
@@ -22,14 +22,12 @@ export const notebookSchema: Schema = {
   name: "notebook",
   dumped: { notes: ["key"], edits: ["number"] },
   migrations: [
-    async ({ db, text, createDocumentTable }) => {
-      await createDocumentTable("notes");
-      await db.schema
-        .createTable("edits")
-        .addColumn("number", "bigint", (column) => column.primaryKey())
-        .addColumn("time", "bigint", (column) => column.notNull())
-        .addColumn("note", text)
-        .execute();
+    async ({ createTable, createDocumentTables }) => {
+      await createDocumentTables(["notes"]);
+      await createTable("edits", {
+        columns: { number: "number", time: "number", note: "optional text" },
+        key: ["number"],
+      });
     },
   ],
 };
@@ -86,7 +84,7 @@ export async function openNotebook(
   cleanUp(() => store.close());
 
   /** The decision that sets a note, and gives the edit's number. */
-  const set = (id: string, text: unknown) => (tx: Transaction) => {
+  const set = (id: string, text: unknown) => (tx: Batch) => {
     const number = tx.nextSequence();
     notes.put({ id, text });
     tx.append(EDITS, { number, time: tx.nowMs, note: id });

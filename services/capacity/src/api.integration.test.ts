@@ -6,7 +6,7 @@ import { systemClock } from "@paddock/runtime";
 import { dumpStore, loadStore } from "@paddock/store";
 import { absentCluster, cleanUp, eventually, tempDir, testCluster } from "@paddock/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { admin, behindProxy, PATIENT, refusal, serve } from "../test/harness.ts";
+import { admin, behindProxy, PATIENT, refusal, serve } from "./testing/harness.ts";
 import {
   deployment,
   node,
@@ -16,8 +16,8 @@ import {
   targetOf,
   titus,
   titusDefinition,
-} from "../test/objects.ts";
-import { SCHEMAS } from "./store/capacity-store.ts";
+} from "./testing/objects.ts";
+import { capacitySchemas } from "./store/schema.ts";
 
 let cluster;
 let hand;
@@ -520,7 +520,11 @@ test("after a restore, newer taints stay until their pins come back or the time 
   await outcomesOf(before, leasePin("restored-1", "old"));
   const backup = [];
   const { dataDir } = before;
-  await dumpStore({ service: "capacity", dataDir }, SCHEMAS, (line) => void backup.push(line));
+  await dumpStore(
+    { service: "capacity", dataDir },
+    capacitySchemas,
+    (line) => void backup.push(line),
+  );
   await before.client.releaseClaims({ names: ["old"] });
   const [returns, absent] = [leasePin("restored-1", "returns"), leasePin("restored-2", "absent")];
   await outcomesOf(before, returns, absent);
@@ -528,7 +532,7 @@ test("after a restore, newer taints stay until their pins come back or the time 
   await before.stop();
 
   const restored = { service: "capacity", dataDir: tempDir() };
-  await loadStore(restored, SCHEMAS, backup, Date.now());
+  await loadStore(restored, capacitySchemas, backup, Date.now());
   let skippedMs = 0;
   const clock = { ...systemClock, now: () => Date.now() + skippedMs };
   const after = await serve(cluster, { clock, flags: { dataDir: restored.dataDir } });

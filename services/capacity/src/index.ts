@@ -1,2 +1,2 @@
 export { capacity } from "./service.ts";
-export { SCHEMAS as capacitySchemas } from "./store/capacity-store.ts";
+export { capacitySchemas } from "./store/schema.ts";

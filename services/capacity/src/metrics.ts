@@ -39,7 +39,7 @@ export function reportMetrics(meter: Meter, { store, world }: Backends): OnEnd {
     if (world.unready !== undefined) return;
     // The store reports its own failures, and the other metrics are still worth a scrape.
     await store
-      .read((now) => observeAll(now, world.problems.length, observe))
+      .readPicture((now) => observeAll(now, world.problems.length, observe))
       .catch(() => undefined);
   };
   meter.addBatchObservableCallback(collect, [...gauges.values()]);

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { cleanUp, eventually, testCluster, testDatabase } from "@paddock/testing";
 import { Metadata } from "nice-grpc";
 import { beforeAll, expect, test } from "vitest";
-import { admin, behindProxy, PATIENT, refusal, serve } from "../test/harness.ts";
-import * as objects from "../test/objects.ts";
+import { admin, behindProxy, PATIENT, refusal, serve } from "./testing/harness.ts";
+import * as objects from "./testing/objects.ts";
 
 const { deployment, inPool, MACHINE, machineDeployment, pod, POOL_LABEL, role, targetOf } = objects;
 const SURPLUS = "paddock.dev/surplus";

@@ -27,9 +27,7 @@ export const capacity: Service<CapacitySettings> = {
       essential: ["releaseClaims"],
     });
     const countResize = reportMetrics(runtime.meter, backends);
-    runtime.run("scaler", (stop) =>
-      store.store.whileLeading(stop, (term) => new Leader(backends, term, countResize).run()),
-    );
-    startRelay(runtime, store.store);
+    store.lead("scaler", (term) => new Leader(backends, term, countResize).run());
+    startRelay(runtime, store.core);
   },
 };

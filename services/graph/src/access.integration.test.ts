@@ -3,8 +3,8 @@ import { ROLES } from "@paddock/access/roles";
 import { isAllowed } from "@paddock/kube";
 import { eventually, testCluster } from "@paddock/testing";
 import { beforeAll, describe, expect, test } from "vitest";
-import { all, graphClient, refusal, serveGraph, workspace } from "../test/harness.ts";
-import { configMap, inWave, latch, object, secret } from "../test/objects.ts";
+import { all, graphClient, refusal, serveGraph, workspace } from "./testing/harness.ts";
+import { configMap, inWave, latch, object, secret } from "./testing/objects.ts";
 
 const RBAC = "rbac.authorization.k8s.io/v1";
 const AUTHENTICATED = { authKubernetes: "true" };

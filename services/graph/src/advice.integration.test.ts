@@ -1,7 +1,7 @@
 import { testCluster } from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
-import { setUp } from "../test/harness.ts";
-import { job } from "../test/objects.ts";
+import { setUp } from "./testing/harness.ts";
+import { job } from "./testing/objects.ts";
 
 let cluster;
 beforeAll(async () => {

@@ -5,7 +5,7 @@ import { connect } from "@paddock/kube";
 import { cleanUp, sharedFile, testCluster } from "@paddock/testing";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { graphClient, requestCount, serveGraph } from "../test/harness.ts";
+import { graphClient, requestCount, serveGraph } from "./testing/harness.ts";
 
 const DATA = sharedFile("graph/data");
 

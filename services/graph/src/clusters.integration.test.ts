@@ -3,8 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { absentCluster, tempDir, testCluster } from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
-import { graphClient, refusal, serveGraph, setUp, workspace } from "../test/harness.ts";
-import { configMap, inWave, latch } from "../test/objects.ts";
+import { graphClient, refusal, serveGraph, setUp, workspace } from "./testing/harness.ts";
+import { configMap, inWave, latch } from "./testing/objects.ts";
 
 const WAITING = { gate: "WAITING NOT_READY" };
 const GATED = [latch("gate"), inWave(1, configMap("later"))];

@@ -1,7 +1,7 @@
 import { testCluster } from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
-import { refusal, setUp } from "../test/harness.ts";
-import * as make from "../test/objects.ts";
+import { refusal, setUp } from "./testing/harness.ts";
+import * as make from "./testing/objects.ts";
 
 const { configMap, deployment, object, withMetadata } = make;
 const HOLD = { finalizers: ["example.com/hold"] };

@@ -1,2 +1,2 @@
 export { graph } from "./service.ts";
-export { SCHEMAS as graphSchemas } from "./store/run-store.ts";
+export { graphSchemas } from "./store/schema.ts";

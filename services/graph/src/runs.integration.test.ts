@@ -6,9 +6,9 @@ import { dumpStore, loadStore } from "@paddock/store";
 import * as testing from "@paddock/testing";
 import Libsql from "libsql";
 import { beforeAll, describe, expect, test } from "vitest";
-import { all, graphClient, refusal, serveGraph, setUp, workspace } from "../test/harness.ts";
-import { after, configMap, inWave, latch, secret } from "../test/objects.ts";
-import { SCHEMAS } from "./store/run-store.ts";
+import { all, graphClient, refusal, serveGraph, setUp, workspace } from "./testing/harness.ts";
+import { after, configMap, inWave, latch, secret } from "./testing/objects.ts";
+import { graphSchemas } from "./store/schema.ts";
 
 const { eventually, tempDir, testDatabase } = testing;
 const READY = { data: { ready: "yes" } };
@@ -240,14 +240,14 @@ test("a restore fails the backup's unfinished runs, and prunes nothing that has 
   await app.follow(unfinished[0]).reaches({ gate: WAITING });
   const backup = [];
   const { dataDir } = app.service;
-  await dumpStore({ service: "graph", dataDir }, SCHEMAS, (line) => void backup.push(line));
+  await dumpStore({ service: "graph", dataDir }, graphSchemas, (line) => void backup.push(line));
 
   await app.patch(latch("gate"), READY);
   await app.follow(await send(work("3"), "slow")).ended();
   await app.follow(await send([moved, contested], "newer")).ended();
   await app.service.stop();
   const restored = { service: "graph", dataDir: tempDir() };
-  await loadStore(restored, SCHEMAS, backup, Date.now());
+  await loadStore(restored, graphSchemas, backup, Date.now());
   const service = await serveGraph(cluster, { flags: { ...flags, dataDir: restored.dataDir } });
   const again = graphClient(service.address, app.name);
 

@@ -9,7 +9,7 @@ import { graphHandlers } from "./rpc/handlers.ts";
 import { requestSchemas } from "./rpc/schemas.ts";
 import { Runner } from "./runner/runner.ts";
 import { type GraphSettings, graphSettings } from "./settings.ts";
-import { RunStore } from "./store/run-store.ts";
+import { GraphStore } from "./store/graph-store.ts";
 import { sweep } from "./sweeper.ts";
 
 export const graph: Service<GraphSettings> = {
@@ -21,7 +21,7 @@ export const graph: Service<GraphSettings> = {
     const { kubeconfig } = settings;
     const cluster = await connect({ kubeconfig, clock, concurrency: LIMITS.concurrency });
     runtime.onStop(() => cluster.close());
-    const store = await RunStore.open(runtime, settings);
+    const store = await GraphStore.open(runtime, settings);
     const countRun = reportMetrics(runtime, store.ledger);
     const runEnded = new Wakeup(clock);
     const onEnded = (run: Run): void => {
@@ -37,12 +37,8 @@ export const graph: Service<GraphSettings> = {
     runtime.serve(GraphServiceDefinition, handlers, requestSchemas, { essential: ["cancelRun"] });
 
     const runner = new Runner(runtime, store, cluster, onEnded);
-    runtime.run("runs", (stop) => store.store.whileLeading(stop, (term) => runner.run(term)));
-    runtime.run("history", (stop) =>
-      store.store.whileLeading(stop, ({ signal }) =>
-        sweep({ clock, store, runEnded }, settings, signal),
-      ),
-    );
-    startRelay(runtime, store.store);
+    store.lead("runs", (term) => runner.run(term));
+    store.lead("history", ({ signal }) => sweep({ clock, store, runEnded }, settings, signal));
+    startRelay(runtime, store.core);
   },
 };

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { eventually, otlpReceiver, testCluster } from "@paddock/testing";
 import { beforeAll, describe, expect, test } from "vitest";
-import { all, graphClient, refusal, requestCount, setUp } from "../test/harness.ts";
-import * as make from "../test/objects.ts";
+import { all, graphClient, refusal, requestCount, setUp } from "./testing/harness.ts";
+import * as make from "./testing/objects.ts";
 
 const { after, annotated, configMap, deployment, inWave, job, latch, object, secret } = make;
 const READY = { data: { ready: "yes" } };

@@ -1,7 +1,7 @@
 import { testCluster } from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
-import { graphClient, setUp } from "../test/harness.ts";
-import { configMap, deployment, secret, withMetadata } from "../test/objects.ts";
+import { graphClient, setUp } from "./testing/harness.ts";
+import { configMap, deployment, secret, withMetadata } from "./testing/objects.ts";
 import { takeOver } from "./cluster/takeover.ts";
 
 let cluster;

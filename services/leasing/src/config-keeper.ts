@@ -5,7 +5,7 @@ import { syncConfig } from "./domain/config-sync.ts";
 import type { FleetConfig } from "./domain/config.ts";
 import { startUp } from "./domain/migration.ts";
 import { recoveryBlocker } from "./domain/recovery.ts";
-import type { FleetStore } from "./store/fleet-store.ts";
+import type { LeasingStore } from "./store/leasing-store.ts";
 
 interface ConfigFile {
   readonly path: string;
@@ -34,7 +34,7 @@ export class ConfigKeeper {
   }
 
   /** Enters or leaves standby, applies the config, and follows the file from then on. */
-  async start(store: FleetStore, wantsStandby: boolean): Promise<void> {
+  async start(store: LeasingStore, wantsStandby: boolean): Promise<void> {
     const { clock, log } = this.#runtime;
     await store.maintain((tx) => startUp(tx, wantsStandby));
     if (await store.read(({ onStandby }) => onStandby)) {
@@ -55,7 +55,7 @@ export class ConfigKeeper {
     );
   }
 
-  async #apply(store: FleetStore, config: FleetConfig): Promise<void> {
+  async #apply(store: LeasingStore, config: FleetConfig): Promise<void> {
     // Set first: on standby it is the import that applies it.
     this.current = config;
     const report = await store.maintain((tx) =>

@@ -1,7 +1,7 @@
 import { dumpStore, loadStore } from "@paddock/store";
 import { eventually, tempDir, testDatabase } from "@paddock/testing";
 import { expect, test } from "vitest";
-import { SCHEMAS } from "./store/fleet-store.ts";
+import { leasingSchemas } from "./store/schema.ts";
 import { callersOf, tokenFile } from "./testing/callers.ts";
 import { MINUTE, refusal, SECOND } from "./testing/calls.ts";
 import { ENGINES, startLeasing } from "./testing/harness.ts";
@@ -18,7 +18,7 @@ async function backedUp({ engine = "libsql", flags = {}, before = async (_) => {
   const lost = await startLeasing(CONFIG, { flags: { ...flags, dataDir } });
   await before(lost);
   const lines = [];
-  await dumpStore({ service: "leasing", dataDir }, SCHEMAS, (line) => void lines.push(line));
+  await dumpStore({ service: "leasing", dataDir }, leasingSchemas, (line) => void lines.push(line));
 
   async function restore() {
     const { clock } = lost;
@@ -26,7 +26,7 @@ async function backedUp({ engine = "libsql", flags = {}, before = async (_) => {
     clock.advance(SECOND);
     const databaseUrl = engine === "libsql" ? undefined : await testDatabase();
     const place = { dataDir: tempDir(), databaseUrl };
-    await loadStore({ service: "leasing", ...place }, SCHEMAS, lines, clock.now());
+    await loadStore({ service: "leasing", ...place }, leasingSchemas, lines, clock.now());
     return startLeasing(CONFIG, { clock, flags: { ...flags, ...place } });
   }
   return { lost, restore };

@@ -10,7 +10,7 @@ import { ESSENTIAL_METHODS, leasingHandlers } from "./rpc/handlers.ts";
 import { requestSchemas } from "./rpc/schemas.ts";
 import { type LeasingSettings, leasingSettings } from "./settings.ts";
 import { StepRunner } from "./steps/runner.ts";
-import { FleetStore } from "./store/fleet-store.ts";
+import { LeasingStore } from "./store/leasing-store.ts";
 import { watchDeadlines } from "./sweeper.ts";
 
 const BOSKOS_PORT_OFFSET = 1;
@@ -26,29 +26,22 @@ export const leasing: Service<LeasingSettings> = {
       quota: connectNeighbour(runtime, "quota", settings),
     };
     const graph = connectNeighbour(runtime, "graph", settings);
-    const fleetStore = await FleetStore.open(runtime, settings);
-    const { store } = fleetStore;
-    await config.start(fleetStore, settings.leasingStandby);
+    const store = await LeasingStore.open(runtime, settings);
+    await config.start(store, settings.leasingStandby);
 
-    const handlers = leasingHandlers(runtime, fleetStore, config, neighbours);
+    const handlers = leasingHandlers(runtime, store, config, neighbours);
     runtime.serve(LeasingServiceDefinition, handlers, requestSchemas, {
       essential: ESSENTIAL_METHODS,
     });
-    runtime.listen("boskos", BOSKOS_PORT_OFFSET, boskosListener(runtime, fleetStore), {
+    runtime.listen("boskos", BOSKOS_PORT_OFFSET, boskosListener(runtime, store), {
       essential: ["/update", "/release"],
     });
-    reportMetrics(runtime, fleetStore.fleet, config);
+    reportMetrics(runtime, store.fleet, config);
 
-    const steps = new StepRunner(runtime, fleetStore, graph);
-    runtime.run("steps", (stop) =>
-      store.whileLeading(stop, (term) =>
-        config.current ? steps.run(term) : steps.standDown(term),
-      ),
-    );
-    runtime.run("deadlines", (stop) =>
-      store.whileLeading(stop, (term) => watchDeadlines(runtime.clock, fleetStore, term)),
-    );
-    startLinks(runtime, fleetStore, neighbours);
-    startRelay(runtime, store);
+    const steps = new StepRunner(runtime, store, graph);
+    store.lead("steps", (term) => (config.current ? steps.run(term) : steps.standDown(term)));
+    store.lead("deadlines", (term) => watchDeadlines(runtime.clock, store, term));
+    startLinks(runtime, store, neighbours);
+    startRelay(runtime, store.core);
   },
 };

@@ -1,2 +1,2 @@
 export { maintenance } from "./service.ts";
-export { SCHEMAS as maintenanceSchemas } from "./store/maintenance-store.ts";
+export { maintenanceSchemas } from "./store/schema.ts";

@@ -13,7 +13,7 @@ import { Courier } from "./reconciler/courier.ts";
 import { Inspector } from "./reconciler/inspector.ts";
 import { Reconciler } from "./reconciler/reconciler.ts";
 import { recoverIfRestored } from "./reconciler/recovering.ts";
-import { RECOVERING } from "./rpc/guards.ts";
+import { RECOVERING } from "./rpc/access.ts";
 import { maintenanceHandlers } from "./rpc/handlers.ts";
 import { requestSchemas } from "./rpc/schemas.ts";
 import { type MaintenanceSettings, maintenanceSettings } from "./settings.ts";
@@ -40,7 +40,7 @@ export const maintenance: Service<MaintenanceSettings> = {
 
     const watcher = new FleetWatcher(kube, log);
     runtime.run("cluster", (stop) => watcher.run(stop));
-    runtime.readyWhen(() => watcher.problem ?? (store.store.recovery && RECOVERING));
+    runtime.readyWhen(() => watcher.problem ?? (store.core.recovery && RECOVERING));
 
     const plugins = createPlugins({ kube: forPlugins, clock, log });
     const neighbours = connectNeighbours(runtime, settings);
@@ -73,11 +73,11 @@ export const maintenance: Service<MaintenanceSettings> = {
     runtime.run("courier", (stop) => courier.run(stop));
     runtime.run("reconciler", async (stop) => {
       await watcher.untilSynced(stop);
-      await store.store.whileLeading(stop, async (term) => {
+      await store.core.whileLeading(stop, async (term) => {
         await recoverIfRestored({ log, ...sources }, term);
         await reconciler.lead(term);
       });
     });
-    startRelay(runtime, store.store);
+    startRelay(runtime, store.core);
   },
 };

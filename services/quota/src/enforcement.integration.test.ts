@@ -4,7 +4,7 @@ import { dumpStore, loadStore } from "@paddock/store";
 import { cleanUp, eventually, tempDir, testCluster } from "@paddock/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { RESOURCE_QUOTA, SINGLETON_NAME } from "./domain/hierarchy/names.ts";
-import { SCHEMAS } from "./store/ledger-store.ts";
+import { quotaSchemas } from "./store/schema.ts";
 import { SkippingClock } from "./testing/clock.ts";
 import { pod, refusal, serveQuota, tenant } from "./testing/index.ts";
 import { MUTATING, VALIDATING } from "./webhook/configurations.ts";
@@ -483,12 +483,12 @@ test("a restored ledger counts the pods that its backup lacks, and awaits the cl
   };
   const [lines, dataDir] = [[], tempDir()];
   const place = { service: "quota", dataDir: service.flags.dataDir };
-  await dumpStore(place, SCHEMAS, (line) => void lines.push(line));
+  await dumpStore(place, quotaSchemas, (line) => void lines.push(line));
   await times(2, (at) => t.create("a", pod(`later${at}`)));
   expect(await claim("lost")).toBe("granted");
   await service.stop();
 
-  await loadStore({ ...place, dataDir }, SCHEMAS, lines, Date.now());
+  await loadStore({ ...place, dataDir }, quotaSchemas, lines, Date.now());
   const clock = new SkippingClock();
   service = await serveQuota(cluster, {
     clock,

@@ -1,2 +1,2 @@
 export { quota } from "./service.ts";
-export { SCHEMAS as quotaSchemas } from "./store/ledger-store.ts";
+export { quotaSchemas } from "./store/schema.ts";

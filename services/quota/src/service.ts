@@ -10,7 +10,7 @@ import { reportMetrics } from "./metrics.ts";
 import { quotaHandlers } from "./rpc/handlers.ts";
 import { requestSchemas } from "./rpc/schemas.ts";
 import { type QuotaSettings, quotaSettings } from "./settings.ts";
-import { LedgerStore } from "./store/ledger-store.ts";
+import { QuotaStore } from "./store/quota-store.ts";
 
 export const quota: Service<QuotaSettings> = {
   name: "quota",
@@ -20,7 +20,7 @@ export const quota: Service<QuotaSettings> = {
     // A bad kubeconfig stops the start before the store is touched.
     const cluster = await connect({ kubeconfig: settings.kubeconfig, clock });
     runtime.onStop(() => cluster.close());
-    const store = await LedgerStore.open(runtime, settings);
+    const store = await QuotaStore.open(runtime, settings);
     const counters = reportMetrics(runtime.meter, store.ledger);
     const rules = rulesFrom(settings);
     const parts = { store, cluster, clock, log, counters, settings, rules };
@@ -31,9 +31,7 @@ export const quota: Service<QuotaSettings> = {
     const handlers = admissionHandlers({ store, clock, counters, audit: settings.quotaAudit });
     await startHierarchy(runtime, settings, { cluster, store, rules, ...handlers });
     runtime.readyWhen(() => (store.ledger.synced ? undefined : NOT_SYNCED));
-    runtime.run("census", (stop) =>
-      store.store.whileLeading(stop, (term) => new Census(parts, term).run()),
-    );
-    startRelay(runtime, store.store);
+    store.lead("census", (term) => new Census(parts, term).run());
+    startRelay(runtime, store.core);
   },
 };

@@ -22,7 +22,7 @@ export function syncLeaseTaint(
 ): Promise<KubeObject | undefined> {
   const plan = async (node: KubeObject) => {
     const id = { name, uid: node.metadata.uid ?? "" };
-    const { holder, installation } = await store.readRows((registry) => ({
+    const { holder, installation } = await store.read((registry) => ({
       holder: registry.exclusivePinOn(id)?.pin?.holder,
       installation: registry.installation.id,
     }));

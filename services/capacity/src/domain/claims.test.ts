@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Desk, MINUTE_MS, rules } from "../../test/desk.ts";
+import { Desk, MINUTE_MS, rules } from "../testing/desk.ts";
 import { expireClaims, putClaims, releaseClaims, settlePin } from "./claims.ts";
 import { mistaintedNodes, pinBlocker } from "./pins.ts";
 import { refuse } from "./refusals.ts";

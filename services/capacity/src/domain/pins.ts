@@ -1,9 +1,9 @@
 import { type ClusterNode, isIdle } from "@paddock/capacity-model";
-import type { Blocker } from "@paddock/runtime/cause";
+import { type Blocker, PADDOCK } from "@paddock/runtime/cause";
 import type { Picture } from "./picture.ts";
 import { type Refused, viewStale } from "./refusals.ts";
 import { refOfClaim, type Registry } from "./registry.ts";
-import { type Claim, isOpen, OWN_CAUSE, type Pin, type Texts } from "./rows.ts";
+import { type Claim, isOpen, type Pin, type Texts } from "./rows.ts";
 import type { Verdict } from "./verdict.ts";
 
 export const LEASE_TAINT = "paddock.dev/lease";
@@ -11,7 +11,7 @@ export const LEASE_TAINT = "paddock.dev/lease";
 export const TAINTED_BY = "paddock.dev/lease-taint-by";
 
 /** The owner of the pins that stand in for those that a backup lacks. No caller has this name. */
-export const ADOPTER = OWN_CAUSE.caller.name;
+export const ADOPTER = PADDOCK.caller.name;
 
 /** How long after a shrink this replica's view may still lack the marks on its nodes. */
 const VIEW_LAG_MS = 90_000;

@@ -1,6 +1,6 @@
 import { definePool, parseVector } from "@paddock/capacity-model";
 import { describe, expect, test } from "vitest";
-import { Desk } from "../../test/desk.ts";
+import { Desk } from "../testing/desk.ts";
 import { NO_DEFINITIONS } from "./catalog.ts";
 import * as definitions from "./definitions.ts";
 

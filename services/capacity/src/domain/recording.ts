@@ -1,8 +1,8 @@
 // The cluster is the truth, so events come from comparing it with what was last recorded.
 import { type ClusterNode, isIdle, type PoolSizing } from "@paddock/capacity-model";
-import type { Cause } from "@paddock/runtime/cause";
+import { type Cause, PADDOCK } from "@paddock/runtime/cause";
 import type { Picture } from "./picture.ts";
-import { type NodeState, OWN_CAUSE } from "./rows.ts";
+import type { NodeState } from "./rows.ts";
 import { blockerOf } from "./scaling.ts";
 import { targetKey } from "./targets.ts";
 import type { Transaction } from "./transaction.ts";
@@ -126,7 +126,7 @@ function takeArrival(tx: Transaction, pool: string): Cause["trace"] | undefined 
 }
 
 function inTrace(trace: Cause["trace"] = {}): Cause {
-  return { caller: OWN_CAUSE.caller, trace };
+  return { caller: PADDOCK.caller, trace };
 }
 
 function stateOf({ snapshot, surroundings, nowMs }: Picture, node: ClusterNode): NodeState {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Desk, MINUTE_MS } from "../../test/desk.ts";
+import { Desk, MINUTE_MS } from "../testing/desk.ts";
 import { putClaims } from "./claims.ts";
 import { LEASE_TAINT, mistaintedNodes, TAINTED_BY } from "./pins.ts";
 import { beginRecovery, endRecovery } from "./recovery.ts";

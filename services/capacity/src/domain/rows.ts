@@ -8,9 +8,6 @@ export type Texts = Readonly<Record<string, string>>;
 
 export type Origin = "nodes" | "api" | "config" | "titus";
 
-/** Of what the service sees or does by itself. */
-export const OWN_CAUSE: Cause = { caller: { name: "paddock", groups: [] }, trace: {} };
-
 /** A pool's definition, as it was given. */
 export interface PoolSpec {
   readonly selector?: string | undefined;

@@ -1,6 +1,6 @@
 import { definePool, TITUS_API_VERSION } from "@paddock/capacity-model";
 import { describe, expect, test } from "vitest";
-import { Desk, MINUTE_MS, RETRY_MS, rules, TARGET } from "../../test/desk.ts";
+import { Desk, MINUTE_MS, RETRY_MS, rules, TARGET } from "../testing/desk.ts";
 import { NO_DEFINITIONS } from "./catalog.ts";
 import { putClaims, releaseClaims } from "./claims.ts";
 import { createPool, deletePool, updatePool } from "./definitions.ts";

@@ -1,11 +1,11 @@
 // Whether the service acts on a sizing, and why not.
 import type { PoolSizing } from "@paddock/capacity-model";
-import type { Blocker, Cause } from "@paddock/runtime/cause";
+import { type Blocker, type Cause, PADDOCK } from "@paddock/runtime/cause";
 import type { PoolEntry } from "./catalog.ts";
 import { liveClaims } from "./needs.ts";
 import type { Picture } from "./picture.ts";
 import { NO_SHRINK_AFTER_RESTORE } from "./refusals.ts";
-import { OWN_CAUSE, type Resize } from "./rows.ts";
+import type { Resize } from "./rows.ts";
 import { kindOf, onlyGrows, targetRef } from "./targets.ts";
 
 export type Plan = Pick<Resize, "to" | "nodes" | "awaitedNodes" | "reason" | "message" | "cause">;
@@ -94,7 +94,7 @@ export function planOf(picture: Picture, sizing: PoolSizing): Plan | undefined {
       .map(({ message }) => message)
       .join("; ")
       .slice(0, LONGEST_MESSAGE),
-    cause: grows ? causeOfGrowth(picture, name) : OWN_CAUSE,
+    cause: grows ? causeOfGrowth(picture, name) : PADDOCK,
   };
 }
 
@@ -112,5 +112,5 @@ function causeOfGrowth(picture: Picture, pool: string): Cause {
   const [newest] = liveClaims(picture)
     .filter(({ demand, drain, granted }) => (granted ? demand : drain)?.pool === pool)
     .sort((a, b) => b.createdAtMs - a.createdAtMs);
-  return { caller: OWN_CAUSE.caller, trace: newest?.cause.trace ?? {} };
+  return { caller: PADDOCK.caller, trace: newest?.cause.trace ?? {} };
 }

@@ -1,6 +1,7 @@
 // The record of each pool's size, from which pool.resized is derived.
+import { PADDOCK } from "@paddock/runtime/cause";
 import type { Registry } from "./registry.ts";
-import { OWN_CAUSE, type SizeChange } from "./rows.ts";
+import type { SizeChange } from "./rows.ts";
 import { targetKey } from "./targets.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -35,7 +36,7 @@ export function recordReading(
     reason: "EXTERNAL",
     message: "something else resized the target",
     nodes: [],
-    cause: OWN_CAUSE,
+    cause: PADDOCK,
   });
 }
 

@@ -61,7 +61,7 @@ export function claimHandlers(
 
     listClaims(request) {
       const { owner, pool } = request;
-      return store.readRows((registry, position) => {
+      return store.read((registry, position) => {
         const wanted = [...registry.claims.values()].filter(
           (claim) =>
             claim.granted &&

@@ -37,7 +37,7 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
     decision: (tx: Transaction) => Refused | undefined,
   ): Promise<{ pool: api.Pool }> {
     refuseAnonymous(mutation.call);
-    const target = await backends.store.readRows(targetAfter);
+    const target = await backends.store.read(targetAfter);
     if (target) await requireMayScale(backends, mutation.call, target);
     const json = await change(mutation, (tx) => {
       const checked = targetKey(targetAfter(tx.registry)) === targetKey(target);

@@ -16,7 +16,7 @@ export function capacityHandlers(backends: Backends): CapacityServiceImplementat
     <Request, Response>(respond: Answer<Request, Response>) =>
     async (request: Request): Promise<Response> => {
       requireView(backends);
-      return store.read((picture, position) =>
+      return store.readPicture((picture, position) =>
         respond(viewOf(picture, eventId(position), world.problems), request),
       );
     };
@@ -41,6 +41,6 @@ export function capacityHandlers(backends: Backends): CapacityServiceImplementat
     resizePool: (request, call) => resizePool(backends, request, call),
     updateNode: (request, call) => updateNode(backends, request, call),
     watch: ({ cursor }, { signal }) =>
-      watchEvents(store.store, cursor, (json) => CapacityEvent.fromJSON(json), signal),
+      watchEvents(store.core, cursor, (json) => CapacityEvent.fromJSON(json), signal),
   };
 }

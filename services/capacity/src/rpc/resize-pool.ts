@@ -34,7 +34,7 @@ export async function resizePool(
   }
   const { id } = requested;
   if (id !== undefined && !validateOnly) accepted(await outcomeOf(backends, id, call.signal));
-  const pool = await store.read(({ entries }) => {
+  const pool = await store.readPicture(({ entries }) => {
     const entry = entries.get(name);
     return entry && entryMessage(entry);
   });
@@ -48,10 +48,10 @@ async function outcomeOf(
 ): Promise<Refused | undefined> {
   const deadlineMs = clock.now() + LONGEST_WAIT_MS;
   const changed = new Wakeup(clock);
-  const unsubscribe = store.onChange(changed.ring);
+  const unsubscribe = store.onRowsChange(changed.ring);
   try {
     while (!signal.aborted && clock.now() < deadlineMs) {
-      const resize = await store.readRows(({ resizes }) => resizes.get(id));
+      const resize = await store.read(({ resizes }) => resizes.get(id));
       if (resize?.failure) return refuse(resize.failure.reason, resize.failure.message);
       if (!resize || !isOpen(resize)) return undefined;
       await changed.wait(signal, deadlineMs - clock.now());

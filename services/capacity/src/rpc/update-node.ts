@@ -40,7 +40,7 @@ export async function updateNode(
   const steps = async (): Promise<unknown> => {
     const node = await patch(backends, request, call);
     if (!request.validateOnly) await catchUp(backends, node, call.signal);
-    return backends.store.read((picture) => {
+    return backends.store.readPicture((picture) => {
       const snapshot = snapshotWith(picture, node);
       const holds = holdsOn(picture.registry, node);
       return api.Node.toJSON(nodeMessage(snapshot, snapshot.node(node.name), holds));
@@ -57,7 +57,7 @@ async function patch(
 ): Promise<NodeRecord> {
   const { name, etag, validateOnly } = request;
   const plan = (object: KubeObject) =>
-    store.read((picture) => {
+    store.readPicture((picture) => {
       const node = recordOf(object);
       accepted(etagMismatch(`node ${name}`, etag, nodeEtag(node)));
       const change = (draft: NodeDraft): void => edit(draft, request);

@@ -1,5 +1,6 @@
 import type { ScaleTarget } from "@paddock/capacity-model";
 import { type CallOptions, isKubeError, type KubeClient } from "@paddock/kube";
+import { PADDOCK } from "@paddock/runtime/cause";
 import type { Term } from "@paddock/store";
 import type { Backends } from "../backends.ts";
 import { machineRemover } from "../cluster/machine-remover.ts";
@@ -9,7 +10,7 @@ import { readSize, type SizeReading, writeSize } from "../cluster/sizes.ts";
 import { titusRemover } from "../cluster/titus-remover.ts";
 import { refuse, type Refused } from "../domain/refusals.ts";
 import { advanceResize, endResize, isOverdue, whyDropped } from "../domain/resizing.ts";
-import { OWN_CAUSE, type Resize, type ResizePhase } from "../domain/rows.ts";
+import type { Resize, ResizePhase } from "../domain/rows.ts";
 import { kindOf, targetRef } from "../domain/targets.ts";
 
 /** Undefined for a target that cannot be told which nodes to remove. */
@@ -50,7 +51,7 @@ export class Attempt {
     if (outcome === "marked") return outcome;
     const refused = outcome === "done" ? undefined : outcome;
     await (refused ? this.#undo() : this.#remover?.finish(this.#resize));
-    await this.#backends.store.decide(OWN_CAUSE, (tx) => endResize(tx, this.#resize.id, refused), {
+    await this.#backends.store.maintain((tx) => endResize(tx, this.#resize.id, refused), {
       term: this.#term,
     });
     return outcome;
@@ -69,7 +70,9 @@ export class Attempt {
       const message = `something else resized ${targetRef(target)} to ${reading.size} first: read the pool again`;
       return refuse("ETAG_MISMATCH", message);
     }
-    const dropped = await store.read((now) => whyDropped(now, resize, settings.capacitySettle));
+    const dropped = await store.readPicture((now) =>
+      whyDropped(now, resize, settings.capacitySettle),
+    );
     if (dropped) return dropped;
 
     if (this.#phase === "planned" && nodes.length > 0) return this.#mark(reading);
@@ -109,13 +112,9 @@ export class Attempt {
   }
 
   async #enter(phase: "marked" | "writing"): Promise<void> {
-    await this.#backends.store.decide(
-      OWN_CAUSE,
-      (tx) => advanceResize(tx, this.#resize.id, phase),
-      {
-        term: this.#term,
-      },
-    );
+    await this.#backends.store.decide(PADDOCK, (tx) => advanceResize(tx, this.#resize.id, phase), {
+      term: this.#term,
+    });
     this.#phase = phase;
   }
 

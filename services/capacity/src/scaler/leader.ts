@@ -7,7 +7,6 @@ import type { Picture } from "../domain/picture.ts";
 import { mistaintedNodes } from "../domain/pins.ts";
 import { changedShortages, recordShortages } from "../domain/recording.ts";
 import { autoScale } from "../domain/resizing.ts";
-import { OWN_CAUSE } from "../domain/rows.ts";
 import { planOf } from "../domain/scaling.ts";
 import { recordView, tidy } from "./recorder.ts";
 import { recover } from "./recovery.ts";
@@ -53,7 +52,7 @@ export class Leader {
     const { clock, log, store, world, settings } = this.#backends;
     const { signal } = this.#term;
     const news = new Wakeup(clock);
-    const subscriptions = [world.onChange(news.ring), store.onChange(news.ring)];
+    const subscriptions = [world.onChange(news.ring), store.onRowsChange(news.ring)];
     while (!signal.aborted) {
       const startedAtMs = clock.now();
       const dueAtMs = await this.#pass().catch((error: unknown) => {
@@ -80,9 +79,9 @@ export class Leader {
     this.#freshSinceMs ??= clock.now();
     const recoveryDueAtMs = await recover(this.#backends, this.#term, this.#freshSinceMs);
     await recordView(this.#backends, this.#term);
-    const { shortages, ripe, dueAtMs } = await store.read((picture) => this.#look(picture));
-    if (shortages) await store.decide(OWN_CAUSE, recordShortages, { term });
-    if (ripe.length > 0) await store.decide(OWN_CAUSE, (tx) => autoScale(tx, ripe), { term });
+    const { shortages, ripe, dueAtMs } = await store.readPicture((picture) => this.#look(picture));
+    if (shortages) await store.maintain(recordShortages, { term });
+    if (ripe.length > 0) await store.maintain((tx) => autoScale(tx, ripe), { term });
     return Math.min(dueAtMs, recoveryDueAtMs);
   }
 

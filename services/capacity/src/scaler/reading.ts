@@ -1,7 +1,6 @@
 import { type CallOptions, isKubeError, type KubeError } from "@paddock/kube";
 import type { Backends } from "../backends.ts";
 import { readSize, type SizeReading } from "../cluster/sizes.ts";
-import { OWN_CAUSE } from "../domain/rows.ts";
 import { basisOf, recordReading } from "../domain/sizes.ts";
 import { targetRef } from "../domain/targets.ts";
 
@@ -11,7 +10,7 @@ export async function recordTarget(
   pool: string,
   options: CallOptions,
 ): Promise<SizeReading | KubeError | undefined> {
-  const { target, basis } = await store.readRows((registry) => ({
+  const { target, basis } = await store.read((registry) => ({
     target: registry.poolStates.get(pool)?.target,
     basis: basisOf(registry, pool),
   }));
@@ -23,6 +22,6 @@ export async function recordTarget(
   const reading = isKubeError(found)
     ? { problem: `cannot read the size of ${targetRef(target)}: ${found.message}` }
     : found;
-  await store.decide(OWN_CAUSE, (tx) => recordReading(tx, pool, basis, reading));
+  await store.maintain((tx) => recordReading(tx, pool, basis, reading));
   return found;
 }

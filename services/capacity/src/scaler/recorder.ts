@@ -11,21 +11,21 @@ import {
   vanishedNodes,
 } from "../domain/recording.ts";
 import { oldResizes } from "../domain/resizing.ts";
-import { type NodeId, OWN_CAUSE } from "../domain/rows.ts";
+import type { NodeId } from "../domain/rows.ts";
 import type { Transaction } from "../domain/transaction.ts";
 
 const NODES_PER_WRITE = 250;
 
 /** Drops the claims that have lapsed and the resizes that are long over. */
 export async function tidy({ store, clock }: Backends, { term }: Term): Promise<void> {
-  const due = await store.readRows(
+  const due = await store.read(
     (rows) => lapsedClaims(rows, clock.now()).length + oldResizes(rows, clock.now()).length > 0,
   );
   const drop = (tx: Transaction): void => {
     expireClaims(tx);
     for (const id of oldResizes(tx.registry, tx.nowMs)) tx.registry.resizes.delete(id);
   };
-  if (due) await store.decide(OWN_CAUSE, drop, { term });
+  if (due) await store.maintain(drop, { term });
 }
 
 /** Brings what is recorded of pools and nodes up to the view, with an event for each difference. */
@@ -37,10 +37,10 @@ export async function recordView(backends: Backends, { term, signal }: Term): Pr
   ) => {
     for (let at = 0; at < names.length; at += NODES_PER_WRITE) {
       const some = names.slice(at, at + NODES_PER_WRITE);
-      await store.decide(OWN_CAUSE, (tx) => record(tx, some), { term });
+      await store.maintain((tx) => record(tx, some), { term });
     }
   };
-  const { pools, vanished, nodes } = await store.read((picture) => ({
+  const { pools, vanished, nodes } = await store.readPicture((picture) => ({
     pools: changedPools(picture),
     vanished: vanishedNodes(picture),
     nodes: changedNodes(picture),

@@ -1,7 +1,6 @@
 import type { Term } from "@paddock/store";
 import type { Backends } from "../backends.ts";
 import { beginRecovery, endRecovery } from "../domain/recovery.ts";
-import { OWN_CAUSE } from "../domain/rows.ts";
 
 /**
  * Takes a restored store a step further, and returns when the next is due. Only time with a fresh
@@ -13,17 +12,17 @@ export async function recover(
   freshSinceMs: number,
 ): Promise<number> {
   const { store, clock, log, settings } = backends;
-  const { recovery } = store.store;
+  const { recovery } = store.core;
   if (!recovery) return Infinity;
   const endsAtMs = Math.max(recovery.servingSinceMs, freshSinceMs) + settings.capacityRecovery;
   if (store.awaitsComparison) {
-    await store.decide(OWN_CAUSE, (tx) => beginRecovery(tx, recovery.restoredAtMs), { term });
+    await store.maintain((tx) => beginRecovery(tx, recovery.restoredAtMs), { term });
     const until = new Date(endsAtMs).toISOString();
     log.warn({ until }, "the store was restored: lease taints stay, and no pool shrinks, for now");
     return endsAtMs;
   }
   if (clock.now() < endsAtMs) return endsAtMs;
-  await store.decide(OWN_CAUSE, endRecovery, { term });
+  await store.maintain(endRecovery, { term });
   log.info("the recovery from a restore has ended");
   return Infinity;
 }

@@ -59,7 +59,7 @@ export class Resizer {
   async #work(pool: string, signal: AbortSignal): Promise<Requeue | undefined> {
     const { store, world, clock, settings } = this.#backends;
     if (world.staleness) return { requeueAfterMs: WHILE_STALE_MS };
-    const resize = await store.readRows((registry) => registry.openResize(pool));
+    const resize = await store.read((registry) => registry.openResize(pool));
     if (resize) {
       // The scheduler may have chosen a node just before it was marked.
       const settlesInMs = resize.phaseAtMs + settings.capacitySettle - clock.now();
@@ -101,7 +101,7 @@ export class Resizer {
   /** A mark outlives its resize if the size was raised again, or a late write or a restore left it. */
   async #spareLeftovers(pool: string, size: number, signal: AbortSignal): Promise<void> {
     const { store, client } = this.#backends;
-    const { target, marked } = await store.read(({ snapshot, registry }) => ({
+    const { target, marked } = await store.readPicture(({ snapshot, registry }) => ({
       target: registry.poolStates.get(pool)?.target,
       marked: (snapshot.findPool(pool)?.nodesIn("leaving") ?? [])
         .filter(({ taints }) => taints.some(({ key }) => key === SURPLUS_TAINT))

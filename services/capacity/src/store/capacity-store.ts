@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { withApiErrors } from "@paddock/capacity-model/answers";
-import { outboxRetention, outboxSchema, recordEvent } from "@paddock/events";
+import { outboxRetention, recordEvent } from "@paddock/events";
 import type { Clock, Runtime } from "@paddock/runtime";
-import type { Cause } from "@paddock/runtime/cause";
+import { type Cause, PADDOCK } from "@paddock/runtime/cause";
 import {
+  DomainStore,
   fencingToken,
   type Position,
   type Replay,
@@ -16,9 +17,7 @@ import { Picture, type Surroundings } from "../domain/picture.ts";
 import { Registry } from "../domain/registry.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import { encodeEvent } from "../wire/events.ts";
-import { capacitySchema } from "./schema.ts";
-
-export const SCHEMAS = [outboxSchema, capacitySchema];
+import { capacitySchemas } from "./schema.ts";
 
 /** Time alone changes a picture too, as a node outgrows its bootstrap timeout. */
 const PICTURE_LIFE_MS = 1000;
@@ -29,40 +28,39 @@ interface Outside {
 }
 
 /** The registry, made durable, and joined with what this replica sees of the cluster. */
-export class CapacityStore {
-  readonly store: Store;
+export class CapacityStore extends DomainStore<Registry> {
   readonly #registry: Registry;
   readonly #outside: Outside;
   readonly #clock: Clock;
   #latest: { picture: Picture; stored: number; seen: number } | undefined;
 
-  private constructor(store: Store, registry: Registry, outside: Outside, clock: Clock) {
-    this.store = store;
+  private constructor(runtime: Runtime, core: Store, registry: Registry, outside: Outside) {
+    super(runtime, core, registry);
     this.#registry = registry;
     this.#outside = outside;
-    this.#clock = clock;
+    this.#clock = runtime.clock;
   }
 
   static async open(runtime: Runtime, outside: Outside): Promise<CapacityStore> {
     const memory = new Memory();
     const registry = new Registry(memory);
     const retention = [outboxRetention(runtime.settings)];
-    const store = await startStore(runtime, { memory, schemas: SCHEMAS, retention });
-    await store.write(() => {
+    const core = await startStore(runtime, { memory, schemas: capacitySchemas, retention });
+    await core.write(() => {
       if (registry.installation.id === "") registry.installation = { id: randomUUID() };
     });
-    return new CapacityStore(store, registry, outside, runtime.clock);
+    return new CapacityStore(runtime, core, registry, outside);
   }
 
   /** Whether it was restored, and the cluster's taints have not been read into it yet. */
   get awaitsComparison(): boolean {
-    const { recovery } = this.store;
+    const { recovery } = this.core;
     return !!recovery && recovery.restoredAtMs !== this.#registry.installation.recoversFromMs;
   }
 
   /** It resolves once the decision is on disk. */
   decide<T>(cause: Cause, decision: (tx: Transaction) => T, options?: WriteOptions): Promise<T> {
-    return this.store.write((batch) => {
+    return this.core.write((batch) => {
       const tx: Transaction = {
         registry: this.#registry,
         nowMs: batch.nowMs,
@@ -76,24 +74,25 @@ export class CapacityStore {
     }, options);
   }
 
+  /** A decision of the service's own. */
+  maintain<T>(decision: (tx: Transaction) => T, options?: WriteOptions): Promise<T> {
+    return this.decide(PADDOCK, decision, options);
+  }
+
   /** The stored result of an earlier call with this request id, if there was one. */
   async replayed<T>(replay: Replay | undefined): Promise<T | undefined> {
-    return replay && this.store.write<T | undefined>(() => undefined, { replay, dryRun: true });
+    return replay && this.core.write<T | undefined>(() => undefined, { replay, dryRun: true });
   }
 
-  read<T>(look: (picture: Picture, position: Position) => T): Promise<T> {
-    return this.store.read((position) => look(this.#picture(), position));
-  }
-
-  /** For what needs nothing of the cluster. */
-  readRows<T>(look: (registry: Registry, position: Position) => T): Promise<T> {
-    return this.store.read((position) => look(this.#registry, position));
+  /** Like `read`, with what this replica sees of the cluster. */
+  readPicture<T>(look: (picture: Picture, position: Position) => T): Promise<T> {
+    return this.core.read((position) => look(this.#picture(), position));
   }
 
   /** Calls back after each commit that changed a row. Returns the function that unsubscribes. */
-  onChange(listener: () => void): () => void {
+  onRowsChange(listener: () => void): () => void {
     let heard = this.#registry.revision;
-    return this.store.onCommit(() => {
+    return this.core.onCommit(() => {
       if (heard === this.#registry.revision) return;
       heard = this.#registry.revision;
       listener();

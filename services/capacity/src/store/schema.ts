@@ -1,6 +1,8 @@
-import type { Schema } from "@paddock/store";
+import { outboxSchema } from "@paddock/events";
+import { documentKeys, type Schema } from "@paddock/store";
 
-const VERSION_1 = [
+const VERSION_1_DOCUMENTS = [
+  "installation",
   "pools",
   "machine_types",
   "reservations",
@@ -10,13 +12,10 @@ const VERSION_1 = [
   "resizes",
 ];
 
-export const capacitySchema: Schema = {
+const schema: Schema = {
   name: "capacity",
-  dumped: Object.fromEntries([...VERSION_1, "installation"].map((table) => [table, ["key"]])),
-  migrations: [
-    async ({ createDocumentTable }) => {
-      for (const table of VERSION_1) await createDocumentTable(table);
-    },
-    ({ createDocumentTable }) => createDocumentTable("installation"),
-  ],
+  dumped: documentKeys(VERSION_1_DOCUMENTS),
+  migrations: [({ createDocumentTables }) => createDocumentTables(VERSION_1_DOCUMENTS)],
 };
+
+export const capacitySchemas = [outboxSchema, schema];

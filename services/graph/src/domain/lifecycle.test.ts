@@ -1,6 +1,6 @@
 import { Memory } from "@paddock/store/memory";
 import { expect, test } from "vitest";
-import * as make from "../../test/objects.ts";
+import * as make from "../testing/objects.ts";
 import { Ledger } from "./ledger.ts";
 import { cancelRun, finishRun, queueRun, recordProgress, startRun } from "./lifecycle.ts";
 import { LIMITS } from "./limits.ts";

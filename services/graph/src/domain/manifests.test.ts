@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import * as make from "../../test/objects.ts";
+import * as make from "../testing/objects.ts";
 import { LIMITS } from "./limits.ts";
 import { manifestWarnings, readManifests } from "./manifests.ts";
 

@@ -1,6 +1,6 @@
 import { Memory } from "@paddock/store/memory";
 import { expect, test } from "vitest";
-import { configMap, namespace, stepsFor, valid } from "../../test/objects.ts";
+import { configMap, namespace, stepsFor, valid } from "../testing/objects.ts";
 import { Ledger } from "./ledger.ts";
 import { cancelRun, finishRun, queueRun, recordProgress, startRun } from "./lifecycle.ts";
 import { SHARE } from "./limits.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { configMap, valid } from "../../test/objects.ts";
+import { configMap, valid } from "../testing/objects.ts";
 import { actionSteps, orderGraph, readVertices } from "./graph.ts";
 import { Node } from "./plan.ts";
 import { isRefused } from "./refusals.ts";

@@ -1,7 +1,7 @@
 import { findCycle } from "@paddock/dag/order";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import * as make from "../../test/objects.ts";
+import * as make from "../testing/objects.ts";
 import { drawingLines } from "./drawing.ts";
 import { dependenciesOf, stepsOf } from "./plan.ts";
 import { planOf } from "./planning.ts";

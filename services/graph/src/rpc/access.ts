@@ -12,7 +12,7 @@ import {
 } from "../domain/ownership.ts";
 import { refuse, setNotFound } from "../domain/refusals.ts";
 import type { Blocker, Run } from "../domain/run.ts";
-import type { RunStore } from "../store/run-store.ts";
+import type { GraphStore } from "../store/graph-store.ts";
 import { accepted } from "./calls.ts";
 
 export const MANAGE: Permission = { resource: "runs", verb: "manage" };
@@ -49,7 +49,7 @@ function whyNotAs(caller: Caller, runAs: Caller): string | undefined {
 
 /** Throws unless there is such a run, and the caller may read it. */
 export async function readableRun(
-  store: RunStore,
+  store: GraphStore,
   who: Standing,
   id: string,
 ): Promise<{ run: Run; blocker?: Blocker | undefined }> {

@@ -3,7 +3,7 @@ import type { GraphServiceImplementation } from "@paddock/api/graph";
 import type { KubeClient } from "@paddock/kube";
 import { type Call, type Clock, refusalMapper } from "@paddock/runtime";
 import type { Reason } from "../domain/refusals.ts";
-import type { RunStore } from "../store/run-store.ts";
+import type { GraphStore } from "../store/graph-store.ts";
 
 export type Handlers<Method extends keyof GraphServiceImplementation> = Pick<
   GraphServiceImplementation<Call>,
@@ -11,7 +11,7 @@ export type Handlers<Method extends keyof GraphServiceImplementation> = Pick<
 >;
 
 export interface Backends {
-  readonly store: RunStore;
+  readonly store: GraphStore;
   readonly cluster: KubeClient;
   readonly clock: Clock;
 }

@@ -5,7 +5,7 @@ import { type Call, causeOf, invalidField, readPage, takePage, Wakeup } from "@p
 import { cancelRun } from "../domain/lifecycle.ts";
 import { mayCancel, mayRead, notYourRun } from "../domain/ownership.ts";
 import type { Blocker, Run } from "../domain/run.ts";
-import { endedRuns } from "../store/history.ts";
+import { endedRuns } from "../store/ended-runs.ts";
 import { readChanges } from "../store/vertices.ts";
 import { runMessage, vertexMessage } from "../wire/messages.ts";
 import { readableRun, standingOf } from "./access.ts";
@@ -51,7 +51,7 @@ export function runHandlers(
       }));
       const ended = unfinished
         ? []
-        : await endedRuns(store.store, { name, before, limit: page.size + 1 }, readable);
+        : await endedRuns(store.core, { name, before, limit: page.size + 1 }, readable);
       // One that ended between the two readings is in both.
       const found = new Map<number, { run: Run; blocker?: Blocker }>();
       for (const each of [...live, ...ended.map((run) => ({ run }))])
@@ -75,7 +75,7 @@ async function* watchRun(
 ): AsyncGenerator<WatchRunResponse> {
   const { signal } = call;
   const committed = new Wakeup(clock);
-  const unsubscribe = store.store.onCommit(committed.ring);
+  const unsubscribe = store.onCommit(committed.ring);
   try {
     let serial = Number(cursor);
     let sent = "";
@@ -86,7 +86,7 @@ async function* watchRun(
       const vertices =
         omitVertices || upTo === serial
           ? []
-          : await store.store.query((db) => readChanges(db, run, serial, upTo));
+          : await store.query((db) => readChanges(db, run, serial, upTo));
       serial = upTo;
       const behind = serial < run.changes;
       const shown: Run = behind ? { ...run, state: "RUNNING", endedAtMs: undefined } : run;

@@ -29,7 +29,7 @@ export function vertexHandlers({
         limit: page.size + 1,
         states: [...new Set(states)].map(vertexState),
       };
-      const found = await store.store.query((db) => readVertices(db, run, wanted));
+      const found = await store.query((db) => readVertices(db, run, wanted));
       const { items, nextPageToken } = takePage(page, found, ({ index }) => `${index}`);
       return { vertices: items.map(vertexMessage), nextPageToken };
     },
@@ -38,19 +38,19 @@ export function vertexHandlers({
       const who = await standingOf(call);
       const { run } = await readableRun(store, who, runId);
       const page = { afterIndex: index - 1, limit: 1 };
-      const [first] = await store.store.query((db) => readVertices(db, run, page));
+      const [first] = await store.query((db) => readVertices(db, run, page));
       const missing = `run "${runId}" has recorded no vertex ${index}: list its vertices`;
       const found = accepted(first?.index === index ? first : refuse("VERTEX_NOT_FOUND", missing));
       const vertex = vertexMessage(found);
       if (!CHANGES.has(found.outcome)) return { vertex };
       if (!maySeeDiffs(who, run)) return { vertex, diffOmitted: NOT_YOURS };
-      const sides = await store.store.query((db) => readSides(db, store.key, run, index));
+      const sides = await store.query((db) => readSides(db, store.key, run, index));
       return sides ? { vertex, diff: diffOf(found.ref, sides) } : { vertex, diffOmitted: NOT_KEPT };
     },
 
     async getRunGraph({ runId }, call) {
       const { run } = await readableRun(store, await standingOf(call), runId);
-      const order = await store.store.query((db) => readOrder(db, run));
+      const order = await store.query((db) => readOrder(db, run));
       return { ...order, edges: order?.edges.map(([from, to]) => ({ from, to })) };
     },
   };

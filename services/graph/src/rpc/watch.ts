@@ -10,7 +10,7 @@ const HIDDEN_PER_CURSOR = 100;
 export function watchHandler({ store }: Backends): Handlers<"watch"> {
   return {
     async *watch({ cursor }, { caller, may, signal }) {
-      const messages = watchEvents(store.store, cursor, (it) => GraphEvent.fromJSON(it), signal);
+      const messages = watchEvents(store.core, cursor, (it) => GraphEvent.fromJSON(it), signal);
       let hidden = 0;
       for await (const message of messages) {
         const { event } = message;

@@ -5,7 +5,7 @@ import type { Applied } from "../domain/inventory.ts";
 import { possibleHolders } from "../domain/recovery.ts";
 import { Sparing } from "../domain/sparing.ts";
 import type { ApplyStep, Work } from "../domain/step.ts";
-import type { RunStore } from "../store/run-store.ts";
+import type { GraphStore } from "../store/graph-store.ts";
 
 /** A set's manifests beside its inventory, as a run and a plan both need them. */
 export class Candidates {
@@ -27,7 +27,7 @@ export class Candidates {
     );
   }
 
-  static async read(store: RunStore, session: Session, set: string, work: Work) {
+  static async read(store: GraphStore, session: Session, set: string, work: Work) {
     const steps = work.kind === "APPLY" ? work.steps : [];
     const applied: (Applied | undefined)[] = await store.read(({ inventory }) =>
       steps.map(({ id }) => inventory.get(set, id)?.applied),

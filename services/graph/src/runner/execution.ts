@@ -7,8 +7,8 @@ import { type Node, type Order, orderOf, type Plan } from "../domain/plan.ts";
 import { isFinal, type Run, type Vertex } from "../domain/run.ts";
 import { Schedule } from "../domain/schedule.ts";
 import { actionOf, type Step } from "../domain/step.ts";
-import type { RunStore } from "../store/run-store.ts";
-import type { RunTransaction } from "../store/transaction.ts";
+import type { GraphStore } from "../store/graph-store.ts";
+import type { GraphTransaction } from "../store/transaction.ts";
 import type { Candidates } from "./candidates.ts";
 import type { Journal } from "./journal.ts";
 import { perform, type Surroundings } from "./performing.ts";
@@ -18,7 +18,7 @@ const REPORT_EVERY_MS = 100;
 
 export interface ExecutionParts {
   readonly runtime: Pick<Runtime, "clock" | "tracer" | "log">;
-  readonly store: RunStore;
+  readonly store: GraphStore;
   readonly term: number;
   readonly run: Run;
   readonly plan: Plan;
@@ -96,7 +96,7 @@ export class Execution {
     }
   }
 
-  #decide(decision: (tx: RunTransaction, run: Run) => Run): Promise<Run> {
+  #decide(decision: (tx: GraphTransaction, run: Run) => Run): Promise<Run> {
     const { store, term, run } = this.#parts;
     return store.decide(
       (tx) => {

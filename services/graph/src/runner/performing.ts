@@ -8,11 +8,11 @@ import type { Applied } from "../domain/inventory.ts";
 import type { Node } from "../domain/plan.ts";
 import type { Sides } from "../domain/preview.ts";
 import { actionOf, type ApplyStep, type Step } from "../domain/step.ts";
-import type { RunStore } from "../store/run-store.ts";
+import type { GraphStore } from "../store/graph-store.ts";
 import type { Candidates } from "./candidates.ts";
 
 export interface Surroundings {
-  readonly store: RunStore;
+  readonly store: GraphStore;
   readonly session: Session;
   readonly candidates: Candidates;
   onApplied(step: Step, applied: Applied): void;

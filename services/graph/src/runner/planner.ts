@@ -5,7 +5,7 @@ import { Session, type SessionTerms } from "../cluster/session.ts";
 import { type Plan, stepsOf } from "../domain/plan.ts";
 import type { Preview } from "../domain/preview.ts";
 import type { Step, Work } from "../domain/step.ts";
-import type { RunStore } from "../store/run-store.ts";
+import type { GraphStore } from "../store/graph-store.ts";
 import { diffOf } from "../wire/diff.ts";
 import { changeMessage } from "../wire/messages.ts";
 import { Candidates } from "./candidates.ts";
@@ -15,7 +15,7 @@ const STEPS_AT_ONCE = 256;
 
 /** What a run would do to each object, by index. It writes nothing, here or in the cluster. */
 export async function* planChanges(
-  { store, cluster }: { store: RunStore; cluster: KubeClient },
+  { store, cluster }: { store: GraphStore; cluster: KubeClient },
   { work, plan, ...terms }: { work: Work; plan: Plan } & Omit<SessionTerms, "resumes">,
   signal: AbortSignal,
 ): AsyncGenerator<Change> {

@@ -11,8 +11,8 @@ import { planOf } from "../domain/planning.ts";
 import { isRefused } from "../domain/refusals.ts";
 import type { Failure, Run, Vertex } from "../domain/run.ts";
 import { loadInput } from "../store/inputs.ts";
-import type { RunStore } from "../store/run-store.ts";
-import type { RunTransaction } from "../store/transaction.ts";
+import type { GraphStore } from "../store/graph-store.ts";
+import type { GraphTransaction } from "../store/transaction.ts";
 import { readVertices } from "../store/vertices.ts";
 import { Candidates } from "./candidates.ts";
 import { Execution } from "./execution.ts";
@@ -49,11 +49,16 @@ interface Claim {
 /** Executes the runs that are due, while this process leads. There is no other lock to release. */
 export class Runner {
   readonly #runtime: Runtime;
-  readonly #store: RunStore;
+  readonly #store: GraphStore;
   readonly #cluster: KubeClient;
   readonly #onEnded: (run: Run) => void;
 
-  constructor(runtime: Runtime, store: RunStore, cluster: KubeClient, onEnded: (run: Run) => void) {
+  constructor(
+    runtime: Runtime,
+    store: GraphStore,
+    cluster: KubeClient,
+    onEnded: (run: Run) => void,
+  ) {
     this.#runtime = runtime;
     this.#store = store;
     this.#cluster = cluster;
@@ -63,7 +68,7 @@ export class Runner {
   async run({ term, signal }: Term): Promise<void> {
     const claims = new Map<string, { claim: Claim; done: Promise<void> }>();
     const wakeup = new Wakeup(this.#runtime.clock);
-    const unsubscribe = this.#store.store.onCommit(wakeup.ring);
+    const unsubscribe = this.#store.onCommit(wakeup.ring);
     try {
       while (!signal.aborted) {
         for (const { id, cancelledBy } of await this.#store.read((ledger) => ledger.due())) {
@@ -110,7 +115,7 @@ export class Runner {
 
   async #execute(id: string, term: number, claim: Claim): Promise<Run | undefined> {
     const store = this.#store;
-    const unlessEnded = <T>(decision: (tx: RunTransaction, run: Run) => T) =>
+    const unlessEnded = <T>(decision: (tx: GraphTransaction, run: Run) => T) =>
       store.decide(
         (tx) => {
           const run = tx.ledger.runs.get(id);
@@ -129,7 +134,7 @@ export class Runner {
       if (!sameCluster(queued.cluster, current))
         return fail(clusterMismatch(queued.cluster, current));
     }
-    const work = await loadInput(store.store, store.key, queued);
+    const work = await loadInput(store.core, store.key, queued);
     if (!work) return fail(KEY_MISMATCH);
     const started = await unlessEnded((tx, run) => startRun(tx, run, work));
     if (!started) return undefined;
@@ -174,7 +179,7 @@ export class Runner {
     const vertices: Vertex[] = [];
     for (let more = run.changes > 0; more;) {
       const page = { afterIndex: vertices.at(-1)?.index ?? -1, limit: VERTICES_PER_READ };
-      const found = await this.#store.store.query((db) => readVertices(db, run, page));
+      const found = await this.#store.query((db) => readVertices(db, run, page));
       vertices.push(...found);
       more = found.length === VERTICES_PER_READ;
     }

@@ -1,5 +1,5 @@
 // What is read only when one run is looked at closely: its order, and what its writes changed.
-import type { Database, Log, Transaction } from "@paddock/store";
+import type { Batch, Database, Log } from "@paddock/store";
 import type { Order } from "../domain/plan.ts";
 import type { Sides } from "../domain/preview.ts";
 import type { Run } from "../domain/run.ts";
@@ -15,19 +15,19 @@ const ORDER = { serial: 0, vertex: -1 };
 
 const placeOf = ({ id }: Run, vertex: number): string => `${id} vertex ${vertex}`;
 
-export function appendOrder(tx: Transaction, run: Run, order: Order): void {
-  tx.append(DETAILS, { run: run.number, ...ORDER, document: JSON.stringify(order) });
+export function appendOrder(batch: Batch, run: Run, order: Order): void {
+  batch.append(DETAILS, { run: run.number, ...ORDER, document: JSON.stringify(order) });
 }
 
 /** They hold objects' content, and so are encrypted like an input. */
 export function appendSides(
-  tx: Transaction,
+  batch: Batch,
   key: Key,
   run: Run,
   { serial, vertex, sides }: { serial: number; vertex: number; sides: string },
 ): void {
   const document = key.seal(sides, placeOf(run, vertex));
-  tx.append(DETAILS, { run: run.number, serial, vertex, document });
+  batch.append(DETAILS, { run: run.number, serial, vertex, document });
 }
 
 export async function readOrder(db: Database, run: Run): Promise<Order | undefined> {

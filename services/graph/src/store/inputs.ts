@@ -1,6 +1,6 @@
 // A run's input, encrypted whole, on disk until the run ends. Part 0 is the work without its steps.
 import { setImmediate } from "node:timers/promises";
-import type { Log, Store, Transaction } from "@paddock/store";
+import type { Batch, Log, Store } from "@paddock/store";
 import type { Run } from "../domain/run.ts";
 import type { Step, Work } from "../domain/step.ts";
 import type { Key } from "./key.ts";
@@ -8,9 +8,9 @@ import type { Key } from "./key.ts";
 const PART_CHARACTERS = 1024 * 1024;
 const PARTS_PER_READ = 4;
 
-const INPUTS: Log<"run" | "part" | "sealed"> = {
+const INPUTS: Log<"run" | "part" | "document"> = {
   table: "inputs",
-  columns: ["run", "part", "sealed"],
+  columns: ["run", "part", "document"],
 };
 
 const placeOf = (runId: string, part: number): string => `${runId} ${part}`;
@@ -30,8 +30,9 @@ export async function sealInput(key: Key, runId: string, work: Work): Promise<st
   return parts;
 }
 
-export function saveInput(tx: Transaction, { number }: Run, parts: readonly string[]): void {
-  for (const [part, sealed] of parts.entries()) tx.append(INPUTS, { run: number, part, sealed });
+export function saveInput(batch: Batch, { number }: Run, parts: readonly string[]): void {
+  for (const [part, document] of parts.entries())
+    batch.append(INPUTS, { run: number, part, document });
 }
 
 /** Undefined if this key does not open it, or if the run has ended and it is gone. */
@@ -41,15 +42,15 @@ export async function loadInput(store: Store, key: Key, run: Run): Promise<Work 
     const rows = await store.query((db) =>
       db
         .selectFrom(INPUTS.table)
-        .select("sealed")
+        .select("document")
         .where("run", "=", run.number)
         .where("part", ">=", parts.length)
         .orderBy("part")
         .limit(PARTS_PER_READ)
         .execute(),
     );
-    for (const { sealed } of rows) {
-      const text = key.open(String(sealed), placeOf(run.id, parts.length));
+    for (const { document } of rows) {
+      const text = key.open(String(document), placeOf(run.id, parts.length));
       if (text === undefined) return undefined;
       parts.push(JSON.parse(text));
     }

@@ -1,24 +1,24 @@
 import { recordEvent } from "@paddock/events";
 import type { Cause } from "@paddock/runtime/cause";
-import type { Transaction as StoreTransaction } from "@paddock/store";
+import type { Batch } from "@paddock/store";
 import type { Ledger, RunVerb, Transaction, VertexChange } from "../domain/ledger.ts";
 import type { Order } from "../domain/plan.ts";
 import type { Run } from "../domain/run.ts";
 import { runEvent, vertexEvent } from "../wire/events.ts";
 import { appendOrder, appendSides } from "./details.ts";
-import { archive } from "./history.ts";
+import { archive } from "./ended-runs.ts";
 import { saveInput } from "./inputs.ts";
 import type { Key } from "./key.ts";
 import { appendChange } from "./vertices.ts";
 
 /** Carries a decision's effects into the store's batch. */
-export class RunTransaction implements Transaction {
+export class GraphTransaction implements Transaction {
   readonly ledger: Ledger;
   readonly nowMs: number;
-  readonly #batch: StoreTransaction;
+  readonly #batch: Batch;
   readonly #key: Key;
 
-  constructor(batch: StoreTransaction, ledger: Ledger, key: Key) {
+  constructor(batch: Batch, ledger: Ledger, key: Key) {
     this.#key = key;
     this.#batch = batch;
     this.ledger = ledger;

@@ -1,5 +1,5 @@
 // Every change of every vertex, on disk. A vertex's latest change is its result.
-import type { Database, Log, Transaction } from "@paddock/store";
+import type { Batch, Database, Log } from "@paddock/store";
 import type { Run, Vertex, VertexState } from "../domain/run.ts";
 
 interface ChangeRow {
@@ -20,10 +20,10 @@ const ROWS_PER_DELETE = 2000;
 const parse = ({ document }: { document: unknown }): Vertex =>
   JSON.parse(String(document)) as Vertex;
 
-export function appendChange(tx: Transaction, run: Run, serial: number, vertex: Vertex): void {
+export function appendChange(batch: Batch, run: Run, serial: number, vertex: Vertex): void {
   const { index, state } = vertex;
   const document = JSON.stringify(vertex);
-  tx.append(CHANGES, { run: run.number, serial, vertex: index, state, document });
+  batch.append(CHANGES, { run: run.number, serial, vertex: index, state, document });
 }
 
 /** The changes after one serial, up to another. */

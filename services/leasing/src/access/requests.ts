@@ -3,12 +3,12 @@ import { ApiError, isAnonymous, isLocal, type Principal } from "@paddock/runtime
 import type { LeaseRequest } from "../domain/lease.ts";
 import { notOwner } from "../domain/reach.ts";
 import { STATE } from "../domain/states.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { reachOf } from "./holders.ts";
 
 export async function authorizeRequest(
   principal: Principal,
-  store: FleetStore,
+  store: LeasingStore,
   { state, priority, namespace }: Pick<LeaseRequest, "state" | "priority" | "namespace">,
 ): Promise<void> {
   if (isLocal(principal.caller)) return;
@@ -26,7 +26,7 @@ export function authorizeCharge(principal: Principal, namespace: string): Promis
 /** What is not free still has its last holder's traces, or is out of use on purpose. */
 async function authorizeState(
   principal: Principal,
-  store: FleetStore,
+  store: LeasingStore,
   state: string,
 ): Promise<void> {
   // Mason leaves a resource's parts in a state named after it, for its holder to take.

@@ -9,7 +9,7 @@ import { release } from "../domain/holding.ts";
 import { ANSWER_WAIT_MS, awaitsAnswer, type HeldLease, type LiveLease } from "../domain/lease.ts";
 import { isRefused, refuse, type Refused } from "../domain/refusals.ts";
 import type { Resource } from "../domain/resource.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import type { Client } from "./holding.ts";
 
 type Asking = Parameters<typeof poll>[1];
@@ -26,7 +26,7 @@ export interface Granted {
  * it waits for, since a client that sends no request id never comes back for its place.
  */
 export async function acquireOnce(
-  store: FleetStore,
+  store: LeasingStore,
   asking: Asking,
   { principal, cause }: Client,
 ): Promise<Granted | Refused | undefined> {
@@ -72,11 +72,11 @@ function isUnanswered(lease: LiveLease | undefined): boolean {
 
 /** False if the time ran out, or the request has ended. */
 async function untilAnswered(
-  fleetStore: FleetStore,
+  store: LeasingStore,
   id: string,
   deadlineMs: number,
 ): Promise<boolean> {
-  const { store, fleet } = fleetStore;
+  const { fleet } = store;
   const over = AbortSignal.timeout(Math.max(0, deadlineMs - systemClock.now()));
   const changed = new Wakeup(systemClock);
   const unsubscribe = store.onChange(fleet.leases, (each) => each === id && changed.ring());

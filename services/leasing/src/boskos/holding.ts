@@ -10,7 +10,7 @@ import type { Reach } from "../domain/reach.ts";
 import type { Refused } from "../domain/refusals.ts";
 import type { UserData } from "../domain/resource.ts";
 import type { Transaction } from "../domain/transaction.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { BOSKOS_ROUTES } from "./route-table.ts";
 
 export interface Client {
@@ -25,7 +25,7 @@ export interface Asked {
 }
 
 export function updateResource(
-  store: FleetStore,
+  store: LeasingStore,
   client: Client,
   asked: Asked,
   patch: UserData,
@@ -37,7 +37,7 @@ export function updateResource(
 }
 
 export function releaseResource(
-  store: FleetStore,
+  store: LeasingStore,
   client: Client,
   asked: Asked,
 ): Promise<Refused | undefined> {
@@ -54,7 +54,7 @@ interface Action {
 }
 
 async function onHeld(
-  store: FleetStore,
+  store: LeasingStore,
   { principal, cause }: Client,
   { name, owner }: Asked,
   { act, reclaim }: Action,

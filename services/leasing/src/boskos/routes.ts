@@ -10,7 +10,7 @@ import { mayKnowOwner } from "../domain/reach.ts";
 import { isRefused, ON_STANDBY, type Refused } from "../domain/refusals.ts";
 import { typeStatus } from "../domain/status.ts";
 import { tally } from "../domain/stock.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { acquireOnce } from "./acquire.ts";
 import { type Asked, type Client, releaseResource, updateResource } from "./holding.ts";
 import { mapJson, metricJson, parseUserData, resourceJson } from "./json.ts";
@@ -84,7 +84,10 @@ function ownersKnownTo(fleet: Fleet, type: string, caller: Caller): Record<strin
   return Object.fromEntries(owners);
 }
 
-export function boskosRoutes(store: FleetStore, metrics: BoskosMetrics): Record<BoskosPath, Route> {
+export function boskosRoutes(
+  store: LeasingStore,
+  metrics: BoskosMetrics,
+): Record<BoskosPath, Route> {
   const acquire = route({
     wrongMethod: onlyPost("/acquire"),
     required: ["type", "state", "dest", "owner"],

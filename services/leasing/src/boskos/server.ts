@@ -2,7 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import type { Context } from "@opentelemetry/api";
 import { ApiError, causeOf, type Runtime, sendRefusal, traceHttp } from "@paddock/runtime";
 import { LIMITS, textProblem } from "../domain/limits.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import type { Client } from "./holding.ts";
 import { BoskosMetrics } from "./metrics.ts";
 import { BOSKOS_ROUTES, type BoskosPath, isBoskosPath } from "./route-table.ts";
@@ -12,7 +12,7 @@ import { boskosRoutes, failure, type Reply, type Route } from "./routes.ts";
 const LARGEST_BODY_BYTES = 8 * LIMITS.userDataBytes;
 
 /** Boskos' HTTP API. Plain node:http, since a router would not give its odd answers to the byte. */
-export function boskosListener(runtime: Runtime, store: FleetStore): RequestListener {
+export function boskosListener(runtime: Runtime, store: LeasingStore): RequestListener {
   const metrics = new BoskosMetrics(runtime.meter);
   const routes = boskosRoutes(store, metrics);
 

@@ -106,7 +106,7 @@ export class Fleet {
       ({ type }) => type,
       () => (this.makeUp += 1),
     );
-    this.migrationTable = memory.table("migration", () => "state");
+    this.migrationTable = memory.table("standby", () => "state");
     this.recoveryTable = memory.table("reclaim_window", () => "state");
     this.reclaims = memory.table("reclaims", ({ resource }) => resource);
   }

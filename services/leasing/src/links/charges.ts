@@ -7,7 +7,7 @@ import type { Fleet } from "../domain/fleet.ts";
 import { type LiveLease, needsCharge, queueOrder } from "../domain/lease.ts";
 import { blockWaiter } from "../domain/offers.ts";
 import type { Transaction } from "../domain/transaction.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { OWNER } from "./owner.ts";
 import { sparingUnknown } from "./recovery.ts";
 import { RefusedCharges } from "./refused-charges.ts";
@@ -24,14 +24,14 @@ interface Charge {
 /** Keeps one claim in quota for each live lease that has a namespace, while this replica leads. */
 export async function keepCharges(
   { log }: Runtime,
-  fleetStore: FleetStore,
+  store: LeasingStore,
   quota: QuotaClient,
   { term, signal }: Term,
 ): Promise<void> {
-  const { store, fleet } = fleetStore;
+  const { fleet } = store;
   const calls = sparingUnknown(
     claimCalls<Charge>(quota, OWNER),
-    fleetStore,
+    store,
     (known, id) => intentsOf(known, [id]).length > 0,
   );
   const refused = new RefusedCharges(fleet, (id) => keeper.stir(id));
@@ -52,7 +52,7 @@ export async function keepCharges(
   }
 
   async function record(outcomes: readonly Outcome<Charge>[]): Promise<void> {
-    await fleetStore.maintain((tx) => outcomes.forEach((each) => note(tx, each)), { term });
+    await store.maintain((tx) => outcomes.forEach((each) => note(tx, each)), { term });
     for (const { claim, granted, answered } of outcomes) {
       if (granted && refused.delete(claim.name)) refused.retry();
       // A request that ended during the call would never be taken out again.
@@ -66,8 +66,8 @@ export async function keepCharges(
     calls: { ...calls, put },
     intents: {
       names: () =>
-        fleetStore.read(() => [...fleet.leases.values()].filter(isCharged).map(({ id }) => id)),
-      read: (ids) => fleetStore.read(() => intentsOf(fleet, ids)),
+        store.read(() => [...fleet.leases.values()].filter(isCharged).map(({ id }) => id)),
+      read: (ids) => store.read(() => intentsOf(fleet, ids)),
       record,
     },
   });

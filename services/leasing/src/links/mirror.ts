@@ -20,7 +20,7 @@ import { type Blocker, PADDOCK } from "@paddock/runtime/cause";
 import type { Term } from "@paddock/store";
 import { blockPool, mirrorNode, mirrorPool, type SeenNode } from "../domain/nodes.ts";
 import type { NodeType } from "../domain/resource.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 
 const CONSUMER = "paddock-leasing-nodes";
 /** With events, a listing only makes sure. Without them it is all that there is. */
@@ -44,7 +44,7 @@ const CONDITIONS: Record<NodeClass, SeenNode["condition"] | undefined> = {
  */
 export class NodeMirror {
   readonly #runtime: Runtime;
-  readonly #store: FleetStore;
+  readonly #store: LeasingStore;
   readonly #capacity: CapacityClient;
   readonly #term: Term;
   readonly #due = new Wakeup(systemClock);
@@ -53,7 +53,7 @@ export class NodeMirror {
   #looking: Promise<unknown> = Promise.resolve();
   #subscription: Subscription | undefined;
 
-  constructor(runtime: Runtime, store: FleetStore, capacity: CapacityClient, term: Term) {
+  constructor(runtime: Runtime, store: LeasingStore, capacity: CapacityClient, term: Term) {
     this.#runtime = runtime;
     this.#store = store;
     this.#capacity = capacity;
@@ -63,7 +63,8 @@ export class NodeMirror {
   readonly relist = this.#due.ring;
 
   async run(): Promise<void> {
-    const { store, fleet } = this.#store;
+    const store = this.#store;
+    const { fleet } = store;
     const { signal } = this.#term;
     const unsubscribers = [fleet.nodeTypes, fleet.policies, fleet.migrationTable].map((table) =>
       store.onChange<unknown>(table, this.relist),

@@ -7,7 +7,7 @@ import { barNode } from "../domain/nodes.ts";
 import { blockWaiter, notePin } from "../domain/offers.ts";
 import type { Resource } from "../domain/resource.ts";
 import type { Transaction } from "../domain/transaction.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { type DemandClaim, Demands } from "./demands.ts";
 import { OWNER } from "./owner.ts";
 import { sparingUnknown } from "./recovery.ts";
@@ -25,12 +25,12 @@ type Claim = PinClaim | DemandClaim;
  */
 export async function keepPins(
   { log }: Runtime,
-  fleetStore: FleetStore,
+  store: LeasingStore,
   capacity: CapacityClient,
   { term, signal }: Term,
   relist: () => void,
 ): Promise<void> {
-  const { store, fleet } = fleetStore;
+  const { fleet } = store;
   /** By node, so that a pin's name is still known once its holder has gone. */
   const pinNames = new Map<string, string>();
   const demands = new Demands(fleet);
@@ -55,7 +55,7 @@ export async function keepPins(
     }
     const pins = outcomes.filter(({ claim }) => "pin" in claim);
     if (pins.length > 0) {
-      await fleetStore.maintain((tx) => pins.forEach((each) => note(tx, each)), { term });
+      await store.maintain((tx) => pins.forEach((each) => note(tx, each)), { term });
     }
     // A listing tells the queue what is wrong with the node, or that capacity is down.
     if (outcomes.some(({ granted }) => !granted)) relist();
@@ -66,18 +66,18 @@ export async function keepPins(
     log,
     calls: sparingUnknown(
       claimCalls<Claim>(capacity, OWNER),
-      fleetStore,
+      store,
       (known, name) => pinned(known, name) !== undefined,
     ),
     intents: {
       names: () =>
-        fleetStore.read(() => {
+        store.read(() => {
           for (const { type } of fleet.nodeTypes.values()) {
             for (const node of fleet.matching({ type, count: 1 })) trackPin(node.name, node);
           }
           return [...demands.names(), ...pinNames.values()];
         }),
-      read: (names) => fleetStore.read(() => intentsOf(names)),
+      read: (names) => store.read(() => intentsOf(names)),
       record,
     },
   });

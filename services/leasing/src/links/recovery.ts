@@ -1,7 +1,7 @@
 import type { ClaimCalls } from "@paddock/links";
 import type { Term } from "@paddock/store";
 import type { Fleet } from "../domain/fleet.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 
 /**
  * Keeps a keeper from finding, and so from releasing, the claims that it has no intent for while
@@ -9,7 +9,7 @@ import type { FleetStore } from "../store/fleet-store.ts";
  */
 export function sparingUnknown<Claim extends { readonly name: string }>(
   calls: ClaimCalls<Claim>,
-  store: FleetStore,
+  store: LeasingStore,
   isKnown: (fleet: Fleet, name: string) => boolean,
 ): ClaimCalls<Claim> {
   return {
@@ -26,13 +26,13 @@ export function sparingUnknown<Claim extends { readonly name: string }>(
 
 /** Starts a keeper afresh when a recovery ends, so that it settles up at once. */
 export async function againOnceRecovered(
-  { store, fleet }: FleetStore,
+  store: LeasingStore,
   { term, signal }: Term,
   keep: (term: Term) => Promise<void>,
 ): Promise<void> {
   const recovered = new AbortController();
   const stop = (): void => recovered.abort();
-  const unsubscribe = store.onChange(fleet.recoveryTable, (_, row) => row ?? stop());
+  const unsubscribe = store.onChange(store.fleet.recoveryTable, (_, row) => row ?? stop());
   signal.addEventListener("abort", stop);
   try {
     if (!signal.aborted) await keep({ term, signal: recovered.signal });

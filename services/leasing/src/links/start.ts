@@ -6,7 +6,7 @@ import { needsCharge } from "../domain/lease.ts";
 import { blockPool } from "../domain/nodes.ts";
 import { blockWaiter } from "../domain/offers.ts";
 import type { Transaction } from "../domain/transaction.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { keepCharges } from "./charges.ts";
 import { NodeMirror } from "./mirror.ts";
 import { keepPins } from "./pins.ts";
@@ -18,30 +18,28 @@ export interface Neighbours {
   readonly quota: QuotaClient | undefined;
 }
 
-export function startLinks(runtime: Runtime, fleetStore: FleetStore, neighbours: Neighbours): void {
+export function startLinks(runtime: Runtime, store: LeasingStore, neighbours: Neighbours): void {
   const { capacity, quota } = neighbours;
-  const lead = (name: string, loop: (term: Term) => Promise<void>): void =>
-    runtime.run(name, (stop) => fleetStore.store.whileLeading(stop, loop));
   const keep = (name: string, keeper: (term: Term) => Promise<void>): void =>
-    lead(name, (term) => againOnceRecovered(fleetStore, term, keeper));
+    store.lead(name, (term) => againOnceRecovered(store, term, keeper));
 
-  if (quota) keep("charges", (term) => keepCharges(runtime, fleetStore, quota, term));
+  if (quota) keep("charges", (term) => keepCharges(runtime, store, quota, term));
   if (capacity) {
     let mirror: NodeMirror | undefined;
-    lead("nodes", (term) => (mirror = new NodeMirror(runtime, fleetStore, capacity, term)).run());
-    keep("pins", (term) => keepPins(runtime, fleetStore, capacity, term, () => mirror?.relist()));
+    store.lead("nodes", (term) => (mirror = new NodeMirror(runtime, store, capacity, term)).run());
+    keep("pins", (term) => keepPins(runtime, store, capacity, term, () => mirror?.relist()));
   }
   if (!quota || !capacity)
-    lead("missing links", (term) => reportMissing(fleetStore, neighbours, term));
+    store.lead("missing links", (term) => reportMissing(store, neighbours, term));
 }
 
 /** Whatever needs a link that this process lacks waits, and says so. */
 async function reportMissing(
-  fleetStore: FleetStore,
+  store: LeasingStore,
   { capacity, quota }: Neighbours,
   { term, signal }: Term,
 ): Promise<void> {
-  const { store, fleet } = fleetStore;
+  const { fleet } = store;
   const block = (tx: Transaction): void => {
     for (const { type } of capacity ? [] : fleet.nodeTypes.values()) {
       blockPool(tx, type, notLinked("capacity"));
@@ -62,7 +60,7 @@ async function reportMissing(
   ];
   try {
     while (!signal.aborted) {
-      await fleetStore.maintain(block, { term });
+      await store.maintain(block, { term });
       await news.wait(signal);
     }
   } finally {

@@ -22,7 +22,7 @@ import {
 import { isRefused, type Refused } from "../domain/refusals.ts";
 import { STATE } from "../domain/states.ts";
 import type { Transaction } from "../domain/transaction.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { clauseOf, given, millisOf } from "../wire/requests.ts";
 import { accepted } from "./calls.ts";
 import { type Follower, type LeaseFeed, sightingMessage } from "./lease-feed.ts";
@@ -38,21 +38,21 @@ interface Entry {
 /** AcquireLease: a stream that stands in the queue for its caller. */
 export class Acquisitions {
   readonly #runtime: Runtime;
-  readonly #store: FleetStore;
+  readonly #store: LeasingStore;
   readonly #feed: LeaseFeed;
   /** The streams that wait here, by lease. A mere watcher does not keep a request alive. */
   readonly #waiting = new Groups<Follower>();
   /** A write failed, so the store may list a waiter as attached here that has no stream. */
   #mayHaveStrays = false;
 
-  constructor(runtime: Runtime, store: FleetStore, feed: LeaseFeed) {
+  constructor(runtime: Runtime, store: LeasingStore, feed: LeaseFeed) {
     this.#runtime = runtime;
     this.#store = store;
     this.#feed = feed;
-    store.store.onCommit(() => {
+    store.onCommit(() => {
       if (!this.#mayHaveStrays) return;
       this.#mayHaveStrays = false;
-      this.#detach((fleet) => fleet.attachments.get(store.store.member));
+      this.#detach((fleet) => fleet.attachments.get(store.core.member));
     });
   }
 
@@ -64,7 +64,7 @@ export class Acquisitions {
   }
 
   async #enter(request: AcquireLeaseRequest, call: Call, cause: Cause): Promise<Entry> {
-    const { member } = this.#store.store;
+    const { member } = this.#store.core;
     const repeatable = { ...request, waitTimeout: undefined };
     const replay = replayOf(cause.caller.name, "AcquireLease", repeatable);
     const wanted = leaseRequestOf(request, cause, replay?.key);
@@ -96,7 +96,7 @@ export class Acquisitions {
     signal: AbortSignal,
   ): AsyncGenerator<AcquireLeaseResponse> {
     const { clock } = this.#runtime;
-    const { member } = this.#store.store;
+    const { member } = this.#store.core;
     const deadlineMs = clock.now() + (timeoutMs ?? Infinity);
     const follower = await this.#feed.follow(id).catch(this.#failed);
     this.#waiting.add(id, follower);
@@ -138,7 +138,7 @@ export class Acquisitions {
 
   /** Lets the queue know that these waiters' callers have gone, unless they are back already. */
   #detach(idsOf: (fleet: Fleet) => Iterable<string>): void {
-    const { member } = this.#store.store;
+    const { member } = this.#store.core;
     this.#store
       .maintain((tx) => {
         for (const id of idsOf(tx.fleet))

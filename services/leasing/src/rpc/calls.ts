@@ -6,7 +6,7 @@ import { asHolder } from "../access/holders.ts";
 import type { Reach } from "../domain/reach.ts";
 import type { Reason, Refused } from "../domain/refusals.ts";
 import type { Transaction } from "../domain/transaction.ts";
-import type { DecisionOptions, FleetStore } from "../store/fleet-store.ts";
+import type { DecisionOptions, LeasingStore } from "../store/leasing-store.ts";
 
 export type Handlers<Method extends keyof LeasingServiceImplementation> = Pick<
   LeasingServiceImplementation<Call>,
@@ -46,7 +46,7 @@ export const accepted = refusalMapper<Reason>({
  * lease out of its reach runs again if the caller manages leases.
  */
 export async function mutate<T>(
-  store: FleetStore,
+  store: LeasingStore,
   {
     method,
     request,

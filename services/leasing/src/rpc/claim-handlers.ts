@@ -8,13 +8,13 @@ import { isOwnLease } from "../domain/lease.ts";
 import { checkReachOn } from "../domain/reach.ts";
 import { refuse, type Refused } from "../domain/refusals.ts";
 import type { Transaction } from "../domain/transaction.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { claimMessage } from "../wire/messages.ts";
 import { given } from "../wire/requests.ts";
 import { type Handlers, mutate } from "./calls.ts";
 
 export function claimHandlers(
-  store: FleetStore,
+  store: LeasingStore,
 ): Handlers<"putClaims" | "releaseClaims" | "listClaims"> {
   return {
     async putClaims(request, call) {

@@ -4,7 +4,7 @@ import { notLinked } from "@paddock/links";
 import { ApiError, type Call, type Runtime } from "@paddock/runtime";
 import type { ConfigKeeper } from "../config-keeper.ts";
 import type { Neighbours } from "../links/start.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { Acquisitions } from "./acquire.ts";
 import { claimHandlers } from "./claim-handlers.ts";
 import { historyHandlers } from "./history-handlers.ts";
@@ -26,7 +26,7 @@ export const ESSENTIAL_METHODS = [
 
 export function leasingHandlers(
   runtime: Runtime,
-  store: FleetStore,
+  store: LeasingStore,
   config: ConfigKeeper,
   neighbours: Neighbours,
 ): LeasingServiceImplementation<Call> {
@@ -46,6 +46,6 @@ export function leasingHandlers(
     ...typeHandlers(store, config),
     ...migrationHandlers(store, config),
     watch: ({ cursor }, { signal }) =>
-      watchEvents(store.store, cursor, (json) => LeasingEvent.fromJSON(json), signal),
+      watchEvents(store.core, cursor, (json) => LeasingEvent.fromJSON(json), signal),
   };
 }

@@ -7,14 +7,14 @@ import {
   usageKey,
   usageOf,
 } from "../domain/holds.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
-import { endedHolds, endedUsage } from "../store/history.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
+import { endedHolds, endedUsage } from "../store/ended-leases.ts";
 import { holdMessage, usageMessage } from "../wire/messages.ts";
 import { given } from "../wire/requests.ts";
 import type { Handlers } from "./calls.ts";
 
 export function historyHandlers(
-  store: FleetStore,
+  store: LeasingStore,
   clock: Clock,
 ): Handlers<"listHolds" | "listUsage"> {
   return {
@@ -24,7 +24,7 @@ export function historyHandlers(
       const after = page.after === undefined ? undefined : parseHoldKey(page.after);
       // Memory first: a hold that ends between the two reads is then found twice, not missed.
       const present = await store.read((fleet) => presentHolds(fleet, filter));
-      const ended = await endedHolds(store.store, filter, after, page.size + 1);
+      const ended = await endedHolds(store.core, filter, after, page.size + 1);
       const later = present.filter((hold) => !after || latestFirst(after, hold) < 0);
       const holds = new Map([...later, ...ended].map((hold) => [holdKey(hold), hold]));
       const sorted = [...holds.values()].toSorted(latestFirst);
@@ -35,7 +35,7 @@ export function historyHandlers(
     async listUsage(request) {
       const filter = filterOf(request);
       const page = readPage(request, ["usage", filter]);
-      const sums = await endedUsage(store.store, filter);
+      const sums = await endedUsage(store.core, filter);
       const present = await store.read((fleet) => presentHolds(fleet, filter));
       for (const hold of present) sums.add(usageOf(hold, clock.now()));
       const rest = sums.sorted().filter((usage) => usageKey(usage) > (page.after ?? ""));

@@ -3,7 +3,7 @@ import { type Clock, sleep, systemClock, Wakeup } from "@paddock/runtime";
 import { Groups } from "@paddock/store/memory";
 import type { HeldLease, WaitingLease } from "../domain/lease.ts";
 import { QueueReport, type QueueStatus } from "../domain/status.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { leaseMessage } from "../wire/messages.ts";
 import { viewWithReceipt } from "./lease-views.ts";
 
@@ -35,7 +35,7 @@ export class Follower {
 
 /** Tells this process's streams when their leases change, on whichever replica that happened. */
 export class LeaseFeed {
-  readonly #store: FleetStore;
+  readonly #store: LeasingStore;
   readonly #clock: Clock;
   readonly #followers = new Groups<Follower>();
   /** Followers of waiting leases, the one whose position is stalest first. */
@@ -43,16 +43,16 @@ export class LeaseFeed {
   /** Waiters' places or blockers may have changed, by something that has no event. */
   #quietChange = false;
 
-  constructor(store: FleetStore, clock: Clock) {
+  constructor(store: LeasingStore, clock: Clock) {
     this.#store = store;
     this.#clock = clock;
-    store.store.onChange(store.fleet.leases, (id, lease) => {
+    store.onChange(store.fleet.leases, (id, lease) => {
       if (lease?.phase === "waiting") this.#quietChange = true;
       for (const follower of this.#followers.get(id)) this.#look(follower);
     });
-    store.store.onChange(store.fleet.nodeTypes, () => (this.#quietChange = true));
-    store.store.onChange(store.fleet.recoveryTable, () => (this.#quietChange = true));
-    store.store.onChange(store.fleet.resources, (_, resource) => {
+    store.onChange(store.fleet.nodeTypes, () => (this.#quietChange = true));
+    store.onChange(store.fleet.recoveryTable, () => (this.#quietChange = true));
+    store.onChange(store.fleet.resources, (_, resource) => {
       if (resource?.holder?.blocker) this.#quietChange = true;
     });
   }
@@ -74,14 +74,15 @@ export class LeaseFeed {
 
   /** Keeps waiters' positions and counts fresh, until the signal aborts. */
   async refreshPositions(signal: AbortSignal): Promise<void> {
-    const { store, fleet } = this.#store;
+    const store = this.#store;
+    const { fleet } = store;
     const committed = new Wakeup(this.#clock);
-    let { sequence } = store.position;
+    let { sequence } = store.core.position;
     let stale = 0;
     const unsubscribe = store.onCommit(() => {
-      if (store.position.sequence === sequence && !this.#quietChange) return;
+      if (store.core.position.sequence === sequence && !this.#quietChange) return;
       this.#quietChange = false;
-      ({ sequence } = store.position);
+      ({ sequence } = store.core.position);
       stale = this.#queued.size;
       if (stale > 0) committed.ring();
     });

@@ -11,7 +11,7 @@ import { reclaim } from "../domain/reclaiming.ts";
 import type { Refused } from "../domain/refusals.ts";
 import { QueueReport } from "../domain/status.ts";
 import type { Transaction } from "../domain/transaction.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { PHASES } from "../wire/messages.ts";
 import { given, millisOf } from "../wire/requests.ts";
 import { accepted, type Handlers } from "./calls.ts";
@@ -36,7 +36,11 @@ type Method =
   | "watchLease"
   | "checkToken";
 
-export function leaseHandlers(store: FleetStore, feed: LeaseFeed, clock: Clock): Handlers<Method> {
+export function leaseHandlers(
+  store: LeasingStore,
+  feed: LeaseFeed,
+  clock: Clock,
+): Handlers<Method> {
   /** `view` makes the answer. The user data in it is left out unless it is the caller's to read. */
   async function change(
     { method, request, call }: { method: string; request: { requestId: string }; call: Call },

@@ -7,8 +7,8 @@ import type { EndedLease, Lease } from "../domain/lease.ts";
 import { receiptOf } from "../domain/receipt.ts";
 import { isRefused, leaseLost, leaseNotFound, type Refused } from "../domain/refusals.ts";
 import { QueueReport } from "../domain/status.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
-import { findEnded } from "../store/history.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
+import { findEnded } from "../store/ended-leases.ts";
 import {
   END_REASONS,
   leaseMessage,
@@ -38,7 +38,7 @@ export function viewOf(fleet: Fleet, lease: Lease, options: ViewOptions = {}): L
 }
 
 /** The same with a receipt, if it is held. Sealing takes time, so a renewal has none. */
-export function viewWithReceipt({ fleet, seal }: FleetStore, lease: Lease): LeaseMessage {
+export function viewWithReceipt({ fleet, seal }: LeasingStore, lease: Lease): LeaseMessage {
   const message = viewOf(fleet, lease);
   if (lease.phase === "held") message.receipt = seal.close(receiptOf(fleet, lease));
   return message;
@@ -61,13 +61,14 @@ export async function shownTo(
 }
 
 /** For a lease that is no longer in memory. */
-export async function endedLease({ store, fleet }: FleetStore, id: string): Promise<EndedLease> {
+export async function endedLease(store: LeasingStore, id: string): Promise<EndedLease> {
+  const { fleet } = store;
   const ended = await store.query((db) => findEnded(db, id));
   return accepted<EndedLease>(ended ?? (fleet.recovery ? leaseLost : leaseNotFound)(id));
 }
 
 /** Like `accepted`, but tells a lease that has ended from one that never was. */
-export async function acceptedOnLease<T>(store: FleetStore, outcome: T | Refused): Promise<T> {
+export async function acceptedOnLease<T>(store: LeasingStore, outcome: T | Refused): Promise<T> {
   if (!isRefused(outcome)) return outcome;
   const { lease: id = "", end_reason: endReason } = outcome.details;
   if (outcome.reason === "LEASE_NOT_FOUND") throw endedError(await endedLease(store, id));

@@ -14,7 +14,7 @@ import { exported, pause } from "../domain/migration.ts";
 import { finishRecovery } from "../domain/recovering.ts";
 import { checkRecovered } from "../domain/recovery.ts";
 import type { DynamicType, Resource } from "../domain/resource.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { dynamicTypeMessage, recoveryMessage, resourceWithUserData } from "../wire/messages.ts";
 import { importedResourceOf, lifeCycleOf } from "../wire/requests.ts";
 import { accepted, type Handlers, mutate } from "./calls.ts";
@@ -28,7 +28,7 @@ interface Snapshot {
 }
 
 export function migrationHandlers(
-  store: FleetStore,
+  store: LeasingStore,
   config: ConfigKeeper,
 ): Handlers<"importFleet" | "pauseFleet" | "exportFleet" | "finishRecovery"> {
   return {

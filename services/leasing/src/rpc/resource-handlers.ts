@@ -22,7 +22,7 @@ import { checkReachOn } from "../domain/reach.ts";
 import { resourceNotFound } from "../domain/refusals.ts";
 import type { Resource } from "../domain/resource.ts";
 import { STATE } from "../domain/states.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { resourceMessage, resourceWithUserData } from "../wire/messages.ts";
 import { canonicalSelector, given, millisOf } from "../wire/requests.ts";
 import { accepted, type Handlers, mutate } from "./calls.ts";
@@ -36,7 +36,7 @@ type Method =
   | "resetResources"
   | "liftQuarantine";
 
-export function resourceHandlers(store: FleetStore): Handlers<Method> {
+export function resourceHandlers(store: LeasingStore): Handlers<Method> {
   /** With its user data, if that is the caller's to read. */
   async function shownTo(principal: Principal, resource: Resource): Promise<ResourceMessage> {
     if (Object.keys(resource.userData).length === 0) return resourceMessage(resource);

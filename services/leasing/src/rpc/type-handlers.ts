@@ -7,7 +7,7 @@ import { createType, deleteType, findType, updateType } from "../domain/dynamic-
 import type { Fleet } from "../domain/fleet.ts";
 import { typeNotFound } from "../domain/refusals.ts";
 import { oldestRequests, typeStatus } from "../domain/status.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { dynamicTypeMessage, recoveryMessage, time } from "../wire/messages.ts";
 import { lifeCycleOf } from "../wire/requests.ts";
 import { accepted, type Handlers, mutate } from "./calls.ts";
@@ -22,7 +22,7 @@ type Method =
   | "updateDynamicType"
   | "deleteDynamicType";
 
-export function typeHandlers(store: FleetStore, config: ConfigKeeper): Handlers<Method> {
+export function typeHandlers(store: LeasingStore, config: ConfigKeeper): Handlers<Method> {
   return {
     getFleet() {
       return store.read((fleet) => ({

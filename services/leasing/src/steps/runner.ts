@@ -24,7 +24,7 @@ import {
 } from "../domain/step-results.ts";
 import { mayNeedStep } from "../domain/step-needs.ts";
 import { startSteps } from "../domain/step-starts.ts";
-import type { FleetStore } from "../store/fleet-store.ts";
+import type { LeasingStore } from "../store/leasing-store.ts";
 import { inputOf, type StepContext } from "./action.ts";
 import { deleteWhatWasSetUp, runBundle } from "./bundle.ts";
 import { runCommand } from "./command.ts";
@@ -36,7 +36,7 @@ const STORE_RETRY_MS = 500;
 /** Runs cleaning, set-up and tear-down on the leading replica. */
 export class StepRunner {
   readonly #runtime: Runtime;
-  readonly #store: FleetStore;
+  readonly #store: LeasingStore;
   readonly #graph: GraphClient | undefined;
   readonly #news: Wakeup;
   /** By resource name. */
@@ -44,10 +44,10 @@ export class StepRunner {
   /** By lease id. */
   readonly #stops = new Map<string, AbortController>();
 
-  constructor(runtime: Runtime, fleetStore: FleetStore, graph: GraphClient | undefined) {
-    const { store, fleet } = fleetStore;
+  constructor(runtime: Runtime, store: LeasingStore, graph: GraphClient | undefined) {
+    const { fleet } = store;
     this.#runtime = runtime;
-    this.#store = fleetStore;
+    this.#store = store;
     this.#graph = graph;
     this.#news = new Wakeup(runtime.clock);
 

@@ -1,54 +1,45 @@
-import type { Schema } from "@paddock/store";
+import { outboxSchema } from "@paddock/events";
+import { documentKeys, type Schema } from "@paddock/store";
 
-const DOCUMENTS = [
+const VERSION_1_DOCUMENTS = [
   "resources",
   "leases",
   "dynamic_types",
-  "policies",
-  "migration",
   "node_types",
+  "policies",
   "claims",
+  "standby",
   "reclaim_window",
   "reclaims",
   "seal",
 ];
 
-export const leasingSchema: Schema = {
+const schema: Schema = {
   name: "leasing",
   dumped: {
-    ...Object.fromEntries(DOCUMENTS.map((table) => [table, ["key"]])),
-    history: ["token", "resource"],
+    ...documentKeys(VERSION_1_DOCUMENTS),
+    ended_leases: ["token", "resource"],
   },
   migrations: [
-    async ({ db, text, createDocumentTable }) => {
-      for (const table of ["resources", "leases", "dynamic_types", "policies", "migration"]) {
-        await createDocumentTable(table);
-      }
-      await db.schema
-        .createTable("history")
-        .addColumn("token", "bigint", (column) => column.notNull())
-        .addColumn("resource", text, (column) => column.notNull())
-        .addColumn("type", text, (column) => column.notNull())
-        .addColumn("lease_id", text, (column) => column.notNull())
-        .addColumn("owner", text, (column) => column.notNull())
-        .addColumn("created_at", "bigint", (column) => column.notNull())
-        .addColumn("granted_at", "bigint")
-        .addColumn("ended_at", "bigint", (column) => column.notNull())
-        .addColumn("details", text, (column) => column.notNull())
-        .addPrimaryKeyConstraint("history_key", ["token", "resource"])
-        .execute();
-      await db.schema
-        .createIndex("history_by_resource")
-        .on("history")
-        .columns(["resource", "token"])
-        .execute();
-      await db.schema.createIndex("history_by_lease").on("history").column("lease_id").execute();
-    },
-    async ({ createDocumentTable }) => {
-      for (const table of ["node_types", "claims"]) await createDocumentTable(table);
-    },
-    async ({ createDocumentTable }) => {
-      for (const table of ["reclaim_window", "reclaims", "seal"]) await createDocumentTable(table);
+    async ({ createTable, createDocumentTables }) => {
+      await createDocumentTables(VERSION_1_DOCUMENTS);
+      await createTable("ended_leases", {
+        columns: {
+          token: "number",
+          resource: "text",
+          type: "text",
+          id: "text",
+          owner: "text",
+          created_at: "number",
+          granted_at: "optional number",
+          ended_at: "number",
+          document: "text",
+        },
+        key: ["token", "resource"],
+        indexes: { by_resource: ["resource", "token"], by_id: ["id"] },
+      });
     },
   ],
 };
+
+export const leasingSchemas = [outboxSchema, schema];

@@ -1,12 +1,12 @@
 import { recordEvent } from "@paddock/events";
 import { timeOrderedId } from "@paddock/runtime";
 import type { Cause } from "@paddock/runtime/cause";
-import { fencingToken, type Transaction as StoreTransaction } from "@paddock/store";
+import { type Batch, fencingToken } from "@paddock/store";
 import type { Fleet } from "../domain/fleet.ts";
 import type { EndedLease, Grant } from "../domain/lease.ts";
 import type { FleetEvent, Timing, Transaction } from "../domain/transaction.ts";
 import { encodeEvent } from "../wire/events.ts";
-import { archive } from "./history.ts";
+import { archive } from "./ended-leases.ts";
 import type { Seal } from "./seal.ts";
 
 /** What every decision on one store shares. */
@@ -17,17 +17,17 @@ export interface Setting {
 }
 
 /** Carries a decision's effects into the store's batch. */
-export class FleetTransaction implements Transaction {
+export class LeasingTransaction implements Transaction {
   readonly fleet: Fleet;
   readonly nowMs: number;
   readonly timing: Timing;
   readonly cause: Cause;
   readonly stirred = new Set<string | undefined>();
   readonly shrunk = new Set<string>();
-  readonly #batch: StoreTransaction;
+  readonly #batch: Batch;
   readonly #seal: Seal;
 
-  constructor(batch: StoreTransaction, { fleet, seal, timing }: Setting, cause: Cause) {
+  constructor(batch: Batch, { fleet, seal, timing }: Setting, cause: Cause) {
     this.#batch = batch;
     this.#seal = seal;
     this.fleet = fleet;

@@ -1,7 +1,7 @@
 import type { Runtime } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
 import { cordonsByRequest, recover } from "../domain/recovery.ts";
-import { findEnded } from "../store/history-requests.ts";
+import { findEnded } from "../store/ended-requests.ts";
 import type { MaintenanceStore } from "../store/maintenance-store.ts";
 import { type Sources, worldOf } from "./shift.ts";
 
@@ -13,7 +13,7 @@ export async function recoverIfRestored(parts: Parts, { term }: Term): Promise<v
   if (!(await store.isRecovering())) return;
   const ended = new Set<string>();
   for (const id of cordonsByRequest(parts).keys()) {
-    if (await store.store.query((db) => findEnded(db, id))) ended.add(id);
+    if (await store.query((db) => findEnded(db, id))) ended.add(id);
   }
   await store.finishRecovery((tx) => recover(tx, worldOf(parts, tx.nowMs), ended), { term });
   log.warn(

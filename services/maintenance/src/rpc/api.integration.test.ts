@@ -5,7 +5,7 @@ import { dumpStore, loadStore } from "@paddock/store";
 import { cleanUp, eventually, tempDir, testCluster } from "@paddock/testing";
 import { Metadata } from "nice-grpc";
 import { beforeAll, describe, expect, test } from "vitest";
-import { SCHEMAS } from "../store/maintenance-store.ts";
+import { maintenanceSchemas } from "../store/schema.ts";
 import { startMaintenance } from "../testing/harness.ts";
 
 const PATIENTLY = { timeoutMs: 60_000 };
@@ -389,13 +389,13 @@ test("after a restore, the slots are made to match the Nodes before any is admit
 
   const [lines, dataDir] = [[], tempDir()];
   const place = { service: "maintenance", dataDir: first.dataDir };
-  await dumpStore(place, SCHEMAS, (line) => void lines.push(line));
+  await dumpStore(place, maintenanceSchemas, (line) => void lines.push(line));
   await first.client.completeNodes({ request: known, nodes: [returned] });
   const lost = await askOf(first, later);
   await reaches(first, lost, drained);
   await first.stop();
 
-  await loadStore({ ...place, dataDir }, SCHEMAS, lines, Date.now());
+  await loadStore({ ...place, dataDir }, maintenanceSchemas, lines, Date.now());
   const second = await startMaintenance(cluster, { dataDir });
   const failure = { reason: "RESTORED" };
   expect(await holdOf(second, known)).toMatchObject({ failure });

@@ -6,7 +6,7 @@ import { removeBudget, setBudget } from "../domain/requests/budgets.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
 import { budgetMessage, hasEtag, parseAmount } from "../wire/fleet.ts";
 import { accepted, type Backends, type Handlers, once, requireCluster } from "./calls.ts";
-import { requireIdentity } from "./guards.ts";
+import { requireIdentity } from "./access.ts";
 
 export function budgetHandlers({
   store,

@@ -16,7 +16,7 @@ import {
   requireCluster,
   selectorOf,
 } from "./calls.ts";
-import { requireIdentity } from "./guards.ts";
+import { requireIdentity } from "./access.ts";
 
 const MOST_ALERTS = 20;
 

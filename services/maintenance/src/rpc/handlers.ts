@@ -10,7 +10,7 @@ import { requestHandlers } from "./request-handlers.ts";
 import { steeringHandlers } from "./steering-handlers.ts";
 
 export function maintenanceHandlers(backends: Backends): MaintenanceServiceImplementation<Call> {
-  const { store } = backends.store;
+  const { store } = backends;
   return {
     ...requestHandlers(backends),
     ...steeringHandlers(backends),
@@ -25,14 +25,14 @@ export function maintenanceHandlers(backends: Backends): MaintenanceServiceImple
       const limit = page.size + 1;
       const rows = await store.query((db) => readHistory(db, { node, request, before, limit }));
       const { items, nextPageToken } = takePage(page, rows, ({ sequence }) => `${sequence}`);
-      const entries = items.map(({ type, time, event: json }) => {
-        const event = MaintenanceEvent.fromJSON(JSON.parse(json));
+      const entries = items.map(({ type, time, document }) => {
+        const event = MaintenanceEvent.fromJSON(JSON.parse(document));
         return { type, time: new Date(time), event };
       });
       return { entries, nextPageToken };
     },
 
     watch: ({ cursor }, { signal }) =>
-      watchEvents(store, cursor, (json) => MaintenanceEvent.fromJSON(json), signal),
+      watchEvents(store.core, cursor, (json) => MaintenanceEvent.fromJSON(json), signal),
   };
 }

@@ -10,7 +10,7 @@ import { assign, complete, giveUp } from "../domain/requests/work.ts";
 import { holdPhase } from "../wire/enums.ts";
 import { holdMessage } from "../wire/requests.ts";
 import { accepted, type Backends, type Handlers, once } from "./calls.ts";
-import { actorOf, requireRecovered } from "./guards.ts";
+import { actorOf, requireRecovered } from "./access.ts";
 import { liveRequest, refuseAbsent, viewEndedHolds, viewRequest } from "./views.ts";
 
 const ASSIGNMENT_TTL_MS = 60_000;
@@ -105,7 +105,7 @@ async function* watchHolds(
 ): AsyncGenerator<Api.WatchHoldsResponse> {
   await requireRecovered(store);
   const committed = new Wakeup(clock);
-  const unsubscribe = store.store.onCommit(committed.ring);
+  const unsubscribe = store.onCommit(committed.ring);
   const sent = new Map<string, Sent>();
   let sentRequest = "";
   try {

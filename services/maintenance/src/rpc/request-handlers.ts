@@ -10,7 +10,7 @@ import {
   submit,
 } from "../domain/requests/submit.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
-import { endedRequests } from "../store/history-requests.ts";
+import { endedRequests } from "../store/ended-requests.ts";
 import { requestMessage } from "../wire/requests.ts";
 import { termsOf } from "../wire/submission.ts";
 import {
@@ -21,7 +21,7 @@ import {
   requireCluster,
   selectorOf,
 } from "./calls.ts";
-import { requireIdentity, requireRecovered } from "./guards.ts";
+import { requireIdentity, requireRecovered } from "./access.ts";
 import { liveRequest, viewRequest } from "./views.ts";
 
 export function requestHandlers({
@@ -78,7 +78,7 @@ export function requestHandlers({
       });
       const ended = unfinished
         ? []
-        : await store.store.query((db) => endedRequests(db, { owner, before, limit }));
+        : await store.query((db) => endedRequests(db, { owner, before, limit }));
       // One that ended between the two readings is in both.
       for (const { request, progress } of ended) {
         found.set(request.number, requestMessage(request, progress));

@@ -6,7 +6,7 @@ import { isRefused, type Refused, requestNotFound } from "../domain/requests/ref
 import type { Request } from "../domain/requests/request.ts";
 import { approve, cancel, pause, resume } from "../domain/requests/steering.ts";
 import { accepted, type Backends, type Handlers, once } from "./calls.ts";
-import { actorOf } from "./guards.ts";
+import { actorOf } from "./access.ts";
 import { refuseAbsent, viewRequest } from "./views.ts";
 
 export function steeringHandlers({

@@ -5,7 +5,7 @@ import type { Ledger } from "../domain/ledger.ts";
 import { requestEnded, requestNotFound } from "../domain/requests/refusals.ts";
 import type { Request } from "../domain/requests/request.ts";
 import { notStarted, requestBlocker } from "../domain/requests/rollout.ts";
-import { endedHolds, findEnded } from "../store/history-requests.ts";
+import { endedHolds, findEnded } from "../store/ended-requests.ts";
 import type { MaintenanceStore } from "../store/maintenance-store.ts";
 import { holdMessage, requestMessage } from "../wire/requests.ts";
 import { accepted } from "./calls.ts";
@@ -26,20 +26,20 @@ export async function viewRequest(
     return request && liveRequest(ledger, request);
   });
   if (live) return live;
-  const ended = await store.store.query((db) => findEnded(db, id));
+  const ended = await store.query((db) => findEnded(db, id));
   const { request, progress } = accepted(ended ?? requestNotFound(id));
   return requestMessage(request, progress);
 }
 
 /** In the request's order. */
 export async function viewEndedHolds(store: MaintenanceStore, id: string): Promise<Api.Hold[]> {
-  const holds = await store.store.query((db) => endedHolds(db, id));
+  const holds = await store.query((db) => endedHolds(db, id));
   return accepted(holds ?? requestNotFound(id)).map((hold) => holdMessage(hold));
 }
 
 /** Throws the error for a request that is not in memory. */
 export async function refuseAbsent(store: MaintenanceStore, id: string): Promise<never> {
-  const ended = await store.store.query((db) => findEnded(db, id));
+  const ended = await store.query((db) => findEnded(db, id));
   const outcome = ended?.request.end?.outcome;
   const how = outcome === "cancelled" ? "was cancelled" : `has ${outcome}`;
   return accepted<never>(ended ? requestEnded(id, how) : requestNotFound(id));

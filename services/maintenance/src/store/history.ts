@@ -1,9 +1,9 @@
 // What has happened, on disk. An entry is its event, kept for longer and found by node or request.
 import { recordEvent } from "@paddock/events";
-import type { Database, Log, Retention, Transaction as Batch } from "@paddock/store";
+import type { Batch, Database, Log, Retention } from "@paddock/store";
 import type { Change } from "../domain/changes.ts";
 import { EVENT_PREFIX, eventOf } from "../wire/events.ts";
-import { archive, ENDED_REQUESTS } from "./history-requests.ts";
+import { archive, ENDED_REQUESTS } from "./ended-requests.ts";
 
 export interface HistoryRow {
   readonly sequence: number;
@@ -12,22 +12,20 @@ export interface HistoryRow {
   readonly type: string;
   readonly node: string;
   readonly request: string;
-  /** Proto-JSON. */
-  readonly event: string;
+  /** The event, as proto-JSON. */
+  readonly document: string;
 }
 
 const HISTORY: Log<keyof HistoryRow> = {
   table: "history",
-  columns: ["sequence", "time", "type", "node", "request", "event"],
+  columns: ["sequence", "time", "type", "node", "request", "document"],
 };
 
 export function historyRetention(keepMs: number): Retention[] {
-  return [HISTORY, ENDED_REQUESTS].map(({ table }) => ({
-    table,
-    orderColumn: "sequence",
-    timeColumn: "time",
-    keepMs,
-  }));
+  return [
+    { table: HISTORY.table, orderColumn: "sequence", timeColumn: "time", keepMs },
+    { table: ENDED_REQUESTS.table, orderColumn: "sequence", timeColumn: "ended_at", keepMs },
+  ];
 }
 
 export function recordChange(batch: Batch, change: Change): void {
@@ -40,7 +38,7 @@ export function recordChange(batch: Batch, change: Change): void {
     type: event.type.slice(EVENT_PREFIX.length),
     node: event.node,
     request: event.request,
-    event: JSON.stringify(event.body),
+    document: JSON.stringify(event.body),
   });
 }
 

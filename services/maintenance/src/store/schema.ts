@@ -1,6 +1,7 @@
-import type { Schema } from "@paddock/store";
+import { outboxSchema } from "@paddock/events";
+import { documentKeys, type Schema } from "@paddock/store";
 
-const DOCUMENTS = [
+const VERSION_1_DOCUMENTS = [
   "requests",
   "holds",
   "slots",
@@ -12,51 +13,43 @@ const DOCUMENTS = [
   "bundles",
 ];
 
-export const maintenanceSchema: Schema = {
+const schema: Schema = {
   name: "maintenance",
   dumped: {
-    ...Object.fromEntries(DOCUMENTS.map((table) => [table, ["key"]])),
+    ...documentKeys(VERSION_1_DOCUMENTS),
     history: ["sequence"],
     ended_requests: ["sequence"],
   },
   migrations: [
-    async ({ db, text, numberKey, createDocumentTable }) => {
-      for (const table of [
-        "requests",
-        "holds",
-        "slots",
-        "node_records",
-        "budgets",
-        "switches",
-        "clearances",
-        "chores",
-        "bundles",
-      ]) {
-        await createDocumentTable(table);
-      }
-      await db.schema
-        .createTable("history")
-        .addColumn("sequence", numberKey, (column) => column.primaryKey())
-        .addColumn("time", "bigint", (column) => column.notNull())
-        .addColumn("type", text, (column) => column.notNull())
-        .addColumn("node", text, (column) => column.notNull())
-        .addColumn("request", text, (column) => column.notNull())
-        .addColumn("event", text, (column) => column.notNull())
-        .execute();
-      for (const column of ["node", "request"]) {
-        const index = db.schema.createIndex(`history_by_${column}`).on("history");
-        await index.columns([column, "sequence"]).execute();
-      }
-      await db.schema
-        .createTable("ended_requests")
-        .addColumn("sequence", numberKey, (column) => column.primaryKey())
-        .addColumn("time", "bigint", (column) => column.notNull())
-        .addColumn("number", "bigint", (column) => column.notNull().unique())
-        .addColumn("id", text, (column) => column.notNull().unique())
-        .addColumn("owner", text, (column) => column.notNull())
-        .addColumn("document", text, (column) => column.notNull())
-        .addColumn("holds", text, (column) => column.notNull())
-        .execute();
+    async ({ createTable, createDocumentTables }) => {
+      await createDocumentTables(VERSION_1_DOCUMENTS);
+      await createTable("history", {
+        columns: {
+          sequence: "number",
+          time: "number",
+          type: "text",
+          node: "text",
+          request: "text",
+          document: "text",
+        },
+        key: ["sequence"],
+        indexes: { by_node: ["node", "sequence"], by_request: ["request", "sequence"] },
+      });
+      await createTable("ended_requests", {
+        columns: {
+          sequence: "number",
+          number: "number",
+          id: "text",
+          owner: "text",
+          ended_at: "number",
+          document: "text",
+          holds: "text",
+        },
+        key: ["sequence"],
+        unique: ["number", "id"],
+      });
     },
   ],
 };
+
+export const maintenanceSchemas = [outboxSchema, schema];

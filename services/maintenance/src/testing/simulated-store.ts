@@ -82,9 +82,14 @@ export class SimulatedStore {
     }
   }
 
-  onChange<Row>(table: Table<Row>, listener: (key: string, row: Row | undefined) => void): void {
-    this.listeners.push((name, key) => {
+  onChange<Row>(
+    table: Table<Row>,
+    listener: (key: string, row: Row | undefined) => void,
+  ): () => void {
+    const filtered: Listener = (name, key) => {
       if (name === table.name) listener(key, table.get(key));
-    });
+    };
+    this.listeners.push(filtered);
+    return () => void (this.listeners = this.listeners.filter((each) => each !== filtered));
   }
 }

@@ -2,7 +2,7 @@ import { type Clock, messageOf, traceHeaders } from "@paddock/runtime";
 import { type Admission, admit, type Outcome } from "../domain/admitting.ts";
 import { pendingFor } from "../domain/judging.ts";
 import type { Counters } from "../metrics.ts";
-import type { LedgerStore } from "../store/ledger-store.ts";
+import type { QuotaStore } from "../store/quota-store.ts";
 import {
   type AdmissionCall,
   type AdmissionRequest,
@@ -17,7 +17,7 @@ export const CATCH_UP_MS = 5000;
 type Request = Pick<AdmissionRequest, "user" | "dryRun">;
 
 export interface GateParts {
-  readonly store: LedgerStore;
+  readonly store: QuotaStore;
   readonly clock: Clock;
   readonly counters: Counters;
   /** Nothing is refused, not even for want of an answer. */

@@ -18,7 +18,7 @@ import { type Pod, sightSingleton, sightStoredPod } from "../domain/sightings.ts
 import type { Transaction } from "../domain/transaction.ts";
 import type { Counters } from "../metrics.ts";
 import type { LedgerSettings } from "../settings.ts";
-import type { LedgerStore } from "../store/ledger-store.ts";
+import type { QuotaStore } from "../store/quota-store.ts";
 import { Feed } from "./feed.ts";
 import { Follower } from "./follower.ts";
 
@@ -30,7 +30,7 @@ const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [100, 5000];
 
 export interface CensusParts extends Pick<Runtime, "clock" | "log"> {
   readonly cluster: KubeClient;
-  readonly store: LedgerStore;
+  readonly store: QuotaStore;
   readonly settings: LedgerSettings;
   readonly counters: Counters;
 }
@@ -111,7 +111,7 @@ export class Census {
     const { store, settings } = this.#parts;
     return this.#repeat("check the ledger against the cluster", async () => {
       await this.#carryOut(await store.read(planResync));
-      await store.maintain(this.#term, ({ ledger }) => ledger.marks.put(SYNCED));
+      await store.maintain(({ ledger }) => ledger.marks.put(SYNCED), this.#term);
       await store.until(({ synced }) => !synced, settings.quotaResync, this.#term.signal);
     });
   }
@@ -178,7 +178,7 @@ export class Census {
     for (const left = [...names]; left.length > 0;) {
       const some = left.splice(0, NAMESPACES_PER_WRITE);
       const write = (tx: Transaction): T[] => some.map((name) => step(tx, name));
-      results.push(...(await this.#parts.store.maintain(this.#term, write)));
+      results.push(...(await this.#parts.store.maintain(write, this.#term)));
     }
     return results;
   }

@@ -4,7 +4,7 @@ import { type Clock, sleep, Wakeup } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
 import { free, observe, type Sighting } from "../domain/charging.ts";
 import { usageOf } from "../domain/resources.ts";
-import type { LedgerStore } from "../store/ledger-store.ts";
+import type { QuotaStore } from "../store/quota-store.ts";
 
 /** A confirmation changes no total, so it waits for others and keeps out of admissions' way. */
 const CONFIRM_WITHIN_MS = 250;
@@ -21,14 +21,14 @@ export interface Reading {
 /** Carries what the informers see into the ledger: it confirms reservations, and frees. */
 export class Follower {
   readonly readings = new Set<Reading>();
-  readonly #store: LedgerStore;
+  readonly #store: QuotaStore;
   readonly #clock: Clock;
   readonly #urgent: Wakeup;
   readonly #news: Wakeup;
   /** By key. Undefined for a pod that is gone. */
   readonly #unwritten = new Map<string, Sighting | undefined>();
 
-  constructor(store: LedgerStore, clock: Clock) {
+  constructor(store: QuotaStore, clock: Clock) {
     this.#store = store;
     this.#clock = clock;
     this.#urgent = new Wakeup(clock);
@@ -77,12 +77,12 @@ export class Follower {
   async #write(term: Term): Promise<void> {
     const taken: [string, Sighting | undefined][] = [];
     for (const change of this.#unwritten) if (taken.push(change) === CHANGES_PER_WRITE) break;
-    await this.#store.maintain(term, (tx) => {
+    await this.#store.maintain((tx) => {
       for (const [key, sighting] of taken) {
         if (sighting) observe(tx, sighting);
         else free(tx, key);
       }
-    });
+    }, term);
     for (const [key, sighting] of taken) {
       if (this.#unwritten.get(key) === sighting) this.#unwritten.delete(key);
     }

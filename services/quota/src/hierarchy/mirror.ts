@@ -7,7 +7,7 @@ import { isAudited, sameTerms } from "../domain/hierarchy/quota-checks.ts";
 import { isTerminating } from "../domain/hierarchy/rules.ts";
 import type { Ledger } from "../domain/ledger.ts";
 import { isMirrored } from "../domain/mirroring.ts";
-import type { LedgerStore } from "../store/ledger-store.ts";
+import type { QuotaStore } from "../store/quota-store.ts";
 import { isBehindLedger } from "./takeover.ts";
 import { type ClusterView, splitKey } from "./view.ts";
 
@@ -18,7 +18,7 @@ const BETWEEN_REPORTS_MS = 20;
 interface Parts {
   readonly cluster: KubeClient;
   readonly view: ClusterView;
-  readonly store: LedgerStore;
+  readonly store: QuotaStore;
 }
 
 /** Keys of what to tell the ledger about. */

@@ -4,7 +4,7 @@ import { sleep } from "@paddock/runtime";
 import { type Denial, notSeenYet } from "../domain/hierarchy/denial.ts";
 import { consentsFor, type Move, unauthorized } from "../domain/hierarchy/moves.ts";
 import { FIELD_MANAGER, HNC_GROUP, NAMESPACE } from "../domain/hierarchy/names.ts";
-import type { LedgerStore } from "../store/ledger-store.ts";
+import type { QuotaStore } from "../store/quota-store.ts";
 import { type AdmissionHandler, ALLOW, deny, type UserInfo } from "../webhook/admission.ts";
 import { type Access, type Action, mayDoAnything } from "./access.ts";
 import type { ClusterView } from "./view.ts";
@@ -16,7 +16,7 @@ const POLL_MS = 10;
 export interface Reviewing {
   readonly cluster: KubeClient;
   readonly view: ClusterView;
-  readonly store: LedgerStore;
+  readonly store: QuotaStore;
   readonly access: Access;
 }
 

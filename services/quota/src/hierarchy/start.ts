@@ -12,7 +12,7 @@ import type { Workshop } from "../reconcilers/reconciler.ts";
 import { RightOfWay } from "../reconcilers/right-of-way.ts";
 import { Singletons } from "../reconcilers/singletons.ts";
 import type { QuotaSettings } from "../settings.ts";
-import type { LedgerStore } from "../store/ledger-store.ts";
+import type { QuotaStore } from "../store/quota-store.ts";
 import type { AdmissionHandler, AnyHandler } from "../webhook/admission.ts";
 import { PATHS } from "../webhook/configurations.ts";
 import { serveWebhooks } from "../webhook/serve.ts";
@@ -30,7 +30,7 @@ import { ClusterView } from "./view.ts";
 
 export interface HierarchyParts {
   readonly cluster: KubeClient;
-  readonly store: LedgerStore;
+  readonly store: QuotaStore;
   readonly rules: Rules;
   /** Gets each pod's CREATE, and each UPDATE of `pods/resize`. */
   readonly admitPod: AnyHandler;
@@ -72,14 +72,12 @@ export async function startHierarchy(
 
   const way = new RightOfWay(cluster.clock);
   const lead = (name: string, loop: (shop: Workshop, term: Term) => Promise<unknown>): void =>
-    runtime.run(name, (stop) =>
-      store.store.whileLeading(stop, async ({ term, signal: ended }) => {
-        await view.untilSynced(ended);
-        await within(ended, (signal) =>
-          loop({ cluster, view, store, way, log, signal }, { term, signal }),
-        );
-      }),
-    );
+    store.lead(name, async ({ term, signal: ended }) => {
+      await view.untilSynced(ended);
+      await within(ended, (signal) =>
+        loop({ cluster, view, store, way, log, signal }, { term, signal }),
+      );
+    });
   lead("mirror", mirrorHierarchy);
   lead("marks", reconcileMarks);
   lead("singletons", (shop) => {

@@ -8,7 +8,7 @@ import { declaredParent, isTerminating } from "../domain/hierarchy/rules.ts";
 import { termsOf } from "../domain/ledger.ts";
 import { quotaFrom } from "../domain/mirroring.ts";
 import { type NamespaceRow, quotaKey, type QuotaRow } from "../domain/rows.ts";
-import type { LedgerStore } from "../store/ledger-store.ts";
+import type { QuotaStore } from "../store/quota-store.ts";
 import type { ClusterView } from "./view.ts";
 
 const READS_AT_ONCE = 16;
@@ -16,7 +16,7 @@ const READS_AT_ONCE = 16;
 interface Parts {
   readonly cluster: Pick<KubeClient, "find">;
   readonly view: Pick<ClusterView, "forest" | "quotas">;
-  readonly store: Pick<LedgerStore, "read" | "auditsAll">;
+  readonly store: Pick<QuotaStore, "read" | "auditsAll">;
 }
 
 /** Asks the cluster about each row that the view contradicts, and says if the view was wrong. */

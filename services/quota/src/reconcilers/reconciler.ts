@@ -2,7 +2,7 @@ import { isKubeError, type KubeClient, type Requeue, WorkQueue } from "@paddock/
 import { messageOf, type Runtime } from "@paddock/runtime";
 import { FIELD_MANAGER } from "../domain/hierarchy/names.ts";
 import type { ClusterView } from "../hierarchy/view.ts";
-import type { LedgerStore } from "../store/ledger-store.ts";
+import type { QuotaStore } from "../store/quota-store.ts";
 import type { RightOfWay } from "./right-of-way.ts";
 
 /** The longest that a key waits for a watch to show our own write. */
@@ -12,7 +12,7 @@ const ECHO_MS = 5000;
 export interface Workshop {
   readonly cluster: KubeClient;
   readonly view: ClusterView;
-  readonly store: LedgerStore;
+  readonly store: QuotaStore;
   readonly way: RightOfWay;
   readonly log: Runtime["log"];
   /** Aborts when the term ends. */

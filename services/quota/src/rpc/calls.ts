@@ -8,7 +8,7 @@ import type { Rules } from "../domain/hierarchy/rules.ts";
 import type { Ledger } from "../domain/ledger.ts";
 import { namespaceNotFound, type Reason, type Refused, UNSYNCED } from "../domain/refusals.ts";
 import type { Counters } from "../metrics.ts";
-import type { LedgerStore } from "../store/ledger-store.ts";
+import type { QuotaStore } from "../store/quota-store.ts";
 
 export type Handlers<Method extends keyof QuotaServiceImplementation> = Pick<
   QuotaServiceImplementation<Call>,
@@ -16,7 +16,7 @@ export type Handlers<Method extends keyof QuotaServiceImplementation> = Pick<
 >;
 
 export interface Parts {
-  readonly store: LedgerStore;
+  readonly store: QuotaStore;
   readonly cluster: KubeClient;
   readonly clock: Clock;
   readonly counters: Counters;
@@ -35,7 +35,7 @@ export const accepted = refusalMapper<Reason>({
 
 /** Answers from a ledger that is known to reflect the cluster. */
 export async function look<T>(
-  store: LedgerStore,
+  store: QuotaStore,
   answer: (ledger: Ledger, position: Position) => T | Refused,
 ): Promise<T> {
   return accepted<T>(

@@ -14,6 +14,6 @@ export function quotaHandlers(parts: Parts): QuotaServiceImplementation<Call> {
     ...writeHandlers(parts),
     ...claimHandlers(parts),
     watch: ({ cursor }, { signal }) =>
-      watchEvents(parts.store.store, cursor, (json) => QuotaEvent.fromJSON(json), signal),
+      watchEvents(parts.store.core, cursor, (json) => QuotaEvent.fromJSON(json), signal),
   };
 }

@@ -57,7 +57,7 @@ export function readHandlers({
       const page = readPage(request, ["denials", namespace]);
       const position = await store.read((_, at) => at);
       const below = Math.min(Number(page.after) || Infinity, position.sequence + 1);
-      const logged = await store.store.query((db) =>
+      const logged = await store.query((db) =>
         readDenials(db, { namespace, below, limit: page.size + 1 }),
       );
       const { items, nextPageToken } = takePage(page, logged, ({ sequence }) => `${sequence}`);

@@ -1,6 +1,6 @@
 // Denials stay on disk, each under the sequence of its event.
 import { eventId } from "@paddock/events";
-import type { Database, Log, Retention, Transaction } from "@paddock/store";
+import type { Batch, Database, Log, Retention } from "@paddock/store";
 import type { DenialRecord } from "../domain/rows.ts";
 
 interface DenialRow {
@@ -9,7 +9,7 @@ interface DenialRow {
   readonly time: number;
   readonly namespace: string;
   readonly quota_namespace: string;
-  readonly details: string;
+  readonly document: string;
 }
 
 export interface LoggedDenial {
@@ -21,7 +21,7 @@ export interface LoggedDenial {
 
 const DENIALS: Log<keyof DenialRow> = {
   table: "denials",
-  columns: ["sequence", "epoch", "time", "namespace", "quota_namespace", "details"],
+  columns: ["sequence", "epoch", "time", "namespace", "quota_namespace", "document"],
 };
 
 /** A controller that retries for days must not fill the disk. */
@@ -33,16 +33,16 @@ export function denialRetention(keepMs: number): Retention {
 }
 
 /** Call it just before recording the denial's event. */
-export function logDenial(tx: Transaction, denial: DenialRecord): LoggedDenial {
-  const { epoch, nowMs: time } = tx;
-  const sequence = tx.sequence + 1;
-  tx.append(DENIALS, {
+export function logDenial(batch: Batch, denial: DenialRecord): LoggedDenial {
+  const { epoch, nowMs: time } = batch;
+  const sequence = batch.sequence + 1;
+  batch.append(DENIALS, {
     sequence,
     epoch,
     time,
     namespace: denial.namespace,
     quota_namespace: denial.violation.quotaNamespace,
-    details: JSON.stringify(denial),
+    document: JSON.stringify(denial),
   });
   return { id: eventId({ epoch, sequence }), sequence, timeMs: time, denial };
 }
@@ -72,6 +72,6 @@ export async function readDenials(
       id: eventId(row),
       sequence: row.sequence,
       timeMs: row.time,
-      denial: JSON.parse(row.details) as DenialRecord,
+      denial: JSON.parse(row.document) as DenialRecord,
     }));
 }

@@ -1,36 +1,36 @@
-import type { Schema } from "@paddock/store";
+import { outboxSchema } from "@paddock/events";
+import { documentKeys, type Schema } from "@paddock/store";
 
-export const quotaSchema: Schema = {
+const VERSION_1_DOCUMENTS = ["namespaces", "quotas", "charges", "claims"];
+
+const schema: Schema = {
   name: "quota",
-  // The marks are left out, so that a loaded store is checked against the cluster before it admits.
   dumped: {
-    namespaces: ["key"],
-    quotas: ["key"],
-    charges: ["key"],
-    claims: ["key"],
+    ...documentKeys(VERSION_1_DOCUMENTS),
     denials: ["sequence"],
   },
   migrations: [
-    async ({ db, text, numberKey, createDocumentTable }) => {
-      for (const table of ["namespaces", "quotas", "charges", "claims", "marks"]) {
-        await createDocumentTable(table);
-      }
-      await db.schema
-        .createTable("denials")
-        .addColumn("sequence", numberKey, (column) => column.primaryKey())
-        .addColumn("epoch", "bigint", (column) => column.notNull())
-        .addColumn("time", "bigint", (column) => column.notNull())
-        .addColumn("namespace", text, (column) => column.notNull())
-        .addColumn("quota_namespace", text, (column) => column.notNull())
-        .addColumn("details", text, (column) => column.notNull())
-        .execute();
-      for (const column of ["namespace", "quota_namespace"]) {
-        await db.schema
-          .createIndex(`denials_by_${column}`)
-          .on("denials")
-          .columns([column, "sequence"])
-          .execute();
-      }
+    async ({ createTable, createDocumentTables }) => {
+      await createDocumentTables(VERSION_1_DOCUMENTS);
+      // Not dumped, so that a loaded store is checked against the cluster before it admits.
+      await createDocumentTables(["marks"]);
+      await createTable("denials", {
+        columns: {
+          sequence: "number",
+          epoch: "number",
+          time: "number",
+          namespace: "text",
+          quota_namespace: "text",
+          document: "text",
+        },
+        key: ["sequence"],
+        indexes: {
+          by_namespace: ["namespace", "sequence"],
+          by_quota_namespace: ["quota_namespace", "sequence"],
+        },
+      });
     },
   ],
 };
+
+export const quotaSchemas = [outboxSchema, schema];

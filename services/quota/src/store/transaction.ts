@@ -1,21 +1,21 @@
 import { recordEvent } from "@paddock/events";
 import type { Caller, Cause } from "@paddock/runtime/cause";
-import type { Transaction as StoreTransaction } from "@paddock/store";
+import type { Batch } from "@paddock/store";
 import type { Ledger } from "../domain/ledger.ts";
 import type { LedgerEvent, Transaction } from "../domain/transaction.ts";
 import { describeDenial, describeEvent, encodeEvent } from "../wire/events.ts";
 import { logDenial } from "./denials.ts";
 
 /** Carries a decision's effects into the store's batch. */
-export class LedgerTransaction implements Transaction {
+export class QuotaTransaction implements Transaction {
   readonly ledger: Ledger;
   readonly nowMs: number;
   readonly caller: Caller;
   readonly touched = new Set<string>();
-  readonly #batch: StoreTransaction;
+  readonly #batch: Batch;
   readonly #cause: Cause;
 
-  constructor(batch: StoreTransaction, ledger: Ledger, cause: Cause) {
+  constructor(batch: Batch, ledger: Ledger, cause: Cause) {
     this.ledger = ledger;
     this.nowMs = batch.nowMs;
     this.caller = cause.caller;

@@ -6,7 +6,7 @@ import { startServices } from "@paddock/runtime";
 import { cleanUp, eventually, freePortBase, tempDir, type TestCluster } from "@paddock/testing";
 import { createChannel, createClientFactory, Metadata } from "nice-grpc";
 import { errorDetailsClientMiddleware, RichClientError } from "nice-grpc-error-details";
-import { graph } from "../src/index.ts";
+import { graph } from "../index.ts";
 import { manifests, namespace as namespaceObject, type TestObject } from "./objects.ts";
 
 type Options = Partial<Omit<api.RunOptions, "timeout">> & { timeoutMs?: number };

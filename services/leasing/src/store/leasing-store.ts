@@ -1,13 +1,7 @@
-import { outboxRetention, outboxSchema } from "@paddock/events";
+import { outboxRetention } from "@paddock/events";
 import type { Runtime } from "@paddock/runtime";
 import { type Cause, PADDOCK } from "@paddock/runtime/cause";
-import {
-  type Position,
-  startStore,
-  type Store,
-  type Transaction as StoreTransaction,
-  type WriteOptions,
-} from "@paddock/store";
+import { type Batch, DomainStore, startStore, type Store, type WriteOptions } from "@paddock/store";
 import { Memory } from "@paddock/store/memory";
 import { detachFromDead, giveGrace, meetDeadlines } from "../domain/deadlines.ts";
 import { Fleet } from "../domain/fleet.ts";
@@ -16,12 +10,10 @@ import { isRefused, ON_STANDBY, type Refused } from "../domain/refusals.ts";
 import { settle } from "../domain/settling.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { LeasingSettings } from "../settings.ts";
-import { historyRetention } from "./history.ts";
-import { leasingSchema } from "./schema.ts";
+import { historyRetention } from "./ended-leases.ts";
+import { leasingSchemas } from "./schema.ts";
 import { Seal } from "./seal.ts";
-import { FleetTransaction, type Setting } from "./transaction.ts";
-
-export const SCHEMAS = [outboxSchema, leasingSchema];
+import { LeasingTransaction, type Setting } from "./transaction.ts";
 
 export interface DecisionOptions extends WriteOptions {
   /** By default a decision is refused while the service is on standby. */
@@ -29,29 +21,28 @@ export interface DecisionOptions extends WriteOptions {
 }
 
 /** The fleet, made durable: the one way in for both protocols and for the service's own loops. */
-export class FleetStore {
-  readonly store: Store;
+export class LeasingStore extends DomainStore<Fleet> {
   readonly fleet: Fleet;
   readonly seal: Seal;
   readonly #setting: Setting;
 
-  private constructor(store: Store, setting: Setting) {
-    this.store = store;
+  private constructor(runtime: Runtime, core: Store, setting: Setting) {
+    super(runtime, core, setting.fleet);
     this.fleet = setting.fleet;
     this.seal = setting.seal;
     this.#setting = setting;
   }
 
-  static async open(runtime: Runtime, settings: LeasingSettings): Promise<FleetStore> {
+  static async open(runtime: Runtime, settings: LeasingSettings): Promise<LeasingStore> {
     const memory = new Memory();
     const timing = { requestTtlMs: settings.requestTtl, graceMs: settings.leasingGrace };
     const setting = { fleet: new Fleet(memory), seal: new Seal(memory), timing };
-    const store = await startStore(runtime, {
+    const core = await startStore(runtime, {
       memory,
-      schemas: SCHEMAS,
+      schemas: leasingSchemas,
       retention: [outboxRetention(runtime.settings), historyRetention(settings.leasingHistory)],
       beforeBatch(batch) {
-        const tx = new FleetTransaction(batch, setting, PADDOCK);
+        const tx = new LeasingTransaction(batch, setting, PADDOCK);
         setting.seal.ensureKey();
         if (batch.recovery) followRestore(tx, batch.recovery, settings.leasingRecovery);
         detachFromDead(tx, (member) => batch.isAlive(member));
@@ -60,7 +51,7 @@ export class FleetStore {
         settle(tx);
       },
     });
-    return new FleetStore(store, setting);
+    return new LeasingStore(runtime, core, setting);
   }
 
   /** Runs a caller's decision and all that follows from it. It resolves once that is on disk. */
@@ -80,7 +71,7 @@ export class FleetStore {
     options: DecisionOptions = {},
   ): Promise<Answer | Refused> {
     const { fleet } = this;
-    return this.store.writeAndRead(
+    return this.core.writeAndRead(
       (batch) =>
         fleet.onStandby && !options.onStandby ? ON_STANDBY : this.#run(batch, cause, decision),
       (result) => (isRefused(result) ? result : answer(result, fleet)),
@@ -90,15 +81,11 @@ export class FleetStore {
 
   /** A decision of the service's own. */
   maintain<T>(decision: (tx: Transaction) => T, options?: WriteOptions): Promise<T> {
-    return this.store.write((batch) => this.#run(batch, PADDOCK, decision), options);
+    return this.core.write((batch) => this.#run(batch, PADDOCK, decision), options);
   }
 
-  read<T>(look: (fleet: Fleet, position: Position) => T): Promise<T> {
-    return this.store.read((position) => look(this.fleet, position));
-  }
-
-  #run<T>(batch: StoreTransaction, cause: Cause, decision: (tx: Transaction) => T): T {
-    const tx = new FleetTransaction(batch, this.#setting, cause);
+  #run<T>(batch: Batch, cause: Cause, decision: (tx: Transaction) => T): T {
+    const tx = new LeasingTransaction(batch, this.#setting, cause);
     const result = decision(tx);
     if (!isRefused(result)) settle(tx);
     return result;

@@ -1,48 +1,48 @@
 // One row for each resource of each ended lease. A request that was never granted has one row,
-// with no resource. The history stays on disk.
+// with no resource. They stay on disk.
 import { setImmediate } from "node:timers/promises";
-import type { Database, Log, Retention, Store, Transaction } from "@paddock/store";
+import type { Batch, Database, Log, Retention, Store } from "@paddock/store";
 import { type SelectQueryBuilder, sql } from "kysely";
 import { type Hold, type HoldFilter, type HoldKey, UsageSums } from "../domain/holds.ts";
 import type { EndedLease, Grant } from "../domain/lease.ts";
 
-interface HistoryRow {
+interface EndedRow {
   readonly token: number;
   readonly resource: string;
   readonly type: string;
-  readonly lease_id: string;
+  readonly id: string;
   readonly owner: string;
   readonly created_at: number;
   readonly granted_at: number | null;
   readonly ended_at: number;
   /** JSON: the whole lease in one of its last rows, and only what a hold needs in the rest. */
-  readonly details: string;
+  readonly document: string;
 }
 
 type Details = EndedLease | Pick<EndedLease, "caller" | "endReason" | "endedBy">;
 
-const HISTORY: Log<keyof HistoryRow> = {
-  table: "history",
+const ENDED_LEASES: Log<keyof EndedRow> = {
+  table: "ended_leases",
   columns: [
     "token",
     "resource",
     "type",
-    "lease_id",
+    "id",
     "owner",
     "created_at",
     "granted_at",
     "ended_at",
-    "details",
+    "document",
   ],
 };
 
 export function historyRetention(keepMs: number): Retention {
-  return { table: HISTORY.table, orderColumn: "token", timeColumn: "ended_at", keepMs };
+  return { table: ENDED_LEASES.table, orderColumn: "token", timeColumn: "ended_at", keepMs };
 }
 
 /** `order` places a request that has no token among those that do. */
 export function archive(
-  tx: Transaction,
+  batch: Batch,
   order: number,
   lease: EndedLease,
   part: Grant["resources"] | undefined,
@@ -50,34 +50,34 @@ export function archive(
   const { caller, endReason, endedBy } = lease;
   for (const [index, { name, type }] of (part ?? lease.resources ?? [NO_RESOURCE]).entries()) {
     const details: Details = part || index > 0 ? { caller, endReason, endedBy } : lease;
-    tx.append(HISTORY, {
+    batch.append(ENDED_LEASES, {
       token: lease.token ?? order,
       resource: name,
       type,
-      lease_id: lease.id,
+      id: lease.id,
       owner: lease.owner,
       created_at: lease.createdAtMs,
       granted_at: lease.grantedAtMs ?? null,
       ended_at: lease.endedAtMs,
-      details: JSON.stringify(details),
+      document: JSON.stringify(details),
     });
   }
 }
 
 const NO_RESOURCE = { name: "", type: "" };
 
-type History = SelectQueryBuilder<{ history: HistoryRow }, "history", object>;
+type History = SelectQueryBuilder<{ ended_leases: EndedRow }, "ended_leases", object>;
 type Slice = (db: Database) => History;
 
 const ROWS_PER_SLICE = 2000;
 
 function history(db: Database): History {
-  return db.withTables<{ history: HistoryRow }>().selectFrom("history");
+  return db.withTables<{ ended_leases: EndedRow }>().selectFrom("ended_leases");
 }
 
 export async function findEnded(db: Database, id: string): Promise<EndedLease | undefined> {
-  const rows = await history(db).select("details").where("lease_id", "=", id).execute();
-  return rows.map(({ details }) => JSON.parse(details) as Details).find((each) => "id" in each);
+  const rows = await history(db).select("document").where("id", "=", id).execute();
+  return rows.map(({ document }) => JSON.parse(document) as Details).find((each) => "id" in each);
 }
 
 function holdsMatching(db: Database, filter: HoldFilter): History {
@@ -139,13 +139,13 @@ export async function endedHolds(
   return holds;
 }
 
-function holdOf(row: HistoryRow): Hold {
-  const { caller, endReason, endedBy } = JSON.parse(row.details) as Details;
+function holdOf(row: EndedRow): Hold {
+  const { caller, endReason, endedBy } = JSON.parse(row.document) as Details;
   return {
     token: row.token,
     resource: row.resource,
     type: row.type,
-    leaseId: row.lease_id,
+    leaseId: row.id,
     owner: row.owner,
     caller,
     createdAtMs: row.created_at,

@@ -14,7 +14,7 @@ import {
 } from "@paddock/testing";
 import { createChannel, createClientFactory, Metadata } from "nice-grpc";
 import { errorDetailsClientMiddleware, RichClientError } from "nice-grpc-error-details";
-import { capacity } from "../src/index.ts";
+import { capacity } from "../index.ts";
 
 /** Long enough for a machine that is busy with other work. */
 export const PATIENT = { timeoutMs: 60_000 };

@@ -14,7 +14,7 @@ export function requireIdentity({ caller }: Call): void {
 
 /** Until then, a node that the store calls drained may be running pods again. */
 export async function requireRecovered(store: MaintenanceStore): Promise<void> {
-  if (!store.store.recovery || !(await store.isRecovering())) return;
+  if (!store.core.recovery || !(await store.isRecovering())) return;
   throw new ApiError("UNAVAILABLE", "RECOVERING", `${RECOVERING}: try again in a moment`);
 }
 

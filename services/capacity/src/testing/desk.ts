@@ -1,17 +1,17 @@
 import { Cluster, type Pool } from "@paddock/capacity-model";
 import type { Cause } from "@paddock/runtime/cause";
 import { Memory } from "@paddock/store/memory";
-import { type Definitions, NO_DEFINITIONS } from "../src/domain/catalog.ts";
-import { createPool } from "../src/domain/definitions.ts";
-import { Picture, type Staleness, type Surroundings } from "../src/domain/picture.ts";
-import * as recording from "../src/domain/recording.ts";
-import { isRefused } from "../src/domain/refusals.ts";
-import { Registry } from "../src/domain/registry.ts";
-import { basisOf, recordReading } from "../src/domain/sizes.ts";
-import type { PoolSpec } from "../src/domain/rows.ts";
-import type { Transaction } from "../src/domain/transaction.ts";
-import { encodeEvent } from "../src/wire/events.ts";
-import { etagOf } from "../src/world.ts";
+import { type Definitions, NO_DEFINITIONS } from "../domain/catalog.ts";
+import { createPool } from "../domain/definitions.ts";
+import { Picture, type Staleness, type Surroundings } from "../domain/picture.ts";
+import * as recording from "../domain/recording.ts";
+import { isRefused } from "../domain/refusals.ts";
+import { Registry } from "../domain/registry.ts";
+import { basisOf, recordReading } from "../domain/sizes.ts";
+import type { PoolSpec } from "../domain/rows.ts";
+import type { Transaction } from "../domain/transaction.ts";
+import { encodeEvent } from "../wire/events.ts";
+import { etagOf } from "../world.ts";
 import { machineDeployment, POOL_LABEL, pod, targetOf } from "./objects.ts";
 
 export const MINUTE_MS = 60_000;

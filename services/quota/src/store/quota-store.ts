@@ -1,12 +1,12 @@
-import { outboxRetention, outboxSchema } from "@paddock/events";
+import { outboxRetention } from "@paddock/events";
 import { type Clock, type Runtime, Wakeup } from "@paddock/runtime";
 import { type Cause, PADDOCK } from "@paddock/runtime/cause";
 import {
-  type Position,
+  type Batch,
+  DomainStore,
   startStore,
   type Store,
   type Term,
-  type Transaction as StoreTransaction,
   type WriteOptions,
 } from "@paddock/store";
 import { Memory } from "@paddock/store/memory";
@@ -19,16 +19,13 @@ import { settle } from "../domain/settling.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { LedgerSettings } from "../settings.ts";
 import { denialRetention } from "./denials.ts";
-import { quotaSchema } from "./schema.ts";
-import { LedgerTransaction } from "./transaction.ts";
-
-export const SCHEMAS = [outboxSchema, quotaSchema];
+import { quotaSchemas } from "./schema.ts";
+import { QuotaTransaction } from "./transaction.ts";
 
 type Listener = (name: string) => void;
 
 /** The ledger, made durable: the one way in for webhooks, calls and the service's own loops. */
-export class LedgerStore {
-  readonly store: Store;
+export class QuotaStore extends DomainStore<Ledger> {
   readonly ledger: Ledger;
   /** Every quota only audits, whatever its own annotation says. */
   readonly auditsAll: boolean;
@@ -39,22 +36,22 @@ export class LedgerStore {
   #mirroredTerm: number | undefined;
   #wasSynced = false;
 
-  private constructor(store: Store, ledger: Ledger, clock: Clock, auditsAll: boolean) {
-    this.store = store;
+  private constructor(runtime: Runtime, core: Store, ledger: Ledger, auditsAll: boolean) {
+    super(runtime, core, ledger);
     this.ledger = ledger;
-    this.#clock = clock;
+    this.#clock = runtime.clock;
     this.auditsAll = auditsAll;
-    this.#mirrored = new Wakeup(clock);
-    store.onCommit(() => this.#announce());
+    this.#mirrored = new Wakeup(runtime.clock);
+    this.onCommit(() => this.#announce());
   }
 
-  static async open(runtime: Runtime, settings: LedgerSettings): Promise<LedgerStore> {
+  static async open(runtime: Runtime, settings: LedgerSettings): Promise<QuotaStore> {
     const memory = new Memory();
     const ledger = new Ledger(memory);
     let starting = true;
-    const store = await startStore(runtime, {
+    const core = await startStore(runtime, {
       memory,
-      schemas: SCHEMAS,
+      schemas: quotaSchemas,
       retention: [outboxRetention(runtime.settings), denialRetention(settings.quotaHistory)],
       beforeBatch(batch) {
         // While nobody served, the webhooks may have been taken away to let the cluster go on.
@@ -66,31 +63,27 @@ export class LedgerStore {
       },
     });
     starting = false;
-    return new LedgerStore(store, ledger, runtime.clock, settings.quotaAudit);
+    return new QuotaStore(runtime, core, ledger, settings.quotaAudit);
   }
 
   /** Runs a decision and all that follows from it. It resolves once that is on disk. */
   decide<T>(cause: Cause, decision: (tx: Transaction) => T, options?: WriteOptions): Promise<T> {
-    return this.store.write((batch) => run(batch, this.ledger, cause, decision), options);
+    return this.core.write((batch) => run(batch, this.ledger, cause, decision), options);
   }
 
-  /** A decision of the leader's own, which fails if another replica has taken over. */
-  maintain<T>({ term }: Pick<Term, "term">, decision: (tx: Transaction) => T): Promise<T> {
-    return this.decide(PADDOCK, decision, { term });
-  }
-
-  read<T>(look: (ledger: Ledger, position: Position) => T): Promise<T> {
-    return this.store.read((position) => look(this.ledger, position));
+  /** A decision of the service's own. */
+  maintain<T>(decision: (tx: Transaction) => T, options?: WriteOptions): Promise<T> {
+    return this.decide(PADDOCK, decision, options);
   }
 
   /** Writes the cluster's namespaces and quotas. Each term starts with a complete set. */
-  async mirror(term: Pick<Term, "term">, changes: ClusterChanges): Promise<void> {
+  async mirror({ term }: Pick<Term, "term">, changes: ClusterChanges): Promise<void> {
     const quotas = changes.quotas?.map((facts) =>
       this.auditsAll ? { ...facts, audit: true } : facts,
     );
-    await this.maintain(term, (tx) => mirror(tx, { ...changes, quotas: quotas ?? [] }));
+    await this.maintain((tx) => mirror(tx, { ...changes, quotas: quotas ?? [] }), { term });
     if (!changes.complete) return;
-    this.#mirroredTerm = term.term;
+    this.#mirroredTerm = term;
     this.#mirrored.ring();
   }
 
@@ -111,7 +104,7 @@ export class LedgerStore {
       held ||= holds(this.ledger);
       if (held) wakeup.ring();
     };
-    const unsubscribe = this.store.onCommit(look);
+    const unsubscribe = this.onCommit(look);
     try {
       await this.read(look);
       await wakeup.wait(signal, timeoutMs);
@@ -154,13 +147,8 @@ export class LedgerStore {
   }
 }
 
-function run<T>(
-  batch: StoreTransaction,
-  ledger: Ledger,
-  cause: Cause,
-  decision: (tx: Transaction) => T,
-): T {
-  const tx = new LedgerTransaction(batch, ledger, cause);
+function run<T>(batch: Batch, ledger: Ledger, cause: Cause, decision: (tx: Transaction) => T): T {
+  const tx = new QuotaTransaction(batch, ledger, cause);
   const result = decision(tx);
   settle(tx);
   return result;

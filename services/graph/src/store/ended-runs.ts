@@ -1,12 +1,12 @@
 // The runs that have ended, on disk.
 import { setImmediate } from "node:timers/promises";
-import type { Database, Log, Store, Transaction } from "@paddock/store";
+import type { Batch, Database, Log, Store } from "@paddock/store";
 import type { Run } from "../domain/run.ts";
 import { dropDetails } from "./details.ts";
 import { changeDeletions } from "./vertices.ts";
 
-const HISTORY: Log<"run" | "id" | "name" | "ended_at" | "document"> = {
-  table: "history",
+const ENDED_RUNS: Log<"run" | "id" | "name" | "ended_at" | "document"> = {
+  table: "ended_runs",
   columns: ["run", "id", "name", "ended_at", "document"],
 };
 
@@ -15,13 +15,23 @@ const RUNS_PER_SEARCH = 500;
 
 const parse = ({ document }: { document: unknown }): Run => JSON.parse(String(document)) as Run;
 
-export function archive(tx: Transaction, run: Run): void {
+export function archive(batch: Batch, run: Run): void {
   const { number, id, name } = run;
-  tx.append(HISTORY, { run: number, id, name, ended_at: tx.nowMs, document: JSON.stringify(run) });
+  batch.append(ENDED_RUNS, {
+    run: number,
+    id,
+    name,
+    ended_at: batch.nowMs,
+    document: JSON.stringify(run),
+  });
 }
 
 export async function findEnded(db: Database, id: string): Promise<Run | undefined> {
-  const rows = await db.selectFrom(HISTORY.table).select("document").where("id", "=", id).execute();
+  const rows = await db
+    .selectFrom(ENDED_RUNS.table)
+    .select("document")
+    .where("id", "=", id)
+    .execute();
   return rows.map(parse)[0];
 }
 
@@ -34,7 +44,7 @@ export async function endedRuns(
   const found: Run[] = [];
   for (let below = before, size = limit; ; size = RUNS_PER_SEARCH) {
     const rows = await store.query((db) => {
-      let runs = db.selectFrom(HISTORY.table).select("document").where("run", "<", below);
+      let runs = db.selectFrom(ENDED_RUNS.table).select("document").where("run", "<", below);
       if (name !== "") runs = runs.where("name", "=", name);
       return runs.orderBy("run", "desc").limit(size).execute();
     });
@@ -59,7 +69,7 @@ export async function trimHistory(
   { beforeMs, keepLast, surplusBeforeMs }: Trimming,
 ): Promise<boolean> {
   const old = await store.query(async (db) => {
-    const history = db.selectFrom(HISTORY.table);
+    const history = db.selectFrom(ENDED_RUNS.table);
     const lastKept = await history
       .select("ended_at")
       .orderBy("ended_at", "desc")
@@ -77,7 +87,9 @@ export async function trimHistory(
     }
     await store.query((db) => dropDetails(db, run));
     // Last, so that a crash leaves no vertices without a run.
-    await store.query((db) => db.deleteFrom(HISTORY.table).where("run", "=", run.number).execute());
+    await store.query((db) =>
+      db.deleteFrom(ENDED_RUNS.table).where("run", "=", run.number).execute(),
+    );
   }
   return old.length > 0;
 }

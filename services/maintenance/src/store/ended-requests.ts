@@ -1,5 +1,5 @@
 // The requests that have ended, on disk.
-import type { Database, Log, Transaction as Batch } from "@paddock/store";
+import type { Batch, Database, Log } from "@paddock/store";
 import type { Progress } from "../domain/requests/book.ts";
 import type { Hold, Request } from "../domain/requests/request.ts";
 
@@ -9,10 +9,10 @@ export interface EndedRequest {
 }
 
 export const ENDED_REQUESTS: Log<
-  "sequence" | "time" | "number" | "id" | "owner" | "document" | "holds"
+  "sequence" | "number" | "id" | "owner" | "ended_at" | "document" | "holds"
 > = {
   table: "ended_requests",
-  columns: ["sequence", "time", "number", "id", "owner", "document", "holds"],
+  columns: ["sequence", "number", "id", "owner", "ended_at", "document", "holds"],
 };
 
 const parse = ({ document }: { document: unknown }) => JSON.parse(String(document)) as EndedRequest;
@@ -24,10 +24,10 @@ export function archive(
 ): void {
   batch.append(ENDED_REQUESTS, {
     sequence: batch.sequence,
-    time: batch.nowMs,
     number: request.number,
     id: request.id,
     owner: request.owner,
+    ended_at: batch.nowMs,
     document: JSON.stringify({ request, progress }),
     holds: JSON.stringify(holds),
   });

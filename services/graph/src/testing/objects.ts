@@ -1,8 +1,8 @@
 // Builders of manifests, and of the steps that the domain makes of them.
-import { applySteps, type Manifest, readManifests } from "../src/domain/manifests.ts";
-import { placeInScope } from "../src/domain/objects.ts";
-import { isRefused, type Refused } from "../src/domain/refusals.ts";
-import type { ApplyStep } from "../src/domain/step.ts";
+import { applySteps, type Manifest, readManifests } from "../domain/manifests.ts";
+import { placeInScope } from "../domain/objects.ts";
+import { isRefused, type Refused } from "../domain/refusals.ts";
+import type { ApplyStep } from "../domain/step.ts";
 
 export interface TestObject {
   apiVersion: string;

@@ -1,113 +1,19 @@
-// Rows are the domain's own types as JSON, so renaming a field changes the stored format.
-// A dump in testdata is never regenerated: a new format adds a migration, and a new dump.
-import { readFileSync } from "node:fs";
 import { ROOT_CONTEXT } from "@opentelemetry/api";
 import { PADDOCK } from "@paddock/runtime/cause";
-import { dumpStore, loadStore, replayOf } from "@paddock/store";
-import { eventually, ManualClock, tempDir, testDatabase } from "@paddock/testing";
+import { dumpStore, loadStore } from "@paddock/store";
+import { eventually, ManualClock, tempDir } from "@paddock/testing";
 import { describe, expect, test, vi } from "vitest";
 import { CATCH_UP_MS } from "../admission/gate.ts";
 import { admissionHandlers } from "../admission/handlers.ts";
-import { observe } from "../domain/charging.ts";
 import { putClaims } from "../domain/claiming.ts";
 import { SYNCED } from "../domain/ledger.ts";
 import { mirror } from "../domain/mirroring.ts";
-import { planCount } from "../domain/planning.ts";
 import { finishCounting, markCounted } from "../domain/recounting.ts";
 import { openLedger } from "../testing/store.ts";
-import { podAt, singleton } from "../testing/world.ts";
-import { claimMessage, claimResultMessage, namespaceMessage } from "../wire/messages.ts";
-import { readDenials } from "./denials.ts";
-import { SCHEMAS } from "./ledger-store.ts";
+import { podAt } from "../testing/world.ts";
+import { quotaSchemas } from "./schema.ts";
 
-const DUMP = readFileSync(new URL("testdata/version-1.dump", import.meta.url), "utf8");
-const DUMPED_AT_MS = Date.parse("2026-12-25T12:00:00Z");
 const GPU = "leases.paddock.dev/gpu";
-
-test.each(["libsql", "postgres"])("a store of version 1 opens whole on %s", async (engine) => {
-  const clock = new ManualClock(DUMPED_AT_MS);
-  const dataDir = tempDir();
-  const databaseUrl = engine === "libsql" ? undefined : await testDatabase();
-  await loadStore(
-    { service: "quota", dataDir, databaseUrl },
-    SCHEMAS,
-    DUMP.split("\n"),
-    clock.now(),
-    { recover: false },
-  );
-  const { store } = await openLedger(clock, { dataDir, databaseUrl });
-  const shown = (name) =>
-    store.read((ledger) => namespaceMessage(ledger, ledger.namespaces.get(name)));
-
-  expect(store.ledger.synced).toBe(false);
-  expect((await shown("org")).quotas).toMatchObject([
-    {
-      name: "budget",
-      hard: { cpu: "10" },
-      used: { pods: "3", cpu: "3500m", secrets: "2", [GPU]: "3" },
-    },
-    {
-      name: "urgent",
-      audit: true,
-      scopes: ["NotBestEffort"],
-      scopeSelector: [{ values: ["high"] }],
-      used: { pods: "1" },
-    },
-  ]);
-  expect(await Promise.all(["mid", "leaf", "lost", "new"].map(shown))).toMatchObject([
-    { state: "NAMESPACE_STATE_DELETED", quotas: [{ state: "QUOTA_STATE_RETAINED" }] },
-    { state: "NAMESPACE_STATE_LIMITED", parent: "mid", depth: 2 },
-    { parent: "org", wantedParent: "ghost" },
-    { state: "NAMESPACE_STATE_COUNTING", quotas: [{ state: "QUOTA_STATE_COUNTING" }] },
-  ]);
-  await store.read((ledger) => {
-    expect(ledger.namespaces.get("ending")).toMatchObject({
-      uid: "uid-ending",
-      phase: "terminating",
-    });
-    expect(ledger.quotas.get("org/budget").reached).toEqual({ pods: 100 });
-    expect([...ledger.claims.values()].map(claimMessage)).toContainEqual({
-      owner: "leasing",
-      name: "brief",
-      namespace: "a",
-      amounts: { [GPU]: "2" },
-      caller: { name: "ann", groups: ["dev"] },
-      createTime: new Date(DUMPED_AT_MS),
-      expireTime: new Date(DUMPED_AT_MS + 3_600_000),
-    });
-    const overdueBy = (ms) => [...planCount(ledger, [], ms).reread.pods];
-    expect([overdueBy(DUMPED_AT_MS - 1), overdueBy(DUMPED_AT_MS)]).toEqual([[], ["a"]]);
-  });
-
-  const denials = await store.store.query((db) =>
-    readDenials(db, { namespace: "a", below: 999, limit: 9 }),
-  );
-  expect(denials.map(({ denial }) => denial)).toMatchObject([
-    { subject: "claim/leasing/refused" },
-    {
-      subject: "pod/denied",
-      user: "ann",
-      violation: {
-        quotaName: "budget",
-        enforced: true,
-        excesses: [{ resource: "pods", used: "3" }],
-      },
-    },
-  ]);
-  const replay = replayOf("ann", "PutClaims", { requestId: "three" });
-  const results = await store.decide(PADDOCK, () => [], { replay });
-  expect(results.map(claimResultMessage).map(({ blocker }) => blocker?.ref)).toEqual([
-    undefined,
-    undefined,
-    "quota/org/budget",
-  ]);
-
-  const secretsAfterSeeing = async (version) => {
-    await store.decide(PADDOCK, (tx) => observe(tx, singleton("a", version, { secrets: 0 })));
-    return (await shown("a")).used.secrets;
-  };
-  expect([await secretsAfterSeeing(12), await secretsAfterSeeing(13)]).toEqual(["2", undefined]);
-});
 
 describe("the webhooks", () => {
   async function setUp({ audit = false } = {}) {
@@ -228,8 +134,12 @@ test("after a restore, owners get a window for their claims before any new one",
     mirror(tx, { namespaces, quotas });
   });
   const lines: string[] = [];
-  await dumpStore({ service: "quota", dataDir: source }, SCHEMAS, (line) => void lines.push(line));
-  await loadStore({ service: "quota", dataDir: target }, SCHEMAS, lines, clock.now());
+  await dumpStore(
+    { service: "quota", dataDir: source },
+    quotaSchemas,
+    (line) => void lines.push(line),
+  );
+  await loadStore({ service: "quota", dataDir: target }, quotaSchemas, lines, clock.now());
 
   const { store } = await openLedger(clock, { dataDir: target, heartbeat: "1h" });
   const put = async (name, count, more = {}) => {
@@ -254,5 +164,5 @@ test("after a restore, owners get a window for their claims before any new one",
   clock.advance(1);
   expect(await put("new", 1)).toBe("QUOTA_EXCEEDED");
   expect(await put("new", 1, { held: true })).toBe("QUOTA_EXCEEDED");
-  expect(store.store.recovery).toBeUndefined();
+  expect(store.core.recovery).toBeUndefined();
 });
