@@ -9,7 +9,10 @@ const ANY = "any";
 const MAPPER = "libs/runtime/src/refusal-mapper.ts";
 
 /** Libraries whose errors only some callers meet. Those of the rest can come from any service. */
-const ORIGINS: Readonly<Record<string, string>> = { "libs/capacity": "capacity" };
+const ORIGINS: Readonly<Record<string, string>> = {
+  "libs/capacity": "capacity",
+  "libs/kube": "any but leasing",
+};
 
 interface Raised {
   readonly reason: string;

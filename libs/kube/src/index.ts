@@ -1,3 +1,4 @@
+export { clusterFailure, clusterUnavailable } from "./api-errors.ts";
 export type { KubeClient } from "./client.ts";
 export { connect, type ConnectOptions } from "./connect.ts";
 export type { Discovery } from "./discovery/discovery.ts";

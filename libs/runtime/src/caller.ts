@@ -16,6 +16,11 @@ export function isAnonymous({ name }: Pick<Caller, "name">): boolean {
   return name === ANONYMOUS_CALLER.name;
 }
 
+/** Whether it gave credentials. */
+export function isAuthenticated(caller: Pick<Caller, "name">): boolean {
+  return !isLocal(caller) && !isAnonymous(caller);
+}
+
 /** The service of this same process that a caller is, if it is one: it came with an `ownToken`. */
 export function serviceOf({ name }: Pick<Caller, "name">): string | undefined {
   return name.startsWith("paddock:") ? name.slice("paddock:".length) : undefined;

@@ -4,6 +4,7 @@ export { overloaded } from "./access/refusals.ts";
 export { sendRefusal } from "./http/refusal.ts";
 export { digestOf, tokenOf } from "./access/credentials.ts";
 export type { Permission, Principal } from "./access/principal.ts";
+export { claimOwner, requireIdentity } from "./access/requirements.ts";
 export * from "./caller.ts";
 export { canonicalText } from "./canonical-text.ts";
 export * from "./duration.ts";

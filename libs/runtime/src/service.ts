@@ -19,6 +19,8 @@ export interface Service<Own extends object = object> {
 
 /** What the middleware adds to each call's context. The RPC's own permission has been checked. */
 export interface Call extends Principal {
+  /** As the proto names it, such as `PutClaims`. */
+  readonly method: string;
   /** Holds the server span. It is passed by hand, since ambient context slows every promise. */
   readonly trace: Context;
   /** Aborts when the caller goes away or the process starts to stop. Streams wait on this. */

@@ -10,7 +10,7 @@ export { fencingToken } from "./head.ts";
 export type { Term } from "./leadership.ts";
 export { openStore, startStore } from "./open.ts";
 export type { Recovery } from "./recovery.ts";
-export { type Replay, replayOf } from "./replay.ts";
+export { type Mutation, type Replay, replayOf, writeOptionsOf } from "./replay.ts";
 export type { Retention } from "./retention.ts";
 export { documentKeys, type Schema } from "./schema.ts";
 export type { Log } from "./statements.ts";

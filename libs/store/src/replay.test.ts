@@ -1,11 +1,13 @@
 import { expect, test } from "vitest";
+import { ANN_PUTS } from "../test/notebook.ts";
 import { replayOf } from "./replay.ts";
 
 const fingerprint = (fields: object) =>
-  replayOf("ann", "Put", { requestId: "r", ...fields })?.fingerprint;
+  replayOf({ call: ANN_PUTS, request: { requestId: "r", ...fields } })?.fingerprint;
 
 test("a request without an id is never replayed", () => {
-  expect(replayOf("ann", "Put", { requestId: "" })).toBeUndefined();
+  expect(replayOf({ call: ANN_PUTS, request: { requestId: "" } })).toBeUndefined();
+  expect(fingerprint({ validateOnly: true })).toBeUndefined();
 });
 
 test("an id belongs to one caller and one method", () => {
@@ -16,7 +18,9 @@ test("an id belongs to one caller and one method", () => {
     ["ann", "Putr", "r"],
     ["ann", "Put", "rr"],
   ] as const;
-  const keys = scopes.map(([caller, method, requestId]) => replayOf(caller, method, { requestId }));
+  const keys = scopes.map(([caller, method, requestId]) =>
+    replayOf({ call: { caller: { name: caller, groups: [] }, method }, request: { requestId } }),
+  );
   expect(new Set(keys.map((replay) => replay?.key)).size).toBe(scopes.length);
 });
 

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
-import { canonicalText } from "@paddock/runtime";
+import { type Call, canonicalText } from "@paddock/runtime";
+import type { WriteOptions } from "./batch.ts";
 import type { Log } from "./statements.ts";
 
 /** Marks a write that takes effect once, however often it is sent. */
@@ -21,17 +22,24 @@ const UNSPECIFIED_ENUM = /^[A-Z\d_]+_UNSPECIFIED$/;
 /** Well beyond any client's retries. */
 export const REPLAY_RETENTION_MS = 10 * 60_000;
 
-/** A request id belongs to one caller and one method. A request without one is never replayed. */
-export function replayOf(
-  caller: string,
-  method: string,
-  request: { readonly requestId: string },
-): Replay | undefined {
-  if (request.requestId === "") return undefined;
+/** A request that changes something, and the call that brought it. */
+export interface Mutation {
+  readonly call: Call;
+  readonly request: { readonly requestId: string; readonly validateOnly?: boolean };
+}
+
+/** A request id belongs to one caller and one method. Without one, or to validate, nothing is replayed. */
+export function replayOf({ call, request }: Mutation): Replay | undefined {
+  if (request.requestId === "" || request.validateOnly) return undefined;
   return {
-    key: JSON.stringify([caller, method, request.requestId]),
+    key: JSON.stringify([call.caller.name, call.method, request.requestId]),
     fingerprint: hash("sha256", canonicalText(withoutDefaults(request)), "base64").slice(0, 16),
   };
+}
+
+/** Makes a write honour its request's `request_id` and `validate_only`. */
+export function writeOptionsOf(mutation: Mutation): WriteOptions {
+  return { replay: replayOf(mutation), dryRun: mutation.request.validateOnly };
 }
 
 /**

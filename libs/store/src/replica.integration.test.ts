@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { cleanUp, eventually } from "@paddock/testing";
 import pg from "pg";
 import { expect, test } from "vitest";
-import { lead, newLocation, openNotebook, throughProxy } from "../test/notebook.ts";
+import { ANN_PUTS, lead, newLocation, openNotebook, throughProxy } from "../test/notebook.ts";
 import { replayOf } from "./index.ts";
 
 const heartbeatMs = 100;
@@ -27,7 +27,7 @@ test("writes on two replicas form one gapless order, and each decides on the lat
 
 test("a request that is sent to both replicas takes effect once", async () => {
   const books = await pair();
-  const replay = replayOf("ann", "Put", { requestId: "r" });
+  const replay = replayOf({ call: ANN_PUTS, request: { requestId: "r" } });
   const sent = books.map(({ store, set }) => store.write(set("a", "x"), { replay }));
   expect([await Promise.all(sent), await books[0].edits()]).toEqual([[1, 1], [1]]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { EDITS, ENGINES, newLocation, openNotebook } from "../test/notebook.ts";
+import { ANN_PUTS, EDITS, ENGINES, newLocation, openNotebook } from "../test/notebook.ts";
 import { replayOf, type Retention, type Store } from "./index.ts";
 import { REPLAY_RETENTION_MS } from "./replay.ts";
 import { OWN_RETENTION, trimOldest } from "./retention.ts";
@@ -33,7 +33,9 @@ describe.each(ENGINES)("%s", (engine) => {
     const startMs = await store.write((tx) => tx.nowMs);
     const sendAfter = async (ms: number) => {
       for (const rule of OWN_RETENTION) await trim(store, rule, startMs + ms);
-      return store.write(set("a", "x"), { replay: replayOf("ann", "Put", { requestId: "r" }) });
+      return store.write(set("a", "x"), {
+        replay: replayOf({ call: ANN_PUTS, request: { requestId: "r" } }),
+      });
     };
     expect(await sendAfter(0)).toBe(1);
     expect(await sendAfter(REPLAY_RETENTION_MS - 1)).toBe(1);

@@ -1,7 +1,7 @@
 import { Refusal } from "@paddock/runtime/refusal";
 import { ManualClock } from "@paddock/testing";
 import { describe, expect, test } from "vitest";
-import { EDITS, ENGINES, lead, newLocation, openNotebook } from "../test/notebook.ts";
+import { ANN_PUTS, EDITS, ENGINES, lead, newLocation, openNotebook } from "../test/notebook.ts";
 import { openEngine } from "./engines/open.ts";
 import { formatOf } from "./head.ts";
 import { replayOf, type Batch } from "./index.ts";
@@ -11,7 +11,7 @@ import { Store } from "./store.ts";
 const UNAVAILABLE = { status: "UNAVAILABLE", reason: "STORE_UNAVAILABLE" };
 const once = (requestId: string, text = "") => {
   const request = { requestId, text };
-  return { replay: replayOf("ann", "Put", request) };
+  return { replay: replayOf({ call: ANN_PUTS, request }) };
 };
 
 describe.each(ENGINES)("%s", (engine) => {

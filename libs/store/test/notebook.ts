@@ -9,12 +9,14 @@ export const ENGINES = ["libsql", "PostgreSQL"] as const;
 export type EngineName = (typeof ENGINES)[number];
 
 /** Long enough that no heartbeat comes during a test. */
-export const NEVER_MS = 3_600_000;
+const NEVER_MS = 3_600_000;
 
 export interface Note {
   readonly id: string;
   readonly text: unknown;
 }
+
+export const ANN_PUTS = { caller: { name: "ann", groups: [] }, method: "Put" };
 
 export const EDITS = { table: "edits", columns: ["number", "time", "note"] } as const;
 

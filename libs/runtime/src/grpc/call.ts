@@ -34,6 +34,11 @@ export class ActiveCall implements Call, CallContext {
     return this.#principal.caller;
   }
 
+  get method(): string {
+    const path = this.#wire.getPath();
+    return path.slice(path.lastIndexOf("/") + 1);
+  }
+
   get may(): Principal["may"] {
     return this.#principal.may;
   }

@@ -2,6 +2,7 @@ import { UsageError } from "@paddock/runtime/errors";
 import { ManualClock } from "@paddock/testing";
 import { describe, expect, test } from "vitest";
 import {
+  ANN_PUTS,
   type EngineName,
   ENGINES,
   newLocation,
@@ -30,7 +31,7 @@ async function smallDump(engine: EngineName): Promise<string[]> {
 describe.each(ENGINES)("from %s", (from) => {
   test.each(ENGINES)("to %s, all comes back in a new epoch, with rising tokens", async (to) => {
     const [source, target] = [await newLocation(from), await newLocation(to)];
-    const replay = replayOf("ann", "Put", { requestId: "r" });
+    const replay = replayOf({ call: ANN_PUTS, request: { requestId: "r" } });
     const book = await openNotebook(source);
     await book.store.write(book.set("", "a\0\ud800\n"), { replay });
     await Promise.all(

@@ -3,7 +3,6 @@ import type { Origin } from "./rows.ts";
 
 export type Reason =
   | "ALREADY_EXISTS"
-  | "ANONYMOUS_CALLER"
   | "CANNOT_SHRINK"
   | "ETAG_MISMATCH"
   | "LIMIT_EXCEEDED"

@@ -1,27 +1,11 @@
 // The service scales and taints with its own account, so this is about whose word it does that on.
 import type { ScaleTarget } from "@paddock/capacity-model";
 import { isAllowed, type ResourceAttributes } from "@paddock/kube";
-import { type Call, isAnonymous, isLocal } from "@paddock/runtime";
+import { type Call, isLocal } from "@paddock/runtime";
 import type { Backends } from "../backends.ts";
 import { refuse } from "../domain/refusals.ts";
 import { kindOf, targetRef } from "../domain/targets.ts";
 import { accepted, rethrow } from "./calls.ts";
-
-/** Any definition or claim can come to resize a pool. */
-export function refuseAnonymous({ caller }: Call): void {
-  if (!isAnonymous(caller)) return;
-  const message = "this can change the cluster, so it needs credentials: give a token";
-  accepted(refuse("ANONYMOUS_CALLER", message));
-}
-
-/** Whose claims a call is about. Going by permission, and not by who came first, keeps no state. */
-export async function claimOwner(call: Call, asked: string): Promise<string> {
-  refuseAnonymous(call);
-  const { name } = call.caller;
-  if (asked === "" || asked === name) return name;
-  await call.require({ resource: "claims", verb: "manage", name: asked });
-  return asked;
-}
 
 /** Throws unless the cluster would let the caller do to a target what the service then will. */
 export async function requireMayScale(

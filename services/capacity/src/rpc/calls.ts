@@ -1,8 +1,8 @@
 // What every handler shares.
 import type { CapacityServiceImplementation } from "@paddock/api/capacity";
-import { isKubeError } from "@paddock/kube";
-import { ApiError, type Call, causeOf, refusalMapper } from "@paddock/runtime";
-import { replayOf } from "@paddock/store";
+import { clusterFailure, clusterUnavailable, isKubeError } from "@paddock/kube";
+import { type Call, causeOf, refusalMapper } from "@paddock/runtime";
+import { type Mutation, replayOf, writeOptionsOf } from "@paddock/store";
 import type { Backends } from "../backends.ts";
 import { type Reason, refuse, type Refused, viewStale } from "../domain/refusals.ts";
 import type { Transaction } from "../domain/transaction.ts";
@@ -12,15 +12,8 @@ export type Handlers<Method extends keyof CapacityServiceImplementation> = Pick<
   Method
 >;
 
-export interface Mutation {
-  readonly method: string;
-  readonly request: { readonly requestId: string; readonly validateOnly?: boolean };
-  readonly call: Call;
-}
-
 export const accepted = refusalMapper<Reason>({
   ALREADY_EXISTS: "ALREADY_EXISTS",
-  ANONYMOUS_CALLER: "PERMISSION_DENIED",
   CANNOT_SHRINK: "FAILED_PRECONDITION",
   ETAG_MISMATCH: "ABORTED",
   LIMIT_EXCEEDED: "RESOURCE_EXHAUSTED",
@@ -59,7 +52,7 @@ export async function mutate<T>(
   mutation: Mutation,
   decision: (tx: Transaction) => T | Refused,
 ): Promise<T> {
-  const options = { replay: replayIn(mutation), dryRun: mutation.request.validateOnly };
+  const options = writeOptionsOf(mutation);
   return accepted<T>(await backends.store.decide(causeOf(mutation.call), decision, options));
 }
 
@@ -70,7 +63,7 @@ export async function once<T>(
   steps: () => Promise<T>,
   record?: (tx: Transaction) => void,
 ): Promise<T> {
-  const earlier = await backends.store.replayed<T>(replayIn(mutation));
+  const earlier = await backends.store.replayed<T>(replayOf(mutation));
   if (earlier !== undefined) return earlier;
   const result = await steps();
   return mutate(backends, mutation, (tx) => {
@@ -79,20 +72,8 @@ export async function once<T>(
   });
 }
 
-export function replayIn({ method, request, call }: Mutation): ReturnType<typeof replayOf> {
-  return request.validateOnly ? undefined : replayOf(call.caller.name, method, request);
-}
-
-/** Turns the API server's failures into ours. */
+/** Turns the API server's failures into ours. A conflict here is a lost race, and so worth a retry. */
 export function rethrow(error: unknown): never {
   if (!isKubeError(error)) throw error;
-  if (error.transient || error.reason === "Conflict") {
-    const message = `the cluster did not take the request, so try again: ${error.message}`;
-    throw new ApiError("UNAVAILABLE", "CLUSTER_UNAVAILABLE", message);
-  }
-  throw new ApiError(
-    "FAILED_PRECONDITION",
-    "CLUSTER_REFUSED",
-    `the cluster refused: ${error.message}`,
-  );
+  throw error.reason === "Conflict" ? clusterUnavailable(error.message) : clusterFailure(error);
 }

@@ -1,7 +1,7 @@
 import type * as api from "@paddock/api/capacity";
 import { pageOf } from "@paddock/capacity-model/answers";
 import { eventId } from "@paddock/events";
-import { type Call, causeOf } from "@paddock/runtime";
+import { type Call, causeOf, claimOwner, requireIdentity } from "@paddock/runtime";
 import type { Backends } from "../backends.ts";
 import { syncLeaseTaint, tryToTake } from "../cluster/lease-taints.ts";
 import { type ClaimResult, putClaims, releaseClaims, settlePin } from "../domain/claims.ts";
@@ -10,7 +10,6 @@ import { type Claim, hasLapsed } from "../domain/rows.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import { claimMessage } from "../wire/messages.ts";
 import { claimRequestOf } from "../wire/requests.ts";
-import { claimOwner } from "./access.ts";
 import {
   accepted,
   type Handlers,
@@ -31,9 +30,10 @@ export function claimHandlers(
   return {
     async putClaims(request, call) {
       const { validateOnly } = request;
+      requireIdentity(call);
       const owner = await claimOwner(call, request.owner);
       const claims = request.claims.map(claimRequestOf);
-      const mutation = { method: "PutClaims", request, call };
+      const mutation = { request, call };
       const decision = (tx: Transaction) => putClaims(tx, owner, claims);
       const decideAndConfirm = async (): Promise<ClaimResult[]> => {
         const decided = accepted(await store.decide(causeOf(call), decision));
@@ -48,9 +48,10 @@ export function claimHandlers(
     },
 
     async releaseClaims(request, call) {
+      requireIdentity(call);
       const owner = await claimOwner(call, request.owner);
       requireRecovered(backends);
-      const tainted = await mutate(backends, { method: "ReleaseClaims", request, call }, (tx) =>
+      const tainted = await mutate(backends, { request, call }, (tx) =>
         releaseClaims(tx, owner, request.names)
           .filter(({ pin }) => pin?.holder)
           .map(nodeOf),

@@ -1,7 +1,8 @@
 import * as api from "@paddock/api/capacity";
 import type { ScaleTarget } from "@paddock/capacity-model";
 import { machineTypeMessage, reservationMessage } from "@paddock/capacity-model/answers";
-import { present } from "@paddock/runtime";
+import { present, requireIdentity } from "@paddock/runtime";
+import type { Mutation } from "@paddock/store";
 import type { Backends } from "../backends.ts";
 import * as definitions from "../domain/definitions.ts";
 import { isRefused, refuse, type Refused } from "../domain/refusals.ts";
@@ -10,8 +11,8 @@ import { targetKey } from "../domain/targets.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import { entryMessage } from "../wire/messages.ts";
 import { poolChangeOf, poolSpecOf, quantitiesOf } from "../wire/requests.ts";
-import { refuseAnonymous, requireMayScale } from "./access.ts";
-import { type Handlers, mutate, type Mutation, requireView } from "./calls.ts";
+import { requireMayScale } from "./access.ts";
+import { type Handlers, mutate, requireView } from "./calls.ts";
 
 type Method =
   | "createPool"
@@ -24,7 +25,7 @@ type Method =
 
 export function definitionHandlers(backends: Backends): Handlers<Method> {
   function change<T>(mutation: Mutation, decision: (tx: Transaction) => T | Refused): Promise<T> {
-    refuseAnonymous(mutation.call);
+    requireIdentity(mutation.call);
     requireView(backends);
     return mutate(backends, mutation, decision);
   }
@@ -36,7 +37,7 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
     targetAfter: (registry: Registry) => ScaleTarget | undefined,
     decision: (tx: Transaction) => Refused | undefined,
   ): Promise<{ pool: api.Pool }> {
-    refuseAnonymous(mutation.call);
+    requireIdentity(mutation.call);
     const target = await backends.store.read(targetAfter);
     if (target) await requireMayScale(backends, mutation.call, target);
     const json = await change(mutation, (tx) => {
@@ -54,7 +55,7 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
       const pool = present(request.pool);
       const spec = poolSpecOf(pool);
       return changePool(
-        { method: "CreatePool", request, call },
+        { request, call },
         pool.name,
         () => spec.target,
         (tx) => definitions.createPool(tx, pool.name, spec),
@@ -67,13 +68,13 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
       // A pool's rules and selector decide what becomes of the target that it keeps.
       const targetAfter = ({ pools }: Registry) =>
         ({ ...pools.get(pool.name)?.spec, ...fields }).target;
-      return changePool({ method: "UpdatePool", request, call }, pool.name, targetAfter, (tx) =>
+      return changePool({ request, call }, pool.name, targetAfter, (tx) =>
         definitions.updatePool(tx, pool, fields),
       );
     },
 
     async deletePool(request, call) {
-      await change({ method: "DeletePool", request, call }, (tx) =>
+      await change({ request, call }, (tx) =>
         definitions.deletePool(tx, request.name, request.etag),
       );
       return {};
@@ -82,7 +83,7 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
     async putMachineType(request, call) {
       const { name, labels, etag, resources: written } = present(request.machineType);
       const resources = quantitiesOf(written, "machine_type.resources", name);
-      const machineType = await change({ method: "PutMachineType", request, call }, (tx) => {
+      const machineType = await change({ request, call }, (tx) => {
         const put = definitions.putMachineType(tx, { name, resources, labels }, etag);
         return isRefused(put) ? put : machineTypeMessage(put, "ORIGIN_API");
       });
@@ -90,7 +91,7 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
     },
 
     async deleteMachineType(request, call) {
-      await change({ method: "DeleteMachineType", request, call }, (tx) =>
+      await change({ request, call }, (tx) =>
         definitions.deleteMachineType(tx, request.name, request.etag),
       );
       return {};
@@ -99,7 +100,7 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
     async putReservation(request, call) {
       const { pool, name, count, etag, resources: written } = present(request.reservation);
       const resources = quantitiesOf(written, "reservation.resources", name);
-      const reservation = await change({ method: "PutReservation", request, call }, (tx) => {
+      const reservation = await change({ request, call }, (tx) => {
         const put = definitions.putReservation(tx, { pool, name, resources, count }, etag);
         return isRefused(put) ? put : reservationMessage(put, "ORIGIN_API");
       });
@@ -107,9 +108,7 @@ export function definitionHandlers(backends: Backends): Handlers<Method> {
     },
 
     async deleteReservation(request, call) {
-      await change({ method: "DeleteReservation", request, call }, (tx) =>
-        definitions.deleteReservation(tx, request),
-      );
+      await change({ request, call }, (tx) => definitions.deleteReservation(tx, request));
       return {};
     },
   };

@@ -1,14 +1,14 @@
 import type { ResizePoolRequest, ResizePoolResponse } from "@paddock/api/capacity";
 import { isTransient } from "@paddock/kube";
-import { type Call, present, Wakeup } from "@paddock/runtime";
+import { type Call, present, requireIdentity, Wakeup } from "@paddock/runtime";
+import { replayOf } from "@paddock/store";
 import type { Backends } from "../backends.ts";
 import { refuse, type Refused } from "../domain/refusals.ts";
 import { type Requested, requestResize } from "../domain/resizing.ts";
 import { isOpen } from "../domain/rows.ts";
 import { recordTarget } from "../scaler/reading.ts";
 import { entryMessage, resizeMessage } from "../wire/messages.ts";
-import { refuseAnonymous } from "./access.ts";
-import { accepted, mutate, replayIn, requireRecovered, requireView, rethrow } from "./calls.ts";
+import { accepted, mutate, requireRecovered, requireView, rethrow } from "./calls.ts";
 
 const LONGEST_WAIT_MS = 30_000;
 
@@ -20,11 +20,11 @@ export async function resizePool(
 ): Promise<ResizePoolResponse> {
   const { store, world } = backends;
   const { name, etag, validateOnly } = request;
-  const mutation = { method: "ResizePool", request, call };
-  refuseAnonymous(call);
+  const mutation = { request, call };
+  requireIdentity(call);
   requireView(backends);
   requireRecovered(backends);
-  let requested = await store.replayed<Requested>(replayIn(mutation));
+  let requested = await store.replayed<Requested>(replayOf(mutation));
   if (!requested) {
     // So that the etag is checked against the target as it is now.
     const reading = world.staleness ? undefined : await recordTarget(backends, name, call);

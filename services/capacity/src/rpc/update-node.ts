@@ -10,14 +10,13 @@ import {
 import { nodeEtag, nodeMessage, withApiErrors } from "@paddock/capacity-model/answers";
 import type { KubeObject } from "@paddock/kube";
 import { taintsOf } from "@paddock/resources";
-import { ApiError, type Call, Wakeup } from "@paddock/runtime";
+import { ApiError, type Call, requireIdentity, Wakeup } from "@paddock/runtime";
 import type { Backends } from "../backends.ts";
 import { patchNode } from "../cluster/nodes.ts";
 import type { Picture } from "../domain/picture.ts";
 import { etagMismatch } from "../domain/refusals.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import { holdsOn } from "../wire/messages.ts";
-import { refuseAnonymous } from "./access.ts";
 import { accepted, once, requireView, rethrow } from "./calls.ts";
 
 /** How long the answer waits for this replica's view to show the change. */
@@ -29,7 +28,7 @@ export async function updateNode(
   request: api.UpdateNodeRequest,
   call: Call,
 ): Promise<api.UpdateNodeResponse> {
-  refuseAnonymous(call);
+  requireIdentity(call);
   requireView(backends);
   // The event for the change itself comes from the view, which cannot tell who made it.
   const record = (tx: Transaction): void => {
@@ -46,7 +45,7 @@ export async function updateNode(
       return api.Node.toJSON(nodeMessage(snapshot, snapshot.node(node.name), holds));
     });
   };
-  const json = await once(backends, { method: "UpdateNode", request, call }, steps, record);
+  const json = await once(backends, { request, call }, steps, record);
   return { node: api.Node.fromJSON(json) };
 }
 

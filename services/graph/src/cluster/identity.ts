@@ -1,6 +1,5 @@
-import { isKubeError, type KubeClient } from "@paddock/kube";
+import { clusterUnavailable, isKubeError, type KubeClient } from "@paddock/kube";
 import type { ClusterId } from "../domain/cluster-id.ts";
-import { clusterUnavailable } from "./scopes.ts";
 
 const KUBE_SYSTEM = { apiVersion: "v1", kind: "Namespace", name: "kube-system" };
 

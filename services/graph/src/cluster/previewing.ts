@@ -1,6 +1,6 @@
 // What each step would do, asked of the server with dry runs.
 import { topologicalOrder } from "@paddock/dag/order";
-import { isKubeError } from "@paddock/kube";
+import { clusterUnavailable, isKubeError } from "@paddock/kube";
 import { type JsonObject, sameJson, without } from "@paddock/kube/json";
 import type { Inventory } from "../domain/inventory.ts";
 import { definedKind, parseObject } from "../domain/objects.ts";
@@ -15,7 +15,6 @@ import { type Candidate, checkRecreation, sameAsApplied, serverSideApply } from 
 import { withContents } from "./contents.ts";
 import { findRecorded } from "./deleting.ts";
 import { failureOf } from "./failures.ts";
-import { clusterUnavailable } from "./scopes.ts";
 import type { Session, Task } from "./session.ts";
 import type { Versions } from "./versions.ts";
 

@@ -1,10 +1,11 @@
-import { groupOf, isKubeError, type KubeClient, type ObjectType } from "@paddock/kube";
-import { ApiError } from "@paddock/runtime";
+import {
+  clusterUnavailable,
+  groupOf,
+  isKubeError,
+  type KubeClient,
+  type ObjectType,
+} from "@paddock/kube";
 import type { Scopes } from "../domain/objects.ts";
-
-export function clusterUnavailable(problem: string): ApiError {
-  return new ApiError("UNAVAILABLE", "CLUSTER_UNAVAILABLE", `cannot use the cluster: ${problem}`);
-}
 
 /** Asks the cluster only if one of the types is new to this process. */
 export async function scopesOf(

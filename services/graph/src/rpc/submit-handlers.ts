@@ -14,7 +14,7 @@ export function submitHandlers({
   cluster,
   clock,
 }: Backends): Handlers<"applySet" | "deleteSet" | "executeGraph"> {
-  async function submit(method: string, any: AnyRequest, call: Call): Promise<{ run: RunMessage }> {
+  async function submit(any: AnyRequest, call: Call): Promise<{ run: RunMessage }> {
     const checked = await checkRequest(cluster, any, call);
     accepted(planOf(checked.work, []));
     const id = timeOrderedId(clock.now());
@@ -36,16 +36,16 @@ export function submitHandlers({
         tx.saveInput(run, parts);
         return run.id;
       },
-      { replay: replayOf(call.caller.name, method, request) },
+      { replay: replayOf({ request, call }) },
     );
     const { run, blocker } = accepted(await store.findRun(accepted(queued)));
     return { run: runMessage(run, blocker) };
   }
 
   return {
-    applySet: (applySet, call) => submit("ApplySet", { applySet }, call),
-    deleteSet: (deleteSet, call) => submit("DeleteSet", { deleteSet }, call),
-    executeGraph: (executeGraph, call) => submit("ExecuteGraph", { executeGraph }, call),
+    applySet: (applySet, call) => submit({ applySet }, call),
+    deleteSet: (deleteSet, call) => submit({ deleteSet }, call),
+    executeGraph: (executeGraph, call) => submit({ executeGraph }, call),
   };
 }
 

@@ -1,5 +1,11 @@
 // Who counts as a lease's holder.
-import { isAnonymous, isLocal, type Permission, type Principal } from "@paddock/runtime";
+import {
+  isAnonymous,
+  isAuthenticated,
+  isLocal,
+  type Permission,
+  type Principal,
+} from "@paddock/runtime";
 import type { Caller } from "@paddock/runtime/cause";
 import type { Fleet } from "../domain/fleet.ts";
 import { isOwnLease, type Request } from "../domain/lease.ts";
@@ -7,10 +13,6 @@ import { EVERY_LEASE, notOwner, type Reach } from "../domain/reach.ts";
 import { isRefused, type Refused } from "../domain/refusals.ts";
 
 export const MANAGE: Permission = { resource: "leases", verb: "manage" };
-
-export function isAuthenticated(caller: Caller): boolean {
-  return !isLocal(caller) && !isAnonymous(caller);
-}
 
 /**
  * Nothing tells one anonymous caller from another. A resource in mid-step is nobody's, but parts

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { systemClock, Wakeup } from "@paddock/runtime";
-import { isAuthenticated } from "../access/holders.ts";
+import { isAuthenticated, systemClock, Wakeup } from "@paddock/runtime";
 import { authorizeRequest } from "../access/requests.ts";
 import { needsNeighbour, poll } from "../domain/boskos.ts";
 import { namespaceOf } from "../domain/charges.ts";

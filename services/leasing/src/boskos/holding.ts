@@ -1,7 +1,7 @@
 // `/update` and `/release`, which name a resource and an owner.
-import { isAnonymous, type Principal } from "@paddock/runtime";
+import { isAnonymous, isAuthenticated, type Principal } from "@paddock/runtime";
 import type { Cause } from "@paddock/runtime/cause";
-import { asHolder, isAuthenticated, reachOf } from "../access/holders.ts";
+import { asHolder, reachOf } from "../access/holders.ts";
 import { authorizeCharge } from "../access/requests.ts";
 import { type Claimant, reclaimByRelease, reclaimByUpdate } from "../domain/boskos-reclaiming.ts";
 import { releaseByName, updateByName } from "../domain/boskos.ts";

@@ -1,7 +1,7 @@
 // Boskos' six routes. Clients match on some of these texts, so all are kept to the byte.
-import { isLocal, notADuration, parseDuration } from "@paddock/runtime";
+import { isAuthenticated, isLocal, notADuration, parseDuration } from "@paddock/runtime";
 import type { Caller } from "@paddock/runtime/cause";
-import { isAuthenticated, operatorReachOf, reachOf } from "../access/holders.ts";
+import { operatorReachOf, reachOf } from "../access/holders.ts";
 import { authorizeRequest } from "../access/requests.ts";
 import { acquireByState } from "../domain/boskos.ts";
 import type { Fleet } from "../domain/fleet.ts";

@@ -66,7 +66,7 @@ export class Acquisitions {
   async #enter(request: AcquireLeaseRequest, call: Call, cause: Cause): Promise<Entry> {
     const { member } = this.#store.core;
     const repeatable = { ...request, waitTimeout: undefined };
-    const replay = replayOf(cause.caller.name, "AcquireLease", repeatable);
+    const replay = replayOf({ request: repeatable, call });
     const wanted = leaseRequestOf(request, cause, replay?.key);
     await authorizeRequest(call, this.#store, wanted);
     let isNew = false;

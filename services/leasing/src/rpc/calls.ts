@@ -1,17 +1,26 @@
 // What every handler shares.
 import type { LeasingServiceImplementation } from "@paddock/api/leasing";
-import { type Call, causeOf, refusalMapper } from "@paddock/runtime";
-import { replayOf } from "@paddock/store";
+import { type Call, causeOf, type Clock, refusalMapper } from "@paddock/runtime";
+import { type Mutation, writeOptionsOf } from "@paddock/store";
 import { asHolder } from "../access/holders.ts";
+import type { ConfigKeeper } from "../config-keeper.ts";
 import type { Reach } from "../domain/reach.ts";
 import type { Reason, Refused } from "../domain/refusals.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { DecisionOptions, LeasingStore } from "../store/leasing-store.ts";
+import type { LeaseFeed } from "./lease-feed.ts";
 
 export type Handlers<Method extends keyof LeasingServiceImplementation> = Pick<
   LeasingServiceImplementation<Call>,
   Method
 >;
+
+export interface Backends {
+  readonly store: LeasingStore;
+  readonly config: ConfigKeeper;
+  readonly feed: LeaseFeed;
+  readonly clock: Clock;
+}
 
 export const accepted = refusalMapper<Reason>({
   ALREADY_EXISTS: "ALREADY_EXISTS",
@@ -47,17 +56,12 @@ export const accepted = refusalMapper<Reason>({
  */
 export async function mutate<T>(
   store: LeasingStore,
-  {
-    method,
-    request,
-    call,
-  }: { method: string; request: { requestId: string; validateOnly?: boolean }; call: Call },
+  { request, call }: Mutation,
   decision: (tx: Transaction, reach: Reach) => T | Refused,
-  options: DecisionOptions = {},
+  { onStandby }: Pick<DecisionOptions, "onStandby"> = {},
 ): Promise<T> {
-  const dryRun = request.validateOnly;
-  const replay = dryRun ? undefined : replayOf(call.caller.name, method, request);
+  const options = { ...writeOptionsOf({ request, call }), onStandby };
   const attempt = (reach: Reach): Promise<T | Refused> =>
-    store.decide(causeOf(call), (tx) => decision(tx, reach), { ...options, dryRun, replay });
+    store.decide(causeOf(call), (tx) => decision(tx, reach), options);
   return accepted<T>(await asHolder(call, attempt));
 }

@@ -1,6 +1,5 @@
 import { eventId } from "@paddock/events";
-import { isAnonymous, type Principal, readPage, takePage } from "@paddock/runtime";
-import { isAuthenticated } from "../access/holders.ts";
+import { claimOwner, isAnonymous, isAuthenticated, readPage, takePage } from "@paddock/runtime";
 import { type Claim, claimKey } from "../domain/claim-index.ts";
 import { putClaim, releaseClaim, standingOf } from "../domain/claims.ts";
 import type { Fleet } from "../domain/fleet.ts";
@@ -8,20 +7,18 @@ import { isOwnLease } from "../domain/lease.ts";
 import { checkReachOn } from "../domain/reach.ts";
 import { refuse, type Refused } from "../domain/refusals.ts";
 import type { Transaction } from "../domain/transaction.ts";
-import type { LeasingStore } from "../store/leasing-store.ts";
 import { claimMessage } from "../wire/messages.ts";
-import { given } from "../wire/requests.ts";
-import { type Handlers, mutate } from "./calls.ts";
+import { type Backends, type Handlers, mutate } from "./calls.ts";
 
-export function claimHandlers(
-  store: LeasingStore,
-): Handlers<"putClaims" | "releaseClaims" | "listClaims"> {
+export function claimHandlers({
+  store,
+}: Backends): Handlers<"putClaims" | "releaseClaims" | "listClaims"> {
   return {
     async putClaims(request, call) {
-      const owner = await ownerOf(request, call);
+      const owner = await claimOwner(call, request.owner);
       const standings = await mutate(
         store,
-        { method: "PutClaims", request, call },
+        { request, call },
         (tx) =>
           checkAnonymous(tx, owner, request.claims) ??
           request.claims.map(({ name, resource, reason, ref, revokeTime, wait }) => {
@@ -44,8 +41,8 @@ export function claimHandlers(
     },
 
     async releaseClaims(request, call) {
-      const owner = await ownerOf(request, call);
-      await mutate(store, { method: "ReleaseClaims", request, call }, (tx) => {
+      const owner = await claimOwner(call, request.owner);
+      await mutate(store, { request, call }, (tx) => {
         const claims = request.names.map((name) => ({ owner, name }));
         const refusal = checkAnonymous(tx, owner, claims);
         if (!refusal) for (const claim of claims) releaseClaim(tx, claim);
@@ -70,16 +67,6 @@ export function claimHandlers(
       });
     },
   };
-}
-
-/** By permission and not by who put them, so that claims outlive a change of their owner's account. */
-async function ownerOf(request: { owner: string }, principal: Principal): Promise<string> {
-  const { caller } = principal;
-  const owner = given(request.owner) ?? caller.name;
-  if (owner !== caller.name && !isAnonymous(caller)) {
-    await principal.require({ resource: "claims", verb: "manage", name: owner });
-  }
-  return owner;
 }
 
 /** An anonymous caller neither changes an authenticated caller's claim, nor gives it notice. */

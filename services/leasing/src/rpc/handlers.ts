@@ -31,6 +31,7 @@ export function leasingHandlers(
   neighbours: Neighbours,
 ): LeasingServiceImplementation<Call> {
   const feed = new LeaseFeed(store, runtime.clock);
+  const backends = { store, config, feed, clock: runtime.clock };
   const acquisitions = new Acquisitions(runtime, store, feed);
   runtime.run("queue positions", (signal) => feed.refreshPositions(signal));
   return {
@@ -39,12 +40,12 @@ export function leasingHandlers(
       const { message } = notLinked("quota");
       throw new ApiError("FAILED_PRECONDITION", "QUOTA_NOT_LINKED", `namespace: ${message}`);
     },
-    ...leaseHandlers(store, feed, runtime.clock),
-    ...claimHandlers(store),
-    ...historyHandlers(store, runtime.clock),
-    ...resourceHandlers(store),
-    ...typeHandlers(store, config),
-    ...migrationHandlers(store, config),
+    ...leaseHandlers(backends),
+    ...claimHandlers(backends),
+    ...historyHandlers(backends),
+    ...resourceHandlers(backends),
+    ...typeHandlers(backends),
+    ...migrationHandlers(backends),
     watch: ({ cursor }, { signal }) =>
       watchEvents(store.core, cursor, (json) => LeasingEvent.fromJSON(json), signal),
   };

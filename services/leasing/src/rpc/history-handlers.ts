@@ -1,4 +1,4 @@
-import { type Clock, invalidField, readPage, takePage } from "@paddock/runtime";
+import { invalidField, readPage, takePage } from "@paddock/runtime";
 import {
   type HoldFilter,
   type HoldKey,
@@ -7,16 +7,12 @@ import {
   usageKey,
   usageOf,
 } from "../domain/holds.ts";
-import type { LeasingStore } from "../store/leasing-store.ts";
 import { endedHolds, endedUsage } from "../store/ended-leases.ts";
 import { holdMessage, usageMessage } from "../wire/messages.ts";
 import { given } from "../wire/requests.ts";
-import type { Handlers } from "./calls.ts";
+import type { Backends, Handlers } from "./calls.ts";
 
-export function historyHandlers(
-  store: LeasingStore,
-  clock: Clock,
-): Handlers<"listHolds" | "listUsage"> {
+export function historyHandlers({ store, clock }: Backends): Handlers<"listHolds" | "listUsage"> {
   return {
     async listHolds(request) {
       const filter = filterOf(request);

@@ -1,7 +1,7 @@
 import type { Lease as LeaseMessage } from "@paddock/api/leasing";
 import { eventId } from "@paddock/events";
-import { type Call, causeOf, type Clock, invalidField, readPage, takePage } from "@paddock/runtime";
-import { replayOf } from "@paddock/store";
+import { type Call, causeOf, invalidField, readPage, takePage } from "@paddock/runtime";
+import { type Mutation, replayOf } from "@paddock/store";
 import { asHolder, operatorReachOf } from "../access/holders.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { isCurrentToken, release, renew, revoke, updateLease } from "../domain/holding.ts";
@@ -11,11 +11,10 @@ import { reclaim } from "../domain/reclaiming.ts";
 import type { Refused } from "../domain/refusals.ts";
 import { QueueReport } from "../domain/status.ts";
 import type { Transaction } from "../domain/transaction.ts";
-import type { LeasingStore } from "../store/leasing-store.ts";
 import { PHASES } from "../wire/messages.ts";
 import { given, millisOf } from "../wire/requests.ts";
-import { accepted, type Handlers } from "./calls.ts";
-import { type LeaseFeed, sightingMessage } from "./lease-feed.ts";
+import { accepted, type Backends, type Handlers } from "./calls.ts";
+import { sightingMessage } from "./lease-feed.ts";
 import {
   acceptedOnLease,
   endedLease,
@@ -36,18 +35,14 @@ type Method =
   | "watchLease"
   | "checkToken";
 
-export function leaseHandlers(
-  store: LeasingStore,
-  feed: LeaseFeed,
-  clock: Clock,
-): Handlers<Method> {
+export function leaseHandlers({ store, feed, clock }: Backends): Handlers<Method> {
   /** `view` makes the answer. The user data in it is left out unless it is the caller's to read. */
   async function change(
-    { method, request, call }: { method: string; request: { requestId: string }; call: Call },
+    { request, call }: Mutation,
     decision: (tx: Transaction, reach: Reach) => Lease | Refused,
     view = (lease: Lease): LeaseMessage => viewOf(store.fleet, lease),
   ): Promise<{ lease: LeaseMessage }> {
-    const replay = replayOf(call.caller.name, method, request);
+    const replay = replayOf({ request, call });
     const answer = (lease: Lease): Viewed => ({ lease, message: view(lease) });
     const outcome = await asHolder(call, (reach) =>
       store.decideAndRead(causeOf(call), (tx) => decision(tx, reach), answer, { replay }),
@@ -56,13 +51,12 @@ export function leaseHandlers(
   }
 
   const byHolder = (
-    method: string,
     request: { requestId: string; id: string },
     call: Call,
     decision: (tx: Transaction) => Lease | Refused,
   ): Promise<{ lease: LeaseMessage }> =>
     change(
-      { method, request, call },
+      { request, call },
       (tx, reach) => checkReach(tx.fleet, request.id, reach) ?? decision(tx),
     );
 
@@ -71,24 +65,22 @@ export function leaseHandlers(
 
   return {
     renewLease: (request, call) =>
-      byHolder("RenewLease", request, call, (tx) => renew(tx, request.id, millisOf(request.ttl))),
+      byHolder(request, call, (tx) => renew(tx, request.id, millisOf(request.ttl))),
 
     updateLease: (request, call) =>
-      byHolder("UpdateLease", request, call, (tx) =>
+      byHolder(request, call, (tx) =>
         updateLease(tx, request.id, given(request.resource), request.userData),
       ),
 
     releaseLease: (request, call) =>
-      byHolder("ReleaseLease", request, call, (tx) =>
-        release(tx, request.id, given(request.state)),
-      ),
+      byHolder(request, call, (tx) => release(tx, request.id, given(request.state))),
 
     async reclaimLease(request, call) {
       const receipt = store.seal.open(request.receipt);
       if (!receipt) throw invalidField("receipt", "is damaged, or is from another store");
       const userData = new Map(request.resources.map((each) => [each.name, each.userData]));
       return change(
-        { method: "ReclaimLease", request, call },
+        { request, call },
         (tx, reach) =>
           reach(receipt.request) ? reclaim(tx, receipt, userData) : notOwner(receipt.request.id),
         (lease) => viewWithReceipt(store, lease),
@@ -97,7 +89,7 @@ export function leaseHandlers(
 
     revokeLease: (request, call) =>
       change(
-        { method: "RevokeLease", request, call },
+        { request, call },
         (tx) =>
           checkReach(tx.fleet, request.id, operatorReachOf(call.caller)) ??
           revoke(tx, request.id, millisOf(request.notice) ?? 0, request.reason),

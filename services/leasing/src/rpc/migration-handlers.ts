@@ -7,17 +7,15 @@ import {
   type Principal,
 } from "@paddock/runtime";
 import { checkWholeFleet, MANAGE } from "../access/holders.ts";
-import type { ConfigKeeper } from "../config-keeper.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { importFleet } from "../domain/importing.ts";
 import { exported, pause } from "../domain/migration.ts";
 import { finishRecovery } from "../domain/recovering.ts";
 import { checkRecovered } from "../domain/recovery.ts";
 import type { DynamicType, Resource } from "../domain/resource.ts";
-import type { LeasingStore } from "../store/leasing-store.ts";
 import { dynamicTypeMessage, recoveryMessage, resourceWithUserData } from "../wire/messages.ts";
 import { importedResourceOf, lifeCycleOf } from "../wire/requests.ts";
-import { accepted, type Handlers, mutate } from "./calls.ts";
+import { accepted, type Backends, type Handlers, mutate } from "./calls.ts";
 
 /** Under the 4 MiB that gRPC clients accept by default. */
 const MESSAGE_BYTES = 1024 * 1024;
@@ -27,10 +25,10 @@ interface Snapshot {
   readonly dynamicTypes: DynamicType[];
 }
 
-export function migrationHandlers(
-  store: LeasingStore,
-  config: ConfigKeeper,
-): Handlers<"importFleet" | "pauseFleet" | "exportFleet" | "finishRecovery"> {
+export function migrationHandlers({
+  store,
+  config,
+}: Backends): Handlers<"importFleet" | "pauseFleet" | "exportFleet" | "finishRecovery"> {
   return {
     async importFleet(request, call) {
       await requireManager(call);
@@ -48,7 +46,7 @@ export function migrationHandlers(
       }
       const report = await mutate(
         store,
-        { method: "ImportFleet", request, call },
+        { request, call },
         (tx) =>
           checkWholeFleet(tx.fleet, call.caller) ??
           importFleet(tx, { resources, dynamicTypes, holder }, config.current),
@@ -66,7 +64,7 @@ export function migrationHandlers(
     async pauseFleet(request, call) {
       await mutate(
         store,
-        { method: "PauseFleet", request, call },
+        { request, call },
         (tx) =>
           checkWholeFleet(tx.fleet, call.caller) ??
           checkRecovered(tx.fleet) ??
@@ -89,7 +87,7 @@ export function migrationHandlers(
     async finishRecovery(request, call) {
       const finished = await mutate(
         store,
-        { method: "FinishRecovery", request, call },
+        { request, call },
         (tx) => checkWholeFleet(tx.fleet, call.caller) ?? finishRecovery(tx, request),
         { onStandby: "allow" },
       );

@@ -22,10 +22,9 @@ import { checkReachOn } from "../domain/reach.ts";
 import { resourceNotFound } from "../domain/refusals.ts";
 import type { Resource } from "../domain/resource.ts";
 import { STATE } from "../domain/states.ts";
-import type { LeasingStore } from "../store/leasing-store.ts";
 import { resourceMessage, resourceWithUserData } from "../wire/messages.ts";
 import { canonicalSelector, given, millisOf } from "../wire/requests.ts";
-import { accepted, type Handlers, mutate } from "./calls.ts";
+import { accepted, type Backends, type Handlers, mutate } from "./calls.ts";
 
 type Method =
   | "getResource"
@@ -36,7 +35,7 @@ type Method =
   | "resetResources"
   | "liftQuarantine";
 
-export function resourceHandlers(store: LeasingStore): Handlers<Method> {
+export function resourceHandlers({ store }: Backends): Handlers<Method> {
   /** With its user data, if that is the caller's to read. */
   async function shownTo(principal: Principal, resource: Resource): Promise<ResourceMessage> {
     if (Object.keys(resource.userData).length === 0) return resourceMessage(resource);
@@ -76,9 +75,7 @@ export function resourceHandlers(store: LeasingStore): Handlers<Method> {
     async createResource(request, call) {
       const { name, type, state, labels, userData } = present(request.resource);
       const spec = { name, type, state: given(state) ?? STATE.free, labels, userData };
-      const created = await mutate(store, { method: "CreateResource", request, call }, (tx) =>
-        createResource(tx, spec),
-      );
+      const created = await mutate(store, { request, call }, (tx) => createResource(tx, spec));
       return { resource: resourceWithUserData(created) };
     },
 
@@ -97,7 +94,7 @@ export function resourceHandlers(store: LeasingStore): Handlers<Method> {
       };
       const updated = await mutate(
         store,
-        { method: "UpdateResource", request, call },
+        { request, call },
         (tx, reach) =>
           checkReachOn(tx.fleet, name, reach) ?? updateResource(tx, name, etag, wanted),
       );
@@ -105,7 +102,7 @@ export function resourceHandlers(store: LeasingStore): Handlers<Method> {
     },
 
     async deleteResource(request, call) {
-      await mutate(store, { method: "DeleteResource", request, call }, (tx) =>
+      await mutate(store, { request, call }, (tx) =>
         deleteResource(tx, request.name, request.etag),
       );
       return {};
@@ -114,14 +111,14 @@ export function resourceHandlers(store: LeasingStore): Handlers<Method> {
     async resetResources(request, call) {
       const { type, state, idleFor, targetState } = request;
       const stale = { type, state, idleMs: present(millisOf(idleFor)) };
-      const owners = await mutate(store, { method: "ResetResources", request, call }, (tx) =>
+      const owners = await mutate(store, { request, call }, (tx) =>
         reset(tx, stale, given(targetState), operatorReachOf(call.caller)),
       );
       return { owners };
     },
 
     async liftQuarantine(request, call) {
-      const lifted = await mutate(store, { method: "LiftQuarantine", request, call }, (tx) =>
+      const lifted = await mutate(store, { request, call }, (tx) =>
         liftQuarantine(tx, request.name),
       );
       return { resource: resourceMessage(lifted) };

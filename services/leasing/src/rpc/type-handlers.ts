@@ -1,16 +1,14 @@
 import type { DynamicType as DynamicTypeMessage, TypeStatus } from "@paddock/api/leasing";
 import { eventId } from "@paddock/events";
 import { maskedFields, type Page, present, readPage, takePage } from "@paddock/runtime";
-import type { ConfigKeeper } from "../config-keeper.ts";
 import type { LifeCycle } from "../domain/config.ts";
 import { createType, deleteType, findType, updateType } from "../domain/dynamic-types.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import { typeNotFound } from "../domain/refusals.ts";
 import { oldestRequests, typeStatus } from "../domain/status.ts";
-import type { LeasingStore } from "../store/leasing-store.ts";
 import { dynamicTypeMessage, recoveryMessage, time } from "../wire/messages.ts";
 import { lifeCycleOf } from "../wire/requests.ts";
-import { accepted, type Handlers, mutate } from "./calls.ts";
+import { accepted, type Backends, type Handlers, mutate } from "./calls.ts";
 
 type Method =
   | "getFleet"
@@ -22,7 +20,7 @@ type Method =
   | "updateDynamicType"
   | "deleteDynamicType";
 
-export function typeHandlers(store: LeasingStore, config: ConfigKeeper): Handlers<Method> {
+export function typeHandlers({ store, config }: Backends): Handlers<Method> {
   return {
     getFleet() {
       return store.read((fleet) => ({
@@ -68,7 +66,7 @@ export function typeHandlers(store: LeasingStore, config: ConfigKeeper): Handler
 
     async createDynamicType(request, call) {
       const message = present(request.dynamicType);
-      const created = await mutate(store, { method: "CreateDynamicType", request, call }, (tx) =>
+      const created = await mutate(store, { request, call }, (tx) =>
         createType(tx, message.name, lifeCycleOf(message)),
       );
       return { dynamicType: dynamicTypeMessage(created) };
@@ -77,16 +75,14 @@ export function typeHandlers(store: LeasingStore, config: ConfigKeeper): Handler
     async updateDynamicType(request, call) {
       const message = present(request.dynamicType);
       const change = changeOf(message, request.updateMask);
-      const updated = await mutate(store, { method: "UpdateDynamicType", request, call }, (tx) =>
+      const updated = await mutate(store, { request, call }, (tx) =>
         updateType(tx, message.name, message.etag, change),
       );
       return { dynamicType: dynamicTypeMessage(updated) };
     },
 
     async deleteDynamicType(request, call) {
-      await mutate(store, { method: "DeleteDynamicType", request, call }, (tx) =>
-        deleteType(tx, request.name, request.etag),
-      );
+      await mutate(store, { request, call }, (tx) => deleteType(tx, request.name, request.etag));
       return {};
     },
   };

@@ -1,16 +1,9 @@
 // What a call must get past, beyond the permission that its RPC declares.
-import { ApiError, type Call, causeOf, isAnonymous } from "@paddock/runtime";
+import { ApiError, type Call, causeOf, requireIdentity } from "@paddock/runtime";
 import type { Actor } from "../domain/requests/actor.ts";
 import type { MaintenanceStore } from "../store/maintenance-store.ts";
 
 export const RECOVERING = "the restored state has not been checked against the cluster yet";
-
-/** Each change can lead to a cordon or an eviction, which the service makes with its own account. */
-export function requireIdentity({ caller }: Call): void {
-  if (!isAnonymous(caller)) return;
-  const message = "an anonymous caller may only read: maintenance writes to the cluster as itself";
-  throw new ApiError("PERMISSION_DENIED", "ANONYMOUS_CALLER", message);
-}
 
 /** Until then, a node that the store calls drained may be running pods again. */
 export async function requireRecovered(store: MaintenanceStore): Promise<void> {

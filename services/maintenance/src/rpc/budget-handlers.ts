@@ -1,12 +1,12 @@
 import type * as Api from "@paddock/api/maintenance";
 import { eventId } from "@paddock/events";
 import { formatSelector } from "@paddock/resources";
-import { causeOf, invalidField, readPage, takePage } from "@paddock/runtime";
+import { causeOf, invalidField, readPage, requireIdentity, takePage } from "@paddock/runtime";
+import { writeOptionsOf } from "@paddock/store";
 import { removeBudget, setBudget } from "../domain/requests/budgets.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
 import { budgetMessage, hasEtag, parseAmount } from "../wire/fleet.ts";
-import { accepted, type Backends, type Handlers, once, requireCluster } from "./calls.ts";
-import { requireIdentity } from "./access.ts";
+import { accepted, type Backends, type Handlers, requireCluster } from "./calls.ts";
 
 export function budgetHandlers({
   store,
@@ -27,7 +27,7 @@ export function budgetHandlers({
       };
       const budget = await store.decide(
         (tx) => setBudget(tx, terms, hasEtag(etag), configured(), causeOf(call)),
-        asked.validateOnly ? { dryRun: true } : once(call, "PutBudget", asked),
+        writeOptionsOf({ request: asked, call }),
       );
       const stored = accepted(budget);
       if (asked.validateOnly) return { budget: budgetMessage(stored) };
@@ -39,7 +39,7 @@ export function budgetHandlers({
       requireIdentity(call);
       const outcome = await store.decide(
         (tx) => removeBudget(tx, asked.name, hasEtag(asked.etag), configured(), causeOf(call)),
-        asked.validateOnly ? { dryRun: true } : once(call, "DeleteBudget", asked),
+        writeOptionsOf({ request: asked, call }),
       );
       accepted(outcome);
       return {};

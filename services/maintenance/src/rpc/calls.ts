@@ -1,8 +1,8 @@
 // What every handler shares.
 import type { MaintenanceServiceImplementation } from "@paddock/api/maintenance";
+import { clusterUnavailable } from "@paddock/kube";
 import { parseSelector, type Selector, SelectorError } from "@paddock/resources";
-import { ApiError, type Call, type Clock, invalidField, refusalMapper } from "@paddock/runtime";
-import { replayOf, type WriteOptions } from "@paddock/store";
+import { type Call, type Clock, invalidField, refusalMapper } from "@paddock/runtime";
 import type { Reason } from "../domain/requests/refusals.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
 import type { MaintenanceStore } from "../store/maintenance-store.ts";
@@ -38,14 +38,9 @@ export const accepted = refusalMapper<Reason>({
   WORK_UNDER_WAY: "FAILED_PRECONDITION",
 });
 
-export function once(call: Call, method: string, request: { requestId: string }): WriteOptions {
-  return { replay: replayOf(call.caller.name, method, request) };
-}
-
 /** A fleet that has not been read yet would look like an empty one. */
 export function requireCluster({ problem }: Inspector): void {
-  if (problem === undefined) return;
-  throw new ApiError("UNAVAILABLE", "CLUSTER_UNAVAILABLE", `cannot use the cluster: ${problem}`);
+  if (problem !== undefined) throw clusterUnavailable(problem);
 }
 
 export function selectorOf(text: string): Selector {

@@ -1,22 +1,15 @@
 import { eventId } from "@paddock/events";
 import { matchesSelector } from "@paddock/resources";
-import { causeOf, readPage, takePage } from "@paddock/runtime";
+import { causeOf, readPage, requireIdentity, takePage } from "@paddock/runtime";
 import type { Blocker } from "@paddock/runtime/cause";
+import { writeOptionsOf } from "@paddock/store";
 import { freezeFleet, resumeFleet } from "../domain/controls.ts";
 import type { NodeStatus } from "../domain/explanation.ts";
 import { nodeNotFound } from "../domain/requests/refusals.ts";
 import type { Inspector } from "../reconciler/inspector.ts";
 import { corruptionAlert, freezeMessage, massFailureAlert } from "../wire/fleet.ts";
 import { explained, nodeMessage } from "../wire/nodes.ts";
-import {
-  accepted,
-  type Backends,
-  type Handlers,
-  once,
-  requireCluster,
-  selectorOf,
-} from "./calls.ts";
-import { requireIdentity } from "./access.ts";
+import { accepted, type Backends, type Handlers, requireCluster, selectorOf } from "./calls.ts";
 
 const MOST_ALERTS = 20;
 
@@ -49,7 +42,7 @@ export function fleetHandlers({
       requireIdentity(call);
       const freeze = await store.decide(
         (tx) => freezeFleet(tx, asked.reason, causeOf(call)),
-        once(call, "FreezeFleet", asked),
+        writeOptionsOf({ request: asked, call }),
       );
       return { freeze: freezeMessage(freeze) };
     },
@@ -62,7 +55,7 @@ export function fleetHandlers({
           resumeFleet(tx, causeOf(call));
           return freeze;
         },
-        once(call, "ResumeFleet", asked),
+        writeOptionsOf({ request: asked, call }),
       );
       return { freeze: ended && freezeMessage(ended) };
     },

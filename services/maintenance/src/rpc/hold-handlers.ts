@@ -1,6 +1,7 @@
 import { durationToMs } from "@paddock/api/common";
 import type * as Api from "@paddock/api/maintenance";
 import { readPage, takePage, Wakeup } from "@paddock/runtime";
+import { writeOptionsOf } from "@paddock/store";
 import type { Ledger } from "../domain/ledger.ts";
 import { refuseStranger } from "../domain/requests/actor.ts";
 import { isRefused, requestNotFound } from "../domain/requests/refusals.ts";
@@ -9,7 +10,7 @@ import { holdBlocker } from "../domain/requests/rollout.ts";
 import { assign, complete, giveUp } from "../domain/requests/work.ts";
 import { holdPhase } from "../wire/enums.ts";
 import { holdMessage } from "../wire/requests.ts";
-import { accepted, type Backends, type Handlers, once } from "./calls.ts";
+import { accepted, type Backends, type Handlers } from "./calls.ts";
 import { actorOf, requireRecovered } from "./access.ts";
 import { liveRequest, refuseAbsent, viewEndedHolds, viewRequest } from "./views.ts";
 
@@ -82,7 +83,7 @@ export function holdHandlers(
           request === "" || tx.book.requests.get(request)
             ? complete(tx, report)
             : requestNotFound(request),
-        once(call, "CompleteNodes", asked),
+        writeOptionsOf({ request: asked, call }),
       );
       if (isRefused(holds) && holds.reason === "REQUEST_NOT_FOUND") {
         await refuseAbsent(store, request);

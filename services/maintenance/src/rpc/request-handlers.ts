@@ -1,6 +1,7 @@
 import type { MaintenanceRequest } from "@paddock/api/maintenance";
 import { eventId } from "@paddock/events";
-import { causeOf, readPage, takePage, timeOrderedId } from "@paddock/runtime";
+import { causeOf, readPage, requireIdentity, takePage, timeOrderedId } from "@paddock/runtime";
+import { writeOptionsOf } from "@paddock/store";
 import { isRefused } from "../domain/requests/refusals.ts";
 import {
   type Candidate,
@@ -13,15 +14,8 @@ import type { Inspector } from "../reconciler/inspector.ts";
 import { endedRequests } from "../store/ended-requests.ts";
 import { requestMessage } from "../wire/requests.ts";
 import { termsOf } from "../wire/submission.ts";
-import {
-  accepted,
-  type Backends,
-  type Handlers,
-  once,
-  requireCluster,
-  selectorOf,
-} from "./calls.ts";
-import { requireIdentity, requireRecovered } from "./access.ts";
+import { accepted, type Backends, type Handlers, requireCluster, selectorOf } from "./calls.ts";
+import { requireRecovered } from "./access.ts";
 import { liveRequest, viewRequest } from "./views.ts";
 
 export function requestHandlers({
@@ -52,7 +46,7 @@ export function requestHandlers({
           const preview = validateOnly && !twin ? liveRequest(tx.ledger, request) : undefined;
           return { id: request.id, nodes, reused: twin !== undefined, preview };
         },
-        validateOnly ? { dryRun: true } : once(call, "RequestMaintenance", asked),
+        writeOptionsOf({ request: asked, call }),
       );
       const { id, nodes, reused, preview } = accepted(outcome);
       const request = preview

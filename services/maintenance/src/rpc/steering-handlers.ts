@@ -1,11 +1,12 @@
 import type { MaintenanceRequest } from "@paddock/api/maintenance";
 import type { Call } from "@paddock/runtime";
+import { writeOptionsOf } from "@paddock/store";
 import type { Transaction } from "../domain/ledger.ts";
 import { type Actor, refuseStranger } from "../domain/requests/actor.ts";
 import { isRefused, type Refused, requestNotFound } from "../domain/requests/refusals.ts";
 import type { Request } from "../domain/requests/request.ts";
 import { approve, cancel, pause, resume } from "../domain/requests/steering.ts";
-import { accepted, type Backends, type Handlers, once } from "./calls.ts";
+import { accepted, type Backends, type Handlers } from "./calls.ts";
 import { actorOf } from "./access.ts";
 import { refuseAbsent, viewRequest } from "./views.ts";
 
@@ -13,7 +14,6 @@ export function steeringHandlers({
   store,
 }: Backends): Handlers<"approveRequest" | "cancelRequest" | "pauseRequest" | "resumeRequest"> {
   async function steer(
-    method: string,
     asked: { requestId: string; id: string },
     call: Call,
     decision: (tx: Transaction, request: Request, actor: Actor) => Request | Refused,
@@ -26,7 +26,7 @@ export function steeringHandlers({
         const outcome = request ? decision(tx, request, actor) : requestNotFound(id);
         return isRefused(outcome) ? outcome : undefined;
       },
-      once(call, method, asked),
+      writeOptionsOf({ request: asked, call }),
     );
     if (refusal?.reason === "REQUEST_NOT_FOUND") await refuseAbsent(store, id);
     accepted(refusal);
@@ -35,11 +35,10 @@ export function steeringHandlers({
 
   return {
     approveRequest: (asked, call) =>
-      steer("ApproveRequest", asked, call, (tx, request, actor) => approve(tx, request, actor)),
+      steer(asked, call, (tx, request, actor) => approve(tx, request, actor)),
 
     pauseRequest: (asked, call) =>
       steer(
-        "PauseRequest",
         asked,
         call,
         (tx, request, actor) =>
@@ -48,7 +47,6 @@ export function steeringHandlers({
 
     resumeRequest: (asked, call) =>
       steer(
-        "ResumeRequest",
         asked,
         call,
         (tx, request, actor) => refuseStranger(request, actor) ?? resume(tx, request, actor, asked),

@@ -1,8 +1,8 @@
 // What every handler shares.
 import type { QuotaServiceImplementation } from "@paddock/api/quota";
-import { isKubeError, type KubeClient } from "@paddock/kube";
+import { clusterFailure, isKubeError, type KubeClient } from "@paddock/kube";
 import { ResourceError } from "@paddock/resources";
-import { ApiError, type Call, type Clock, invalidField, refusalMapper } from "@paddock/runtime";
+import { type Call, type Clock, invalidField, refusalMapper } from "@paddock/runtime";
 import type { Position } from "@paddock/store";
 import type { Rules } from "../domain/hierarchy/rules.ts";
 import type { Ledger } from "../domain/ledger.ts";
@@ -15,16 +15,13 @@ export type Handlers<Method extends keyof QuotaServiceImplementation> = Pick<
   Method
 >;
 
-export interface Parts {
+export interface Backends {
   readonly store: QuotaStore;
   readonly cluster: KubeClient;
   readonly clock: Clock;
   readonly counters: Counters;
   readonly rules: Rules;
 }
-
-/** An error travels in trailers, which many clients cap at 8 KiB. */
-const LONGEST_MESSAGE = 1500;
 
 export const accepted = refusalMapper<Reason>({
   NOT_OWNER: "PERMISSION_DENIED",
@@ -52,11 +49,7 @@ export async function inCluster<T>(work: () => Promise<T>): Promise<T> {
     if (error.reason === "NotFound" && error.subject?.kind === "namespaces") {
       return accepted<T>(namespaceNotFound(error.subject.name));
     }
-    const message = error.message.slice(0, LONGEST_MESSAGE);
-    const details = { cause: error.reason };
-    throw error.transient
-      ? new ApiError("UNAVAILABLE", "CLUSTER_UNAVAILABLE", message, details)
-      : new ApiError("FAILED_PRECONDITION", "CLUSTER_REFUSED", message, details);
+    throw clusterFailure(error);
   }
 }
 

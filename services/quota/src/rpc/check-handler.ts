@@ -6,7 +6,7 @@ import { check, type Wish } from "../domain/checking.ts";
 import { plannedNamespaces, type Surroundings, wishOf } from "../domain/manifests.ts";
 import { usageOf } from "../domain/resources.ts";
 import { blockerMessage } from "../wire/messages.ts";
-import { type Handlers, inCluster, inField, look, type Parts } from "./calls.ts";
+import { type Handlers, inCluster, inField, look, type Backends } from "./calls.ts";
 
 const LIMIT_RANGE = { apiVersion: "v1", kind: "LimitRange" };
 const NODE = { apiVersion: "v1", kind: "Node" };
@@ -21,7 +21,7 @@ interface Manifest {
   readonly name: string;
 }
 
-export function checkHandler({ store, cluster, clock, rules }: Parts): Handlers<"check"> {
+export function checkHandler({ store, cluster, clock, rules }: Backends): Handlers<"check"> {
   return {
     async check({ namespace, amounts, manifestsJson: texts }, { signal }) {
       const written = texts.map((text, at) => readManifest(text, `manifests_json[${at}]`));

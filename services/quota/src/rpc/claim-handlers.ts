@@ -1,8 +1,15 @@
 import { durationToMs } from "@paddock/api/common";
 import { eventId } from "@paddock/events";
 import { parseVector } from "@paddock/resources";
-import { type Call, causeOf, isAnonymous, isLocal, readPage, takePage } from "@paddock/runtime";
-import { replayOf } from "@paddock/store";
+import {
+  causeOf,
+  claimOwner,
+  isAnonymous,
+  isAuthenticated,
+  readPage,
+  takePage,
+} from "@paddock/runtime";
+import { writeOptionsOf } from "@paddock/store";
 import { type ClaimResult, putClaims, releaseClaims } from "../domain/claiming.ts";
 import { refuse, type Refused } from "../domain/refusals.ts";
 import { claimsAfter } from "../domain/reports.ts";
@@ -10,17 +17,15 @@ import { toAmounts } from "../domain/resources.ts";
 import { claimKey } from "../domain/rows.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import { claimMessage, claimResultMessage } from "../wire/messages.ts";
-import { accepted, type Handlers, type Parts } from "./calls.ts";
+import { accepted, type Handlers, type Backends } from "./calls.ts";
 
 export function claimHandlers({
   store,
   counters,
-}: Parts): Handlers<"putClaims" | "releaseClaims" | "listClaims"> {
+}: Backends): Handlers<"putClaims" | "releaseClaims" | "listClaims"> {
   return {
     async putClaims(request, call) {
-      const { caller } = call;
-      const owner = await ownerFor(request, call);
-      const { validateOnly: dryRun } = request;
+      const owner = await claimOwner(call, request.owner);
       const claims = request.claims.map(({ name, namespace, amounts, ttl, held }) => ({
         name,
         held,
@@ -28,7 +33,6 @@ export function claimHandlers({
         amounts: toAmounts(parseVector(amounts, "amounts")),
         ttlMs: ttl && durationToMs(ttl),
       }));
-      const replay = dryRun ? undefined : replayOf(caller.name, "PutClaims", request);
       let replayed = true;
       const outcome = await store.decide(
         causeOf(call),
@@ -37,21 +41,20 @@ export function claimHandlers({
           const names = claims.map(({ name }) => name);
           return refuseAnonymous(tx, owner, names) ?? putClaims(tx, owner, claims);
         },
-        { replay, dryRun },
+        writeOptionsOf({ request, call }),
       );
       const results = accepted<ClaimResult[]>(outcome);
-      if (!dryRun && !replayed) for (const result of results) counters.claim(result);
+      if (!request.validateOnly && !replayed) for (const result of results) counters.claim(result);
       return { results: results.map(claimResultMessage) };
     },
 
     async releaseClaims(request, call) {
-      const owner = await ownerFor(request, call);
+      const owner = await claimOwner(call, request.owner);
       const { names } = request;
-      const replay = replayOf(call.caller.name, "ReleaseClaims", request);
       const refusal = await store.decide(
         causeOf(call),
         (tx) => refuseAnonymous(tx, owner, names) ?? releaseClaims(tx, owner, names),
-        { replay },
+        writeOptionsOf({ request, call }),
       );
       accepted(refusal);
       return {};
@@ -69,14 +72,6 @@ export function claimHandlers({
   };
 }
 
-/** The permission names the owner, so a service keeps its claims when its own identity changes. */
-async function ownerFor({ owner }: { owner: string }, call: Call): Promise<string> {
-  const { caller } = call;
-  if (owner === "" || owner === caller.name) return caller.name;
-  if (!isAnonymous(caller)) await call.require({ resource: "claims", verb: "manage", name: owner });
-  return owner;
-}
-
 /** Anonymous callers cannot be told apart, so they share all that was put without credentials. */
 function refuseAnonymous(
   { ledger, caller }: Transaction,
@@ -86,7 +81,7 @@ function refuseAnonymous(
   if (!isAnonymous(caller)) return undefined;
   for (const name of names) {
     const author = ledger.claims.get(claimKey({ owner, name }))?.caller;
-    if (!author || isAnonymous(author) || isLocal(author)) continue;
+    if (!author || !isAuthenticated(author)) continue;
     const message = `claim ${owner}/${name} was put with credentials, so it needs them to change`;
     return refuse("NOT_OWNER", message, { owner, claim: name });
   }

@@ -5,14 +5,14 @@ import { depthFirst, rootsOf } from "../domain/reports.ts";
 import { compareText, type QuotaRow } from "../domain/rows.ts";
 import { readDenials } from "../store/denials.ts";
 import { denialMessage, namespaceMessage, quotaMessage } from "../wire/messages.ts";
-import { type Handlers, look, type Parts } from "./calls.ts";
+import { type Handlers, look, type Backends } from "./calls.ts";
 
 /** A space sorts before anything in a name. */
 const placeOf = ({ namespace, name }: QuotaRow): string => `${namespace} ${name}`;
 
 export function readHandlers({
   store,
-}: Parts): Handlers<"listNamespaces" | "getUsage" | "listQuotas" | "listDenials"> {
+}: Backends): Handlers<"listNamespaces" | "getUsage" | "listQuotas" | "listDenials"> {
   return {
     async listNamespaces(request) {
       const { root, showAll } = request;

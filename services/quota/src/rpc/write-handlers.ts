@@ -1,7 +1,7 @@
 // The calls that change Kubernetes objects. The ledger hears of those as it does of kubectl's.
 import type { KubeClient, WriteOptions } from "@paddock/kube";
-import { ApiError, type Call, causeOf, invalidField, isAnonymous } from "@paddock/runtime";
-import { replayOf } from "@paddock/store";
+import { causeOf, invalidField, requireIdentity } from "@paddock/runtime";
+import { type Mutation, writeOptionsOf } from "@paddock/store";
 import { CATCH_UP_MS } from "../admission/gate.ts";
 import { HRQ } from "../domain/hierarchy/names.ts";
 import { pendingFor } from "../domain/judging.ts";
@@ -13,12 +13,10 @@ import { AUDIT_ANNOTATION, quotaKey } from "../domain/rows.ts";
 import type { Edit } from "../domain/transaction.ts";
 import { createSubnamespace, deleteQuota, moveNamespace, setQuota } from "../hierarchy/writes.ts";
 import { namespaceMessage, quotaMessage } from "../wire/messages.ts";
-import { accepted, type Handlers, inCluster, type Parts } from "./calls.ts";
+import { accepted, type Handlers, inCluster, type Backends } from "./calls.ts";
 
-interface Mutation {
-  readonly edit: Edit;
-  readonly request: { readonly requestId: string; readonly validateOnly: boolean };
-  readonly call: Call;
+interface EditCall extends Mutation {
+  readonly edit: Omit<Edit, "method">;
 }
 
 interface Writing {
@@ -29,9 +27,9 @@ interface Writing {
 }
 
 export function writeHandlers(
-  parts: Parts,
+  backends: Backends,
 ): Handlers<"setQuota" | "deleteQuota" | "createNamespace" | "moveNamespace"> {
-  const { store, rules } = parts;
+  const { store, rules } = backends;
   const namespaceNow = (ledger: Ledger, name: string) => {
     const row = ledger.namespaces.get(name);
     return row && namespaceMessage(ledger, row);
@@ -39,8 +37,8 @@ export function writeHandlers(
   return {
     setQuota: (request, call) =>
       once(
-        parts,
-        { edit: quotaEdit("SetQuota", request), request, call },
+        backends,
+        { edit: quotaEdit(request), request, call },
         async ({ client, options, untilLedger }) => {
           const { namespace, name, scoping, audit } = request;
           if (rules.excluded.has(namespace)) {
@@ -80,7 +78,7 @@ export function writeHandlers(
       ),
 
     deleteQuota: (request, call) =>
-      once(parts, { edit: quotaEdit("DeleteQuota", request), request, call }, async (writing) => {
+      once(backends, { edit: quotaEdit(request), request, call }, async (writing) => {
         const { namespace, name } = request;
         const existed = await deleteQuota(writing.client, { namespace, name }, writing.options);
         if (!existed) accepted(quotaNotFound(namespace, name));
@@ -89,20 +87,16 @@ export function writeHandlers(
       }),
 
     createNamespace: (request, call) =>
-      once(
-        parts,
-        { edit: treeEdit("CreateNamespace", request), request, call },
-        async (writing) => {
-          const { name, parent, validateOnly } = request;
-          await createSubnamespace(writing.client, { name, parent }, writing.options);
-          await writing.untilLedger((ledger) => !pendingFor(ledger, name));
-          if (validateOnly) return {};
-          return store.read((ledger) => ({ namespace: namespaceNow(ledger, name) }));
-        },
-      ),
+      once(backends, { edit: treeEdit(request), request, call }, async (writing) => {
+        const { name, parent, validateOnly } = request;
+        await createSubnamespace(writing.client, { name, parent }, writing.options);
+        await writing.untilLedger((ledger) => !pendingFor(ledger, name));
+        if (validateOnly) return {};
+        return store.read((ledger) => ({ namespace: namespaceNow(ledger, name) }));
+      }),
 
     moveNamespace: (request, call) =>
-      once(parts, { edit: treeEdit("MoveNamespace", request), request, call }, async (writing) => {
+      once(backends, { edit: treeEdit(request), request, call }, async (writing) => {
         const { name } = request;
         const parent = request.parent || undefined;
         await moveNamespace(writing.client, { name, parent }, writing.options);
@@ -117,12 +111,12 @@ export function writeHandlers(
   };
 }
 
-function quotaEdit(method: string, { namespace, name }: { namespace: string; name: string }): Edit {
-  return { method, namespace, quota: name };
+function quotaEdit({ namespace, name }: { namespace: string; name: string }): EditCall["edit"] {
+  return { namespace, quota: name };
 }
 
-function treeEdit(method: string, { name, parent }: { name: string; parent: string }): Edit {
-  return { method, namespace: name, parent };
+function treeEdit({ name, parent }: { name: string; parent: string }): EditCall["edit"] {
+  return { namespace: name, parent };
 }
 
 /**
@@ -130,17 +124,13 @@ function treeEdit(method: string, { name, parent }: { name: string; parent: stri
  * between the write and the record of its answer only repeats a write that can be repeated.
  */
 async function once<Answer extends object>(
-  { store, cluster }: Parts,
-  { edit, request, call }: Mutation,
+  { store, cluster }: Backends,
+  { edit, request, call }: EditCall,
   write: (writing: Writing) => Promise<Answer>,
 ): Promise<Answer> {
-  const { caller, signal, trace } = call;
-  if (isAnonymous(caller)) {
-    const message = "this call writes to the cluster as its caller, so it needs credentials";
-    throw new ApiError("PERMISSION_DENIED", "ANONYMOUS_CALLER", message);
-  }
-  const dryRun = request.validateOnly;
-  const replay = dryRun ? undefined : replayOf(caller.name, edit.method, request);
+  requireIdentity(call);
+  const { caller, method, signal, trace } = call;
+  const { replay, dryRun = false } = writeOptionsOf({ request, call });
   const cause = causeOf(call);
   const earlier =
     replay && (await store.decide<Answer | null>(cause, () => null, { replay, dryRun: true }));
@@ -157,7 +147,7 @@ async function once<Answer extends object>(
   return store.decide(
     cause,
     (tx) => {
-      tx.emit({ entity: "edit", verb: "written", edit });
+      tx.emit({ entity: "edit", verb: "written", edit: { method, ...edit } });
       return answer;
     },
     { replay },
