@@ -1,3 +1,4 @@
+export { ConfigFile, type Parsed } from "./config-file.ts";
 export { readConfig } from "./config.ts";
 export type { Field } from "./field.ts";
 export { readBytes, readInput } from "./files.ts";
@@ -8,4 +9,3 @@ export { streamInput, streamObjects } from "./stream/objects.ts";
 export { likelyWord } from "./suggest.ts";
 export { watchFile, type WatchOptions } from "./watch.ts";
 export { toYaml } from "./write.ts";
-export { followConfig, type FollowOptions, loadConfig, type Parsed } from "./follow.ts";

@@ -1,6 +1,6 @@
 import type { CapacityGroup, MachineType, NodeRecord } from "@paddock/capacity-model";
 import { definitionEtag, nodeEtag } from "@paddock/capacity-model/answers";
-import { followConfig, loadConfig } from "@paddock/documents";
+import { ConfigFile } from "@paddock/documents";
 import type { KubeClient } from "@paddock/kube";
 import type { Runtime } from "@paddock/runtime";
 import { Follower } from "./cluster/follower.ts";
@@ -18,16 +18,21 @@ export class World {
   readonly #runtime: Runtime;
   readonly #follower: Follower;
   readonly #titus: Titus;
+  readonly #config: ConfigFile<Definitions>;
   readonly #slowMs: number;
   readonly #listeners = new Set<() => void>();
-  #config: Definitions = NO_DEFINITIONS;
-  #configProblem: Problem | undefined;
   #staleness: Staleness | undefined;
   #revision = 0;
 
-  private constructor(runtime: Runtime, client: KubeClient, intervalMs: number) {
+  private constructor(
+    runtime: Runtime,
+    client: KubeClient,
+    config: ConfigFile<Definitions>,
+    intervalMs: number,
+  ) {
     const onNews = (): void => this.#changed();
     this.#runtime = runtime;
+    this.#config = config;
     this.#slowMs = SLOW_INTERVALS * intervalMs;
     this.#follower = new Follower(runtime, client, onNews);
     this.#titus = new Titus(client, this.#slowMs, onNews);
@@ -39,8 +44,9 @@ export class World {
     client: KubeClient,
     { capacityConfig, capacityInterval }: CapacitySettings,
   ): Promise<World> {
-    const world = new World(runtime, client, capacityInterval);
-    if (capacityConfig !== undefined) await world.#followConfig(capacityConfig);
+    const config = await ConfigFile.load(runtime, capacityConfig, parseConfig);
+    const world = new World(runtime, client, config, capacityInterval);
+    config.follow(() => world.#changed());
     runtime.run("informers", (signal) => world.#follower.run(signal));
     runtime.run("titus", (signal) => world.#titus.run(signal));
     return world;
@@ -64,13 +70,15 @@ export class World {
   }
 
   get problems(): Problem[] {
-    return [...this.#titus.current.problems, ...(this.#configProblem ? [this.#configProblem] : [])];
+    const { path: name = "", error: message } = this.#config;
+    const inFile = message === undefined ? [] : [{ kind: "File", name, message }];
+    return [...this.#titus.current.problems, ...inFile];
   }
 
   surroundings(): Surroundings {
     return {
       cluster: this.#follower.cluster,
-      config: this.#config,
+      config: this.#config.current ?? NO_DEFINITIONS,
       titus: this.#titus.current.definitions,
       staleness: this.staleness,
       retryMs: this.#slowMs,
@@ -97,33 +105,6 @@ export class World {
     const sinceMs = this.#staleness?.sinceMs ?? this.#runtime.clock.now();
     this.#staleness = message === undefined ? undefined : { message, sinceMs };
     this.#revision++;
-  }
-
-  async #followConfig(path: string): Promise<void> {
-    const { clock, log } = this.#runtime;
-    const { config, bytes } = await loadConfig(path, parseConfig, log);
-    this.#config = config;
-    const apply = (next: Definitions): Promise<void> => {
-      this.#config = next;
-      this.#configProblem = undefined;
-      this.#changed();
-      return Promise.resolve();
-    };
-    const refused = (message: string): void => {
-      this.#configProblem = { kind: "File", name: path, message };
-    };
-    this.#runtime.run("config", (signal) =>
-      followConfig({
-        path,
-        parse: parseConfig,
-        initial: bytes,
-        clock,
-        log,
-        signal,
-        apply,
-        refused,
-      }),
-    );
   }
 }
 

@@ -1,13 +1,18 @@
 import type { Meter } from "@opentelemetry/api";
+import type { ConfigFile } from "@paddock/documents";
 import type { Runtime } from "@paddock/runtime";
 import { CONVENTIONAL_STATES } from "./boskos/metrics.ts";
-import type { ConfigKeeper } from "./config-keeper.ts";
+import type { FleetConfig } from "./domain/config.ts";
 import type { Fleet } from "./domain/fleet.ts";
 import { STATE } from "./domain/states.ts";
 import { oldestRequests, typeStatus } from "./domain/status.ts";
 
 /** Gauges read memory as it stands, so that a scrape works while the database does not. */
-export function reportMetrics({ meter, clock }: Runtime, fleet: Fleet, config: ConfigKeeper): void {
+export function reportMetrics(
+  { meter, clock }: Runtime,
+  fleet: Fleet,
+  config: ConfigFile<FleetConfig>,
+): void {
   const gauge = (name: string, description: string): ReturnType<Meter["createObservableGauge"]> =>
     meter.createObservableGauge(name, { description });
   const resources = gauge("boskos_resources", "Resources by type and state.");

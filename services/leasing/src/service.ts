@@ -1,14 +1,16 @@
 import { LeasingServiceDefinition } from "@paddock/api/leasing";
+import { ConfigFile } from "@paddock/documents";
 import { startRelay } from "@paddock/events";
 import { connectNeighbour } from "@paddock/links";
 import type { Service } from "@paddock/runtime";
 import { boskosListener } from "./boskos/server.ts";
-import { ConfigKeeper } from "./config-keeper.ts";
+import { parseConfig } from "./config/index.ts";
 import { startLinks } from "./links/start.ts";
 import { reportMetrics } from "./metrics.ts";
 import { ESSENTIAL_METHODS, leasingHandlers } from "./rpc/handlers.ts";
 import { requestSchemas } from "./rpc/schemas.ts";
 import { type LeasingSettings, leasingSettings } from "./settings.ts";
+import { enterService, followConfig } from "./start-up.ts";
 import { StepRunner } from "./steps/runner.ts";
 import { LeasingStore } from "./store/leasing-store.ts";
 import { watchDeadlines } from "./sweeper.ts";
@@ -20,14 +22,15 @@ export const leasing: Service<LeasingSettings> = {
   settings: leasingSettings,
   async start(runtime, settings) {
     // A bad config stops the start before the store is touched.
-    const config = await ConfigKeeper.load(runtime, settings.leasingConfig);
+    const config = await ConfigFile.load(runtime, settings.leasingConfig, parseConfig);
     const neighbours = {
       capacity: connectNeighbour(runtime, "capacity", settings),
       quota: connectNeighbour(runtime, "quota", settings),
     };
     const graph = connectNeighbour(runtime, "graph", settings);
     const store = await LeasingStore.open(runtime, settings);
-    await config.start(store, settings.leasingStandby);
+    await enterService(runtime.log, store, settings.leasingStandby);
+    await followConfig(runtime.log, store, config);
 
     const handlers = leasingHandlers(runtime, store, config, neighbours);
     runtime.serve(LeasingServiceDefinition, handlers, requestSchemas, {

@@ -1,10 +1,11 @@
 import { MaintenanceServiceDefinition } from "@paddock/api/maintenance";
+import { ConfigFile } from "@paddock/documents";
 import { startRelay } from "@paddock/events";
 import { connect } from "@paddock/kube";
 import type { Service } from "@paddock/runtime";
 import { KubeCluster } from "./cluster/kube-cluster.ts";
 import { FleetWatcher } from "./cluster/watcher.ts";
-import { ConfigKeeper } from "./config-keeper.ts";
+import { parseConfig } from "./config/index.ts";
 import { INFO_PORT_OFFSET, infoListener } from "./info/listener.ts";
 import { reportMetrics } from "./metrics.ts";
 import { connectNeighbours } from "./neighbours.ts";
@@ -29,7 +30,7 @@ export const maintenance: Service<MaintenanceSettings> = {
   async start(runtime, settings) {
     const { clock, log, meter } = runtime;
     // A bad config or kubeconfig stops the start before the store is touched.
-    const config = await ConfigKeeper.load(runtime, settings.maintenanceConfig);
+    const config = await ConfigFile.load(runtime, settings.maintenanceConfig, parseConfig);
     const { kubeconfig } = settings;
     const kube = await connect({ kubeconfig, clock, concurrency: REQUESTS_IN_FLIGHT });
     runtime.onStop(() => kube.close());
@@ -69,7 +70,7 @@ export const maintenance: Service<MaintenanceSettings> = {
       ...sources,
     });
     watcher.listener = reconciler;
-    config.follow(runtime, () => reconciler.configChanged());
+    config.follow(() => reconciler.configChanged());
     runtime.run("courier", (stop) => courier.run(stop));
     runtime.run("reconciler", async (stop) => {
       await watcher.untilSynced(stop);

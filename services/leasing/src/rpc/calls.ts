@@ -1,9 +1,10 @@
 // What every handler shares.
 import type { LeasingServiceImplementation } from "@paddock/api/leasing";
+import type { ConfigFile } from "@paddock/documents";
 import { type Call, causeOf, type Clock, refusalMapper } from "@paddock/runtime";
 import { type Mutation, writeOptionsOf } from "@paddock/store";
 import { asHolder } from "../access/holders.ts";
-import type { ConfigKeeper } from "../config-keeper.ts";
+import type { FleetConfig } from "../domain/config.ts";
 import type { Reach } from "../domain/reach.ts";
 import type { Reason, Refused } from "../domain/refusals.ts";
 import type { Transaction } from "../domain/transaction.ts";
@@ -17,7 +18,7 @@ export type Handlers<Method extends keyof LeasingServiceImplementation> = Pick<
 
 export interface Backends {
   readonly store: LeasingStore;
-  readonly config: ConfigKeeper;
+  readonly config: ConfigFile<FleetConfig>;
   readonly feed: LeaseFeed;
   readonly clock: Clock;
 }

@@ -1,8 +1,9 @@
 import { LeasingEvent, type LeasingServiceImplementation } from "@paddock/api/leasing";
+import type { ConfigFile } from "@paddock/documents";
 import { watchEvents } from "@paddock/events";
 import { notLinked } from "@paddock/links";
 import { ApiError, type Call, type Runtime } from "@paddock/runtime";
-import type { ConfigKeeper } from "../config-keeper.ts";
+import type { FleetConfig } from "../domain/config.ts";
 import type { Neighbours } from "../links/start.ts";
 import type { LeasingStore } from "../store/leasing-store.ts";
 import { Acquisitions } from "./acquire.ts";
@@ -27,7 +28,7 @@ export const ESSENTIAL_METHODS = [
 export function leasingHandlers(
   runtime: Runtime,
   store: LeasingStore,
-  config: ConfigKeeper,
+  config: ConfigFile<FleetConfig>,
   neighbours: Neighbours,
 ): LeasingServiceImplementation<Call> {
   const feed = new LeaseFeed(store, runtime.clock);

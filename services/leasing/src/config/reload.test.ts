@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { followConfig, loadConfig } from "@paddock/documents";
+import { ConfigFile } from "@paddock/documents";
 import { UsageError } from "@paddock/runtime/errors";
 import { eventually, ManualClock, tempDir } from "@paddock/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -16,36 +16,30 @@ function setUp(text) {
 
 test("a bad config at start is one error with a line for each problem", async () => {
   const { path, log } = setUp("resources:\n- {names: [a]}\n- {type: t, nmes: [b]}\n");
-  const error = await loadConfig(path, parseConfig, log).catch((thrown) => thrown);
+  const error = await ConfigFile.load({ log }, path, parseConfig).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(UsageError);
   expect(error.message.split("\n")).toEqual([
     `${path}:2: resources[0].type: must be set`,
     expect.stringContaining(`${path}:3: resources[1].max-count: `),
   ]);
   expect(log.warn).toHaveBeenCalledWith(expect.stringContaining('did you mean "names"?'));
-  await expect(loadConfig(`${path}x`, parseConfig, log)).rejects.toThrow(`${path}x: no such file`);
+  await expect(ConfigFile.load({ log }, `${path}x`, parseConfig)).rejects.toThrow(
+    `${path}x: no such file`,
+  );
 });
 
 async function follow() {
   const { path, log } = setUp(configOf("first"));
-  const { bytes } = await loadConfig(path, parseConfig, log);
   const clock = new ManualClock();
   const stop = new AbortController();
   const store = { up: true, tried: [], applied: [] };
-  const refused = vi.fn();
-  const following = followConfig({
-    parse: parseConfig,
-    path,
-    initial: bytes,
-    clock,
-    log,
-    signal: stop.signal,
-    refused,
-    async apply({ types: [{ name }] }) {
-      store.tried.push(name);
-      if (!store.up) throw new Error("the store is down");
-      store.applied.push(name);
-    },
+  let following;
+  const run = (_, loop) => void (following = loop(stop.signal));
+  const file = await ConfigFile.load({ clock, log, run }, path, parseConfig);
+  file.follow(({ types: [{ name }] }) => {
+    store.tried.push(name);
+    if (!store.up) throw new Error("the store is down");
+    store.applied.push(name);
   });
   onTestFinished(() => {
     stop.abort();
@@ -59,22 +53,23 @@ async function follow() {
       },
       { intervalMs: 2 },
     );
-  return { path, log, store, refused, until };
+  return { path, log, store, file, until };
 }
 
 test("a bad, empty or missing file is refused, and a good one then applied", async () => {
-  const { path, log, store, refused, until } = await follow();
+  const { path, log, store, file, until } = await follow();
   for (const [change, message] of [
     [() => writeFileSync(path, "resources: []"), "at least one entry"],
     [() => writeFileSync(path, ""), "is empty"],
     [() => rmSync(path), "no such file"],
   ] as const) {
     change();
-    await until(() => expect(refused).toHaveBeenLastCalledWith(expect.stringContaining(message)));
+    await until(() => expect(file.error).toContain(message));
   }
   writeFileSync(path, configOf("second"));
   await until(() => expect(store.applied).toEqual(["second"]));
-  expect(refused).toHaveBeenCalledTimes(3);
+  expect(file.error).toBeUndefined();
+  expect(log.error).toHaveBeenCalledTimes(3);
   expect(log.error).toHaveBeenCalledWith({ path }, expect.stringContaining("last good one stays"));
 });
 
