@@ -6,7 +6,8 @@ import { CLUSTER_PROGRAMS, obtainProgram, obtainPrograms, startPostgres } from "
 import type { Prepared } from "@paddock/testing";
 import { reservePorts } from "@paddock/testing/ports";
 import type { TestProject } from "vitest/node";
-import { bundleCli, ROOT } from "./build/bundle.ts";
+import { bundleCli } from "./build/bundle.ts";
+import { ROOT } from "./build/root.ts";
 
 const TOOLS = ["nats-server", "grpcurl", "helm", "tilt", "promtool", "chromium"] as const;
 

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { pod, quotaClient, tenant, untilReady } from "@paddock/quota/testing";
+import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import {
   cleanUp,
   eventually,
@@ -13,7 +14,6 @@ import {
 } from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
 
-const WEBHOOK_PORT_OFFSET = 10;
 const PATIENCE = { timeoutMs: 90_000, intervalMs: 250 };
 const TEAMS = Array.from({ length: 10 }, (_, at) => `team-${at}`);
 const PODS = Array.from({ length: 200 }, (_, at) => ({ team: TEAMS[at % 10], name: `pod-${at}` }));
@@ -52,7 +52,7 @@ async function balancer(ports) {
 
 async function replicas(count, storeFlags) {
   const bases = await Promise.all(Array.from({ length: count }, freePortBase));
-  const url = await balancer(bases.map((base) => base + WEBHOOK_PORT_OFFSET));
+  const url = await balancer(bases.map((base) => base + PORT_OFFSETS.webhook));
   const flags = [...storeFlags, "--kubeconfig", cluster.kubeconfigPath, "--quota-webhook-url", url];
   const launch = async (base) => {
     const own = ["--port-base", `${base}`, "--quota-install-crds", "--quota-register-webhooks"];

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { ROOT } from "./bundle.ts";
+import { ROOT } from "./root.ts";
 import { importsIn } from "./specifiers.ts";
 
 /** Writes the declarations of `entries` and of all that they refer to, laid out like the source. */

@@ -2,8 +2,9 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "@paddock/runtime/errors";
 import manifest from "../../package.json" with { type: "json" };
-import { bundleCli, bundleSdk, ROOT, SDK_ENTRIES } from "./bundle.ts";
+import { bundleCli, bundleSdk, SDK_ENTRIES } from "./bundle.ts";
 import { writeDeclarations } from "./declarations.ts";
+import { ROOT } from "./root.ts";
 
 const dist = join(ROOT, "dist");
 try {

@@ -5,7 +5,8 @@ import { tmpdir } from "node:os";
 import { delimiter, join, posix } from "node:path";
 import { fromBinary, toBinary } from "@bufbuild/protobuf";
 import { FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
-import { type Files, readFiles, ROOT } from "./files.ts";
+import { ROOT } from "../build/root.ts";
+import { type Files, readFiles } from "./files.ts";
 import { standardDescriptors } from "./standard-descriptors.ts";
 
 export const API_DIR = "libs/api/src/generated";

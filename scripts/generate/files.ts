@@ -1,7 +1,6 @@
 import * as fs from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-
-export const ROOT = join(import.meta.dirname, "../..");
+import { ROOT } from "../build/root.ts";
 
 /** File contents by their paths within a folder. */
 export type Files = Map<string, string>;

@@ -21,6 +21,7 @@ const PURE = new Set([
   "@paddock/resources",
   "@paddock/runtime/cause",
   "@paddock/runtime/duration",
+  "@paddock/runtime/names",
   "@paddock/runtime/refusal",
   "@paddock/store/memory",
   "semver",

@@ -1,7 +1,7 @@
 // The error reasons, found where the source raises them.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT } from "../generate/files.ts";
+import { ROOT } from "../build/root.ts";
 import { code, page, table } from "./markdown.ts";
 import { MEANINGS } from "./meanings.ts";
 

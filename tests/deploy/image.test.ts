@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { connect } from "@paddock/client";
 import { cleanUp, eventually, freePortBase, startCommand, tempDir } from "@paddock/testing";
 import { expect, inject, test } from "vitest";
+import { ROOT } from "../../scripts/build/root.ts";
 import { named, render } from "../support/fleet/chart/helm.ts";
 import { layOut } from "./dockerfile.ts";
-
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 /** The checkout stands for the build stage, and this run's own bundle for what that builds. */
 function built(path: string): string {

@@ -1,10 +1,8 @@
 // Only that the Tiltfile evaluates, and to what: `tilt ci` takes too long to be run here.
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { freePortBase, runCommand, tempDir, testProgram } from "@paddock/testing";
 import { expect, test } from "vitest";
-
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+import { ROOT } from "../../scripts/build/root.ts";
 
 async function evaluate(...args: string[]) {
   const [{ path }, home] = [await testProgram("tilt"), tempDir()];

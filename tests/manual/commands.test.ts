@@ -10,8 +10,9 @@ import {
   testProgram,
 } from "@paddock/testing";
 import { expect, test } from "vitest";
+import { ROOT } from "../../scripts/build/root.ts";
 import { checkEvents } from "./events.ts";
-import { blocksOf, patternOf, ROOT, type Step, stepsOf } from "./pages.ts";
+import { blocksOf, patternOf, type Step, stepsOf } from "./pages.ts";
 
 const TIMEOUT_MS = 360_000;
 /** A person takes a moment to type these, which look at what goes on in the background. */

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { ROOT } from "../../scripts/build/root.ts";
 import { anchor } from "../../scripts/reference/markdown.ts";
-import { readPage, ROOT } from "./pages.ts";
+import { readPage } from "./pages.ts";
 
 const pagesIn = (dir: string) =>
   readdirSync(join(ROOT, dir), { recursive: true, encoding: "utf8" })

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { load } from "js-yaml";
+import { ROOT } from "../../scripts/build/root.ts";
 
-const ROOT = join(import.meta.dirname, "../..");
 const read = (path: string): string => readFileSync(join(ROOT, path), "utf8");
 
 export const ALERTS_FILE = join(ROOT, "deploy/monitoring/alerts.yaml");

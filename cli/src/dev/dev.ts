@@ -8,6 +8,7 @@ import { kubeSettings } from "@paddock/kube/settings";
 import { leasingSettings } from "@paddock/leasing/settings";
 import { maintenanceSettings } from "@paddock/maintenance/settings";
 import { processSettings, readSettings, startServices, type FlagValues } from "@paddock/runtime";
+import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import { accessSettings, describeSettings } from "@paddock/runtime/settings";
 import { ProgramUnavailableError, startNats, startTraceReceiver } from "@paddock/sandbox";
 import { keepHeapSmall } from "../serve/heap.ts";
@@ -21,10 +22,6 @@ import { provideSampleTeams, sampleConfigs } from "./sample-fleet.ts";
 import { sampleLeasingConfig } from "./sample.ts";
 import { hasOwnTracing, tracingTo } from "./tracing.ts";
 import { welcome } from "./welcome.ts";
-
-const NATS_PORT_OFFSET = 4;
-const TRACES_PORT_OFFSET = 5;
-const CLUSTER_PORT_OFFSET = 6;
 
 const CONFIG_SETTINGS = {
   leasingConfig: leasingSettings.leasingConfig,
@@ -76,13 +73,13 @@ async function start(flags: FlagValues, signal: AbortSignal, onStop: OnStop): Pr
   const dir = claimDataDir(dataDir);
   onStop(dir.release);
 
-  const tracesPort = portBase + TRACES_PORT_OFFSET;
+  const tracesPort = portBase + PORT_OFFSETS.traces;
   const traces = hasOwnTracing(env, tracesPort) ? undefined : await startTraceReceiver(tracesPort);
   onStop(() => traces?.stop());
   const natsUrl = await natsIfPossible(dataDir, portBase, signal, onStop);
 
   const { kubeconfig } = readSettings(kubeSettings, flags, env);
-  const place = { dataDir, port: portBase + CLUSTER_PORT_OFFSET };
+  const place = { dataDir, port: portBase + PORT_OFFSETS.cluster };
   const cluster = kubeconfig
     ? await ownCluster(kubeconfig, signal)
     : await clusterIfPossible({ ...place, withSample: !flags.empty, signal });
@@ -155,7 +152,7 @@ async function natsIfPossible(
   onStop: OnStop,
 ): Promise<string | undefined> {
   try {
-    const place = { port: portBase + NATS_PORT_OFFSET, dataDir: join(dataDir, "nats") };
+    const place = { port: portBase + PORT_OFFSETS.nats, dataDir: join(dataDir, "nats") };
     const nats = await startNats({ ...place, signal, onFetch: note });
     let wanted = true;
     onStop(() => {

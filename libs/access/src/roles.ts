@@ -1,5 +1,6 @@
 // The roles, as RBAC rules. The token file and the chart's ClusterRoles both come from here.
 // This module imports nothing.
+import { CLAIM_OWNERS } from "@paddock/runtime/names";
 
 export interface PolicyRule {
   readonly apiGroups: readonly string[];
@@ -153,8 +154,8 @@ export const ROLES = {
     rules: [
       ...capacity({ pools: ["get"], nodes: ["get", "list"], claims: CLAIM_VERBS }),
       ...quota({ claims: CLAIM_VERBS, events: ["watch"] }),
-      ...named("paddock-leasing", capacity({ claims: ["manage"] })),
-      ...named("paddock-leasing", quota({ claims: ["manage"] })),
+      ...named(CLAIM_OWNERS.leasing, capacity({ claims: ["manage"] })),
+      ...named(CLAIM_OWNERS.leasing, quota({ claims: ["manage"] })),
       ...RUNS_BUNDLES,
     ],
   },
@@ -163,8 +164,8 @@ export const ROLES = {
     rules: [
       ...leasing({ leases: ["list"], claims: CLAIM_VERBS }),
       ...capacity({ claims: CLAIM_VERBS }),
-      ...named("paddock-maintenance", leasing({ claims: ["manage"] })),
-      ...named("paddock-maintenance", capacity({ claims: ["manage"] })),
+      ...named(CLAIM_OWNERS.maintenance, leasing({ claims: ["manage"] })),
+      ...named(CLAIM_OWNERS.maintenance, capacity({ claims: ["manage"] })),
       ...RUNS_BUNDLES,
     ],
   },

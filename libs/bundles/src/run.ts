@@ -4,10 +4,9 @@ import { type Blocker, type Caller, durationFromMs } from "@paddock/api/common";
 import { type FollowOptions, type GraphClient, PaddockError, RunError } from "@paddock/client";
 import { unavailable } from "@paddock/links";
 import { backoffMs, sleep, systemClock } from "@paddock/runtime";
+import { RESERVED_SET_PREFIX } from "@paddock/runtime/names";
 import type { BundleManifest } from "./fill.ts";
 
-/** The graph service keeps such names for those who may delegate, so no tenant can take one first. */
-const RESERVED_PREFIX = "paddock.";
 const LONGEST_SET_NAME = 100;
 const DIGEST_LENGTH = 12;
 const FIRST_PAUSE_MS = 250;
@@ -31,7 +30,7 @@ export interface RunWatch {
 
 /** A set's name for one job on one subject. A long one keeps its start, and stays distinct. */
 export function setNameOf(job: string, subject: string): string {
-  const name = `${RESERVED_PREFIX}${job}-${subject}`;
+  const name = `${RESERVED_SET_PREFIX}${job}-${subject}`;
   if (name.length <= LONGEST_SET_NAME) return name;
   const digest = createHash("sha256").update(name).digest("hex").slice(0, DIGEST_LENGTH);
   return `${name.slice(0, LONGEST_SET_NAME - DIGEST_LENGTH - 1).replace(/[.-]+$/, "")}-${digest}`;

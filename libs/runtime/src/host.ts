@@ -7,7 +7,7 @@ import { adminListener, PROBES } from "./http/admin.ts";
 import type { HttpListener } from "./http/listener.ts";
 import { Listeners } from "./listeners.ts";
 import { Loops } from "./loops.ts";
-import { ADMIN_PORT_OFFSET } from "./ports.ts";
+import { PORT_OFFSETS } from "./ports.ts";
 import { Readiness } from "./readiness.ts";
 import type { Runtime } from "./service.ts";
 import type { ProcessSettings } from "./settings.ts";
@@ -55,7 +55,7 @@ export class Host {
       (request) => this.#guard.identify("", request),
       log,
     );
-    this.#admin = this.#listeners.add("admin", ADMIN_PORT_OFFSET, admin, log, {
+    this.#admin = this.#listeners.add("admin", PORT_OFFSETS.admin, admin, log, {
       essential: PROBES,
     });
   }

@@ -11,11 +11,10 @@ import { isLoopback } from "./loopback.ts";
 import {
   assertPortFree,
   type Endpoint,
-  GRPC_PORT_OFFSET,
   hostAndPort,
-  INNER_PORT_OFFSET,
   LOOPBACK,
   PORT_COUNT,
+  PORT_OFFSETS,
   reachableAt,
 } from "./ports.ts";
 import type { ListenOptions } from "./service.ts";
@@ -40,12 +39,12 @@ export class Listeners {
     const { listen: host, portBase } = settings;
     this.#settings = settings;
     this.#guard = guard;
-    this.#grpc = { host, port: portBase + GRPC_PORT_OFFSET };
+    this.#grpc = { host, port: portBase + PORT_OFFSETS.grpc };
     this.#grpcDoor = guard.addDoor("grpc", this.#grpc.port);
     this.#inner =
       isLoopback(host) && !this.#grpcDoor.policy.tls
         ? this.#grpc
-        : { host: LOOPBACK, port: portBase + INNER_PORT_OFFSET };
+        : { host: LOOPBACK, port: portBase + PORT_OFFSETS.inner };
   }
 
   get grpcAddress(): string {
@@ -126,7 +125,8 @@ export class Listeners {
   #claim(name: string, portOffset: number): [Endpoint, Door] {
     const port = this.#settings.portBase + portOffset;
     const isTaken =
-      [GRPC_PORT_OFFSET, INNER_PORT_OFFSET].includes(portOffset) ||
+      portOffset === PORT_OFFSETS.grpc ||
+      portOffset === PORT_OFFSETS.inner ||
       [...this.http.values()].some((listener) => listener.port === port);
     if (portOffset < 0 || portOffset >= PORT_COUNT || isTaken) {
       throw new Error(`listener ${name} needs a free port offset below ${PORT_COUNT}`);

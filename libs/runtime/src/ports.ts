@@ -6,10 +6,22 @@ export const LOOPBACK = "127.0.0.1";
 
 /** A process keeps to this many ports, from its port base up. */
 export const PORT_COUNT = 20;
-export const GRPC_PORT_OFFSET = 0;
-export const ADMIN_PORT_OFFSET = 2;
-/** For calls within the process, when the gRPC port is not plaintext on loopback. */
-export const INNER_PORT_OFFSET = 19;
+
+/** Any services can share a process, so each listener has a place of its own above the port base. */
+export const PORT_OFFSETS = {
+  grpc: 0,
+  boskos: 1,
+  admin: 2,
+  console: 3,
+  nats: 4,
+  traces: 5,
+  /** The sandbox's cluster takes three. */
+  cluster: 6,
+  status: 9,
+  webhook: 10,
+  /** For calls within the process, when the gRPC port is not plaintext on loopback. */
+  inner: 19,
+} as const;
 
 export interface Endpoint {
   /** An IP address. */

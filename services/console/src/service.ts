@@ -1,9 +1,8 @@
 import type { Service } from "@paddock/runtime";
+import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import { gateway } from "./gateway/gateway.ts";
 import { Upstream } from "./gateway/upstream.ts";
 import { type ConsoleSettings, consoleSettings } from "./settings.ts";
-
-const PORT_OFFSET = 3;
 
 /** The web page, and the gateway through which it calls the other services as its user. */
 export const consoleService: Service<ConsoleSettings> = {
@@ -18,6 +17,10 @@ export const consoleService: Service<ConsoleSettings> = {
       stopping.abort();
     });
     const upstream = new Upstream(runtime, settings);
-    runtime.listen("console", PORT_OFFSET, gateway(runtime, upstream, settings, stopping.signal));
+    runtime.listen(
+      "console",
+      PORT_OFFSETS.console,
+      gateway(runtime, upstream, settings, stopping.signal),
+    );
   },
 };

@@ -3,6 +3,7 @@ import { ConfigFile } from "@paddock/documents";
 import { startRelay } from "@paddock/events";
 import { connectNeighbour } from "@paddock/links";
 import type { Service } from "@paddock/runtime";
+import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import { boskosListener } from "./boskos/server.ts";
 import { parseConfig } from "./config/index.ts";
 import { startLinks } from "./links/start.ts";
@@ -14,8 +15,6 @@ import { enterService, followConfig } from "./start-up.ts";
 import { StepRunner } from "./steps/runner.ts";
 import { LeasingStore } from "./store/leasing-store.ts";
 import { watchDeadlines } from "./sweeper.ts";
-
-const BOSKOS_PORT_OFFSET = 1;
 
 export const leasing: Service<LeasingSettings> = {
   name: "leasing",
@@ -36,7 +35,7 @@ export const leasing: Service<LeasingSettings> = {
     runtime.serve(LeasingServiceDefinition, handlers, requestSchemas, {
       essential: ESSENTIAL_METHODS,
     });
-    runtime.listen("boskos", BOSKOS_PORT_OFFSET, boskosListener(runtime, store), {
+    runtime.listen("boskos", PORT_OFFSETS.boskos, boskosListener(runtime, store), {
       essential: ["/update", "/release"],
     });
     reportMetrics(runtime, store.fleet, config);

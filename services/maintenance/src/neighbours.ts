@@ -12,10 +12,9 @@ import { type ClaimCalls, claimCalls, connectNeighbour } from "@paddock/links";
 import type { LinkSettings } from "@paddock/links/settings";
 import type { Runtime } from "@paddock/runtime";
 import type { Blocker } from "@paddock/runtime/cause";
+import { CLAIM_OWNERS } from "@paddock/runtime/names";
 import type { DrainClaim, LeaseClaim } from "./domain/gates/claims.ts";
 
-/** Under which maintenance keeps its claims. It releases any of this owner's that it does not know. */
-const OWNER = "paddock-maintenance";
 const FINAL_CODES = new Set(["INVALID_ARGUMENT", "FAILED_PRECONDITION", "PERMISSION_DENIED"]);
 
 /** Undefined where there is no link. */
@@ -48,10 +47,10 @@ export function connectNeighbours(runtime: Runtime, settings: LinkSettings): Nei
   const graph = connectNeighbour(runtime, "graph", settings);
   return {
     leasing: leasing && {
-      claims: claimCalls<LeaseClaim>(leasing, OWNER),
+      claims: claimCalls<LeaseClaim>(leasing, CLAIM_OWNERS.maintenance),
       held: (signal) => heldByOthers(leasing, signal),
     },
-    capacity: capacity && { claims: claimCalls<DrainClaim>(capacity, OWNER) },
+    capacity: capacity && { claims: claimCalls<DrainClaim>(capacity, CLAIM_OWNERS.maintenance) },
     graph: graph && {
       apply: (run, watch) => failureOf(applyBundle(applyingOnce(graph), run, watch)),
       delete: (run, watch) => failureOf(deleteBundle(graph, run, watch)),
@@ -72,7 +71,7 @@ async function heldByOthers(leasing: LeasingClient, signal: AbortSignal) {
   const filter = { phases: ["LEASE_PHASE_HELD"], pageSize: 1000 } as const;
   for await (const { leases } of pages(leasing.listLeases, filter, { signal })) {
     for (const { id, owner, resources } of leases) {
-      for (const { name } of owner === OWNER ? [] : resources) {
+      for (const { name } of owner === CLAIM_OWNERS.maintenance ? [] : resources) {
         const message = `${name} is leased to ${owner}`;
         held.set(name, { reason: "RESOURCE_HELD", message, ref: `lease/${id}` });
       }

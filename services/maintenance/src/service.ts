@@ -3,10 +3,11 @@ import { ConfigFile } from "@paddock/documents";
 import { startRelay } from "@paddock/events";
 import { connect } from "@paddock/kube";
 import type { Service } from "@paddock/runtime";
+import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import { KubeCluster } from "./cluster/kube-cluster.ts";
 import { FleetWatcher } from "./cluster/watcher.ts";
 import { parseConfig } from "./config/index.ts";
-import { INFO_PORT_OFFSET, infoListener } from "./info/listener.ts";
+import { infoListener } from "./info/listener.ts";
 import { reportMetrics } from "./metrics.ts";
 import { connectNeighbours } from "./neighbours.ts";
 import { createPlugins } from "./plugins/index.ts";
@@ -51,7 +52,7 @@ export const maintenance: Service<MaintenanceSettings> = {
     runtime.serve(MaintenanceServiceDefinition, handlers, requestSchemas, {
       essential: ["assignNodes", "completeNodes", "freezeFleet"],
     });
-    runtime.listen("status", INFO_PORT_OFFSET, infoListener(runtime, inspector));
+    runtime.listen("status", PORT_OFFSETS.status, infoListener(runtime, inspector));
 
     const cluster = new KubeCluster(kube, watcher);
     const courier = new Courier({ clock, log, plugins, cluster });

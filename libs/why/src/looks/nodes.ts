@@ -3,14 +3,12 @@ import type { Resource } from "@paddock/api/leasing";
 import type { HoldPhase, Node } from "@paddock/api/maintenance";
 import { collect, PAGE_SIZE, pages, unlessMissing } from "@paddock/client/calls";
 import { codeOf } from "@paddock/runtime/errors";
+import { CLAIM_OWNERS } from "@paddock/runtime/names";
 import { enumInWords } from "@paddock/words";
 import { describeLimits } from "@paddock/words/maintenance";
 import { type Finding, isDenial, orMiss } from "../chain.ts";
 import type { Services } from "../services.ts";
 import { holderOf } from "./leases.ts";
-
-/** The owner of its claims in leasing. */
-const MAINTENANCE = "paddock-maintenance";
 
 const UNDER_WAY: HoldPhase[] = [
   "HOLD_PHASE_WAITING",
@@ -62,7 +60,7 @@ export function blockersOf(ofMaintenance: readonly Blocker[], leased?: Resource)
   const holder = holderOf(leased);
   const others = ofMaintenance.filter(({ reason }) => reason !== "RESOURCE_HELD");
   // Maintenance's own claim would only lead back to this node.
-  if (holder && leased.owner !== MAINTENANCE) return [holder, ...others];
+  if (holder && leased.owner !== CLAIM_OWNERS.maintenance) return [holder, ...others];
   const ofLeasing = holder ?? leased.blocker;
   return others.length === 0 && ofLeasing ? [ofLeasing] : others;
 }

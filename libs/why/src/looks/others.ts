@@ -1,13 +1,11 @@
 import type { Blocker } from "@paddock/api/common";
 import type { Namespace, Quota } from "@paddock/api/quota";
 import { collect, PAGE_SIZE, pages, unlessMissing } from "@paddock/client/calls";
+import { CLAIM_OWNERS } from "@paddock/runtime/names";
 import { listAmounts } from "@paddock/words";
 import { inWords } from "@paddock/words/graph";
 import { type Finding, orMiss } from "../chain.ts";
 import type { Services } from "../services.ts";
-
-/** Its claims in quota are named after their leases. */
-const LEASING = "paddock-leasing";
 
 export async function lookAtPool(
   { capacity }: Services,
@@ -55,7 +53,10 @@ async function claimsThatFill(
     .map((claim) => ({
       reason: "CLAIMED",
       message: `${claim.namespace} holds ${listAmounts(claim.amounts)}`,
-      ref: claim.owner === LEASING ? `lease/${claim.name}` : `claim/${claim.owner}/${claim.name}`,
+      ref:
+        claim.owner === CLAIM_OWNERS.leasing
+          ? `lease/${claim.name}`
+          : `claim/${claim.owner}/${claim.name}`,
     }));
 }
 

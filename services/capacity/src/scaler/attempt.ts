@@ -1,6 +1,5 @@
 import type { ScaleTarget } from "@paddock/capacity-model";
 import { type CallOptions, isKubeError, type KubeClient } from "@paddock/kube";
-import { PADDOCK } from "@paddock/runtime/cause";
 import type { Term } from "@paddock/store";
 import type { Backends } from "../backends.ts";
 import { machineRemover } from "../cluster/machine-remover.ts";
@@ -112,7 +111,7 @@ export class Attempt {
   }
 
   async #enter(phase: "marked" | "writing"): Promise<void> {
-    await this.#backends.store.decide(PADDOCK, (tx) => advanceResize(tx, this.#resize.id, phase), {
+    await this.#backends.store.maintain((tx) => advanceResize(tx, this.#resize.id, phase), {
       term: this.#term,
     });
     this.#phase = phase;

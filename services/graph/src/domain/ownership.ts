@@ -1,12 +1,10 @@
 // Whose a run, a set and a name are. What may be written is for the cluster's own RBAC to say.
 import type { Caller } from "@paddock/runtime/cause";
+import { RESERVED_SET_PREFIX } from "@paddock/runtime/names";
 import type { ObjectSet } from "./inventory.ts";
 import type { Ledger } from "./ledger.ts";
 import { refuse, type Refused } from "./refusals.ts";
 import type { Run } from "./run.ts";
-
-/** Of the sets that other services apply, whose names anyone could otherwise take first. */
-const RESERVED_PREFIX = "paddock.";
 
 /** A caller, with the permissions that reach beyond what it owns. */
 export interface Standing {
@@ -25,7 +23,7 @@ export function isAmong(caller: Caller, subjects: readonly string[]): boolean {
 }
 
 export function isReserved(name: string): boolean {
-  return name.startsWith(RESERVED_PREFIX);
+  return name.startsWith(RESERVED_SET_PREFIX);
 }
 
 /** Also a set's, by its last run. A manager who sends one does not become an owner. */
@@ -70,7 +68,7 @@ export function ownersFor(
   const current = holder && ownersOf(holder);
   if (isReserved(name)) {
     if (!who.manages && !who.delegates) {
-      const message = `names that start with "${RESERVED_PREFIX}" are for Paddock's own services: choose another`;
+      const message = `names that start with "${RESERVED_SET_PREFIX}" are for Paddock's own services: choose another`;
       return refuse("NOT_OWNER", message, { set: name });
     }
   } else if (current && !who.manages && !isAmong(who.caller, current)) {

@@ -1,6 +1,7 @@
 import type { CallOptions, QuotaClient } from "@paddock/client";
 import { claimCalls, ClaimKeeper, type Intent, type Outcome } from "@paddock/links";
 import type { Runtime } from "@paddock/runtime";
+import { CLAIM_OWNERS } from "@paddock/runtime/names";
 import type { Term } from "@paddock/store";
 import { chargeOf, noteCharge } from "../domain/charges.ts";
 import type { Fleet } from "../domain/fleet.ts";
@@ -8,7 +9,6 @@ import { type LiveLease, needsCharge, queueOrder } from "../domain/lease.ts";
 import { blockWaiter } from "../domain/offers.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { LeasingStore } from "../store/leasing-store.ts";
-import { OWNER } from "./owner.ts";
 import { sparingUnknown } from "./recovery.ts";
 import { RefusedCharges } from "./refused-charges.ts";
 
@@ -30,7 +30,7 @@ export async function keepCharges(
 ): Promise<void> {
   const { fleet } = store;
   const calls = sparingUnknown(
-    claimCalls<Charge>(quota, OWNER),
+    claimCalls<Charge>(quota, CLAIM_OWNERS.leasing),
     store,
     (known, id) => intentsOf(known, [id]).length > 0,
   );
@@ -39,7 +39,7 @@ export async function keepCharges(
   /** One that was refused is first tried as a dry run, which adds nothing to quota's denials. */
   async function put(charges: readonly Charge[], options: CallOptions) {
     const again = charges.filter(({ name }) => refused.has(name));
-    const trial = { owner: OWNER, claims: again, validateOnly: true };
+    const trial = { owner: CLAIM_OWNERS.leasing, claims: again, validateOnly: true };
     const tried = again.length > 0 ? (await quota.putClaims(trial, options)).results : [];
     const stillRefused = new Map(
       tried.filter((each) => !each.granted).map((each) => [each.claim?.name, each]),

@@ -1,6 +1,7 @@
 import type { CapacityClient } from "@paddock/client";
 import { claimCalls, ClaimKeeper, type Intent, type Outcome } from "@paddock/links";
 import type { Runtime } from "@paddock/runtime";
+import { CLAIM_OWNERS } from "@paddock/runtime/names";
 import type { Term } from "@paddock/store";
 import type { Fleet } from "../domain/fleet.ts";
 import { barNode } from "../domain/nodes.ts";
@@ -9,7 +10,6 @@ import type { Resource } from "../domain/resource.ts";
 import type { Transaction } from "../domain/transaction.ts";
 import type { LeasingStore } from "../store/leasing-store.ts";
 import { type DemandClaim, Demands } from "./demands.ts";
-import { OWNER } from "./owner.ts";
 import { sparingUnknown } from "./recovery.ts";
 
 interface PinClaim {
@@ -65,7 +65,7 @@ export async function keepPins(
     neighbour: "capacity",
     log,
     calls: sparingUnknown(
-      claimCalls<Claim>(capacity, OWNER),
+      claimCalls<Claim>(capacity, CLAIM_OWNERS.leasing),
       store,
       (known, name) => pinned(known, name) !== undefined,
     ),

@@ -5,8 +5,6 @@ import type { Inspector } from "../reconciler/inspector.ts";
 import { nodeInfo } from "./node-info.ts";
 import { statusPage } from "./page.ts";
 
-export const INFO_PORT_OFFSET = 9;
-
 const JSON_TYPE = { "content-type": "application/json" };
 const TEXT_TYPE = { "content-type": "text/plain; charset=utf-8" };
 const PAGE_TYPE = {

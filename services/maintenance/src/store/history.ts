@@ -2,7 +2,7 @@
 import { recordEvent } from "@paddock/events";
 import type { Batch, Database, Log, Retention } from "@paddock/store";
 import type { Change } from "../domain/changes.ts";
-import { EVENT_PREFIX, eventOf } from "../wire/events.ts";
+import { EVENT_PREFIX, encodeEvent } from "../wire/events.ts";
 import { archive, ENDED_REQUESTS } from "./ended-requests.ts";
 
 export interface HistoryRow {
@@ -30,7 +30,7 @@ export function historyRetention(keepMs: number): Retention[] {
 
 export function recordChange(batch: Batch, change: Change): void {
   if (change.kind === "archive") return archive(batch, change);
-  const event = eventOf(change);
+  const event = encodeEvent(change);
   recordEvent(batch, event);
   batch.append(HISTORY, {
     sequence: batch.sequence,

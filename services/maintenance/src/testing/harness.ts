@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { openAuthority } from "@paddock/access";
 import { MaintenanceServiceDefinition } from "@paddock/api/maintenance";
 import { type Clock, startServices } from "@paddock/runtime";
+import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import { cleanUp, eventually, freePortBase, tempDir, type TestCluster } from "@paddock/testing";
 import { createChannel, createClientFactory } from "nice-grpc";
 import { errorDetailsClientMiddleware } from "nice-grpc-error-details";
 import { maintenance } from "../index.ts";
-import { INFO_PORT_OFFSET } from "../info/listener.ts";
 
 export interface HarnessOptions {
   /** The text of a config file. */
@@ -55,6 +55,6 @@ export async function startMaintenance(
     const reply = await fetch(`${admin}/readyz`);
     if (!reply.ok) throw new Error(await reply.text());
   });
-  const info = `http://127.0.0.1:${portBase + INFO_PORT_OFFSET}`;
+  const info = `http://127.0.0.1:${portBase + PORT_OFFSETS.status}`;
   return { client, address, admin, info, configPath, dataDir, logs, stop };
 }

@@ -1,6 +1,6 @@
 import { MaintenanceEvent } from "@paddock/api/maintenance";
 import type { NewEvent } from "@paddock/events";
-import { PADDOCK } from "../domain/requests/settle.ts";
+import { PADDOCK } from "@paddock/runtime/cause";
 import { NODE_STATES } from "./enums.ts";
 import {
   budgetMessage,
@@ -17,8 +17,8 @@ export const EVENT_PREFIX = "paddock.maintenance.v1.";
 type Entities = Partial<MaintenanceEvent> & { readonly subject: string };
 
 /** `node` and `request` are what history finds it by, and are empty where it concerns none. */
-export function eventOf(change: News): NewEvent & { node: string; request: string } {
-  const { caller, trace } = "cause" in change ? change.cause : { caller: PADDOCK, trace: {} };
+export function encodeEvent(change: News): NewEvent & { node: string; request: string } {
+  const { caller, trace } = "cause" in change ? change.cause : PADDOCK;
   const entities = entitiesOf(change);
   const event = MaintenanceEvent.create({ caller, summary: summaryOf(change), ...entities });
   return {

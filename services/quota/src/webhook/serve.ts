@@ -2,6 +2,7 @@ import type { KeyPair } from "@paddock/certificates";
 import type { KubeClient } from "@paddock/kube";
 import { backoffMs, messageOf, type Runtime, sleep, UsageError } from "@paddock/runtime";
 
+import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import type { Access } from "../hierarchy/access.ts";
 import type { ClusterView } from "../hierarchy/view.ts";
 import type { QuotaSettings } from "../settings.ts";
@@ -10,7 +11,6 @@ import { type CredentialSource, readCredentials, selfMade } from "./credentials.
 import { publishBundle, register } from "./registration.ts";
 import { type Route, webhookListener } from "./server.ts";
 
-const PORT_OFFSET = 10;
 const REFRESH_MS = 10_000;
 
 interface Parts {
@@ -28,13 +28,17 @@ export async function serveWebhooks(
 ): Promise<void> {
   const { rules } = view.forest;
   const { quotaTlsDir: dir, quotaRegisterWebhooks: registers, quotaAudit: auditOnly } = settings;
-  const address = addressOf(settings, runtime.settings.portBase + PORT_OFFSET);
+  const address = addressOf(settings, runtime.settings.portBase + PORT_OFFSETS.webhook);
   // Bad files stop the start. Later they only leave the last good pair in use.
   if (dir) await readCredentials(dir);
   const source: CredentialSource = dir
     ? () => readCredentials(dir)
     : selfMade(cluster, settings.quotaNamespace, address);
-  const present = runtime.listenTls("webhook", PORT_OFFSET, webhookListener(runtime, routes));
+  const present = runtime.listenTls(
+    "webhook",
+    PORT_OFFSETS.webhook,
+    webhookListener(runtime, routes),
+  );
 
   let presented: KeyPair | undefined;
   let problem: string | undefined = "no certificate yet";

@@ -1,14 +1,12 @@
 // What follows from any change to a request or to one of its holds.
-import type { Caller, Cause } from "@paddock/runtime/cause";
+import { type Cause, PADDOCK } from "@paddock/runtime/cause";
 import type { Progress, RequestTransaction, RequestVerb } from "./book.ts";
 import type { Hold, Outcome, Pause, Phase, Request } from "./request.ts";
 import { notStarted, outOfService, roomIn } from "./rollout.ts";
 
-export const PADDOCK: Caller = { name: "paddock", groups: [] };
-
 /** What the service does by itself stays in the trace of the request that it serves. */
 export function ownCause({ trace }: Request): Cause {
-  return { caller: PADDOCK, trace };
+  return { caller: PADDOCK.caller, trace };
 }
 
 export function updateRequest(
@@ -68,7 +66,7 @@ function pauseIfFailing(tx: RequestTransaction, request: Request): void {
   if (request.pause) return;
   const why = whyPause(request, tx.book.progress(request.id));
   if (!why) return;
-  const pause = { ...why, caller: PADDOCK, atMs: tx.nowMs };
+  const pause = { ...why, caller: PADDOCK.caller, atMs: tx.nowMs };
   updateRequest(tx, "paused", { ...request, pause });
 }
 
