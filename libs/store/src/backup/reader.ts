@@ -1,10 +1,13 @@
-import type { Readable } from "node:stream";
+import { pipeline, type Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
 import { codeOf, messageOf, UsageError } from "@paddock/runtime/errors";
 import { BACKUP_FORMAT, type BackupEntry, Contents, isTrailer, parseLine } from "./format.ts";
-import { CutShortError, unpack } from "./unpack.ts";
 
 /** Far above any line that a backup has, and below what a string can hold. */
 const LONGEST_LINE = 2 ** 28;
+
+/** A wrong bit or a stray last byte makes the packed data seem to go on, so these look the same. */
+const CUT_SHORT = "the backup is cut short, is damaged, or has had a byte added at its end";
 
 /** Reads a backup once, from its start to its end, a line at a time. */
 export class BackupReader {
@@ -27,7 +30,7 @@ export class BackupReader {
   async *dump(): AsyncGenerator<string> {
     for (;;) {
       const { value: line } = await this.#lines.next();
-      if (line === undefined) throw new CutShortError();
+      if (line === undefined) throw new UsageError(CUT_SHORT);
       yield line;
       if (isTrailer(line)) return;
     }
@@ -52,8 +55,10 @@ export class BackupReader {
 async function* linesOf(input: Readable): AsyncGenerator<string, undefined> {
   const decoder = new TextDecoder();
   let partial = "";
+  // A failure of either stream is thrown by the loop.
+  const unpacked: AsyncIterable<Buffer> = pipeline(input, createGunzip(), () => undefined);
   try {
-    for await (const chunk of unpack(input)) {
+    for await (const chunk of unpacked) {
       const [end = "", ...later] = decoder.decode(chunk, { stream: true }).split("\n");
       partial += end;
       if (partial.length > LONGEST_LINE) throw new Error("it has a line that never ends");
@@ -63,13 +68,14 @@ async function* linesOf(input: Readable): AsyncGenerator<string, undefined> {
       }
     }
   } catch (cause) {
-    throw cause instanceof CutShortError ? cause : new UsageError(describeDamage(cause), { cause });
+    throw new UsageError(describeDamage(cause), { cause });
   }
   if (partial !== "") yield partial;
 }
 
 function describeDamage(cause: unknown): string {
   const [code, message] = [codeOf(cause), messageOf(cause)];
+  if (code === "Z_BUF_ERROR") return CUT_SHORT;
   if (message === "incorrect header check") {
     return "this is not a backup as `paddock backup` writes it: it has been unpacked, saved as text or mixed with other output, or is another file";
   }

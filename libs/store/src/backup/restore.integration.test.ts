@@ -50,6 +50,7 @@ describe.each(ENGINES)("on %s", (engine) => {
       [good.subarray(0, good.length / 2), "cut short"],
       [good.subarray(0, -1), "cut short"],
       [gzipSync(text.replace(/.*\n$/, "")), "cut short"],
+      [Buffer.concat([good, Buffer.from("\n")]), "a byte added at its end"],
       [flipped(-6), "is damaged"],
       [flipped(-40), "is damaged"],
       [Buffer.concat([good, good]), "goes on past its end"],
@@ -99,12 +100,10 @@ describe.each(ENGINES)("on %s", (engine) => {
   });
 });
 
-test("a backup is whole in spite of a newline or padding after it, and at no shorter length", async () => {
+test("a backup is whole in spite of padding after it, and at no shorter length", async () => {
   const [good, target] = [await liveBackup(), await newLocation("libsql")];
-  for (const stray of ["\n", "\0".repeat(512)]) {
-    const bytes = Buffer.concat([good, Buffer.from(stray)]);
-    expect(await restore(bytes, target, { replace: true })).toHaveLength(2);
-  }
+  const padded = Buffer.concat([good, Buffer.alloc(512)]);
+  expect(await restore(padded, target)).toHaveLength(2);
   for (let length = 0; length < good.length; length++) {
     const checking = restore(good.subarray(0, length), target, { verifyOnly: true });
     await expect(checking).rejects.toThrow("cut short");
