@@ -55,7 +55,7 @@ export function checkClientCertificate({ tls }: ConnectOptions): Finding[] {
   return [judgeCertificate("certificate", what, certificate, Date.now())];
 }
 
-export function judgeCertificate(
+function judgeCertificate(
   check: string,
   what: string,
   { validFrom, validTo }: Pick<X509Certificate, "validFrom" | "validTo">,

@@ -2,7 +2,7 @@ import { unescape } from "node:querystring";
 import type { EventMetadata } from "@paddock/api/common";
 
 /** CloudEvents in binary mode, with the sequence extension, and W3C trace context. */
-export const HEADER = {
+const HEADER = {
   specVersion: "ce-specversion",
   id: "ce-id",
   source: "ce-source",

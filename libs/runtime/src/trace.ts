@@ -6,7 +6,7 @@ import {
 } from "@opentelemetry/api";
 import { W3CTraceContextPropagator } from "@opentelemetry/core";
 
-export { ATTRIBUTE, METRIC } from "./telemetry/conventions.ts";
+export { ATTRIBUTE } from "./telemetry/conventions.ts";
 
 /** W3C trace context, as it is stored with an event or sent with a call. */
 export interface TraceHeaders {

@@ -1,4 +1,4 @@
 export type { Explanation } from "./chain.ts";
 export { explainRef } from "./explain.ts";
-export { isKind, type Kind, KINDS } from "./kinds.ts";
+export { isKind, type Kind } from "./kinds.ts";
 export type { Services } from "./services.ts";

@@ -17,13 +17,7 @@ export interface Use {
 /** Every node has these, and few pods ask for them. */
 const SELDOM_REQUESTED = /^(?:ephemeral-storage$|hugepages-|attachable-volumes-)/;
 
-export const COUNTED_CLASSES = [
-  "active",
-  "bootstrapping",
-  "cordoned",
-  "broken",
-  "leaving",
-] as const;
+const COUNTED_CLASSES = ["active", "bootstrapping", "cordoned", "broken", "leaving"] as const;
 
 export const DEFINERS: Partial<Record<Pool["origin"], string>> = {
   ORIGIN_NODES: "its nodes' labels",

@@ -19,7 +19,7 @@ export { NODE_CLASS_MESSAGES, nodeMessage } from "./nodes.ts";
 export { pageOf } from "./pages.ts";
 export { poolMessage } from "./pools.ts";
 export { sizingMessage } from "./sizing.ts";
-export { type Holds, NO_HOLDS, staticView, type View } from "./view.ts";
+export { type Holds, staticView, type View } from "./view.ts";
 
 export type Answer<Request, Response> = (view: View, request: Request) => Response;
 

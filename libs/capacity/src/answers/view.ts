@@ -12,7 +12,7 @@ export interface Holds {
   readonly draining: boolean;
 }
 
-export const NO_HOLDS: Holds = { pinnedFor: "", draining: false };
+const NO_HOLDS: Holds = { pinnedFor: "", draining: false };
 
 /** A snapshot, and what only its maker knows about it. */
 export interface View {

@@ -6,7 +6,7 @@ const LONGEST_PAUSE_MS = 1000;
 const LONGEST_SHED_PAUSE_MS = 5000;
 
 /** The server ran no handler, so any call may be made again. */
-export function wasShed(error: unknown): error is PaddockError {
+function wasShed(error: unknown): error is PaddockError {
   return hasReason(error, "OVERLOADED");
 }
 

@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { type Peer, peerOf } from "./peer.ts";
 
 /** The token in an `authorization` header: a bearer's, or Basic's password. */
-export function tokenIn(authorization: string | undefined): string | undefined {
+function tokenIn(authorization: string | undefined): string | undefined {
   const [, scheme = "", value = ""] = /^(\w+) +(\S+) *$/.exec(authorization ?? "") ?? [];
   if (scheme.toLowerCase() === "bearer") return value;
   if (scheme.toLowerCase() !== "basic") return undefined;

@@ -13,7 +13,7 @@ export interface Policy {
 /** Marks a call that is passed on for a user who is not `local`, and must not become so. */
 export const RELAYED_HEADER = "paddock-relayed";
 
-export function authenticates(settings: AccessSettings): boolean {
+function authenticates(settings: AccessSettings): boolean {
   return settings.authKubernetes || settings.authTokenFile !== undefined;
 }
 

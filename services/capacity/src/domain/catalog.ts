@@ -105,7 +105,7 @@ export function poolOfSpec(name: string, { shape, ...spec }: PoolSpec, version =
   return definePool({ ...spec, name, shape: resources, labels, taints, version });
 }
 
-export const poolOfRow = memoised((row: PoolRow) => poolOfSpec(row.name, row.spec, row.version));
+const poolOfRow = memoised((row: PoolRow) => poolOfSpec(row.name, row.spec, row.version));
 
 export const machineTypeOfRow = memoised((row: MachineTypeRow): MachineType => ({
   ...row,

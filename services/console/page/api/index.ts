@@ -1,6 +1,6 @@
 export { SERVICE_NAMES, type ServiceName } from "../../src/protocol.ts";
 export { type Query, staleQueries, useFollowed } from "./followed.ts";
-export { type LiveEvent, liveStatus, useLive } from "./live.ts";
+export { type LiveEvent, liveStatus } from "./live.ts";
 export { type Mirror, smallPageFirst, useMirror } from "./mirror.ts";
 export { refreshQueries, useQuery } from "./query.ts";
 export { api, type RpcName } from "./rpc.ts";

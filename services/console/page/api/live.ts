@@ -1,5 +1,4 @@
 import { backoffMs } from "@paddock/runtime/time";
-import { useEffect, useRef } from "preact/hooks";
 import {
   DEFINITIONS,
   HEARTBEAT_MS,
@@ -50,20 +49,6 @@ let heardAt = new Date();
 export function listen(listener: LiveListener): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
-}
-
-/** Hears every service's events for as long as the component is shown. */
-export function useLive(listener: LiveListener): void {
-  const latest = useRef(listener);
-  latest.current = listener;
-  useEffect(
-    () =>
-      listen({
-        onEvent: (event) => latest.current.onEvent?.(event),
-        onResume: (service) => latest.current.onResume?.(service),
-      }),
-    [],
-  );
 }
 
 /** Keeps the one stream open. A hidden tab gives it up, as all tabs share six connections. */

@@ -1,7 +1,6 @@
-export type { Problem } from "@paddock/documents";
-export type { FleetConfig, Policy, TypeConfig } from "../domain/config.ts";
+export type { FleetConfig, TypeConfig } from "../domain/config.ts";
 export { stateWarning } from "./near-miss.ts";
-export { parseConfig, type ParsedConfig } from "./parse.ts";
+export { parseConfig } from "./parse.ts";
 
 // Boskos' objects hold the same values as its config, so an import reads them by the same rules.
 export { LIMITS } from "../domain/limits.ts";

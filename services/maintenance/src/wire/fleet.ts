@@ -17,7 +17,7 @@ export function parseAmount(text: string): Amount | undefined {
   return value <= 100 ? { percent: value } : undefined;
 }
 
-export function formatAmount(amount: Amount): string {
+function formatAmount(amount: Amount): string {
   return "count" in amount ? `${amount.count}` : `${amount.percent}%`;
 }
 

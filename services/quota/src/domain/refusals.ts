@@ -5,7 +5,7 @@ export type Reason = "NOT_OWNER" | "NAMESPACE_NOT_FOUND" | "NOT_SYNCED" | "QUOTA
 
 export type Refused = Refusal<Reason>;
 
-export const { refuse, isRefused } = refusals<Reason>();
+export const { refuse } = refusals<Reason>();
 
 export const UNSYNCED = refuse("NOT_SYNCED", `${NOT_SYNCED}: try again in a moment`);
 

@@ -33,7 +33,7 @@ export type Value = string | bigint | number | boolean | Composite | null | unde
 
 export const STRING: Type = { name: "string", kind: "string" };
 export const INT: Type = { name: "int", kind: "int" };
-export const FLOAT: Type = { name: "float64", kind: "float" };
+const FLOAT: Type = { name: "float64", kind: "float" };
 export const BOOL: Type = { name: "bool", kind: "bool" };
 
 export function isComposite(value: Value): value is Composite {

@@ -13,7 +13,7 @@ export type AnchorStep =
 
 const WAIT: AnchorStep = { kind: "wait" };
 
-export function anchorState(forest: Forest, holder: string, name: string): AnchorState {
+function anchorState(forest: Forest, holder: string, name: string): AnchorState {
   const { excluded } = forest.rules;
   if (excluded.has(holder) || excluded.has(name) || dnsLabelProblem(name)) return "Forbidden";
   const namespace = forest.namespace(name);
