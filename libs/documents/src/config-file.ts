@@ -1,5 +1,6 @@
 import type { Runtime } from "@paddock/runtime";
 import { messageOf, UsageError } from "@paddock/runtime/errors";
+import { Scope } from "@paddock/runtime/scope";
 import { backoffMs, Wakeup } from "@paddock/runtime/time";
 import { readBytes } from "./files.ts";
 import { formatProblem, type Problem } from "./problems.ts";
@@ -69,8 +70,8 @@ export class ConfigFile<Config extends object> {
 
   async #follow(path: string, apply: Apply<Config>, stop: AbortSignal): Promise<void> {
     const { clock, log } = this.#host;
-    const ended = new AbortController();
-    const signal = AbortSignal.any([stop, ended.signal]);
+    const ended = new Scope(stop);
+    const { signal } = ended;
     const changed = new Wakeup(clock);
     const onError = (message: string): void => {
       log.error({ path }, `config refused, so the last good one stays:\n${message}`);

@@ -1,4 +1,5 @@
 import { backoffMs, messageOf, type Runtime, sleep, systemClock } from "@paddock/runtime";
+import { Scope } from "@paddock/runtime/scope";
 import type { Position, Store } from "@paddock/store";
 import { ErrorCode, type NatsConnection, NatsError } from "nats";
 import { NatsDialer } from "./connection/dialer.ts";
@@ -59,15 +60,13 @@ class Relay {
   async #session(signal: AbortSignal): Promise<void> {
     const name = `paddock-${this.#runtime.service}`;
     const nats = await this.#dialer.dial({ name, reconnect: false });
-    const over = new AbortController();
-    const end = (): void => over.abort();
-    signal.addEventListener("abort", end);
-    void nats.closed().then(end);
+    const over = new Scope(signal);
+    void nats.closed().then(() => over.abort());
     try {
       if (!signal.aborted) await this.#pump(nats, over.signal);
       if (!signal.aborted) throw new Error("the connection closed");
     } finally {
-      signal.removeEventListener("abort", end);
+      over.detach();
       await nats.close();
     }
   }

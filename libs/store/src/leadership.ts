@@ -1,3 +1,4 @@
+import { Scope } from "@paddock/runtime/scope";
 import { systemClock, Wakeup } from "@paddock/runtime/time";
 
 /** A spell as the one replica that runs the service's loops. */
@@ -58,15 +59,12 @@ async function runTerm(
   ends: AbortSignal[],
   loop: (term: Term) => Promise<void>,
 ): Promise<void> {
-  // Not AbortSignal.any: Node 20 can collect its result while something still listens to it.
-  const ended = new AbortController();
-  const end = (): void => ended.abort();
-  for (const signal of ends) signal.addEventListener("abort", end);
+  const ended = new Scope(...ends);
   try {
     await loop({ term, signal: ended.signal });
   } catch (error) {
     if (!ended.signal.aborted) throw error;
   } finally {
-    for (const signal of ends) signal.removeEventListener("abort", end);
+    ended.detach();
   }
 }

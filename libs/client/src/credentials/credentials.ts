@@ -1,11 +1,11 @@
 import { checkToken, readTls, Rotating, type TlsMaterial } from "@paddock/credentials";
 import { UsageError } from "@paddock/runtime/errors";
 import { isLoopback } from "@paddock/runtime/loopback";
+import { unlessAborted } from "@paddock/runtime/scope";
 import { systemClock } from "@paddock/runtime/time";
 import { hostOf } from "../addresses.ts";
 import { PaddockError } from "../error.ts";
 import type { ConnectOptions, CredentialOptions } from "../options.ts";
-import { unlessAborted } from "../scope.ts";
 import { readCredentials } from "./settings.ts";
 import { type TokenSource, tokenSource } from "./token.ts";
 

@@ -1,9 +1,9 @@
 import { durationFromMs } from "@paddock/api/common";
 import type { AcquireLeaseRequest, Lease } from "@paddock/api/leasing";
 import { formatDuration } from "@paddock/runtime/duration";
+import { Scope } from "@paddock/runtime/scope";
 import { hasReason, PaddockError } from "../error.ts";
 import type { CallOptions } from "../options.ts";
-import { Scope } from "../scope.ts";
 import type { LeasingConnection } from "./client.ts";
 import { leaseEnded } from "./endings.ts";
 import { KeptLease } from "./kept-lease.ts";

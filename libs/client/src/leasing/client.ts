@@ -1,7 +1,7 @@
 import type { LeasingServiceDefinition } from "@paddock/api/leasing";
+import { Scope } from "@paddock/runtime/scope";
 import type { Connection } from "../rpc/connection.ts";
 import type { Methods } from "../rpc/methods.ts";
-import { Scope } from "../scope.ts";
 import { acquire } from "./acquire.ts";
 import { checkRequestShape } from "./request-shape.ts";
 import type { AcquireOptions, HeldLease, LeaseRequest, WithLeaseOptions } from "./types.ts";

@@ -1,9 +1,9 @@
 import type { Context } from "@opentelemetry/api";
 import type { Lease, Notice, Resource, Revocation, Toleration } from "@paddock/api/leasing";
+import { Scope } from "@paddock/runtime/scope";
 import { type Clock, sleep, Wakeup } from "@paddock/runtime/time";
 import { hasReason } from "../error.ts";
 import type { CallOptions } from "../options.ts";
-import { Scope } from "../scope.ts";
 import type { LeasingConnection } from "./client.ts";
 import { fixedEnd, leaseEnded, leaseUnconfirmed } from "./endings.ts";
 import { Notices } from "./notices.ts";

@@ -1,11 +1,11 @@
 import type { Hold } from "@paddock/api/maintenance";
 import { durationFromMs } from "@paddock/api/common";
 import { messageOf } from "@paddock/runtime/errors";
+import { Scope } from "@paddock/runtime/scope";
 import { Wakeup } from "@paddock/runtime/time";
 import { hasReason } from "../error.ts";
 import type { CallOptions } from "../options.ts";
 import { pages } from "../pages.ts";
-import { Scope } from "../scope.ts";
 import { hasStopped, type MaintenanceConnection, track } from "./tracking.ts";
 import type { NodeWork, RolloutStatus, WorkOptions } from "./types.ts";
 

@@ -7,13 +7,13 @@ import {
   type Tracer,
 } from "@opentelemetry/api";
 import { formatDuration } from "@paddock/runtime/duration";
+import { Scope } from "@paddock/runtime/scope";
 import { type Clock, sleep, systemClock } from "@paddock/runtime/time";
 import { ATTRIBUTE, type TraceHeaders, traceHeaders } from "@paddock/runtime/trace";
 import { Metadata } from "nice-grpc-common";
 import type { Credentials } from "../credentials/credentials.ts";
 import { hasReason, PaddockError } from "../error.ts";
 import type { CallOptions, ConnectOptions } from "../options.ts";
-import { Scope } from "../scope.ts";
 import { toPaddockError, unreachable } from "./failures.ts";
 import type { Replica, Replicas } from "./replicas.ts";
 import { isReplicaFault, Retries } from "./retries.ts";

@@ -1,9 +1,9 @@
 import { timeOrderedId } from "@paddock/runtime/ids";
+import { Scope } from "@paddock/runtime/scope";
 import type { CompatServiceDefinition } from "nice-grpc";
 import type { Credentials } from "../credentials/credentials.ts";
 import { PaddockError } from "../error.ts";
 import type { CallOptions, ConnectOptions } from "../options.ts";
-import { Scope } from "../scope.ts";
 import { Caller } from "./caller.ts";
 import type { Definition, MethodDefinition, Methods, RequestOf, ResponseOf } from "./methods.ts";
 import { Replicas } from "./replicas.ts";

@@ -7,6 +7,7 @@ import {
   type ObjectType,
 } from "@paddock/kube";
 import { messageOf, sleep } from "@paddock/runtime";
+import { Scope } from "@paddock/runtime/scope";
 
 export interface OptionalKindOptions<Kept> {
   readonly namespace?: string;
@@ -66,7 +67,7 @@ export class OptionalKind<Kept> {
   /** Returns once the kind is gone, or turns out to be closed to us. */
   async #follow(signal: AbortSignal): Promise<void> {
     const { namespace, trim, onNews } = this.#options;
-    const ended = new AbortController();
+    const ended = new Scope(signal);
     const end = (): void => ended.abort();
     const informer: Informer<KubeObject, Kept> = new Informer(this.#client, this.type, {
       namespace,
@@ -82,14 +83,11 @@ export class OptionalKind<Kept> {
       },
     });
     this.#informer = informer;
-    signal.addEventListener("abort", end);
-    if (signal.aborted) end();
     const listed = informer.untilSynced(ended.signal).then(
       () => this.#settle(undefined),
       () => undefined,
     );
     await Promise.all([informer.run(ended.signal).finally(end), listed]);
-    signal.removeEventListener("abort", end);
   }
 
   #settle(refusal: string | undefined): void {

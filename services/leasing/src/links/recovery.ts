@@ -1,4 +1,5 @@
 import type { ClaimCalls } from "@paddock/links";
+import { Scope } from "@paddock/runtime/scope";
 import type { Term } from "@paddock/store";
 import type { Fleet } from "../domain/fleet.ts";
 import type { LeasingStore } from "../store/leasing-store.ts";
@@ -30,15 +31,16 @@ export async function againOnceRecovered(
   { term, signal }: Term,
   keep: (term: Term) => Promise<void>,
 ): Promise<void> {
-  const recovered = new AbortController();
-  const stop = (): void => recovered.abort();
-  const unsubscribe = store.onChange(store.fleet.recoveryTable, (_, row) => row ?? stop());
-  signal.addEventListener("abort", stop);
+  const recovered = new Scope(signal);
+  const unsubscribe = store.onChange(
+    store.fleet.recoveryTable,
+    (_, row) => row ?? recovered.abort(),
+  );
   try {
     if (!signal.aborted) await keep({ term, signal: recovered.signal });
   } finally {
     unsubscribe();
-    signal.removeEventListener("abort", stop);
+    recovered.detach();
   }
   if (!signal.aborted) await keep({ term, signal });
 }

@@ -12,6 +12,7 @@ import {
   Wakeup,
 } from "@paddock/runtime";
 import { type Blocker, PADDOCK } from "@paddock/runtime/cause";
+import { Scope } from "@paddock/runtime/scope";
 import type { Term } from "@paddock/store";
 import type { CommandAction, HookAction } from "../domain/config.ts";
 import type { UserData } from "../domain/resource.ts";
@@ -150,9 +151,8 @@ export class StepRunner {
     context: StepContext,
   ): Promise<UserData> {
     const { timeoutMs } = run.config;
-    const over = new AbortController();
+    const over = new Scope(context.signal);
     const cancelTimeout = this.#runtime.clock.after(timeoutMs, () => over.abort());
-    context.signal.addEventListener("abort", () => over.abort());
     const [input, timed] = [inputOf(run), { ...context, signal: over.signal }];
     try {
       return await (action.kind === "command"
@@ -165,6 +165,7 @@ export class StepRunner {
       });
     } finally {
       cancelTimeout();
+      over.detach();
     }
   }
 

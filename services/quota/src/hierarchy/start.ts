@@ -1,6 +1,6 @@
-import { setMaxListeners } from "node:events";
 import type { KubeClient } from "@paddock/kube";
 import { backoffMs, messageOf, type Runtime, sleep } from "@paddock/runtime";
+import { Scope } from "@paddock/runtime/scope";
 import type { Term } from "@paddock/store";
 import { type Rules, rulesOf } from "../domain/hierarchy/rules.ts";
 import { reconcileAnchors } from "../reconcilers/anchors.ts";
@@ -74,9 +74,15 @@ export async function startHierarchy(
   const lead = (name: string, loop: (shop: Workshop, term: Term) => Promise<unknown>): void =>
     store.lead(name, async ({ term, signal: ended }) => {
       await view.untilSynced(ended);
-      await within(ended, (signal) =>
-        loop({ cluster, view, store, way, log, signal }, { term, signal }),
-      );
+      // It also aborts when the loop fails, so that its listeners go before it restarts.
+      const scope = new Scope(ended);
+      const { signal } = scope;
+      try {
+        if (!signal.aborted)
+          await loop({ cluster, view, store, way, log, signal }, { term, signal });
+      } finally {
+        scope.abort();
+      }
     });
   lead("mirror", mirrorHierarchy);
   lead("marks", reconcileMarks);
@@ -89,24 +95,6 @@ export async function startHierarchy(
   if (rules.besideHnc) return;
   lead("configurations", reconcileConfigurations);
   lead("anchors", reconcileAnchors);
-}
-
-/** Gives work a signal that also aborts when it fails, so that its listeners go before it restarts. */
-async function within(
-  outer: AbortSignal,
-  work: (signal: AbortSignal) => Promise<unknown>,
-): Promise<void> {
-  const inner = new AbortController();
-  const end = (): void => inner.abort();
-  // Each worker of a queue may be waiting on it.
-  setMaxListeners(0, inner.signal);
-  outer.addEventListener("abort", end);
-  try {
-    if (!outer.aborted) await work(inner.signal);
-  } finally {
-    outer.removeEventListener("abort", end);
-    end();
-  }
 }
 
 function routesOf(reviewing: Reviewing, { admitPod, admitStatus }: HierarchyParts): Route[] {

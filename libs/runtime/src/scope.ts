@@ -2,7 +2,8 @@ import { setMaxListeners } from "node:events";
 
 /**
  * An AbortController that also aborts when any of its parents does. Unlike `AbortSignal.any` it
- * can be detached, so a short call leaves nothing behind on a signal that lives for days.
+ * can be detached, so a short call leaves nothing behind on a signal that lives for days, and Node 20
+ * cannot collect it while something still listens.
  */
 export class Scope {
   readonly #controller = new AbortController();
@@ -10,7 +11,7 @@ export class Scope {
   readonly signal = this.#controller.signal;
 
   constructor(...parents: (AbortSignal | undefined)[]) {
-    // Every call in flight listens to its client's scope.
+    // Every call in flight, or each worker of a queue, may be waiting on it.
     setMaxListeners(0, this.signal);
     this.#parents = parents.filter((parent) => parent !== undefined);
     for (const parent of this.#parents) parent.addEventListener("abort", this.#follow);
