@@ -1,3 +1,4 @@
+import { notADuration, parseDuration } from "@paddock/runtime/duration";
 import { type Entry, type Json, nameOf, type Node, type ScalarNode, toJson } from "./nodes.ts";
 import { type Problems, quote } from "./problems.ts";
 import { likelyWord } from "./suggest.ts";
@@ -140,6 +141,15 @@ export class Field {
       this.warn(`is read as ${value}, since a leading 0 means octal`);
     }
     return value;
+  }
+
+  /** A Go duration, such as `1h30m`. A positive one is rounded up to a whole millisecond. */
+  durationMs(): number | undefined {
+    const text = this.written();
+    if (text === undefined) return undefined;
+    const ms = parseDuration(text);
+    if (ms === undefined) return this.error(notADuration(text.slice(0, 80)));
+    return ms < 0 ? ms : Math.ceil(ms);
   }
 
   boolean(): boolean | undefined {

@@ -88,3 +88,8 @@ export class SortedList<T> {
     return search(this.#chunks, (chunk) => before(chunk[chunk.length - 1] as T));
   }
 }
+
+/** By UTF-16 code unit, which unlike a locale's order is the same on every replica. */
+export function byText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}

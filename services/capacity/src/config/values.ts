@@ -1,6 +1,5 @@
 import type { Field } from "@paddock/documents";
 import { labelKeyProblem, labelValueProblem, parseVector, ResourceError } from "@paddock/resources";
-import { notADuration, parseDuration } from "@paddock/runtime/duration";
 import { LIMITS } from "../domain/limits.ts";
 import type { Texts } from "../domain/rows.ts";
 
@@ -36,11 +35,8 @@ export function readCount(field: Field): number | undefined {
 }
 
 export function readDurationMs(field: Field): number | undefined {
-  const text = field.written();
-  if (text === undefined) return undefined;
-  const ms = parseDuration(text);
-  if (ms === undefined) return field.error(notADuration(text));
-  return ms < 0 ? field.error("must not be negative") : Math.ceil(ms);
+  const ms = field.durationMs();
+  return ms !== undefined && ms < 0 ? field.error("must not be negative") : ms;
 }
 
 /** Leaves out those that it reports. */

@@ -1,4 +1,4 @@
-import { Groups, type Memory, SortedList, type Table } from "@paddock/store/memory";
+import { byText, Groups, type Memory, SortedList, type Table } from "@paddock/store/memory";
 import type { ClusterId } from "./cluster-id.ts";
 import type { Facts } from "./facts.ts";
 import { kindOf, namespaceId, type Ref } from "./ref.ts";
@@ -37,8 +37,6 @@ export interface Member {
 const LAST_RESTORE = "last";
 
 const keyOf = (set: string, id: string): string => `${set} ${id}`;
-const byText = (a: string, b: string): number => Number(a > b) - Number(a < b);
-
 /** Every set and its members. */
 export class Inventory {
   readonly sets: Table<ObjectSet>;

@@ -1,6 +1,6 @@
 // JSON as Go writes it, to the byte.
+import { byText } from "@paddock/store/memory";
 import type { Resource, UserData } from "../domain/resource.ts";
-import { byText } from "../domain/stock.ts";
 
 function quote(text: string): string {
   return JSON.stringify(text).replace(

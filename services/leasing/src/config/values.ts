@@ -5,7 +5,7 @@ import {
   labelValueProblem,
   subdomainProblem,
 } from "@paddock/resources";
-import { LONGEST_DURATION_MS, notADuration, parseDuration } from "@paddock/runtime/duration";
+import { LONGEST_DURATION_MS } from "@paddock/runtime/duration";
 import type { Labels, Policy } from "../domain/config.ts";
 import { LIMITS } from "../domain/limits.ts";
 import { stateWarning } from "./near-miss.ts";
@@ -54,7 +54,7 @@ export function readCount(field: Field): number | undefined {
 
 /** A positive Go duration. */
 export function readDurationMs(field: Field): number | undefined {
-  const ms = readAnyDurationMs(field);
+  const ms = field.durationMs();
   return ms !== undefined && ms <= 0 ? field.error("must be longer than 0") : ms;
 }
 
@@ -66,16 +66,8 @@ export function readLifespanMs(field: Field): number | undefined {
     if (ns < 1e9) field.warn("is under a second, since a bare number counts nanoseconds");
     return Math.ceil(ns / 1e6);
   }
-  const ms = readAnyDurationMs(field);
+  const ms = field.durationMs();
   return ms !== undefined && ms < 0 ? field.error("must not be negative") : ms;
-}
-
-function readAnyDurationMs(field: Field): number | undefined {
-  const text = field.written();
-  if (text === undefined) return undefined;
-  const ms = parseDuration(text);
-  if (ms === undefined) return field.error(notADuration(text.slice(0, 80)));
-  return ms < 0 ? ms : Math.ceil(ms);
 }
 
 /** Labels are taken as written, so `gpu: yes` and `cuda: 12.10` need no quotes. */

@@ -1,8 +1,7 @@
 import type { Cause } from "@paddock/runtime/cause";
-import { Groups, SortedList } from "@paddock/store/memory";
+import { byText, Groups, SortedList } from "@paddock/store/memory";
 import type { Notice } from "./lease.ts";
 import type { Resource } from "./resource.ts";
-import { byText } from "./stock.ts";
 
 export interface Claim {
   readonly owner: string;

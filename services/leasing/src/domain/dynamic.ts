@@ -1,9 +1,9 @@
+import { byText } from "@paddock/store/memory";
 import { suits } from "./clause.ts";
 import { discard } from "./ending.ts";
 import { LIMITS } from "./limits.ts";
 import { type DynamicType, isRetiring, type Resource } from "./resource.ts";
 import { isFinalState, STATE } from "./states.ts";
-import { byText } from "./stock.ts";
 import { addResource, changeResource } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
 

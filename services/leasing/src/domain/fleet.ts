@@ -1,4 +1,4 @@
-import { Groups, type Memory, merge, SortedList, type Table } from "@paddock/store/memory";
+import { byText, Groups, type Memory, merge, SortedList, type Table } from "@paddock/store/memory";
 import { type Claim, ClaimIndex, claimKey } from "./claim-index.ts";
 import { matches } from "./clause.ts";
 import type { Policy } from "./config.ts";
@@ -21,7 +21,7 @@ import {
   type Resource,
   retirementOf,
 } from "./resource.ts";
-import { byText, oldestFirst, Stock } from "./stock.ts";
+import { oldestFirst, Stock } from "./stock.ts";
 
 /** The key of the policy for types that the config does not list. */
 export const DEFAULT_POLICY = "";

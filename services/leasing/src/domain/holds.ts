@@ -1,8 +1,8 @@
 // Who held what, and for how long. Ended holds come from the store; these are the present ones.
 import type { Caller } from "@paddock/runtime/cause";
+import { byText } from "@paddock/store/memory";
 import type { Fleet } from "./fleet.ts";
 import type { EndedLease } from "./lease.ts";
-import { byText } from "./stock.ts";
 
 export interface Hold {
   readonly token: number;

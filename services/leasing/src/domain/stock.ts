@@ -1,5 +1,5 @@
 import { matchesSelector, type Selector } from "@paddock/resources";
-import { SortedList } from "@paddock/store/memory";
+import { byText, SortedList } from "@paddock/store/memory";
 import { selectorOf } from "./clause.ts";
 import type { Clause } from "./lease.ts";
 import { isBarred, isRetiring, isSpare, type Resource } from "./resource.ts";
@@ -7,10 +7,6 @@ import { isBarred, isRetiring, isSpare, type Resource } from "./resource.ts";
 /** Beyond those that waiters use. */
 const SPARE_VIEWS = 64;
 const NOTHING: readonly Resource[] = [];
-
-export function byText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
-}
 
 export function oldestFirst(a: Resource, b: Resource): number {
   return a.updatedAtMs - b.updatedAtMs || byText(a.name, b.name);

@@ -2,9 +2,10 @@
 // view that may be older than the charge.
 import { sameJson } from "@paddock/kube/json";
 import { maxOfVectors } from "@paddock/resources";
+import { byText } from "@paddock/store/memory";
 import type { Ledger } from "./ledger.ts";
 import { toAmounts, usageOf } from "./resources.ts";
-import { type Amounts, type Charge, compareText, type Holder } from "./rows.ts";
+import type { Amounts, Charge, Holder } from "./rows.ts";
 import type { Transaction } from "./transaction.ts";
 
 /** A pod, or a singleton's status, as the cluster stored it at one resourceVersion. */
@@ -15,7 +16,7 @@ export interface Sighting extends Holder {
 
 /** A resourceVersion is a whole number of any length. */
 export function isNewer(version: string, than: string): boolean {
-  return (version.length - than.length || compareText(version, than)) > 0;
+  return (version.length - than.length || byText(version, than)) > 0;
 }
 
 export function observe(tx: Transaction, sighting: Sighting): void {

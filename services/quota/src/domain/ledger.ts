@@ -5,14 +5,13 @@ import {
   sumVectors,
   type Vector,
 } from "@paddock/resources";
-import { Groups, type Memory, SortedList, type Table } from "@paddock/store/memory";
+import { byText, Groups, type Memory, SortedList, type Table } from "@paddock/store/memory";
 import { amountFor, usageOf } from "./resources.ts";
 import {
   type Amounts,
   type Charge,
   type Claim,
   claimKey,
-  compareText,
   type Holder,
   type Mark,
   type NamespaceRow,
@@ -53,9 +52,9 @@ export class Ledger {
   readonly misplaced = new Set<string>();
   readonly countingQuotas = new Set<string>();
   readonly reservedCharges = new Set<Charge>();
-  readonly claimKeys = new SortedList(compareText);
+  readonly claimKeys = new SortedList(byText);
   readonly claimsByExpiry = new SortedList<Claim>(
-    (a, b) => (a.expiresAtMs ?? 0) - (b.expiresAtMs ?? 0) || compareText(claimKey(a), claimKey(b)),
+    (a, b) => (a.expiresAtMs ?? 0) - (b.expiresAtMs ?? 0) || byText(claimKey(a), claimKey(b)),
   );
 
   readonly #tree = new Tree();
@@ -193,7 +192,7 @@ export class Ledger {
     const { namespace, name } = quota;
     const quotas = this.quotasIn(namespace).filter((other) => other.name !== name);
     if (after) quotas.push(after);
-    quotas.sort((a, b) => compareText(a.name, b.name));
+    quotas.sort((a, b) => byText(a.name, b.name));
     if (quotas.length > 0) this.#quotasIn.set(namespace, quotas);
     else this.#quotasIn.delete(namespace);
     this.countingQuotas[after?.counting ? "add" : "delete"](quotaKey(quota));

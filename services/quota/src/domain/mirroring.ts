@@ -2,16 +2,10 @@
 // stays a forest, and nobody is freed from a limit by a broken or vanished parent.
 import { sameJson } from "@paddock/kube/json";
 import { formatQuantity, parseQuantity, ResourceError } from "@paddock/resources";
+import { byText } from "@paddock/store/memory";
 import type { Quantities, QuotaSpec } from "./hierarchy/objects.ts";
 import { type Ledger, termsOf } from "./ledger.ts";
-import {
-  type Amounts,
-  compareText,
-  type NamespaceRow,
-  objectsOf,
-  quotaKey,
-  type QuotaRow,
-} from "./rows.ts";
+import { type Amounts, type NamespaceRow, objectsOf, quotaKey, type QuotaRow } from "./rows.ts";
 import { scopingOf } from "./scopes.ts";
 import { deleteQuota } from "./settling.ts";
 import type { Transaction } from "./transaction.ts";
@@ -222,6 +216,6 @@ function readLimits(hard: Quantities): Amounts {
       throw error;
     }
   };
-  const sorted = Object.entries(hard).sort(([a], [b]) => compareText(a, b));
+  const sorted = Object.entries(hard).sort(([a], [b]) => byText(a, b));
   return Object.fromEntries(sorted.map(([resource, value]) => [resource, read(value)]));
 }

@@ -8,15 +8,9 @@ import {
   type Vector,
   withoutZeros,
 } from "@paddock/resources";
+import { byText } from "@paddock/store/memory";
 import { type Ledger, limitsOf } from "./ledger.ts";
-import {
-  type Claim,
-  claimKey,
-  compareText,
-  type NamespaceRow,
-  quotaKey,
-  type QuotaRow,
-} from "./rows.ts";
+import { type Claim, claimKey, type NamespaceRow, quotaKey, type QuotaRow } from "./rows.ts";
 import { isScoped } from "./scopes.ts";
 
 export interface Allowance {
@@ -48,7 +42,7 @@ export function allowancesOf(ledger: Ledger, namespace: string): Allowance[] {
       tightest.set(resource, { resource, quota, used: amountOf(used, resource), remaining });
     }
   }
-  return [...tightest.values()].sort((a, b) => compareText(a.resource, b.resource));
+  return [...tightest.values()].sort((a, b) => byText(a.resource, b.resource));
 }
 
 export function ownUsage(ledger: Ledger, namespace: string): Vector {

@@ -119,7 +119,3 @@ export function claimKey({ owner, name }: Pick<Claim, "owner" | "name">): string
 export function objectsOf(namespace: string): Holder {
   return { key: `objects/${namespace}`, namespace, name: "" };
 }
-
-export function compareText(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
-}

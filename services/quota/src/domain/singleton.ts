@@ -1,6 +1,7 @@
+import { byText } from "@paddock/store/memory";
 import { type Ledger, limitsOf } from "./ledger.ts";
 import { resourceKind } from "./resources.ts";
-import { type Amounts, compareText } from "./rows.ts";
+import type { Amounts } from "./rows.ts";
 import { isScoped } from "./scopes.ts";
 
 /** Kubernetes counts only what a ResourceQuota limits, so an audited resource gets this limit. */
@@ -27,6 +28,6 @@ export function singletonLimits(
     }
   }
   if (least.size === 0) return undefined;
-  const sorted = [...least].sort(([a], [b]) => compareText(a, b));
+  const sorted = [...least].sort(([a], [b]) => byText(a, b));
   return Object.fromEntries(sorted.map(([resource, { text }]) => [resource, text]));
 }

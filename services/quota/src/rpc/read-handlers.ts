@@ -1,8 +1,9 @@
 import { eventId } from "@paddock/events";
 import { readPage, takePage } from "@paddock/runtime";
+import { byText } from "@paddock/store/memory";
 import { namespaceNotFound } from "../domain/refusals.ts";
 import { depthFirst, rootsOf } from "../domain/reports.ts";
-import { compareText, type QuotaRow } from "../domain/rows.ts";
+import type { QuotaRow } from "../domain/rows.ts";
 import { readDenials } from "../store/denials.ts";
 import { denialMessage, namespaceMessage, quotaMessage } from "../wire/messages.ts";
 import { type Handlers, look, type Backends } from "./calls.ts";
@@ -45,7 +46,7 @@ export function readHandlers({
       return look(store, (ledger, position) => {
         const later = [...(namespace ? ledger.quotasIn(namespace) : ledger.quotas.values())]
           .filter((quota) => placeOf(quota) > (page.after ?? ""))
-          .sort((a, b) => compareText(placeOf(a), placeOf(b)));
+          .sort((a, b) => byText(placeOf(a), placeOf(b)));
         const { items, nextPageToken } = takePage(page, later, placeOf);
         const quotas = items.map((quota) => quotaMessage(ledger, quota));
         return { quotas, nextPageToken, cursor: eventId(position) };
