@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
-import { pod, quotaClient, tenant, untilReady } from "@paddock/quota/testing";
+import { pod, quotaClient, tenant } from "@paddock/quota/testing";
 import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import {
   cleanUp,
@@ -12,6 +12,7 @@ import {
   testCluster,
   testDatabase,
 } from "@paddock/testing";
+import { untilReady } from "@paddock/testing/services";
 import { beforeAll, expect, test } from "vitest";
 
 const PATIENCE = { timeoutMs: 90_000, intervalMs: 250 };

@@ -5,8 +5,9 @@ import { connect } from "@paddock/client";
 import { systemClock } from "@paddock/runtime";
 import { dumpStore, loadStore } from "@paddock/store";
 import { absentCluster, cleanUp, eventually, tempDir, testCluster } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { admin, behindProxy, PATIENT, refusal, serve } from "./testing/harness.ts";
+import { admin, behindProxy, PATIENT, startCapacity } from "./testing/harness.ts";
 import {
   deployment,
   node,
@@ -47,7 +48,7 @@ test("nodes form pools by their labels, and every pod on them counts exactly", a
   await hand.create(
     ...["default", "blue"].map((space) => pod("twin", "100m", { nodeName: "gke-1" }, space)),
   );
-  const service = await serve(cluster);
+  const service = await startCapacity(cluster);
 
   expect(await service.pool("gke")).toMatchObject({
     origin: "ORIGIN_NODES",
@@ -74,7 +75,7 @@ test("nodes form pools by their labels, and every pod on them counts exactly", a
 });
 
 test("claims are released while other calls are shed", async () => {
-  const { client, address } = await serve(cluster, { flags: { maxCalls: "1" } });
+  const { client, address } = await startCapacity(cluster, { flags: { maxCalls: "1" } });
   const session = connectHttp2(`http://${address}`);
   cleanUp(() => session.destroy());
   const path = "/paddock.capacity.v1.CapacityService/ListPools";
@@ -87,9 +88,9 @@ test("claims are released while other calls are shed", async () => {
 });
 
 test("nothing is answered before the cluster has been listed, and the cause is kept", async () => {
-  const { client, ...service } = await serve(
+  const { client, ...service } = await startCapacity(
     { kubeconfigPath: await absentCluster() },
-    { unready: true },
+    { ready: false },
   );
   await until(async () =>
     expect(await refusal(client.listPools({}))).toMatchObject({
@@ -104,7 +105,7 @@ test("a node's events follow it, and a restart neither loses nor repeats one", a
   const [stays, goes] = await addNodes(inPool("herd"), "herd-1", "herd-2");
   let shiftMs = 0;
   const clock = { ...systemClock, now: () => Date.now() + shiftMs };
-  const first = await serve(cluster, { clock });
+  const first = await startCapacity(cluster, { clock });
   const types = async (service, name) => (await service.events(name)).map(({ type }) => type);
   await hand.patch(stays, { metadata: { annotations: { "paddock.dev/ready": "false" } } });
   const classOf = async () => (await first.events("herd-1")).at(-1)?.node.nodeClass;
@@ -120,7 +121,7 @@ test("a node's events follow it, and a restart neither loses nor repeats one", a
 
   await hand.remove(goes);
   await addNodes(inPool("herd"), "herd-2", "herd-3");
-  const second = await serve(cluster, { clock, flags: { dataDir: first.dataDir } });
+  const second = await startCapacity(cluster, { clock, flags: { dataDir: first.dataDir } });
   await until(async () =>
     expect(await types(second, "herd-2")).toEqual(["node.joined", "node.left", "node.joined"]),
   );
@@ -130,7 +131,7 @@ test("a node's events follow it, and a restart neither loses nor repeats one", a
 
 test("an update of a node is checked against its version, and moves it between pools", async () => {
   const [one] = await addNodes(inPool("old"), "mover");
-  const { client, ...service } = await serve(cluster);
+  const { client, ...service } = await startCapacity(cluster);
   // A node that moves before it is first recorded joins only its new pool.
   await until(async () => expect(await service.events("mover")).not.toEqual([]));
   const { etag } = await service.node("mover");
@@ -177,7 +178,7 @@ test("an update that fails changes nothing in the view", async () => {
   const [reader, binding] = role("reader");
   reader.rules[0].verbs = ["get", "list", "watch"];
   await hand.create(reader, binding);
-  const { client, ...service } = await serve({
+  const { client, ...service } = await startCapacity({
     kubeconfigPath: await cluster.kubeconfigFor("reader"),
   });
   const cordon = (name) => refusal(client.updateNode({ name, cordoned: true }));
@@ -194,7 +195,7 @@ test("an update that fails changes nothing in the view", async () => {
 describe("bad input", () => {
   let service;
   beforeAll(async () => {
-    service = await serve(cluster);
+    service = await startCapacity(cluster);
   });
   // It would take off the taints that a later test's service puts on.
   afterAll(() => service.stop());
@@ -257,7 +258,7 @@ describe("bad input", () => {
       /^Pod job: spec.containers\[0\].resources.requests\[cpu\]: /,
     ],
   ])("%s names the field: %#", async (method, request, message) => {
-    expect(await refusal(service.client[method](request))).toEqual({
+    expect(await refusal(service.client[method](request))).toMatchObject({
       reason: expect.stringMatching(/^INVALID_(FIELD|OBJECT)$/),
       message: expect.stringMatching(message),
     });
@@ -290,7 +291,7 @@ describe("bad input", () => {
 
 test("the API defines pools, machine types and reservations", async () => {
   await addNodes({ rack: "a" }, "rack-1");
-  const { client, ...service } = await serve(cluster);
+  const { client, ...service } = await startCapacity(cluster);
   const create = {
     requestId: "first",
     pool: { name: "rack", selector: "rack=a", machineTypes: ["m"] },
@@ -348,11 +349,11 @@ test("a file defines pools, and a bad reload keeps the last good one", async () 
   const write = (cpu) =>
     writeFileSync(capacityConfig, `pools:\n- name: filed\n  shape: {resources: {cpu: ${cpu}}}\n`);
   write("lots");
-  await expect(serve(cluster, { flags: { capacityConfig } })).rejects.toThrow(
+  await expect(startCapacity(cluster, { flags: { capacityConfig } })).rejects.toThrow(
     /pools.yaml:3: pools\[0\].shape.resources.cpu: "lots"/,
   );
   write("4");
-  const { client, ...service } = await serve(cluster, { flags: { capacityConfig } });
+  const { client, ...service } = await startCapacity(cluster, { flags: { capacityConfig } });
   expect(await refusal(client.deletePool({ name: "filed" }))).toMatchObject({
     reason: "MANAGED_BY_CONFIG",
   });
@@ -381,7 +382,7 @@ test("an exclusive pin taints an idle node, and the taint is kept equal to it", 
   const [free] = await addNodes(inPool("leased"), "leased-1", "leased-2");
   await hand.create(pod("squatter", "1", { nodeName: "leased-2" }));
   const link = await behindProxy(cluster);
-  const { client, ...service } = await serve(link);
+  const { client, ...service } = await startCapacity(link);
   const pin = (name, node) => ({ name, pin: { node, holder: name, ref: `lease/${name}` } });
   const put = async (...claims) => (await client.putClaims({ owner: "leasing", claims })).results;
   const taint = { key: "paddock.dev/lease", value: "a", effect: "NoSchedule" };
@@ -432,7 +433,7 @@ describe("with authentication", () => {
     }));
     const authTokenFile = join(tempDir(), "tokens.yaml");
     writeFileSync(authTokenFile, JSON.stringify({ users }), { mode: 0o600 });
-    service = await serve(cluster, { flags: { authTokenFile }, token: tokenOf("root") });
+    service = await startCapacity(cluster, { flags: { authTokenFile }, token: tokenOf("root") });
     as = (name) => service.clientWith(tokenOf(name));
   });
   // It would go on to scale the Titus pools of later tests.
@@ -486,7 +487,7 @@ describe("with authentication", () => {
   });
 
   test("an anonymous caller reads, and changes nothing", async () => {
-    const { client } = await serve(cluster, {
+    const { client } = await startCapacity(cluster, {
       flags: { listen: "0.0.0.0", insecure: "grpc,admin" },
     });
     const resources = { cpu: "1" };
@@ -516,7 +517,7 @@ const outcomesOf = async ({ client }, ...claims) =>
 
 test("after a restore, newer taints stay until their pins come back or the time is up", async () => {
   const nodes = await addNodes(inPool("restored"), "restored-1", "restored-2");
-  const before = await serve(cluster);
+  const before = await startCapacity(cluster);
   await outcomesOf(before, leasePin("restored-1", "old"));
   const backup = [];
   const { dataDir } = before;
@@ -535,7 +536,7 @@ test("after a restore, newer taints stay until their pins come back or the time 
   await loadStore(restored, capacitySchemas, backup, Date.now());
   let skippedMs = 0;
   const clock = { ...systemClock, now: () => Date.now() + skippedMs };
-  const after = await serve(cluster, { clock, flags: { dataDir: restored.dataDir } });
+  const after = await startCapacity(cluster, { clock, flags: { dataDir: restored.dataDir } });
   await until(() => after.client.releaseClaims({ names: ["old"] }));
   const others = [leasePin("restored-2", "new"), { name: "d", drain: { node: "restored-2" } }];
   expect(await outcomesOf(after, ...others, returns)).toEqual([
@@ -552,7 +553,7 @@ test("after a restore, newer taints stay until their pins come back or the time 
 
 test("two installations leave each other's taints alone", async () => {
   const nodes = await addNodes(inPool("twice"), "twice-1", "twice-2", "twice-3");
-  const [one, other] = [await serve(cluster), await serve(cluster)];
+  const [one, other] = [await startCapacity(cluster), await startCapacity(cluster)];
   await outcomesOf(one, leasePin("twice-1", "a"));
   expect(await outcomesOf(other, leasePin("twice-1", "b"), leasePin("twice-2", "c"))).toEqual([
     "NODE_PINNED",
@@ -581,7 +582,7 @@ test("two installations leave each other's taints alone", async () => {
 });
 
 test("Titus' resources are read once they appear, and its pools are resized", async () => {
-  const { client, ...service } = await serve(cluster);
+  const { client, ...service } = await startCapacity(cluster);
   const kinds = ["ResourcePoolConfig", "MachineTypeConfig", "CapacityGroup"].map(titusDefinition);
   await hand.create(...kinds);
   const nodes = await addNodes(
@@ -652,7 +653,7 @@ test("Titus' resources are read once they appear, and its pools are resized", as
   // The cool-down passes, and the idle node is named with Titus' own taint.
   await hand.patch(config, { spec: { scalingRules: { autoScalingEnabled: true } } });
   let shiftMs = 0;
-  const later = await serve(cluster, {
+  const later = await startCapacity(cluster, {
     clock: { ...systemClock, now: () => Date.now() + shiftMs },
   });
   await until(async () =>
@@ -671,7 +672,7 @@ test("Titus' resources are read once they appear, and its pools are resized", as
   ]);
 
   await hand.create(...role("outsider"));
-  const outsider = await serve({ kubeconfigPath: await cluster.kubeconfigFor("outsider") });
+  const outsider = await startCapacity({ kubeconfigPath: await cluster.kubeconfigFor("outsider") });
   expect((await outsider.client.listProblems({})).problems).toMatchObject(
     kinds.map(() => ({ name: "*", message: expect.stringContaining("forbidden") })),
   );

@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { cleanUp, eventually, testCluster, testDatabase } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { Metadata } from "nice-grpc";
 import { beforeAll, expect, test } from "vitest";
-import { admin, behindProxy, PATIENT, refusal, serve } from "./testing/harness.ts";
+import { admin, behindProxy, PATIENT, startCapacity } from "./testing/harness.ts";
 import * as objects from "./testing/objects.ts";
 
 const { deployment, inPool, MACHINE, machineDeployment, pod, POOL_LABEL, role, targetOf } = objects;
@@ -80,7 +81,7 @@ test("pending pods grow a pool by the right number once, and it shrinks when the
       [CAPI, "machines", "list", "patch"],
     ),
   );
-  const service = await serve({ kubeconfigPath: await cluster.kubeconfigFor("scaler") });
+  const service = await startCapacity({ kubeconfigPath: await cluster.kubeconfigFor("scaler") });
   // The cool-down is off only later, so that a node which is slow to get its pods is not removed.
   await service.client.createPool({ pool: ci.pool({}, { coolDown: { seconds: 3600 } }) });
 
@@ -123,11 +124,11 @@ test("pending pods grow a pool by the right number once, and it shrinks when the
 
 test("a resize is checked against the rules and the target's version, and happens once", async () => {
   const lab = await farm("lab", 1);
-  const { client, ...service } = await serve(cluster);
+  const { client, ...service } = await startCapacity(cluster);
   await client.createPool({ pool: lab.pool({ minSize: 1, maxSize: 4, autoScaling: false }) });
   const resize = (size, rest = {}) => client.resizePool({ name: "lab", size, ...rest });
 
-  expect(await refusal(resize(-5))).toEqual({
+  expect(await refusal(resize(-5))).toMatchObject({
     reason: "INVALID_FIELD",
     message: "size: must be at least 0",
   });
@@ -189,11 +190,16 @@ async function crashWhileShrinking(name, nth) {
   await pending(pod(`${name}-keeper`, "1", { nodeName: kept }));
   const link = await behindProxy(cluster);
   const frozen = freezeAfterPatch(link.server, nth);
-  const first = await serve(link);
+  const first = await startCapacity(link);
   await first.client.createPool({ pool: pool.pool() });
   await frozen;
   await first.stop();
-  return { pool, kept, idle, restart: () => serve(cluster, { flags: { dataDir: first.dataDir } }) };
+  return {
+    pool,
+    kept,
+    idle,
+    restart: () => startCapacity(cluster, { flags: { dataDir: first.dataDir } }),
+  };
 }
 
 test.each([
@@ -240,7 +246,7 @@ test("a mark that no resize accounts for is taken off", async () => {
   await hand.patch(node, {
     spec: { taints: [{ key: SURPLUS, value: "paddock", effect: "NoSchedule" }] },
   });
-  const { client } = await serve(cluster);
+  const { client } = await startCapacity(cluster);
   await client.createPool({ pool: pool.pool({ autoScaling: false }) });
   await until(async () => expect(taintsOn(await hand.get(node))).toEqual([]));
 });
@@ -251,7 +257,7 @@ test("while its view is stale the service says so, and does not scale", async ()
   await hand.create(rights, binding);
   const kubeconfigPath = await cluster.kubeconfigFor("blinded");
   const link = await behindProxy({ ...cluster, kubeconfigPath });
-  const { client, ...service } = await serve(link);
+  const { client, ...service } = await startCapacity(link);
   await client.createPool({ pool: pool.pool() });
   await until(async () => expect((await service.pool("cut-off")).size).toBe(0));
 
@@ -296,7 +302,7 @@ test("while its view is stale the service says so, and does not scale", async ()
 
 test("any other /scale target only grows, and one that fails says why", async () => {
   const target = deployment("fleet", 0, pod("vm", "1"), { paused: true });
-  const { client, ...service } = await serve(cluster);
+  const { client, ...service } = await startCapacity(cluster);
   const rules = { minSize: 2, maxSize: 5 };
   const shape = { resources: { cpu: "8" } };
   await client.createPool({ pool: { name: "vms", shape, rules, target: targetOf(target) } });
@@ -333,7 +339,7 @@ test.each([
       [CAPI, "machines", ...onMachines],
     ),
   );
-  const { client } = await serve({ kubeconfigPath: await cluster.kubeconfigFor(name) });
+  const { client } = await startCapacity({ kubeconfigPath: await cluster.kubeconfigFor(name) });
   await client.createPool({ pool: pool.pool({ autoScaling: false }) });
   expect(await refusal(client.resizePool({ name, size: 0 }))).toMatchObject({
     reason: "TARGET_FAILED",
@@ -346,7 +352,7 @@ test.each([
 
 test("demand grows a pool in its caller's trace, and only a pin outlasts it", async () => {
   const pool = await farm("gpu", 0);
-  const { client, ...service } = await serve(cluster);
+  const { client, ...service } = await startCapacity(cluster);
   await client.createPool({ pool: pool.pool() });
   const traceId = "4bf92f3577b34da6a3ce929d0e0e4736";
   const metadata = Metadata({ traceparent: `00-${traceId}-00f067aa0ba902b7-01` });
@@ -377,7 +383,7 @@ test("a drain waits while the pool grows for its pods", async () => {
   const pool = await farm("web", 1);
   const [node] = await pool.names();
   await hand.create(deployment("site", 1, pod("site", "6", inPool("web"))));
-  const { client, ...service } = await serve(cluster);
+  const { client, ...service } = await startCapacity(cluster);
   await until(async () => expect((await service.node(node)).podCount).toBe(1));
   await client.createPool({ pool: pool.pool({ maxSize: 1 }) });
   await until(async () => expect((await service.pool("web")).size).toBe(1));
@@ -400,8 +406,8 @@ test("a drain waits while the pool grows for its pods", async () => {
 test("any replica takes a resize, and one carries it out", async () => {
   const pool = await farm("shared", 0);
   const flags = { databaseUrl: await testDatabase(), heartbeat: "2s" };
-  const leader = await serve(cluster, { flags });
-  const other = await serve(cluster, { flags });
+  const leader = await startCapacity(cluster, { flags });
+  const other = await startCapacity(cluster, { flags });
   await other.client.createPool({ pool: pool.pool({ autoScaling: false }) });
   const resize = (size) =>
     until(() => other.client.resizePool({ name: "shared", size, requestId: `to-${size}` }));

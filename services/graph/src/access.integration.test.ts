@@ -2,8 +2,9 @@
 import { ROLES } from "@paddock/access/roles";
 import { isAllowed } from "@paddock/kube";
 import { eventually, testCluster } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { beforeAll, describe, expect, test } from "vitest";
-import { all, graphClient, refusal, serveGraph, workspace } from "./testing/harness.ts";
+import { all, graphClient, startGraph, workspace } from "./testing/harness.ts";
 import { configMap, inWave, latch, object, secret } from "./testing/objects.ts";
 
 const RBAC = "rbac.authorization.k8s.io/v1";
@@ -52,7 +53,7 @@ beforeAll(async () => {
   await eventually(async () =>
     expect(await isAllowed(team.kube, { user: nameOf("svc") }, need)).toBe(true),
   );
-  service = await serveGraph(cluster, { flags: AUTHENTICATED });
+  service = await startGraph(cluster, { flags: AUTHENTICATED });
 });
 
 /** One person's calls about one set, whose objects are in the team's namespace. */
@@ -109,13 +110,13 @@ describe("a tenant", () => {
   });
 
   test("has a run that the next leader resumes with no more power", async () => {
-    const first = await serveGraph(cluster, { flags: AUTHENTICATED });
+    const first = await startGraph(cluster, { flags: AUTHENTICATED });
     const later = [configMap("resumed"), takeover].map((each) => inWave(1, each));
     const started = await as("ann", "resume", first).start.apply([latch("gate"), ...later]);
     await started.reaches({ gate: WAITING });
     await first.stop();
     await team.patch(latch("gate"), { data: { ready: "yes" } });
-    const { address } = await serveGraph(cluster, { flags: { dataDir: first.dataDir } });
+    const { address } = await startGraph(cluster, { flags: { dataDir: first.dataDir } });
     expect(await graphClient(address, "resume").follow(started).ended()).toMatchObject({
       run: { caller: { name: nameOf("ann") }, resumes: 1 },
       results: { gate: "CREATED", resumed: "CREATED", takeover: "FAILED FORBIDDEN" },
@@ -124,7 +125,7 @@ describe("a tenant", () => {
 });
 
 test("an anonymous caller is nobody in the cluster, and cannot be anybody else", async () => {
-  const open = await serveGraph(cluster, { flags: { ...AUTHENTICATED, insecure: "grpc" } });
+  const open = await startGraph(cluster, { flags: { ...AUTHENTICATED, insecure: "grpc" } });
   const nobody = as("nobody", "open", open);
   const { run, results } = await nobody.apply([configMap("open"), takeover]);
   expect(results).toEqual({ open: "FAILED FORBIDDEN", takeover: "FAILED FORBIDDEN" });

@@ -5,7 +5,7 @@ import { connect } from "@paddock/kube";
 import { cleanUp, sharedFile, testCluster } from "@paddock/testing";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { graphClient, requestCount, serveGraph } from "./testing/harness.ts";
+import { graphClient, requestCount, startGraph } from "./testing/harness.ts";
 
 const DATA = sharedFile("graph/data");
 
@@ -58,7 +58,7 @@ describe.skipIf(!DATA)("real bundles", () => {
         seed: 4,
         numRuns: 1,
       });
-      const app = graphClient((await serveGraph(cluster)).address, name);
+      const app = graphClient((await startGraph(cluster)).address, name);
       await cluster.kubectl(["create", "namespace", name]);
 
       const first = await app.start.apply(objects, { noWait: true });

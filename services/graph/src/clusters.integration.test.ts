@@ -2,8 +2,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { absentCluster, tempDir, testCluster } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { beforeAll, expect, test } from "vitest";
-import { graphClient, refusal, serveGraph, setUp, workspace } from "./testing/harness.ts";
+import { graphClient, setUp, startGraph, workspace } from "./testing/harness.ts";
 import { configMap, inWave, latch } from "./testing/objects.ts";
 
 const WAITING = { gate: "WAITING NOT_READY" };
@@ -17,7 +18,7 @@ beforeAll(async () => {
 
 async function restart({ service, name }, cluster) {
   await service.stop();
-  const { address } = await serveGraph(cluster, { flags: { dataDir: service.dataDir } });
+  const { address } = await startGraph(cluster, { flags: { dataDir: service.dataDir } });
   return graphClient(address, name);
 }
 
@@ -79,7 +80,7 @@ test("while the cluster is away, a new run is refused and a stored one can be ca
 test("an inventory prunes nothing from another cluster's set of the same name", async () => {
   const app = await setUp(first);
   const there = await workspace(second, app.name);
-  const twin = graphClient((await serveGraph(second)).address, app.name);
+  const twin = graphClient((await startGraph(second)).address, app.name);
   await twin.apply([configMap("gate"), configMap("later")]);
   // "later" is recorded but never written, so it has no UID to go by.
   const run = await app.start.apply(GATED);

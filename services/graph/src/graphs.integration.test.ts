@@ -1,6 +1,7 @@
 import { testCluster } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { beforeAll, expect, test } from "vitest";
-import { refusal, setUp } from "./testing/harness.ts";
+import { setUp } from "./testing/harness.ts";
 import * as make from "./testing/objects.ts";
 
 const { configMap, deployment, object, withMetadata } = make;
@@ -66,10 +67,12 @@ test("a nameless object or a missing action is refused, and the service stays up
   const app = await setUp(cluster);
   const nameless = vertex("a", "CREATE", { apiVersion: "v1", kind: "Service" });
   expect(await refusal(app.execute([nameless]))).toMatchObject({
-    code: 3,
+    code: "INVALID_ARGUMENT",
     reason: "INVALID_OBJECT",
   });
-  expect(await refusal(app.execute([vertex("a", "CREATE", null)]))).toMatchObject({ code: 3 });
+  expect(await refusal(app.execute([vertex("a", "CREATE", null)]))).toMatchObject({
+    code: "INVALID_ARGUMENT",
+  });
   expect(
     (await refusal(app.execute([vertex("a", "UNSPECIFIED", configMap("a"))]))).message,
   ).toMatch(/^graph.vertices\[0\].action: must be CREATE/);

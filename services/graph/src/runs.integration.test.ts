@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { systemClock } from "@paddock/runtime";
 import { dumpStore, loadStore } from "@paddock/store";
 import * as testing from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import Libsql from "libsql";
 import { beforeAll, describe, expect, test } from "vitest";
-import { all, graphClient, refusal, serveGraph, setUp, workspace } from "./testing/harness.ts";
+import { all, graphClient, setUp, startGraph, workspace } from "./testing/harness.ts";
 import { after, configMap, inWave, latch, secret } from "./testing/objects.ts";
 import { graphSchemas } from "./store/schema.ts";
 
@@ -248,7 +249,7 @@ test("a restore fails the backup's unfinished runs, and prunes nothing that has 
   await app.service.stop();
   const restored = { service: "graph", dataDir: tempDir() };
   await loadStore(restored, graphSchemas, backup, Date.now());
-  const service = await serveGraph(cluster, { flags: { ...flags, dataDir: restored.dataDir } });
+  const service = await startGraph(cluster, { flags: { ...flags, dataDir: restored.dataDir } });
   const again = graphClient(service.address, app.name);
 
   for (const run of unfinished) {
@@ -312,7 +313,7 @@ test("after a restart, a deletion spares the successor of the object that it fir
   await app.service.stop();
   await app.patch(held, { metadata: { finalizers: null } });
   const successor = await app.create(held);
-  const { address } = await serveGraph(cluster, { flags: { dataDir: app.service.dataDir } });
+  const { address } = await startGraph(cluster, { flags: { dataDir: app.service.dataDir } });
   expect((await graphClient(address, app.name).follow(started).ended()).results).toEqual({
     held: "DELETED",
   });
@@ -323,9 +324,9 @@ test("replicas share a key, serve each other's runs, and take over from the lead
   const flags = { databaseUrl: await testDatabase(), graphKeyFile: keyFile() };
   const leader = await setUp(cluster, { flags });
   await expect(
-    serveGraph(cluster, { flags: { ...flags, graphKeyFile: keyFile("x") } }),
+    startGraph(cluster, { flags: { ...flags, graphKeyFile: keyFile("x") } }),
   ).rejects.toThrow(/another replica has a different key/);
-  const follower = graphClient((await serveGraph(cluster, { flags })).address, leader.name);
+  const follower = graphClient((await startGraph(cluster, { flags })).address, leader.name);
   const started = await follower.start.apply([
     latch("gate"),
     inWave(1, secret("pin", { pin: "1" })),
@@ -345,7 +346,7 @@ test("a run whose key is lost fails, says so, and frees its set", async () => {
   await started.reaches({ gate: WAITING });
   await app.service.stop();
   const flags = { dataDir: app.service.dataDir, graphKeyFile: keyFile() };
-  const again = graphClient((await serveGraph(cluster, { flags })).address, app.name);
+  const again = graphClient((await startGraph(cluster, { flags })).address, app.name);
   expect((await again.follow(started).ended()).run.failure.reason).toBe("KEY_MISMATCH");
   expect((await again.delete()).results).toEqual({ gate: "DELETED" });
 });

@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { eventually, otlpReceiver, testCluster } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { beforeAll, describe, expect, test } from "vitest";
-import { all, graphClient, refusal, requestCount, setUp } from "./testing/harness.ts";
+import { all, graphClient, requestCount, setUp } from "./testing/harness.ts";
 import * as make from "./testing/objects.ts";
 
 const { after, annotated, configMap, deployment, inWave, job, latch, object, secret } = make;
@@ -163,8 +164,8 @@ describe("order and readiness", () => {
     });
     expect(await refused(good)).toMatchObject({ reason: "DUPLICATE_OBJECT" });
     expect(await refused(after(a, app.name, b))).toMatchObject({ reason: "MISSING_DEPENDENCY" });
-    expect(await refused({ ...a, metadata: {} })).toEqual({
-      code: 3,
+    expect(await refused({ ...a, metadata: {} })).toMatchObject({
+      code: "INVALID_ARGUMENT",
       reason: "INVALID_OBJECT",
       message: "app.yaml:2: the ConfigMap has no metadata.name",
     });

@@ -1,7 +1,8 @@
 // Problems that users of Boskos and of similar tools have reported.
 import { eventually, sharedFile } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
-import { MINUTE, namesOf, refusal, SECOND, seconds } from "./testing/calls.ts";
+import { MINUTE, namesOf, SECOND, seconds } from "./testing/calls.ts";
 import { startLeasing } from "./testing/harness.ts";
 import { testHook } from "./testing/hook.ts";
 

@@ -1,8 +1,9 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { tempDir } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
-import { MINUTE, namesOf, refusal } from "./testing/calls.ts";
+import { MINUTE, namesOf } from "./testing/calls.ts";
 import { startLeasing } from "./testing/harness.ts";
 
 const config = (...entries) => `resources: [${entries.map((entry) => `{${entry}}`).join()}]`;

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { connect } from "node:http2";
 import { cleanUp, eventually } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
-import { refusal } from "./testing/calls.ts";
 import { startLeasing } from "./testing/harness.ts";
 
 const CONFIG = "resources: [{type: rig, names: [rig-1]}]";

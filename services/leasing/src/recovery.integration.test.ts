@@ -1,9 +1,10 @@
 import { dumpStore, loadStore } from "@paddock/store";
 import { eventually, tempDir, testDatabase } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
 import { leasingSchemas } from "./store/schema.ts";
 import { callersOf, tokenFile } from "./testing/callers.ts";
-import { MINUTE, refusal, SECOND } from "./testing/calls.ts";
+import { MINUTE, SECOND } from "./testing/calls.ts";
 import { ENGINES, startLeasing } from "./testing/harness.ts";
 
 const CONFIG = `resources:

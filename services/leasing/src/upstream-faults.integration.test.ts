@@ -1,10 +1,11 @@
 // The faults of Boskos that Paddock must not repeat.
 import { connect } from "@paddock/client";
 import { cleanUp, eventually } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
 import { poll, releaseByName } from "./domain/boskos.ts";
 import { EVERY_LEASE } from "./domain/reach.ts";
-import { HOUR, MINUTE, namesOf, refusal, SECOND } from "./testing/calls.ts";
+import { HOUR, MINUTE, namesOf, SECOND } from "./testing/calls.ts";
 import { startLeasing } from "./testing/harness.ts";
 import { testHook } from "./testing/hook.ts";
 import { samples } from "./testing/prometheus.ts";

@@ -5,9 +5,10 @@ import { text } from "node:stream/consumers";
 import { createAuthority, issueCertificate } from "@paddock/certificates";
 import { connect, refOf } from "@paddock/kube";
 import { cleanUp, eventually, tempDir, testCluster } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { Metadata } from "nice-grpc";
 import { beforeAll, expect, test } from "vitest";
-import { refusal, serveQuota } from "./testing/harness.ts";
+import { startQuota } from "./testing/harness.ts";
 import { PATHS, VALIDATING } from "./webhook/configurations.ts";
 
 const ROLES = { ann: "operator", root: "admin", leasing: "leasing-service" };
@@ -39,7 +40,7 @@ beforeAll(async () => {
 const create = (object) => kube.create(refOf(object), object);
 
 test("a call writes to the cluster with its caller's own rights, and says who that was", async () => {
-  const { rpc } = await serveQuota(cluster, { flags: { authTokenFile, insecure: "webhook" } });
+  const { rpc } = await startQuota(cluster, { flags: { authTokenFile, insecure: "webhook" } });
   const set = (pods) =>
     rpc.setQuota({ namespace: "default", name: "q", hard: { pods } }, as("ann"));
   expect((await refusal(set("5"))).message).toContain('User "ann" cannot patch');
@@ -69,7 +70,7 @@ test("a call writes to the cluster with its caller's own rights, and says who th
 });
 
 test("claims are their owner's, and an anonymous caller changes neither those nor the cluster", async () => {
-  const first = await serveQuota(cluster, { flags: { authTokenFile, insecure: "webhook" } });
+  const first = await startQuota(cluster, { flags: { authTokenFile, insecure: "webhook" } });
   const claims = (name) => [{ name, namespace: "default", amounts: { "example.com/seats": "1" } }];
   const owner = "paddock-leasing";
   await first.rpc.putClaims({ owner, claims: claims("kept") }, as("leasing"));
@@ -81,7 +82,7 @@ test("claims are their owner's, and an anonymous caller changes neither those no
   expect(await Promise.all(others.map(reasonOf))).toEqual(others.map(() => "PERMISSION_DENIED"));
   await first.stop();
 
-  const { rpc } = await serveQuota(cluster, {
+  const { rpc } = await startQuota(cluster, {
     flags: { ...first.flags, insecure: "webhook,grpc" },
   });
   expect(await reasonOf(rpc.releaseClaims({ owner, names: ["kept"] }))).toBe("NOT_OWNER");
@@ -102,7 +103,7 @@ test("claims are their owner's, and an anonymous caller changes neither those no
 test("off loopback and under a Service's name, the webhooks answer only the API server", async () => {
   const [authority, stranger] = [await createAuthority("clients"), await createAuthority("other")];
   const serving = await issueCertificate(authority, { name: "paddock", hosts: ["localhost"] });
-  const { portBase } = await serveQuota(cluster, {
+  const { portBase } = await startQuota(cluster, {
     flags: {
       authTokenFile,
       listen: "0.0.0.0",

@@ -2,11 +2,13 @@
 import { Informer, refOf } from "@paddock/kube";
 import { dumpStore, loadStore } from "@paddock/store";
 import { cleanUp, eventually, tempDir, testCluster } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { RESOURCE_QUOTA, SINGLETON_NAME } from "./domain/hierarchy/names.ts";
 import { quotaSchemas } from "./store/schema.ts";
 import { SkippingClock } from "./testing/clock.ts";
-import { pod, refusal, serveQuota, tenant } from "./testing/index.ts";
+import { startQuota } from "./testing/harness.ts";
+import { pod, tenant } from "./testing/index.ts";
 import { MUTATING, VALIDATING } from "./webhook/configurations.ts";
 
 const PATIENCE = { timeoutMs: 60_000 };
@@ -50,7 +52,7 @@ async function team(parents, hard?) {
 describe("with pods left out of the singletons", () => {
   const clock = new SkippingClock();
   beforeAll(async () => {
-    service = await serveQuota(cluster, { clock, flags: { quotaPodSingletons: "false" } });
+    service = await startQuota(cluster, { clock, flags: { quotaPodSingletons: "false" } });
   });
   afterAll(() => service.stop());
 
@@ -398,14 +400,17 @@ describe("with pods left out of the singletons", () => {
       [() => rpc.moveNamespace({ name: org, parent: org }), "CLUSTER_REFUSED", "own parent"],
     ];
     for (const [call, reason, text] of cases) {
-      expect(await refusal(call())).toEqual({ reason, message: expect.stringContaining(text) });
+      expect(await refusal(call())).toMatchObject({
+        reason,
+        message: expect.stringContaining(text),
+      });
     }
   });
 });
 
 describe("with the singletons that HNC would have", () => {
   beforeAll(async () => {
-    service = await serveQuota(cluster);
+    service = await startQuota(cluster);
   });
   afterAll(() => service.stop());
 
@@ -450,7 +455,7 @@ describe("with the singletons that HNC would have", () => {
 });
 
 test("it fails closed while down, and counts what happened meanwhile before it admits", async () => {
-  service = await serveQuota(cluster, { flags: { quotaPodSingletons: "false" } });
+  service = await startQuota(cluster, { flags: { quotaPodSingletons: "false" } });
   const t = await team({ ...SIBLINGS, free: "" }, { pods: "3" });
   await times(2, (at) => t.create("a", pod(`p${at}`)));
   // A pod that goes before it is confirmed would stay charged until its reservation lapsed.
@@ -464,7 +469,7 @@ test("it fails closed while down, and counts what happened meanwhile before it a
 
   for (const ref of [VALIDATING, MUTATING]) await t.kube.delete(ref);
   await times(2, (at) => eventually(() => t.create("b", pod(`unseen${at}`))));
-  service = await serveQuota(cluster, { flags: service.flags, ready: false });
+  service = await startQuota(cluster, { flags: service.flags, ready: false });
   const firstAnswer = await eventually(() => t.used(), { ...PATIENCE, intervalMs: 5 });
   expect(firstAnswer).toEqual({ pods: "3" });
   await eventually(async () => {
@@ -474,7 +479,7 @@ test("it fails closed while down, and counts what happened meanwhile before it a
 
 test("a restored ledger counts the pods that its backup lacks, and awaits the claims", async () => {
   const flags = { quotaPodSingletons: "false", quotaRecovery: "1h" };
-  service = await serveQuota(cluster, { flags });
+  service = await startQuota(cluster, { flags });
   const t = await team(SIBLINGS, { pods: "2", [GPU]: "2" });
   const claim = async (name, more = {}) => {
     const claims = [{ name, namespace: t.ns("a"), amounts: { [GPU]: "1" }, ...more }];
@@ -490,7 +495,7 @@ test("a restored ledger counts the pods that its backup lacks, and awaits the cl
 
   await loadStore({ ...place, dataDir }, quotaSchemas, lines, Date.now());
   const clock = new SkippingClock();
-  service = await serveQuota(cluster, {
+  service = await startQuota(cluster, {
     clock,
     flags: { ...service.flags, dataDir },
     ready: false,

@@ -1,64 +1,38 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openAuthority } from "@paddock/access";
 import * as api from "@paddock/api/capacity";
 import { connect, type KubeObject, refOf } from "@paddock/kube";
-import { type StartOptions, startServices } from "@paddock/runtime";
+import { cleanUp, tcpProxy, tempDir, type TestCluster } from "@paddock/testing";
 import {
-  cleanUp,
-  eventually,
-  freePortBase,
-  tcpProxy,
-  tempDir,
-  type TestCluster,
-} from "@paddock/testing";
-import { createChannel, createClientFactory, Metadata } from "nice-grpc";
-import { errorDetailsClientMiddleware, RichClientError } from "nice-grpc-error-details";
+  grpcClient,
+  type InProcessOptions,
+  startInProcess,
+  untilReady,
+} from "@paddock/testing/services";
 import { capacity } from "../index.ts";
 
 /** Long enough for a machine that is busy with other work. */
 export const PATIENT = { timeoutMs: 60_000 };
 
-export interface ServeOptions extends Pick<StartOptions, "clock"> {
-  readonly flags?: Record<string, string>;
+export interface CapacityOptions extends InProcessOptions {
   readonly token?: string;
-  /** Return before the cluster has been listed. */
-  readonly unready?: boolean;
+  /** False to return before the cluster has been listed. */
+  readonly ready?: boolean;
 }
 
 /** The service, in this process and in a hurry, until the test ends. */
-export async function serve(
-  { kubeconfigPath }: Pick<TestCluster, "kubeconfigPath">,
-  { flags, clock, unready, token }: ServeOptions = {},
+export async function startCapacity(
+  { kubeconfigPath: kubeconfig }: Pick<TestCluster, "kubeconfigPath">,
+  { flags, ready = true, token, ...rest }: CapacityOptions = {},
 ) {
-  const logs: string[] = [];
-  const dataDir = flags?.dataDir ?? tempDir();
-  const running = await startServices([capacity], {
-    env: {},
-    openAuthority,
-    clock,
-    logDestination: { write: (line) => logs.push(line) },
-    flags: {
-      portBase: `${await freePortBase()}`,
-      kubeconfig: kubeconfigPath,
-      capacityInterval: "250ms",
-      capacitySettle: "50ms",
-      dataDir,
-      ...flags,
-    },
+  const running = await startInProcess([capacity], {
+    ...rest,
+    flags: { kubeconfig, capacityInterval: "250ms", capacitySettle: "50ms", ...flags },
   });
-  const stop = () => running.stop();
-  cleanUp(stop);
-  const channel = createChannel(running.addresses.grpc, undefined, { "grpc.enable_http_proxy": 0 });
-  cleanUp(() => channel.close());
   const clientWith = (bearer: string | undefined) =>
-    createClientFactory()
-      .use(errorDetailsClientMiddleware)
-      .create(api.CapacityServiceDefinition, channel, {
-        "*": { metadata: Metadata(bearer ? { authorization: `Bearer ${bearer}` } : {}) },
-      });
+    grpcClient(api.CapacityServiceDefinition, running.address, bearer);
   const client = clientWith(token);
-  if (!unready) await eventually(() => client.listPools({ pageSize: 1 }), PATIENT);
+  if (ready) await untilReady(running.portBase);
 
   /** Every event so far whose subject passes, each with its type cut short. */
   async function events(subject: string | RegExp) {
@@ -80,27 +54,16 @@ export async function serve(
   }
 
   return {
+    ...running,
     client,
     clientWith,
-    address: running.addresses.grpc,
-    dataDir,
-    logs,
-    stop,
     events,
-    admin: (path: string) => fetch(new URL(path, running.addresses.admin)),
+    admin: (path: string) => fetch(new URL(path, running.admin)),
     pool: async (name: string) => (await client.getPool({ name })).pool,
     node: async (name: string) => (await client.getNode({ name })).node,
     sizing: async (pool: string) => (await client.getSizing({ pool })).sizing,
     resizes: async (pool: string) => (await events(pool)).flatMap(({ resize }) => resize ?? []),
   };
-}
-
-/** The reason and message with which a call is refused. */
-export async function refusal(call: Promise<unknown>) {
-  const error = await call.catch((thrown: unknown) => thrown);
-  if (!(error instanceof RichClientError)) throw new Error(`not refused: ${JSON.stringify(error)}`);
-  const [info] = error.extra;
-  return { reason: info && "reason" in info && info.reason, message: error.details };
 }
 
 /** The admin's hand in the cluster. */

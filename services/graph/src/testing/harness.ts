@@ -1,11 +1,8 @@
-import { openAuthority } from "@paddock/access";
 import { durationFromMs } from "@paddock/api/common";
 import * as api from "@paddock/api/graph";
 import { connect, type KubeClient } from "@paddock/kube";
-import { startServices } from "@paddock/runtime";
-import { cleanUp, eventually, freePortBase, tempDir, type TestCluster } from "@paddock/testing";
-import { createChannel, createClientFactory, Metadata } from "nice-grpc";
-import { errorDetailsClientMiddleware, RichClientError } from "nice-grpc-error-details";
+import { cleanUp, eventually, type TestCluster } from "@paddock/testing";
+import { grpcClient, type InProcessOptions, startInProcess } from "@paddock/testing/services";
 import { graph } from "../index.ts";
 import { manifests, namespace as namespaceObject, type TestObject } from "./objects.ts";
 
@@ -15,18 +12,6 @@ export async function all<T>(items: AsyncIterable<T>): Promise<T[]> {
   const collected: T[] = [];
   for await (const item of items) collected.push(item);
   return collected;
-}
-
-/** The reason and message with which a call is refused. */
-export async function refusal(call: Promise<unknown>) {
-  const error = await call.catch((thrown: unknown) => thrown);
-  if (!(error instanceof RichClientError)) throw new Error(`not refused: ${JSON.stringify(error)}`);
-  const [info] = error.extra;
-  return {
-    code: error.code,
-    reason: info && "reason" in info && info.reason,
-    message: error.details,
-  };
 }
 
 /** A vertex's state and its outcome or failure, in a few words. */
@@ -42,13 +27,7 @@ export function graphClient(
   name: string,
   { token, namespace = name }: { token?: string; namespace?: string } = {},
 ) {
-  const channel = createChannel(address, undefined, { "grpc.enable_http_proxy": 0 });
-  cleanUp(() => channel.close());
-  const client = createClientFactory()
-    .use(errorDetailsClientMiddleware)
-    .create(api.GraphServiceDefinition, channel, {
-      "*": { metadata: Metadata(token ? { authorization: `Bearer ${token}` } : {}) },
-    });
+  const client = grpcClient(api.GraphServiceDefinition, address, token);
 
   const optionsOf = ({ timeoutMs = 60_000, ...rest }: Options = {}) => ({
     ...rest,
@@ -159,38 +138,17 @@ export async function workspace(cluster: TestCluster, name = `test-${++namespace
   };
 }
 
-export interface ServeOptions extends Pick<Parameters<typeof startServices>[1], "env" | "clock"> {
-  readonly flags?: Record<string, string>;
-}
-
 /** The service, in this process, until the test ends. */
-export async function serveGraph(
-  cluster: Pick<TestCluster, "kubeconfigPath">,
-  { flags, ...rest }: ServeOptions = {},
+export function startGraph(
+  { kubeconfigPath: kubeconfig }: Pick<TestCluster, "kubeconfigPath">,
+  { flags, ...rest }: InProcessOptions = {},
 ) {
-  const logs: string[] = [];
-  const dataDir = flags?.dataDir ?? tempDir();
-  const running = await startServices([graph], {
-    openAuthority,
-    env: {},
-    ...rest,
-    logDestination: { write: (line) => logs.push(line) },
-    flags: {
-      portBase: `${await freePortBase()}`,
-      kubeconfig: cluster.kubeconfigPath,
-      logLevel: "debug",
-      dataDir,
-      ...flags,
-    },
-  });
-  const stop = () => running.stop();
-  cleanUp(stop);
-  return { address: running.addresses.grpc, admin: running.addresses.admin, dataDir, logs, stop };
+  return startInProcess([graph], { ...rest, flags: { kubeconfig, ...flags } });
 }
 
 /** A service, a client and a namespace for one test. */
-export async function setUp(cluster: TestCluster, options?: ServeOptions) {
-  const [service, space] = await Promise.all([serveGraph(cluster, options), workspace(cluster)]);
+export async function setUp(cluster: TestCluster, options?: InProcessOptions) {
+  const [service, space] = await Promise.all([startGraph(cluster, options), workspace(cluster)]);
   return { service, ...space, ...graphClient(service.address, space.name) };
 }
 

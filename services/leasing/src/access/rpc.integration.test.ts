@@ -1,7 +1,8 @@
 import { freePortBase, tcpProxy } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
 import { callersOf, tokenFile } from "../testing/callers.ts";
-import { collect, LeaseStream, refusal, seconds } from "../testing/calls.ts";
+import { collect, LeaseStream, seconds } from "../testing/calls.ts";
 import { startLeasing } from "../testing/harness.ts";
 
 const CONFIG = `resources:

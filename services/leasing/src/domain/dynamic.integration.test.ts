@@ -1,5 +1,6 @@
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
-import { HOUR, namesOf, refusal } from "../testing/calls.ts";
+import { HOUR, namesOf } from "../testing/calls.ts";
 import { startLeasing } from "../testing/harness.ts";
 
 const vms = (keys) => `resources: [{type: board, names: [b1]}, {type: vm, ${keys}}]`;

@@ -1,5 +1,6 @@
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
-import { HOUR, MINUTE, refusal, SECOND, seconds } from "../testing/calls.ts";
+import { HOUR, MINUTE, SECOND, seconds } from "../testing/calls.ts";
 import { startLeasing } from "../testing/harness.ts";
 
 const board = (keys = "", state = "free") =>

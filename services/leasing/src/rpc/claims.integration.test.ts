@@ -1,5 +1,6 @@
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
-import { HOUR, MINUTE, refusal, seconds } from "../testing/calls.ts";
+import { HOUR, MINUTE, seconds } from "../testing/calls.ts";
 import { ENGINES, startLeasing } from "../testing/harness.ts";
 
 const CONFIG = "resources: [{type: rig, names: [a, b]}, {type: old, state: dirty, names: [c]}]";

@@ -1,5 +1,6 @@
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
-import { MINUTE, namesOf, refusal, seconds } from "../testing/calls.ts";
+import { MINUTE, namesOf, seconds } from "../testing/calls.ts";
 import { startLeasing } from "../testing/harness.ts";
 
 const FLEET = "resources: [{type: board, names: [b1, b2]}, {type: vm, min-count: 1, max-count: 1}]";

@@ -1,5 +1,6 @@
+import { refusal } from "@paddock/testing/services";
 import { beforeAll, expect, test } from "vitest";
-import { namesOf, refusal } from "../testing/calls.ts";
+import { namesOf } from "../testing/calls.ts";
 import { startLeasing } from "../testing/harness.ts";
 
 const FLEET = `resources:

@@ -1,5 +1,6 @@
+import { refusal } from "@paddock/testing/services";
 import { beforeAll, expect, test } from "vitest";
-import { collect, refusal, seconds } from "../testing/calls.ts";
+import { collect, seconds } from "../testing/calls.ts";
 import { startLeasing } from "../testing/harness.ts";
 
 let server;

@@ -1,6 +1,7 @@
 import { eventually } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
-import { HOUR, namesOf, refusal } from "../testing/calls.ts";
+import { HOUR, namesOf } from "../testing/calls.ts";
 import { startLeasing } from "../testing/harness.ts";
 import { testHook } from "../testing/hook.ts";
 

@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { eventually } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { expect, test } from "vitest";
-import { HOUR, MINUTE, refusal } from "../testing/calls.ts";
+import { HOUR, MINUTE } from "../testing/calls.ts";
 import { startLeasing } from "../testing/harness.ts";
 import { testHook } from "../testing/hook.ts";
 

@@ -1,6 +1,7 @@
 import { eventually } from "@paddock/testing";
+import { refusal } from "@paddock/testing/services";
 import { describe, expect, test } from "vitest";
-import { HOUR, MINUTE, refusal, seconds } from "../testing/calls.ts";
+import { HOUR, MINUTE, seconds } from "../testing/calls.ts";
 import { ENGINES, startLeasing } from "../testing/harness.ts";
 
 const FLEET = "resources: [{type: board, names: [b-1, b.2, b0]}, {type: rack, names: [r1]}]";

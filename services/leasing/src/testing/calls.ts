@@ -1,8 +1,6 @@
 // The client's side of a gRPC call.
 import { type Duration, durationFromMs } from "@paddock/api/common";
 import type { AcquireLeaseResponse, Lease } from "@paddock/api/leasing";
-import { Status } from "nice-grpc";
-import { ErrorInfo, RichClientError } from "nice-grpc-error-details";
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -14,27 +12,6 @@ export function seconds(count: number): Duration {
 
 export function namesOf({ resources }: { resources: readonly { name: string }[] }): string[] {
   return resources.map(({ name }) => name);
-}
-
-export interface Failure {
-  readonly code: string;
-  readonly reason: string;
-  readonly message: string;
-  readonly details: Record<string, string>;
-}
-
-export function failureOf(error: unknown): Failure {
-  if (!(error instanceof RichClientError)) throw error;
-  const info = error.extra.find((extra): extra is ErrorInfo => extra.$type === ErrorInfo.$type);
-  const { reason = "", metadata: details = {} } = info ?? {};
-  return { code: Status[error.code], reason, message: error.details, details };
-}
-
-/** How a call that must fail did so. */
-export function refusal(call: Promise<unknown>): Promise<Failure> {
-  return call.then((result) => {
-    throw new Error(`the call succeeded: ${JSON.stringify(result)}`);
-  }, failureOf);
 }
 
 export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { Lease } from "@paddock/api/leasing";
-import { type LeaseStream, failureOf, SECOND, seconds } from "./calls.ts";
+import { failureOf } from "@paddock/testing/services";
+import { type LeaseStream, SECOND, seconds } from "./calls.ts";
 import type { Dice } from "./dice.ts";
 import type { Want } from "./fairness.ts";
 import { required, type TestLeasing } from "./harness.ts";

@@ -1,6 +1,5 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openAuthority } from "@paddock/access";
 import {
   type Clause,
   type Lease,
@@ -9,13 +8,13 @@ import {
   LeasingServiceDefinition,
   type Resource,
 } from "@paddock/api/leasing";
-import { type FlagValues, type RunningProcess, startServices } from "@paddock/runtime";
+import type { FlagValues } from "@paddock/runtime";
+import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import { cleanUp, eventually, freePortBase, tempDir, testDatabase } from "@paddock/testing";
-import { type Channel, createChannel, createClientFactory } from "nice-grpc";
-import { errorDetailsClientMiddleware } from "nice-grpc-error-details";
+import { grpcClient, refusal, startInProcess } from "@paddock/testing/services";
 import { leasing } from "../service.ts";
 import { BoskosClient } from "./boskos-client.ts";
-import { LeaseStream, refusal, seconds } from "./calls.ts";
+import { LeaseStream, seconds } from "./calls.ts";
 import { TestClock } from "./clock.ts";
 
 export const ENGINES = ["libsql", "postgres"] as const;
@@ -63,20 +62,19 @@ export class TestLeasing {
   readonly boskos: BoskosClient;
   readonly logs: string[] = [];
   readonly #flags: FlagValues;
-  #up: { process: RunningProcess; channel: Channel; rpc: LeasingServiceClient } | undefined;
+  #up: { admin: string; stop: () => Promise<void>; rpc: LeasingServiceClient } | undefined;
 
   constructor(dir: string, portBase: number, clock: TestClock, flags: FlagValues) {
     this.dir = dir;
     this.clock = clock;
     this.address = `127.0.0.1:${portBase}`;
-    this.boskos = new BoskosClient(`http://127.0.0.1:${portBase + 1}`);
+    this.boskos = new BoskosClient(`http://127.0.0.1:${portBase + PORT_OFFSETS.boskos}`);
     // A stall on a busy machine must not pass for an outage, which would move every deadline.
     const heartbeat = flags.databaseUrl === undefined ? "1m" : "3s";
     this.#flags = {
       heartbeat,
       ...flags,
       portBase: String(portBase),
-      logLevel: "debug",
       logFormat: "json",
     };
   }
@@ -88,22 +86,16 @@ export class TestLeasing {
 
   /** `flags` apply to this start alone. */
   async start(flags?: FlagValues): Promise<void> {
-    const process = await startServices([leasing], {
+    const { admin, stop } = await startInProcess([leasing], {
       flags: { ...this.#flags, ...flags },
       clock: this.clock,
-      env: {},
-      openAuthority,
-      logDestination: { write: (line) => void this.logs.push(line) },
+      logs: this.logs,
     });
-    const options = { "grpc.enable_http_proxy": 0, "grpc.use_local_subchannel_pool": 1 };
-    const channel = createChannel(this.address, undefined, options);
-    const clients = createClientFactory().use(errorDetailsClientMiddleware);
-    this.#up = { process, channel, rpc: clients.create(LeasingServiceDefinition, channel) };
+    this.#up = { admin, stop, rpc: grpcClient(LeasingServiceDefinition, this.address) };
   }
 
   async stop(): Promise<void> {
-    await this.#up?.process.stop();
-    this.#up?.channel.close();
+    await this.#up?.stop();
     this.#up = undefined;
   }
 
@@ -215,7 +207,7 @@ export class TestLeasing {
   }
 
   async metrics(): Promise<string> {
-    const url = `${required(this.#up).process.addresses.admin}/metrics`;
+    const url = `${required(this.#up).admin}/metrics`;
     return (await fetch(url, { headers: { connection: "close" } })).text();
   }
 }

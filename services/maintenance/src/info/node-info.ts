@@ -15,8 +15,6 @@ export function nodeInfo({ status, atMs, profiles }: Explanation, labelFilter: r
   };
 }
 
-export type NodeInfo = ReturnType<typeof nodeInfo>;
-
 function transitionInfo({ passed, target, chain }: TransitionReport) {
   const checks = chain.results.map(
     ({ check, verdict }) =>

@@ -1,6 +1,7 @@
 import { connect, isKubeError, type KubeClient, type KubeObject, refOf } from "@paddock/kube";
 import { type RunningProcess, startServices } from "@paddock/runtime";
 import { cleanUp, eventually, freePortBase, tempDir, testCluster } from "@paddock/testing";
+import { untilReady } from "@paddock/testing/services";
 import {
   ANCHOR,
   CONFIGURATION,
@@ -11,7 +12,6 @@ import {
 } from "../domain/hierarchy/names.ts";
 import type { Configuration, Hrq, Quantities, ResourceQuota } from "../domain/hierarchy/objects.ts";
 import { quota } from "../index.ts";
-import { untilReady } from "../testing/index.ts";
 import { MUTATING, VALIDATING } from "../webhook/configurations.ts";
 import { createSubnamespace, moveNamespace, setQuota } from "./writes.ts";
 

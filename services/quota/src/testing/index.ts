@@ -1,2 +1,2 @@
-export { quotaClient, refusal, serveQuota, type ServeOptions, untilReady } from "./harness.ts";
-export { pod, type Tenant, tenant } from "./tenant.ts";
+export { quotaClient } from "./harness.ts";
+export { pod, tenant } from "./tenant.ts";

@@ -1,5 +1,5 @@
-import { type Clock, type Runtime, startServices } from "@paddock/runtime";
-import { cleanUp, freePortBase, tempDir } from "@paddock/testing";
+import type { Clock, Runtime } from "@paddock/runtime";
+import { startInProcess } from "@paddock/testing/services";
 import { reportMetrics } from "../metrics.ts";
 import { type QuotaSettings, quotaSettings } from "../settings.ts";
 import { QuotaStore } from "../store/quota-store.ts";
@@ -10,14 +10,10 @@ export async function openLedger(clock: Clock, flags: Record<string, string | un
   const start = async (runtime: Runtime, settings: QuotaSettings): Promise<void> => {
     opened = { store: await QuotaStore.open(runtime, settings), runtime };
   };
-  const portBase = `${await freePortBase()}`;
-  const running = await startServices([{ name: "quota", settings: quotaSettings, start }], {
-    env: {},
+  const { stop } = await startInProcess([{ name: "quota", settings: quotaSettings, start }], {
     clock,
-    flags: { portBase, dataDir: tempDir(), logLevel: "silent", kubeconfig: "unused", ...flags },
+    flags: { kubeconfig: "unused", ...flags },
   });
-  const stop = () => running.stop();
-  cleanUp(stop);
   if (!opened) throw new Error("the store was not opened");
   const { store, runtime } = opened;
   return { store, counters: reportMetrics(runtime.meter, store.ledger), stop };
