@@ -1,11 +1,10 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { pageFiles } from "@paddock/console/page";
 import { messageOf } from "@paddock/runtime/errors";
 import { build, type BuildOptions, type Metafile, type Plugin } from "esbuild";
+import { ROOT } from "./root.ts";
 
-export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** The public libraries, by the names of their bundles. */
 export const SDK_ENTRIES = {
   index: "libs/client/src/index.ts",

@@ -80,15 +80,17 @@ async function followOne({ fleet, signal, ...stage }: Stage, service: ServiceNam
     );
 
   void watchAll(READERS.watch);
-  const subscription = await subscribe(
-    service,
-    {
-      ...fleet.natsAccess,
-      durable: "soak",
-      onGap: ({ reason }) => record({ type: "gap", reader: READERS.subscriber, service, reason }),
-      onError: () => {},
-    },
-    ({ metadata, event }) => record(eventEntry(READERS.subscriber, service, metadata, event)),
+  const subscription = await until(() =>
+    subscribe(
+      service,
+      {
+        ...fleet.natsAccess,
+        durable: "soak",
+        onGap: ({ reason }) => record({ type: "gap", reader: READERS.subscriber, service, reason }),
+        onError: () => {},
+      },
+      ({ metadata, event }) => record(eventEntry(READERS.subscriber, service, metadata, event)),
+    ),
   );
   cleanUp(() => subscription.close());
 
@@ -114,7 +116,7 @@ async function readStream(
   service: ServiceName,
   record: (entry: Entry) => void,
 ): Promise<void> {
-  const nats = await new NatsDialer(access.natsUrl, access).dial({ name: "soak" });
+  const nats = await until(() => new NatsDialer(access.natsUrl, access).dial({ name: "soak" }));
   try {
     const consumer = await nats.jetstream().consumers.get(`PADDOCK_${service.toUpperCase()}`);
     for await (const message of await consumer.consume()) {

@@ -3,7 +3,8 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { cleanUp } from "@paddock/testing";
 import type { Plugin } from "esbuild";
-import { bundleCli, ROOT } from "../../../scripts/build/bundle.ts";
+import { bundleCli } from "../../../scripts/build/bundle.ts";
+import { ROOT } from "../../../scripts/build/root.ts";
 import type { Bug } from "./catalogue.ts";
 
 export { BUGS } from "./catalogue.ts";

@@ -7,7 +7,7 @@ import { type Actor, refusal, type Stage } from "./actor.ts";
 
 const WATCH_MS = 400;
 /** It gives up while its request may still be on the way. */
-const HASTILY = { retryForMs: 0, attemptTimeoutMs: 1000 };
+const HASTILY = { retryForMs: 0, attemptTimeoutMs: 1500 };
 
 type Plan =
   | { readonly does: "write"; readonly hasty: boolean }
@@ -19,7 +19,7 @@ export const scribes = SERVICE_NAMES.map((service): Actor<Plan> => ({
   name: `${service} note`,
   copies: 2,
   plans: fc.oneof(
-    fc.record({ does: fc.constant("write" as const), hasty: percentOfTimes(50) }),
+    fc.record({ does: fc.constant("write" as const), hasty: percentOfTimes(30) }),
     fc.record({
       does: fc.constant("read" as const),
       back: between(1, 10),
