@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pageFiles } from "@paddock/console/page";
 import { messageOf } from "@paddock/runtime/errors";
 import { build, type BuildOptions, type Metafile, type Plugin } from "esbuild";
+import { ENGLISH_ONLY, ONE_FILE_AT_START, SHORT_SOURCE } from "./lean.ts";
 import { ROOT } from "./root.ts";
 
 /** The public libraries, by the names of their bundles. */
@@ -53,10 +54,11 @@ export async function bundleCli(outDir: string, options: CliOptions = {}): Promi
   const { requirePage = false, plugins = [] } = options;
   const { metafile } = await build({
     ...COMMON,
+    ...SHORT_SOURCE,
     metafile: true,
     entryPoints: ["cli/src/main.ts"],
     outdir: outDir,
-    plugins: [builtPage(requirePage), ...plugins],
+    plugins: [builtPage(requirePage), ONE_FILE_AT_START, ENGLISH_ONLY, ...plugins],
     external: ["libsql", "pg-native"],
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: {
@@ -73,7 +75,8 @@ function refuseLazyCommonJs({ inputs }: Metafile): void {
   for (const [file, { imports }] of Object.entries(inputs)) {
     if (file.includes("node_modules/")) continue;
     for (const { kind, path, original } of imports) {
-      if (kind !== "dynamic-import" || inputs[path]?.format !== "cjs") continue;
+      const format = inputs[path.replace(/^lazy:/, "")]?.format;
+      if (kind !== "dynamic-import" || format !== "cjs") continue;
       throw new Error(
         `${file}: ${original} is CommonJS: import() a module of ours that re-exports it`,
       );
