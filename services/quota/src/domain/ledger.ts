@@ -58,6 +58,8 @@ export class Ledger {
   );
 
   readonly #tree = new Tree();
+  readonly #roots = new SortedList(byText);
+  readonly #withQuotas = new SortedList(byText);
   readonly #quotasIn = new Map<string, readonly QuotaRow[]>();
   readonly #chargesIn = new Groups<Charge>();
   readonly #namesakes = new Groups<Charge>();
@@ -98,7 +100,12 @@ export class Ledger {
   }
 
   childrenOf(namespace: string): string[] {
-    return this.#tree.childrenOf(namespace);
+    return [...this.#tree.childrenOf(namespace)];
+  }
+
+  /** The children of a namespace, or of none the roots, whose names sort after `name`. */
+  namesAfter(parent: string | undefined, name: string | undefined): Iterable<string> {
+    return parent === undefined ? this.#roots.after(name) : this.#tree.childrenOf(parent, name);
   }
 
   childCount(namespace: string): number {
@@ -113,6 +120,12 @@ export class Ledger {
   /** By name. */
   quotasIn(namespace: string): readonly QuotaRow[] {
     return this.#quotasIn.get(namespace) ?? [];
+  }
+
+  /** By namespace and name, from those of this namespace on. */
+  *quotasFrom(namespace: string): Generator<QuotaRow> {
+    yield* this.quotasIn(namespace);
+    for (const later of this.#withQuotas.after(namespace)) yield* this.quotasIn(later);
   }
 
   /** Every quota that binds a namespace, from the root down. */
@@ -178,6 +191,8 @@ export class Ledger {
     const name = (after ?? before)?.name ?? "";
     if (after?.wantedParent === undefined) this.misplaced.delete(name);
     else this.misplaced.add(name);
+    if (before && before.parent === undefined) this.#roots.delete(name);
+    if (after && after.parent === undefined) this.#roots.add(name);
     const moved = before?.parent !== after?.parent;
     if (moved) this.#tree.setParent(name, after?.parent);
     if (moved || before?.uid !== after?.uid || before?.phase !== after?.phase) {
@@ -193,6 +208,8 @@ export class Ledger {
     const quotas = this.quotasIn(namespace).filter((other) => other.name !== name);
     if (after) quotas.push(after);
     quotas.sort((a, b) => byText(a.name, b.name));
+    this.#withQuotas.delete(namespace);
+    if (quotas.length > 0) this.#withQuotas.add(namespace);
     if (quotas.length > 0) this.#quotasIn.set(namespace, quotas);
     else this.#quotasIn.delete(namespace);
     this.countingQuotas[after?.counting ? "add" : "delete"](quotaKey(quota));

@@ -3,7 +3,7 @@ import { podAt, stored, World } from "../testing/world.ts";
 import { putClaims, releaseClaims } from "./claiming.ts";
 import { isMirrored } from "./mirroring.ts";
 import { planCount } from "./planning.ts";
-import { allowancesOf, depthFirst, overrunsAfterMove, rootsOf } from "./reports.ts";
+import { allowancesOf, depthFirst, overrunsAfterMove, placeOf, quotasAfter } from "./reports.ts";
 
 const CHAIN = { org: "", mid: "org", leaf: "mid", other: "" };
 const parentOf = (world, name) => world.ledger.namespaces.get(name)?.parent;
@@ -171,14 +171,36 @@ test("the binding quota is the enforced one with the least left", () => {
   expect(binding()).toEqual(["top", "top"]);
 });
 
-test("a listing is depth first, and goes on from any entry", () => {
-  const { ledger } = new World({ a: "", "a-b": "", z: "a", c: "a", d: "c", y: "a-b", lone: "" });
-  const listed = [...depthFirst(ledger, rootsOf(ledger, false))];
-  expect(listed.map(({ row }) => row.name)).toEqual(["a", "c", "d", "z", "a-b", "y"]);
+const TREES = { a: "", "a-b": "", z: "a", c: "a", d: "c", y: "a-b", lone: "" };
+
+test.each([
+  { root: "", all: false, names: ["a", "c", "d", "z", "a-b", "y"] },
+  { root: "", all: true, names: ["a", "c", "d", "z", "a-b", "y", "lone"] },
+  { root: "c", all: false, names: ["c", "d"] },
+])("a listing is depth first, and goes on from any entry: $names", ({ names, ...scope }) => {
+  const { ledger } = new World(TREES);
+  const listed = [...depthFirst(ledger, scope)];
+  expect(listed.map(({ row }) => row.name)).toEqual(names);
   for (const [at, { path }] of listed.entries()) {
-    expect([...depthFirst(ledger, ["a-b", "a"], path)]).toEqual(listed.slice(at + 1));
+    expect([...depthFirst(ledger, scope, path)]).toEqual(listed.slice(at + 1));
   }
-  expect(rootsOf(ledger, true)).toContain("lone");
+});
+
+test("a listing goes on from a namespace that has moved, and finds it in its new place", () => {
+  const world = new World(TREES).place({ c: "y" });
+  const paths = Array.from(world.listed("a c "), ({ path }) => path.trim());
+  expect(paths).toEqual(["a z", "a-b", "a-b y", "a-b y c", "a-b y c d", "lone"]);
+});
+
+test("quotas are listed by namespace and name, from any entry", () => {
+  const world = new World(TREES);
+  for (const key of ["z/q", "a-b/q", "a/r", "a/q", "c/q"]) world.limit(key, { pods: 1 });
+  const { ledger } = world.mirror({ goneQuotas: [{ namespace: "c", name: "q" }] });
+  const places = ["a q", "a r", "a-b q", "z q"];
+  for (const [at, after] of [undefined, ...places].entries()) {
+    expect(Array.from(quotasAfter(ledger, "", after), placeOf)).toEqual(places.slice(at));
+  }
+  expect(Array.from(quotasAfter(ledger, "a", "a q"), placeOf)).toEqual(["a r"]);
 });
 
 test("an admission visits the same few rows among 10 namespaces as among 10,000", () => {

@@ -50,33 +50,57 @@ export function ownUsage(ledger: Ledger, namespace: string): Vector {
   return withoutZeros(subtractVectors(ledger.subtreeUsage(namespace), below));
 }
 
-/** With `all`, also those that stand alone and hold nothing. */
-export function rootsOf(ledger: Ledger, all: boolean): string[] {
-  const matters = (name: string): boolean =>
-    ledger.childCount(name) + ledger.quotasIn(name).length + ledger.claimsIn(name).size > 0;
-  return [...ledger.namespaces.values()]
-    .filter(({ parent }) => parent === undefined)
-    .filter(({ name, wantedParent }) => all || wantedParent !== undefined || matters(name))
-    .map(({ name }) => name);
-}
-
+/**
+ * One tree or, if `root` is empty, every tree, from the entry after the path `after`. With `all`,
+ * also the namespaces that stand alone and hold nothing.
+ */
 export function* depthFirst(
   ledger: Ledger,
-  roots: readonly string[],
+  { root, all }: { root: string; all: boolean },
   after = "",
 ): Generator<Listed> {
-  const lastFirst = (names: readonly string[], above: string) =>
-    names
-      .toSorted()
-      .reverse()
-      // A space sorts before anything in a name, so a child comes before its parent's next sibling.
-      .map((name) => ({ name, path: `${above}${name} ` }));
-  const stack = lastFirst(roots, "");
-  for (let next = stack.pop(); next; next = stack.pop()) {
-    const { name, path } = next;
-    const row = ledger.namespaces.get(name);
-    if (row && path > after) yield { row, path };
-    for (const child of lastFirst(ledger.childrenOf(name), path)) stack.push(child);
+  const stack: { above: string; names: Iterator<string> }[] = [];
+  const descend = (above: string, names: Iterable<string>): void =>
+    void stack.push({ above, names: names[Symbol.iterator]() });
+
+  // Each level of the path goes on after its name, so a page costs nothing for those before it.
+  const passed = after.split(" ").slice(0, -1);
+  if (!root) descend("", ledger.namesAfter(undefined, passed[0]));
+  else if (passed.length === 0) descend("", [root]);
+  for (const [depth, name] of passed.entries()) {
+    const inPlace =
+      root && depth === 0
+        ? name === root
+        : ledger.namespaces.get(name)?.parent === passed[depth - 1];
+    if (!inPlace) break;
+    descend(`${stack.at(-1)?.above ?? ""}${name} `, ledger.namesAfter(name, passed[depth + 1]));
+  }
+
+  for (let level = stack.at(-1); level; level = stack.at(-1)) {
+    const next = level.names.next();
+    if (next.done) stack.pop();
+    const row = next.done ? undefined : ledger.namespaces.get(next.value);
+    if (!row || !(all || root || row.parent !== undefined || matters(ledger, row))) continue;
+    // A space sorts before anything in a name, so a child comes before its parent's next sibling.
+    const path = `${level.above}${row.name} `;
+    yield { row, path };
+    descend(path, ledger.namesAfter(row.name, undefined));
+  }
+}
+
+function matters(ledger: Ledger, { name, wantedParent }: NamespaceRow): boolean {
+  const held = ledger.childCount(name) + ledger.quotasIn(name).length + ledger.claimsIn(name).size;
+  return wantedParent !== undefined || held > 0;
+}
+
+/** A space sorts before anything in a name. */
+export const placeOf = ({ namespace, name }: QuotaRow): string => `${namespace} ${name}`;
+
+/** By {@link placeOf}. An empty namespace stands for any. */
+export function* quotasAfter(ledger: Ledger, namespace: string, after = ""): Generator<QuotaRow> {
+  const [reached = ""] = after.split(" ");
+  for (const quota of namespace ? ledger.quotasIn(namespace) : ledger.quotasFrom(reached)) {
+    if (placeOf(quota) > after) yield quota;
   }
 }
 

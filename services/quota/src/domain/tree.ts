@@ -1,4 +1,5 @@
 import type { Vector } from "@paddock/resources";
+import { byText, SortedList } from "@paddock/store/memory";
 
 /** The tally of everything. Each other tally holds the pods that have one set of traits. */
 export const EVERYTHING = "*";
@@ -8,7 +9,7 @@ export type Tallies = ReadonlyMap<string, Vector>;
 interface Node {
   readonly name: string;
   parent: Node | undefined;
-  children: Set<Node> | undefined;
+  children: SortedList<string> | undefined;
   /** For the node and all below it. It holds no zero and no empty tally. */
   tallies: Map<string, Map<string, bigint>> | undefined;
 }
@@ -31,8 +32,9 @@ export class Tree {
     return names;
   }
 
-  childrenOf(name: string): string[] {
-    return Array.from(this.#nodes.get(name)?.children ?? [], (child) => child.name);
+  /** In order, and only those after `after`. */
+  childrenOf(name: string, after?: string): Iterable<string> {
+    return this.#nodes.get(name)?.children?.after(after) ?? [];
   }
 
   childCount(name: string): number {
@@ -42,9 +44,7 @@ export class Tree {
   /** The name and its descendants, each after its parent. */
   subtree(name: string): string[] {
     const names = [name];
-    for (const each of names) {
-      for (const child of this.#nodes.get(each)?.children ?? []) names.push(child.name);
-    }
+    for (const each of names) for (const child of this.childrenOf(each)) names.push(child);
     return names;
   }
 
@@ -63,7 +63,7 @@ export class Tree {
     const old = node.parent;
     if (old) {
       addUpwards(old, node.tallies ?? NO_TALLIES, -1n);
-      old.children?.delete(node);
+      old.children?.delete(name);
       node.parent = undefined;
       this.#dropIfBare(old);
     }
@@ -78,7 +78,7 @@ export class Tree {
   #link(node: Node, parent: Node): void {
     this.#unlinked.delete(node.name);
     node.parent = parent;
-    (parent.children ??= new Set()).add(node);
+    (parent.children ??= new SortedList(byText)).add(node.name);
     addUpwards(parent, node.tallies ?? NO_TALLIES, 1n);
   }
 

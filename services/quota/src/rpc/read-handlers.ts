@@ -1,15 +1,10 @@
 import { eventId } from "@paddock/events";
 import { readPage, takePage } from "@paddock/runtime";
-import { byText } from "@paddock/store/memory";
 import { namespaceNotFound } from "../domain/refusals.ts";
-import { depthFirst, rootsOf } from "../domain/reports.ts";
-import type { QuotaRow } from "../domain/rows.ts";
+import { depthFirst, placeOf, quotasAfter } from "../domain/reports.ts";
 import { readDenials } from "../store/denials.ts";
 import { denialMessage, namespaceMessage, quotaMessage } from "../wire/messages.ts";
 import { type Handlers, look, type Backends } from "./calls.ts";
-
-/** A space sorts before anything in a name. */
-const placeOf = ({ namespace, name }: QuotaRow): string => `${namespace} ${name}`;
 
 export function readHandlers({
   store,
@@ -20,7 +15,7 @@ export function readHandlers({
       const page = readPage(request, ["namespaces", root, showAll]);
       return look(store, (ledger, position) => {
         if (root && !ledger.namespaces.get(root)) return namespaceNotFound(root);
-        const listed = depthFirst(ledger, root ? [root] : rootsOf(ledger, showAll), page.after);
+        const listed = depthFirst(ledger, { root, all: showAll }, page.after);
         const { items, nextPageToken } = takePage(page, listed, ({ path }) => path);
         const namespaces = items.map(({ row }) => namespaceMessage(ledger, row));
         return { namespaces, nextPageToken, cursor: eventId(position) };
@@ -44,9 +39,7 @@ export function readHandlers({
       const { namespace } = request;
       const page = readPage(request, ["quotas", namespace]);
       return look(store, (ledger, position) => {
-        const later = [...(namespace ? ledger.quotasIn(namespace) : ledger.quotas.values())]
-          .filter((quota) => placeOf(quota) > (page.after ?? ""))
-          .sort((a, b) => byText(placeOf(a), placeOf(b)));
+        const later = quotasAfter(ledger, namespace, page.after);
         const { items, nextPageToken } = takePage(page, later, placeOf);
         const quotas = items.map((quota) => quotaMessage(ledger, quota));
         return { quotas, nextPageToken, cursor: eventId(position) };

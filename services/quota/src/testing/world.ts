@@ -7,6 +7,7 @@ import type { Quantities, QuotaSpec } from "../domain/hierarchy/objects.ts";
 import { Ledger, SYNCED } from "../domain/ledger.ts";
 import { type ClusterChanges, mirror } from "../domain/mirroring.ts";
 import { finishCounting, markCounted } from "../domain/recounting.ts";
+import { depthFirst, type Listed } from "../domain/reports.ts";
 import { settle } from "../domain/settling.ts";
 import { type Pod, sightPod, sightSingleton } from "../domain/sightings.ts";
 import type { LedgerEvent, Transaction } from "../domain/transaction.ts";
@@ -116,6 +117,10 @@ export class World {
   used(key: string): Record<string, string> | undefined {
     const quota = this.ledger.quotas.get(key);
     return quota && formatVector(this.ledger.usedOf(quota));
+  }
+
+  listed(after?: string): Iterable<Listed> {
+    return depthFirst(this.ledger, { root: "", all: true }, after);
   }
 
   /** The types of the events since the last call. */
