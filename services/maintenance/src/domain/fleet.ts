@@ -1,4 +1,4 @@
-import { Groups } from "@paddock/store/memory";
+import { byText, Groups, SortedList } from "@paddock/store/memory";
 import type { State } from "./config.ts";
 import type { NodeView } from "./node.ts";
 import type { PodMark, Workload } from "./pods.ts";
@@ -16,6 +16,7 @@ const stateKey = (profile: string, state: State): string => `${state}/${profile}
 /** The cluster's nodes, and what is asked about all of them. A change costs the same at any size. */
 export class FleetIndex {
   readonly #nodes = new Map<string, NodeView>();
+  readonly #names = new SortedList(byText);
   readonly #maintained = new Map<string, NodeView>();
   readonly #unavailable = new Map<string, NodeView>();
   readonly #byState = new Groups<string>();
@@ -41,6 +42,11 @@ export class FleetIndex {
 
   nodes(): IterableIterator<NodeView> {
     return this.#nodes.values();
+  }
+
+  /** In order, from the first if `name` is undefined. */
+  namesAfter(name?: string): Iterable<string> {
+    return this.#names.after(name);
   }
 
   maintained(): IterableIterator<NodeView> {
@@ -102,6 +108,7 @@ export class FleetIndex {
   put(node: NodeView): void {
     this.#unindex(node.name);
     const { name } = node;
+    if (!this.#nodes.has(name)) this.#names.add(name);
     this.#nodes.set(name, node);
     if (node.maintained) this.#maintained.set(name, node);
     if (node.unavailable) this.#unavailable.set(name, node);
@@ -114,6 +121,7 @@ export class FleetIndex {
 
   delete(name: string): void {
     this.#unindex(name);
+    this.#names.delete(name);
     this.#nodes.delete(name);
   }
 

@@ -11,14 +11,19 @@ import type { Hold } from "./requests/request.ts";
 import { FleetForChecks, type World } from "./world.ts";
 
 export function earlierHold(world: World, node: NodeView, hold: Hold): Blocker | undefined {
-  if (!goesLast(world, node)) return undefined;
-  const earlier = world.ledger.book.holdsOf(hold.request).some(({ node, phase, blocker }) => {
-    if (world.fleet.runsPaddock(node)) return false;
-    return phase === "queued" || (phase === "waiting" && (!blocker || waitsForRoom(blocker)));
-  });
-  if (!earlier) return undefined;
+  if (!goesLast(world, node) || !othersLackOnlyRoom(world, hold.request)) return undefined;
   const message = "it runs Paddock, so the request's other nodes go first";
   return { reason: "GOES_LAST", message, ref: `request/${hold.request}` };
+}
+
+function othersLackOnlyRoom({ ledger, fleet }: World, request: string): boolean {
+  for (const { node } of ledger.book.holdsIn(request, "queued")) {
+    if (!fleet.runsPaddock(node)) return true;
+  }
+  for (const { node, blocker } of ledger.book.holdsIn(request, "waiting")) {
+    if (!fleet.runsPaddock(node) && (!blocker || waitsForRoom(blocker))) return true;
+  }
+  return false;
 }
 
 export function earlierNode(

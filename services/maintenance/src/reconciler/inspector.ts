@@ -37,6 +37,15 @@ export class Inspector {
     return node && statusOf(worldOf(this.#sources), node);
   }
 
+  /** By name, and only as many as are taken. Use it up inside one read of the store. */
+  *statuses(after?: string): Generator<NodeStatus> {
+    const world = worldOf(this.#sources);
+    for (const name of this.fleet.namesAfter(after)) {
+      const node = this.fleet.get(name);
+      if (node) yield statusOf(world, node);
+    }
+  }
+
   /** Call it inside a read of the store. */
   budgets(): BudgetUsage[] {
     return budgetUsage(worldOf(this.#sources));
@@ -53,7 +62,7 @@ export class Inspector {
 
   /** By name. */
   async *explainAll(signal: AbortSignal): AsyncIterable<Explanation> {
-    const names = Array.from(this.fleet.nodes(), ({ name }) => name).toSorted();
+    const names = [...this.fleet.namesAfter()];
     for (let start = 0; start < names.length; start += NODES_AT_ONCE) {
       signal.throwIfAborted();
       const some = names.slice(start, start + NODES_AT_ONCE);

@@ -46,7 +46,7 @@ export class Reconciler implements FleetListener {
     store.onChange(slots, (node, slot) => this.#slotChanged(node, slot));
     store.onChange(book.holds, (_, hold) => this.#holdChanged(hold));
     store.onChange(book.requests, (id) => {
-      for (const { node, phase } of book.holdsOf(id)) if (phase === "waiting") this.#wake(node);
+      for (const { node } of book.holdsIn(id, "waiting")) this.#wake(node);
     });
     store.onChange(clearances, (node, clearance) => this.#gatekeeper?.changed(node, clearance));
     store.onChange(chores, (key) => this.#wake(key.slice(0, key.indexOf("/"))));

@@ -24,7 +24,7 @@ export function fleetHandlers({
         const states = { operational: 0, "maintenance-required": 0, "in-maintenance": 0 };
         const alerts = configAlerts(inspector);
         if (massFailure) alerts.push(massFailureAlert(massFailure));
-        for (const { node, state, corruption } of statuses(inspector)) {
+        for (const { node, state, corruption } of inspector.statuses()) {
           states[state] += 1;
           if (corruption !== undefined) alerts.push(corruptionAlert(node, corruption));
         }
@@ -65,11 +65,14 @@ export function fleetHandlers({
       const { omitIdle } = asked;
       const page = readPage(asked, { selector: asked.selector, omitIdle });
       const selector = selectorOf(asked.selector);
+      function* wanted(): Generator<NodeStatus> {
+        for (const status of inspector.statuses(page.after)) {
+          if (omitIdle && isIdle(status)) continue;
+          if (matchesSelector(selector, status.labels)) yield status;
+        }
+      }
       return store.read(({ book }, position) => {
-        const found = statuses(inspector, page.after).filter(
-          (status) => matchesSelector(selector, status.labels) && !(omitIdle && isIdle(status)),
-        );
-        const { items, nextPageToken } = takePage(page, found, ({ node }) => node);
+        const { items, nextPageToken } = takePage(page, wanted(), ({ node }) => node);
         const nodes = items.map((status) => nodeMessage(book, status));
         return { nodes, nextPageToken, cursor: eventId(position) };
       });
@@ -85,15 +88,6 @@ export function fleetHandlers({
       return { node: accepted(node ?? nodeNotFound([name])) };
     },
   };
-}
-
-/** By name. */
-function statuses(inspector: Inspector, after = ""): NodeStatus[] {
-  const names = Array.from(inspector.fleet.nodes(), ({ name }) => name);
-  return names
-    .filter((name) => name > after)
-    .sort()
-    .flatMap((name) => inspector.status(name) ?? []);
 }
 
 function isIdle({ state, ready, cordoned, corruption, slot, holds }: NodeStatus): boolean {

@@ -30,15 +30,16 @@ export function holdHandlers(
       const page = readPage(asked, { id, phases });
       const wanted = (phase: Api.HoldPhase, index: number): boolean =>
         index > Number(page.after ?? -1) && (phases.length === 0 || phases.includes(phase));
-      const live = await store.read(({ book }) =>
-        book.requests.get(id)
-          ? book
-              .holdsOf(id)
-              .filter(({ phase, index }) => wanted(holdPhase(phase), index))
-              .slice(0, page.size + 1)
-              .map((hold) => [hold.index, holdMessage(hold, holdBlocker(book, hold))] as const)
-          : undefined,
-      );
+      const live = await store.read(({ book }) => {
+        if (!book.requests.get(id)) return undefined;
+        const holds: (readonly [number, Api.Hold])[] = [];
+        for (const hold of book.holdsAfter(id, Number(page.after ?? -1))) {
+          if (!wanted(holdPhase(hold.phase), hold.index)) continue;
+          holds.push([hold.index, holdMessage(hold, holdBlocker(book, hold))]);
+          if (holds.length > page.size) break;
+        }
+        return holds;
+      });
       const found =
         live ??
         [...(await viewEndedHolds(store, id)).entries()].filter(([index, { phase }]) =>
@@ -107,7 +108,7 @@ async function* watchHolds(
   await requireRecovered(store);
   const committed = new Wakeup(clock);
   const unsubscribe = store.onCommit(committed.ring);
-  const sent = new Map<string, Sent>();
+  const sent: Sent = { version: 0, holds: new Map() };
   let sentRequest = "";
   try {
     while (!signal.aborted) {
@@ -128,21 +129,25 @@ async function* watchHolds(
 }
 
 interface Sent {
-  readonly hold: Hold;
-  readonly why: string | undefined;
+  /** The book's. */
+  version: number;
+  readonly holds: Map<string, { readonly hold: Hold; readonly why: string | undefined }>;
 }
 
 /** Rows are replaced rather than changed, so one that is the same object has no news. */
-function newsOf(ledger: Ledger, id: string, sent: Map<string, Sent>): News | undefined {
+function newsOf(ledger: Ledger, id: string, sent: Sent): News | undefined {
   const { book } = ledger;
   const request = book.requests.get(id);
   if (!request) return undefined;
   const holds: Api.Hold[] = [];
-  for (const hold of book.holdsOf(id)) {
+  // What blocks a waiting hold can change while its row does not.
+  const candidates = [...book.changedSince(id, sent.version), ...book.holdsIn(id, "waiting")];
+  sent.version = book.version;
+  for (const hold of candidates.sort((a, b) => a.index - b.index)) {
     const blocker = hold.phase === "queued" ? undefined : holdBlocker(book, hold);
-    const before = sent.get(hold.node);
+    const before = sent.holds.get(hold.node);
     if (before?.hold === hold && before.why === blocker?.message) continue;
-    sent.set(hold.node, { hold, why: blocker?.message });
+    sent.holds.set(hold.node, { hold, why: blocker?.message });
     holds.push(holdMessage(hold, blocker));
   }
   return { request: liveRequest(ledger, request), holds };

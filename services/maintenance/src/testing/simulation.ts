@@ -237,12 +237,16 @@ export class Simulation {
     return nodes.filter(({ unschedulable }) => unschedulable).map(({ name }) => name);
   }
 
-  /** What holds the node, as a replica that does not lead would say. */
-  async explain(name: string): Promise<string[]> {
+  /** That of a replica that does not lead. */
+  get inspector(): Inspector {
     const { clock, store, config, plugins, neighbours } = this;
     const sources = { clock, store, config, plugins, neighbours, fleet: this.cluster.fleet };
-    const inspector = new Inspector({ problem: () => undefined, ...sources });
-    const explanation = await inspector.explain(name, this.#leading.signal);
+    return new Inspector({ problem: () => undefined, ...sources });
+  }
+
+  /** What holds the node. */
+  async explain(name: string): Promise<string[]> {
+    const explanation = await this.inspector.explain(name, this.#leading.signal);
     return (explanation?.blockers ?? []).map(
       ({ reason, ref, message }) => `${reason} ${ref}: ${message}`,
     );

@@ -5,10 +5,20 @@ import { type Hold, type Phase, PHASES, type Request } from "./request.ts";
 
 export type Progress = Readonly<Record<Phase, number>>;
 
+/** `version` is the book's when the hold took its present form. */
+interface Versioned {
+  readonly version: number;
+  readonly hold?: Hold;
+}
+
+const byIndex = (a: Hold, b: Hold): number => a.index - b.index;
+
 /** The holds of one request, kept so that no decision has to walk them all. */
 class Roster {
-  readonly all = new SortedList<Hold>((a, b) => a.index - b.index);
-  readonly queued = new SortedList<Hold>((a, b) => a.index - b.index);
+  readonly all = new SortedList<Hold>(byIndex);
+  readonly queued = new SortedList<Hold>(byIndex);
+  readonly waiting = new SortedList<Hold>(byIndex);
+  readonly byVersion = new SortedList<Versioned>((a, b) => a.version - b.version);
   readonly progress = Object.fromEntries(PHASES.map((phase) => [phase, 0])) as Record<
     Phase,
     number
@@ -18,10 +28,9 @@ class Roster {
   unblocked = 0;
 
   count(hold: Hold, change: 1 | -1): void {
-    for (const list of hold.phase === "queued" ? [this.all, this.queued] : [this.all]) {
-      if (change > 0) list.add(hold);
-      else list.delete(hold);
-    }
+    const verb = change > 0 ? "add" : "delete";
+    this.all[verb](hold);
+    if (hold.phase === "queued" || hold.phase === "waiting") this[hold.phase][verb](hold);
     this.progress[hold.phase] += change;
     if (hold.phase === "waiting" && !hold.blocker) this.unblocked += change;
     if (hold.wave) this.byWave.set(hold.wave, (this.byWave.get(hold.wave) ?? 0) + change);
@@ -40,6 +49,8 @@ export class RequestBook {
   readonly #rosters = new Map<string, Roster>();
   readonly #byNode = new Groups<Hold>();
   readonly #assigned = new Set<Hold>();
+  readonly #versions = new Map<Hold, number>();
+  #version = 0;
 
   constructor(memory: Memory) {
     this.requests = memory.table("requests", ({ id }) => id);
@@ -61,6 +72,29 @@ export class RequestBook {
   /** In the request's order. */
   holdsOf(request: string): Hold[] {
     return [...this.#roster(request).all];
+  }
+
+  /** In the request's order, from the one after this index. */
+  holdsAfter(request: string, index: number): Iterable<Hold> {
+    const { all } = this.#roster(request);
+    const first = all.first();
+    return first ? all.after({ ...first, index }) : [];
+  }
+
+  /** In the request's order. Change none of them meanwhile. */
+  holdsIn(request: string, phase: "queued" | "waiting"): Iterable<Hold> {
+    return this.#roster(request)[phase];
+  }
+
+  /** Rises with each change to a hold. */
+  get version(): number {
+    return this.#version;
+  }
+
+  changedSince(request: string, version: number): Hold[] {
+    return [...this.#roster(request).byVersion.after({ version })].flatMap(
+      ({ hold }) => hold ?? [],
+    );
   }
 
   /** Oldest request first. Those that have ended stay until their request has. */
@@ -111,6 +145,8 @@ export class RequestBook {
     const roster = this.#rosters.get(hold.request) ?? new Roster();
     this.#rosters.set(hold.request, roster);
     roster.count(hold, 1);
+    this.#versions.set(hold, ++this.#version);
+    roster.byVersion.add({ version: this.#version, hold });
     this.#byNode.add(hold.node, hold);
     if (hold.assignment) this.#assigned.add(hold);
   }
@@ -118,6 +154,8 @@ export class RequestBook {
   #forget(hold: Hold): void {
     const roster = this.#roster(hold.request);
     roster.count(hold, -1);
+    roster.byVersion.delete({ version: this.#versions.get(hold) ?? 0 });
+    this.#versions.delete(hold);
     if (!roster.all.first()) this.#rosters.delete(hold.request);
     this.#byNode.delete(hold.node, hold);
     this.#assigned.delete(hold);

@@ -22,6 +22,18 @@ function started(nodes, terms?) {
   return desk;
 }
 
+test("the book gives the holds after an index, and those that changed since a version", () => {
+  const desk = started(["a", "b", "c", "d"]);
+  const { book } = desk;
+  const nodesOf = (holds: Iterable<{ node: string }>) => Array.from(holds, ({ node }) => node);
+  expect(nodesOf(book.holdsAfter("r", 1))).toEqual(["c", "d"]);
+  expect(nodesOf(book.changedSince("r", 0)).sort()).toEqual(["a", "b", "c", "d"]);
+  const { version } = book;
+  expect(book.changedSince("r", version)).toEqual([]);
+  desk.finish("a");
+  expect(nodesOf(book.changedSince("r", version)).sort()).toEqual(["a", "b"]);
+});
+
 describe("choosing nodes", () => {
   const node = (rack, more?) => ({ labels: { rack }, down: false, runsPaddock: false, ...more });
   const fleet = new Map([
