@@ -9,10 +9,16 @@ import type { Blocker, Run, Vertex } from "./run.ts";
 export class Ledger {
   readonly inventory: Inventory;
   readonly runs: Table<Run>;
+  /** Kept until a run changes, since a list asks what blocks each of a thousand. */
+  #standing: { oldestByName: Map<string, Run>; due: Set<string> } | undefined;
 
   constructor(memory: Memory) {
     this.inventory = new Inventory(memory);
-    this.runs = memory.table("runs", ({ id }) => id);
+    this.runs = memory.table<Run>(
+      "runs",
+      ({ id }) => id,
+      () => (this.#standing = undefined),
+    );
   }
 
   /** Oldest first. */
@@ -43,12 +49,20 @@ export class Ledger {
 
   blocker({ id, name, state, number }: Run): Blocker | undefined {
     if (state !== "QUEUED") return undefined;
-    const earlier = this.queue().find((run) => run.name === name && run.number < number);
-    if (earlier && name !== "") {
+    const { oldestByName, due } = (this.#standing ??= {
+      oldestByName: new Map(
+        this.queue()
+          .toReversed()
+          .map((run) => [run.name, run]),
+      ),
+      due: new Set(this.due().map((run) => run.id)),
+    });
+    const earlier = oldestByName.get(name);
+    if (earlier && earlier.number < number && name !== "") {
       const message = `waits for run ${earlier.id}, which has the same name, to end or be cancelled`;
       return { reason: "EARLIER_RUN", message, ref: `run/${earlier.id}` };
     }
-    if (this.due().some((run) => run.id === id)) return undefined;
+    if (due.has(id)) return undefined;
     return { reason: "RUNNER_BUSY", message: "waits for other runs to end" };
   }
 }
