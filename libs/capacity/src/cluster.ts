@@ -23,7 +23,7 @@ interface Load {
  * and no change costs more in a larger cluster.
  */
 export class Cluster {
-  /** For placement. Not part of the supported interface. */
+  /** @internal For placement. Not part of the supported interface. */
   readonly bound = new BoundPods();
   readonly #nodes = new Map<string, ClusterNode>();
   readonly #pods = new Map<string, PodRecord>();
