@@ -53,6 +53,14 @@ test("a stalled server is retried, and the write takes effect once", async () =>
   expect(onRetry).toHaveBeenCalledWith(expect.objectContaining({ reason: "UNREACHABLE" }));
 });
 
+test("a link on which a connection takes over two seconds to open can be used", async () => {
+  const { port } = await leasingServer();
+  const proxy = await tcpProxy(port);
+  proxy.delay(2100, "replies");
+  const { resources } = await testClient(proxy.port).leasing.listResources({ type: "gpu" });
+  expect(resources).toHaveLength(3);
+});
+
 test("pages walks a whole list", async () => {
   const { leasing } = await leasingServer();
   const names = [];

@@ -15,12 +15,11 @@ import type { Credentials } from "../credentials/credentials.ts";
 import { hasReason, PaddockError } from "../error.ts";
 import type { CallOptions, ConnectOptions } from "../options.ts";
 import { toPaddockError, unreachable } from "./failures.ts";
-import type { Replica, Replicas } from "./replicas.ts";
+import { CONNECT_TIMEOUT_MS, type Replica, type Replicas } from "./replicas.ts";
 import { isReplicaFault, Retries } from "./retries.ts";
 
 const RETRY_FOR_MS = 30_000;
 const ATTEMPT_TIMEOUT_MS = 10_000;
-const CONNECT_TIMEOUT_MS = 2000;
 
 /** One RPC, as the retrying layer sees it. */
 export interface Call {
@@ -147,7 +146,7 @@ export class Caller {
       this.clock.after(delayMs, () => {
         if (!stalled()) return;
         attempt.abort(unreachable(addresses, `no answer in ${formatDuration(delayMs)}`));
-        this.#replicas.hangUp(replica);
+        this.#replicas.giveUpOn(replica);
       });
     // A host that drops packets is given up on sooner than a server that is merely busy.
     const timers = [giveUpAfter(timeoutMs, () => true)];

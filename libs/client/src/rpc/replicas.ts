@@ -1,4 +1,5 @@
 import { connectivityState } from "@grpc/grpc-js";
+import { backoffMs } from "@paddock/runtime/time";
 import {
   type Channel,
   type CompatServiceDefinition,
@@ -8,6 +9,10 @@ import {
 import { errorDetailsClientMiddleware } from "nice-grpc-error-details";
 import type { Tls } from "../credentials/credentials.ts";
 import { openChannel } from "./channel.ts";
+
+/** How long a call waits for a connection, and how long the first dial to an address gets. */
+export const CONNECT_TIMEOUT_MS = 2000;
+const LONGEST_DIAL_MS = 16_000;
 
 const clients = createClientFactory().use(errorDetailsClientMiddleware);
 
@@ -20,6 +25,7 @@ type Send = (
 export class Replica {
   readonly address: string;
   readonly tls: Tls | undefined;
+  readonly openedAtMs = performance.now();
   readonly #channel: Channel;
   readonly #client: Record<string, unknown>;
 
@@ -51,6 +57,8 @@ export class Replicas {
   readonly addresses: readonly string[];
   readonly #definition: CompatServiceDefinition;
   readonly #open = new Set<Replica>();
+  /** By address, since it was last connected. */
+  readonly #failedDials = new Map<string, number>();
   #turn = 0;
 
   constructor(addresses: readonly string[], definition: CompatServiceDefinition) {
@@ -63,8 +71,9 @@ export class Replicas {
     const address = this.#currentAddress();
     for (const open of this.#open) {
       if (open.address !== address) continue;
+      if (open.connected) this.#failedDials.delete(address);
       if (open.tls === tls) return open;
-      if (Boolean(open.tls?.cert) === Boolean(tls?.cert)) this.hangUp(open);
+      if (Boolean(open.tls?.cert) === Boolean(tls?.cert)) this.#hangUp(open);
     }
     const replica = new Replica(address, this.#definition, tls);
     this.#open.add(replica);
@@ -76,13 +85,28 @@ export class Replicas {
     if (replica.address === this.#currentAddress()) this.#turn += 1;
   }
 
-  /** Makes the next call to this address dial afresh. Calls that are under way go on. */
-  hangUp(replica: Replica): void {
-    if (this.#open.delete(replica)) replica.close();
+  /**
+   * For an attempt that had no answer in time. A dial outlives the attempt, and each gets twice as
+   * long as the last, or a slow link or a busy machine would never finish a handshake.
+   */
+  giveUpOn(replica: Replica): void {
+    if (!this.#open.has(replica)) return;
+    if (!replica.connected) {
+      const dials = (this.#failedDials.get(replica.address) ?? 0) + 1;
+      const allowedMs = backoffMs(dials, CONNECT_TIMEOUT_MS, LONGEST_DIAL_MS);
+      if (performance.now() - replica.openedAtMs < allowedMs) return;
+      this.#failedDials.set(replica.address, dials);
+    }
+    this.#hangUp(replica);
   }
 
   close(): void {
-    for (const replica of this.#open) this.hangUp(replica);
+    for (const replica of this.#open) this.#hangUp(replica);
+  }
+
+  /** Makes the next call to this address dial afresh. Calls that are under way go on. */
+  #hangUp(replica: Replica): void {
+    if (this.#open.delete(replica)) replica.close();
   }
 
   #currentAddress(): string {
