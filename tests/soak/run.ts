@@ -24,6 +24,8 @@ import { read } from "./workload/scribes.ts";
 const OVERTIME_MS = 300_000;
 /** For work to go on after a burst, for the waiters to be served, and for the fleet to come to rest. */
 const PATIENCE_MS = 120_000;
+/** On a busy machine, restarts that wait for one another add up to minutes. */
+const LONGEST_OUTAGE_MS = 600_000;
 
 export interface SoakOptions {
   readonly seed: number;
@@ -47,6 +49,7 @@ export async function soak(options: SoakOptions): Promise<History> {
     replicas: { leasing: 3, maintenance: 2, capacity: 2, quota: 2, graph: 2, [sqlite]: undefined },
     env: { PADDOCK_HEARTBEAT: HEARTBEAT, NODE_OPTIONS: `--import=${STEPPED_CLOCK.href}` },
     linked: true,
+    retryForMs: LONGEST_OUTAGE_MS,
     bundle,
   });
   const { history, record, close } = startRecorder(join(dir, "history.jsonl"));

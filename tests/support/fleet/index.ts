@@ -49,13 +49,16 @@ export function until<Result>(check: () => Result | Promise<Result>): Promise<Re
 export interface FleetOptions extends PodsOptions {
   /** For every service. */
   readonly env?: Record<string, string>;
+  /** How long its clients wait out an outage. */
+  readonly retryForMs?: number;
 }
 
 /**
  * Starts NATS and the services that are named, and PostgreSQL if one of them is to use it. It takes
  * seconds, so call it in `beforeAll`.
  */
-export async function startFleet(wanted: Wanted, { env = {}, ...options }: FleetOptions = {}) {
+export async function startFleet(wanted: Wanted, options: FleetOptions = {}) {
+  const { env = {}, retryForMs = PATIENT.timeoutMs } = options;
   const [cluster, objects, postgres] = await Promise.all([
     testCluster({ cloud: true }),
     render(valuesFor(wanted, env)),
@@ -92,7 +95,7 @@ export async function startFleet(wanted: Wanted, { env = {}, ...options }: Fleet
     PADDOCK_TOKEN: token,
   });
   const clients = Array.from({ length: Math.max(...addresses.map((all) => all.length)) }, (_, at) =>
-    connect({ env: envFor(at), retryForMs: PATIENT.timeoutMs }),
+    connect({ env: envFor(at), retryForMs }),
   );
   for (const client of clients) cleanUp(() => client.close());
   const natsToken = filesOf(named(objects, "Secret", "paddock-nats-token")).token;
