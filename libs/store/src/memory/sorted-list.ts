@@ -19,7 +19,7 @@ function search<T>(items: readonly T[], before: (item: T) => boolean): number {
 export class SortedList<T> {
   readonly #compare: (a: T, b: T) => number;
   /** Short sorted runs, none empty, so that an insert moves few items however many there are. */
-  readonly #chunks: T[][] = [];
+  #chunks: T[][] = [];
   #size = 0;
 
   constructor(compare: (a: T, b: T) => number) {
@@ -41,7 +41,8 @@ export class SortedList<T> {
     const chunk = this.#chunks[at];
     this.#size++;
     if (!chunk) {
-      this.#chunks.push([item]);
+      // A push would make room for 17 runs, and many lists only ever have one item.
+      this.#chunks = [[item]];
       return;
     }
     chunk.splice(search(chunk, before), 0, item);
