@@ -25,6 +25,10 @@ export interface Call extends Principal {
   readonly trace: Context;
   /** Aborts when the caller goes away or the process starts to stop. Streams wait on this. */
   readonly signal: AbortSignal;
+  /** With {@link onAbort}, the same for streams that wait in thousands: a signal takes over 1 KB. */
+  readonly aborted: boolean;
+  /** Calls back once, and at once if the call has been aborted already. */
+  onAbort(listener: () => void): void;
 }
 
 export interface ServeOptions<Definition> {

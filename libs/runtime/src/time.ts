@@ -45,18 +45,18 @@ export class Wakeup {
   };
 
   /** Resolves on a ring, on the timeout or on abort. It never rejects. */
-  wait(signal: AbortSignal, timeoutMs = Infinity): Promise<void> {
-    if (this.#rung || signal.aborted) {
+  wait(signal?: AbortSignal, timeoutMs = Infinity): Promise<void> {
+    if (this.#rung || signal?.aborted) {
       this.#rung = false;
       return Promise.resolve();
     }
     return new Promise((resolve) => {
       const cancel = timeoutMs === Infinity ? undefined : this.#clock.after(timeoutMs, this.ring);
-      signal.addEventListener("abort", this.ring);
+      signal?.addEventListener("abort", this.ring);
       this.#wake = () => {
         this.#wake = undefined;
         cancel?.();
-        signal.removeEventListener("abort", this.ring);
+        signal?.removeEventListener("abort", this.ring);
         resolve();
       };
     });

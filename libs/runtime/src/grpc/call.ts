@@ -1,42 +1,47 @@
-import { Metadata as WireMetadata, type ServerUnaryCall } from "@grpc/grpc-js";
+import { Metadata as WireMetadata } from "@grpc/grpc-js";
 import type { Context } from "@opentelemetry/api";
 import type { Caller } from "@paddock/api/common";
 import { type CallContext, Metadata } from "nice-grpc-common";
 import type { Principal } from "../access/principal.ts";
 import { ApiError } from "../errors.ts";
 import type { Call } from "../service.ts";
-import type { Arrival } from "./entrance.ts";
+import type { Exchange } from "./exchange.ts";
 
-/** A call as grpc-js presents it. A stream has these members too. */
-export type WireCall = ServerUnaryCall<Arrival, Buffer>;
+interface Parts {
+  readonly method: string;
+  readonly exchange: Exchange;
+  readonly metadata: WireMetadata;
+  readonly principal: Principal;
+  readonly trace: Context;
+}
 
 /** One call's context. Most calls use few of its parts, so each is made on first use. */
 export class ActiveCall implements Call, CallContext {
+  readonly method: string;
   readonly trace: Context;
   readonly startedAtMs = performance.now();
   /** Set when the process starts to stop, or the caller loses its right to a stream. */
   interruption: ApiError | undefined;
   readonly #principal: Principal;
-  readonly #wire: WireCall;
-  #controller: AbortController | undefined;
+  readonly #exchange: Exchange;
+  readonly #wireMetadata: WireMetadata;
+  #onAbort: (() => void) | undefined;
+  #signal: AbortSignal | undefined;
   #metadata: Metadata | undefined;
   #header: Metadata | undefined;
   #trailer: Metadata | undefined;
-  #ended = false;
 
-  constructor(wire: WireCall, principal: Principal, trace: Context) {
-    this.#wire = wire;
+  constructor({ method, exchange, metadata, principal, trace }: Parts) {
+    this.method = method;
+    this.#exchange = exchange;
+    this.#wireMetadata = metadata;
     this.#principal = principal;
     this.trace = trace;
+    exchange.onClose = this.#abort.bind(this);
   }
 
   get caller(): Caller {
     return this.#principal.caller;
-  }
-
-  get method(): string {
-    const path = this.#wire.getPath();
-    return path.slice(path.lastIndexOf("/") + 1);
   }
 
   get may(): Principal["may"] {
@@ -48,25 +53,32 @@ export class ActiveCall implements Call, CallContext {
   }
 
   get cancelled(): boolean {
-    return this.#wire.cancelled;
+    return this.#exchange.closed;
+  }
+
+  get aborted(): boolean {
+    return this.cancelled || this.interruption !== undefined;
+  }
+
+  onAbort(listener: () => void): void {
+    if (this.aborted) return listener();
+    const earlier = this.#onAbort;
+    this.#onAbort = earlier ? () => [earlier, listener].forEach((each) => each()) : listener;
   }
 
   get signal(): AbortSignal {
-    if (this.#controller) return this.#controller.signal;
-    const controller = (this.#controller = new AbortController());
-    if (this.interruption) controller.abort(this.interruption);
-    else if (this.cancelled) controller.abort();
-    // grpc-js also says "cancelled" when a finished call's stream closes.
-    else this.#wire.on("cancelled", () => this.#ended || controller.abort());
-    return controller.signal;
+    if (this.#signal) return this.#signal;
+    const controller = new AbortController();
+    this.onAbort(() => controller.abort(this.interruption));
+    return (this.#signal = controller.signal);
   }
 
   get peer(): string {
-    return this.#wire.getPeer();
+    return this.#exchange.wire.getPeer();
   }
 
   get metadata(): Metadata {
-    return (this.#metadata ??= Metadata(this.#wire.metadata.toJSON() as Record<string, string[]>));
+    return (this.#metadata ??= Metadata(this.#wireMetadata.toJSON() as Record<string, string[]>));
   }
 
   get header(): Metadata {
@@ -79,19 +91,25 @@ export class ActiveCall implements Call, CallContext {
 
   /** Only the first call has any effect. */
   sendHeader(): void {
-    if (this.#header) this.#wire.sendMetadata(toWire(this.#header));
+    if (this.#header) this.#exchange.wire.sendMetadata(toWire(this.#header));
   }
 
   interrupt(reason: ApiError): void {
     this.interruption = reason;
-    this.#controller?.abort(reason);
+    this.#abort();
   }
 
   /** Marks the handler as done, and gives the trailer that it set. */
   end(): WireMetadata {
-    this.#ended = true;
+    this.#exchange.onClose = undefined;
     this.sendHeader();
     return toWire(this.#trailer);
+  }
+
+  #abort(): void {
+    const listener = this.#onAbort;
+    this.#onAbort = undefined;
+    listener?.();
   }
 }
 

@@ -15,6 +15,7 @@ import { CREDENTIALS_EXPIRED, relayedToLocal } from "../access/refusals.ts";
 import { Visit } from "../access/visit.ts";
 import { ApiError } from "../errors.ts";
 import type { Load } from "../load.ts";
+import { Exchange, type Responder } from "./exchange.ts";
 import type { MethodObserver } from "./observer.ts";
 import { Pass } from "./pass.ts";
 import { internalError, toStatus } from "./status.ts";
@@ -30,7 +31,7 @@ const MOST_DISCARDED_BYTES = 4096;
 /** Stands for a request whose bytes were not a message of its type. */
 export const UNDECODABLE = Symbol("undecodable");
 
-/** What a handler gets from grpc-js in place of the bare request. */
+/** What is passed on in place of the bare request. */
 export interface Arrival {
   readonly request: unknown;
   readonly pass: Pass;
@@ -48,6 +49,8 @@ export interface Rule {
   readonly anonymous: Principal;
   readonly observer?: MethodObserver;
   readonly log: Logger;
+  /** Answers in place of the handler that grpc-js has for the method. */
+  readonly respond?: Responder;
   decode(bytes: Buffer): unknown;
 }
 
@@ -59,12 +62,13 @@ export interface Port {
   readonly inner: boolean;
 }
 
-type Listener = Parameters<ServerInterceptingCallInterface["start"]>[0];
+export type Listener = Parameters<ServerInterceptingCallInterface["start"]>[0];
 
 /** grpc-js has no public way to count a request as it comes, or to drop a stream that stays open. */
 interface Wire extends ServerInterceptingCallInterface {
   readonly stream: ServerHttp2Stream;
   readonly incomingEncoding: string;
+  decoder: unknown;
 }
 
 export class Entrance extends ServerInterceptingCall implements Listener {
@@ -87,7 +91,8 @@ export class Entrance extends ServerInterceptingCall implements Listener {
   }
 
   override start(next: Listener): void {
-    this.#next = next;
+    const { respond } = this.#rule;
+    this.#next = respond ? new Exchange(this.#wire, respond) : next;
     this.#wire.start(this);
   }
 
@@ -119,6 +124,9 @@ export class Entrance extends ServerInterceptingCall implements Listener {
   /** This is what starts the handler. */
   onReceiveHalfClose(): void {
     if (this.#closed) return;
+    // A stream may now wait for hours, and these hold on to the buffers that its request came in.
+    this.#wire.decoder = undefined;
+    this.#wire.stream.removeAllListeners("data");
     const start = (): void => this.#next?.onReceiveHalfClose();
     if (this.#isOrdinary) this.#withdraw = this.#port.door.starts.pass(start);
     else start();

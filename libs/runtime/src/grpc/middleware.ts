@@ -1,28 +1,24 @@
 // The one chain, for calls that the entrance let in: tracing, metrics, validation, error mapping.
 // Handlers are written for nice-grpc, but the chain sits on grpc-js: nice-grpc's server doubles a
 // waiting stream's memory.
-import { once } from "node:events";
-import {
-  type handleServerStreamingCall,
-  type handleUnaryCall,
-  type Metadata,
-  type sendUnaryData,
-  type ServerWritableStream,
-  status as Status,
-  type StatusObject,
-} from "@grpc/grpc-js";
+import { type Metadata, status as Status, type StatusObject } from "@grpc/grpc-js";
 import { trace } from "@opentelemetry/api";
 import type { Logger } from "pino";
 import type { ZodType } from "zod";
 import { ApiError } from "../errors.ts";
-import { ActiveCall, type ActiveCalls, type WireCall } from "./call.ts";
+import { systemClock, Wakeup } from "../time.ts";
+import { ActiveCall, type ActiveCalls } from "./call.ts";
 import { type Arrival, UNDECODABLE } from "./entrance.ts";
+import type { Exchange, Responder } from "./exchange.ts";
 import type { MethodObserver } from "./observer.ts";
+import type { Pass } from "./pass.ts";
 import { internalError, toStatus } from "./status.ts";
 import { validate } from "./validation.ts";
 
 export interface Method {
+  /** With its service's, as in a path. */
   readonly name: string;
+  readonly shortName: string;
   readonly schema: ZodType;
   readonly observer: MethodObserver;
   readonly calls: ActiveCalls;
@@ -32,58 +28,63 @@ export interface Method {
 
 export type Handler<Result> = (request: unknown, call: ActiveCall) => Result;
 
-export function unary(
-  method: Method,
-  handler: Handler<Promise<unknown>>,
-): handleUnaryCall<Arrival, Buffer> {
-  const run = async (wire: WireCall, respond: sendUnaryData<Buffer>) => {
-    const { request, pass } = wire.request;
-    const call = begin(method, wire);
+export function unary(method: Method, handler: Handler<Promise<unknown>>): Responder {
+  const run = async (exchange: Exchange, { request, pass }: Arrival, metadata: Metadata) => {
+    const call = begin(method, exchange, pass, metadata);
     try {
       admit(method, request, call);
       const response = method.encode(await handler(request, call));
-      respond(null, response, succeed(method, call));
+      call.sendHeader();
+      exchange.write(response);
+      exchange.end(succeed(method, call));
     } catch (error) {
-      respond(fail(method, call, error));
+      exchange.end(fail(method, call, error));
     } finally {
       pass.finish();
     }
   };
-  return (wire, respond) => void run(wire, respond);
+  return (exchange, arrival, metadata) => void run(exchange, arrival, metadata);
 }
 
-export function streaming(
-  method: Method,
-  handler: Handler<AsyncIterable<unknown>>,
-): handleServerStreamingCall<Arrival, Buffer> {
-  const run = async (wire: ServerWritableStream<Arrival, Buffer>) => {
-    const { request, pass } = wire.request;
-    const call = begin(method, wire);
+export function streaming(method: Method, handler: Handler<AsyncIterable<unknown>>): Responder {
+  const run = async (exchange: Exchange, { request, pass }: Arrival, metadata: Metadata) => {
+    const call = begin(method, exchange, pass, metadata);
     try {
       admit(method, request, call);
       for await (const response of handler(request, call)) {
         if (call.cancelled || pass.withdrawn) break;
         call.sendHeader();
-        const hasRoom = wire.write(method.encode(response));
-        if (!hasRoom) await once(wire, "drain", { signal: call.signal });
+        if (!exchange.write(method.encode(response))) await untilWritten(exchange, call.signal);
       }
       // A stream that was cut short must not look complete.
       if (call.interruption) throw call.interruption;
-      wire.end(succeed(method, call));
+      exchange.end(succeed(method, call));
     } catch (error) {
-      wire.emit("error", fail(method, call, error));
+      exchange.end(fail(method, call, error));
     } finally {
       pass.finish();
     }
   };
-  return (wire) => void run(wire);
+  return (exchange, arrival, metadata) => void run(exchange, arrival, metadata);
 }
 
-function begin({ observer, calls }: Method, wire: WireCall): ActiveCall {
-  const { pass } = wire.request;
-  const call = new ActiveCall(wire, pass.principal, observer.startSpan(wire.metadata));
+async function untilWritten(exchange: Exchange, signal: AbortSignal): Promise<void> {
+  const written = new Wakeup(systemClock);
+  exchange.whenWritten(written.ring);
+  await written.wait(signal);
+  signal.throwIfAborted();
+}
+
+function begin(method: Method, exchange: Exchange, pass: Pass, metadata: Metadata): ActiveCall {
+  const call = new ActiveCall({
+    method: method.shortName,
+    exchange,
+    metadata,
+    principal: pass.principal,
+    trace: method.observer.startSpan(metadata),
+  });
   pass.begin(call);
-  calls.add(call);
+  method.calls.add(call);
   return call;
 }
 
@@ -99,10 +100,9 @@ function admit({ schema }: Method, request: unknown, call: ActiveCall): void {
   validate(schema, request);
 }
 
-/** Gives the trailer. */
-function succeed(method: Method, call: ActiveCall): Metadata {
+function succeed(method: Method, call: ActiveCall): StatusObject {
   finish(method, call, call.cancelled ? Status.CANCELLED : Status.OK);
-  return call.end();
+  return { code: Status.OK, details: "OK", metadata: call.end() };
 }
 
 function fail(method: Method, call: ActiveCall, error: unknown): StatusObject {

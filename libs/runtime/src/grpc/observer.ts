@@ -10,7 +10,7 @@ import {
   trace,
 } from "@opentelemetry/api";
 import { ATTRIBUTE, METRIC } from "../telemetry/conventions.ts";
-import type { Instruments } from "../telemetry/instruments.ts";
+import { type Instruments, withSpan } from "../telemetry/instruments.ts";
 
 // The conventions' buckets, with finer ones below and longer ones for streams that wait.
 const BUCKETS_SECONDS = [
@@ -49,7 +49,7 @@ export class MethodObserver {
     const { tracer, propagator } = this.#instruments;
     const parent = propagator.extract(ROOT_CONTEXT, metadata, metadataGetter);
     const options = { kind: SpanKind.SERVER, attributes: this.#attributes };
-    return trace.setSpan(parent, tracer.startSpan(this.#name, options, parent));
+    return withSpan(parent, tracer.startSpan(this.#name, options, parent));
   }
 
   end(context: Context, status: Status, elapsedMs: number): void {

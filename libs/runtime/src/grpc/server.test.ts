@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { Readable } from "node:stream";
 import { LeasingServiceDefinition } from "@paddock/api/leasing";
 import { eventually } from "@paddock/testing";
 import { createClient, Metadata, Status } from "nice-grpc";
@@ -148,6 +149,45 @@ test("aborts the signal when the caller leaves, which is no failure", async () =
   await expect(following).rejects.toThrow("aborted");
   await eventually(async () => expect((await admin("/metrics")).body).toContain('"CANCELLED"} 1'));
   expect(logs.filter(({ level }) => level !== "info")).toEqual([]);
+});
+
+test("tells each listener of an abort once, even one that comes late", async () => {
+  const [waiting, done] = [gate(), gate()];
+  const heard: unknown[] = [];
+  const { client } = await start([
+    echo({
+      async ask(_request, call) {
+        heard.push(call.aborted);
+        call.onAbort(() => heard.push("first"));
+        call.onAbort(() => heard.push("second"));
+        waiting.open();
+        await once(call.signal, "abort");
+        call.onAbort(() => heard.push("late", call.aborted));
+        done.open();
+        return {};
+      },
+    }),
+  ]);
+  const caller = new AbortController();
+  const asking = client.ask({}, { signal: caller.signal });
+  await waiting.opened;
+  caller.abort();
+  await expect(asking).rejects.toThrow("aborted");
+  await done.opened;
+  expect(heard).toEqual([false, "first", "second", "late", true]);
+});
+
+test.each([
+  ["no request", []],
+  ["more than one request", [{}, {}]],
+])("refuses a call that brings %s", async (what, requests) => {
+  const { channel } = await start([echo()]);
+  const ask = { ...Echo.methods.ask, requestStream: true as const };
+  const client = createClient({ ...Echo, methods: { ask } }, channel);
+  await expect(client.ask(Readable.from(requests))).rejects.toMatchObject({
+    code: Status.UNIMPLEMENTED,
+    details: `the call brought ${what}`,
+  });
 });
 
 test("a handler reads metadata and sets its header and trailer", async () => {

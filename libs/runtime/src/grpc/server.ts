@@ -135,15 +135,13 @@ export class GrpcServer {
       if (rpc.requestStream) throw new Error(`${name} streams requests, which cannot be retried`);
       const method = {
         name,
+        shortName: rpc.name,
         schema,
         observer: new MethodObserver(owner, name),
         calls: this.#calls,
         log: owner.log,
         encode: encoder(rpc),
       };
-      const [type, run] = rpc.responseStream
-        ? ["serverStream", streaming(method, handler)]
-        : ["unary", unary(method, handler)];
       this.#rules.set(`/${name}`, {
         ...terms,
         service: owner.service,
@@ -151,10 +149,12 @@ export class GrpcServer {
         anonymous: anonymousOnGrpc(owner.service),
         observer: method.observer,
         log: owner.log,
+        respond: rpc.responseStream ? streaming(method, handler) : unary(method, handler),
         decode: (bytes): unknown => rpc.requestType.decode(bytes),
       });
-      // The entrance decodes, and the middleware encodes.
-      this.#server.register<unknown, Buffer>(`/${name}`, run as never, asIs, asIs, type);
+      // grpc-js only routes and frames: the rule decodes and responds, and the middleware encodes.
+      const type = rpc.responseStream ? "serverStream" : "unary";
+      this.#server.register<unknown, Buffer>(`/${name}`, () => undefined, asIs, asIs, type);
     }
     this.#owners.set(definition.fullName, owner);
   }

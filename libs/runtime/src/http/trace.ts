@@ -5,10 +5,10 @@ import {
   ROOT_CONTEXT,
   SpanKind,
   SpanStatusCode,
-  trace,
 } from "@opentelemetry/api";
 import type { Runtime } from "../service.ts";
 import { ATTRIBUTE } from "../telemetry/conventions.ts";
+import { withSpan } from "../telemetry/instruments.ts";
 
 export interface HttpTrace {
   /** Holds the server span. */
@@ -34,7 +34,7 @@ export function traceHttp(
     parent,
   );
   return {
-    trace: trace.setSpan(parent, span),
+    trace: withSpan(parent, span),
     end(status) {
       if (status >= 500) {
         span.setAttribute(ATTRIBUTE.errorType, `${status}`);

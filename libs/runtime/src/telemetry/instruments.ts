@@ -1,4 +1,10 @@
-import { createNoopMeter, ProxyTracerProvider } from "@opentelemetry/api";
+import {
+  type Context,
+  createNoopMeter,
+  ProxyTracerProvider,
+  type Span,
+  trace,
+} from "@opentelemetry/api";
 import { CompositePropagator } from "@opentelemetry/core";
 import type { Runtime } from "../service.ts";
 
@@ -14,3 +20,8 @@ export const silentInstruments: Instruments = {
   meter: createNoopMeter(),
   propagator: new CompositePropagator(),
 };
+
+/** A span that belongs to no trace is not worth the 500 bytes of a new context. */
+export function withSpan(parent: Context, span: Span): Context {
+  return trace.isSpanContextValid(span.spanContext()) ? trace.setSpan(parent, span) : parent;
+}

@@ -56,11 +56,54 @@ export class Acquisitions {
     });
   }
 
+  /** One generator, since each that it delegated to would cost every waiter 600 bytes. */
   async *acquire(request: AcquireLeaseRequest, call: Call): AsyncGenerator<AcquireLeaseResponse> {
     const cause = causeOf(call);
-    const entry = await this.#enter(request, call, cause);
-    if (entry.granted) yield { lease: entry.granted };
-    else yield* this.#wait(entry, millisOf(request.waitTimeout), cause, call.signal);
+    const { id, granted, expectsAnswer } = await this.#enter(request, call, cause);
+    if (granted) {
+      yield { lease: granted };
+      return;
+    }
+    const { clock } = this.#runtime;
+    const { member } = this.#store.core;
+    const deadlineMs = clock.now() + (millisOf(request.waitTimeout) ?? Infinity);
+    const follower = await this.#feed.follow(id).catch(this.#failed);
+    this.#waiting.add(id, follower);
+    call.onAbort(follower.changed.ring);
+    const change = (decision: (tx: Transaction) => void): Promise<unknown> =>
+      this.#store.decide(cause, decision, { onStandby: "allow" });
+    let answerByMs: number | undefined;
+    let told: QueueStatus | undefined;
+    try {
+      // A repeated request takes its place over, perhaps from a stream that is dead but not yet closed.
+      if (memberOf(follower) !== member) await change((tx) => attach(tx, id, member));
+      while (!call.aborted) {
+        const { latest } = follower;
+        if (!latest) throw waitError(await endedLease(this.#store, id), told);
+        // Most charges and pins take a moment, which is neither news nor a wait that can time out.
+        // A repeat is answered at once: it may be from a caller who needs the id to withdraw.
+        const pending =
+          expectsAnswer && "queue" in latest && awaitsAnswer(latest.lease) && memberOf(follower);
+        answerByMs = pending ? (answerByMs ?? clock.now() + ANSWER_WAIT_MS) : undefined;
+        if (answerByMs !== undefined && clock.now() < answerByMs) {
+          await follower.changed.wait(undefined, answerByMs - clock.now());
+        } else if (!("queue" in latest) || !sameJson(latest.queue, told)) {
+          yield { lease: sightingMessage(latest) };
+          if (!("queue" in latest)) return;
+          told = latest.queue;
+        } else if (clock.now() >= deadlineMs) {
+          await change((tx) => timeOut(tx, id));
+        } else if (memberOf(follower) === undefined) {
+          await change((tx) => attach(tx, id, member));
+        } else {
+          await follower.changed.wait(undefined, deadlineMs - clock.now());
+        }
+      }
+    } finally {
+      this.#feed.unfollow(follower);
+      this.#waiting.delete(id, follower);
+      if (follower.latest?.lease.phase === "waiting") this.#detach(() => [id]);
+    }
   }
 
   async #enter(request: AcquireLeaseRequest, call: Call, cause: Cause): Promise<Entry> {
@@ -87,53 +130,6 @@ export class Acquisitions {
       .decideAndRead(cause, enter, answer, { replay })
       .catch(this.#failed);
     return accepted(entered);
-  }
-
-  async *#wait(
-    { id, expectsAnswer }: Entry,
-    timeoutMs: number | undefined,
-    cause: Cause,
-    signal: AbortSignal,
-  ): AsyncGenerator<AcquireLeaseResponse> {
-    const { clock } = this.#runtime;
-    const { member } = this.#store.core;
-    const deadlineMs = clock.now() + (timeoutMs ?? Infinity);
-    const follower = await this.#feed.follow(id).catch(this.#failed);
-    this.#waiting.add(id, follower);
-    const change = (decision: (tx: Transaction) => void): Promise<unknown> =>
-      this.#store.decide(cause, decision, { onStandby: "allow" });
-    let answerByMs: number | undefined;
-    let told: QueueStatus | undefined;
-    try {
-      // A repeated request takes its place over, perhaps from a stream that is dead but not yet closed.
-      if (memberOf(follower) !== member) await change((tx) => attach(tx, id, member));
-      while (!signal.aborted) {
-        const { latest } = follower;
-        if (!latest) throw waitError(await endedLease(this.#store, id), told);
-        // Most charges and pins take a moment, which is neither news nor a wait that can time out.
-        // A repeat is answered at once: it may be from a caller who needs the id to withdraw.
-        const pending =
-          expectsAnswer && "queue" in latest && awaitsAnswer(latest.lease) && memberOf(follower);
-        answerByMs = pending ? (answerByMs ?? clock.now() + ANSWER_WAIT_MS) : undefined;
-        if (answerByMs !== undefined && clock.now() < answerByMs) {
-          await follower.changed.wait(signal, answerByMs - clock.now());
-        } else if (!("queue" in latest) || !sameJson(latest.queue, told)) {
-          yield { lease: sightingMessage(latest) };
-          if (!("queue" in latest)) return;
-          told = latest.queue;
-        } else if (clock.now() >= deadlineMs) {
-          await change((tx) => timeOut(tx, id));
-        } else if (memberOf(follower) === undefined) {
-          await change((tx) => attach(tx, id, member));
-        } else {
-          await follower.changed.wait(signal, deadlineMs - clock.now());
-        }
-      }
-    } finally {
-      this.#feed.unfollow(follower);
-      this.#waiting.delete(id, follower);
-      if (follower.latest?.lease.phase === "waiting") this.#detach(() => [id]);
-    }
   }
 
   /** Lets the queue know that these waiters' callers have gone, unless they are back already. */

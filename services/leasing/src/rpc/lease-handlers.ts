@@ -126,18 +126,18 @@ export function leaseHandlers({ store, feed, clock }: Backends): Handlers<Method
     },
 
     async *watchLease({ id }, call) {
-      const { signal } = call;
       const follower = await feed.follow(id);
+      call.onAbort(follower.changed.ring);
       try {
         let told: string | undefined;
-        while (!signal.aborted) {
+        while (!call.aborted) {
           if (!follower.latest) {
             yield { lease: await ended(id) };
             return;
           }
           const { lease } = follower.latest;
           const news = newsOf(lease);
-          if (news === told) await follower.changed.wait(signal);
+          if (news === told) await follower.changed.wait();
           else
             yield {
               lease: await shownTo(call, { lease, message: sightingMessage(follower.latest) }),
