@@ -38,11 +38,11 @@ export function acquire(
 
   const lease: WaitingLease = {
     phase: "waiting",
-    ...newRequest(tx, request),
-    clauses,
     arrival: tx.nextNumber(),
     presence: presence ?? { kind: "attached" },
     trace: tx.cause.trace,
+    ...newRequest(tx, request),
+    clauses,
   };
   const shortfalls = takeTurn(tx, lease);
   if (!Array.isArray(shortfalls)) {

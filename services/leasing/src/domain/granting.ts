@@ -68,10 +68,10 @@ export function grant(
   const held = { resources: idle.map(({ name, type }) => ({ name, type })), grantedAtMs: atMs };
   const lease: HeldLease = {
     phase: "held",
-    ...requestOf(request),
     token: token ?? tx.nextNumber(),
     reclaimedAtMs: reclaimed && tx.nowMs,
     tainted: resources.some(({ holder }) => holder?.pin?.exclusive) || undefined,
+    ...requestOf(request),
     ...held,
     ...termsOf(tx.fleet, request, held, reclaimed ? tx.nowMs : atMs),
   };
