@@ -8,5 +8,5 @@ const FLAG = "heap-growing-percent";
  */
 export function keepHeapSmall(): void {
   const isGiven = process.execArgv.some((word) => word.replaceAll("_", "-").includes(FLAG));
-  if (!isGiven) setFlagsFromString(`--${FLAG}=25`);
+  if (!isGiven) setFlagsFromString(`--${FLAG}=10`);
 }
