@@ -10,8 +10,9 @@ import { CLIENTS, type Load, measure, type Rate } from "./load.ts";
 
 export type Protocol = "HTTP" | "gRPC";
 
+export const RESOURCES = 10_000;
+export const LARGE_FLEET = 100_000;
 const WAITERS = 10_000;
-const LARGE_FLEET = 100_000;
 const HAND_OVERS = 1000;
 
 /** A Boskos config with this many resources. */

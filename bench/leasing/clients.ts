@@ -82,6 +82,10 @@ export class GrpcClient {
     await this.#client.releaseLease({ requestId: timeOrderedId(Date.now()), id, state: "free" });
   }
 
+  async renew({ id }: Lease): Promise<void> {
+    await this.#client.renewLease({ requestId: timeOrderedId(Date.now()), id });
+  }
+
   readonly cycle: Cycle = async (owner) => {
     await this.release(await this.acquire(owner));
     return true;

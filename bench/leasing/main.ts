@@ -4,8 +4,11 @@ import { printTable, printTargets, type Target, whole } from "../shared/report.t
 import { median } from "../shared/statistics.ts";
 import * as cases from "./cases.ts";
 import type { Rate } from "./load.ts";
+import { printPostgresCosts } from "./postgres.ts";
 
-const RESOURCES = 10_000;
+export { runTenfold } from "./tenfold.ts";
+
+const { RESOURCES } = cases;
 
 export async function run(args: string[]): Promise<void> {
   const { values } = parseArgs({
@@ -50,7 +53,9 @@ export async function run(args: string[]): Promise<void> {
     }
   }
   const figure: Figure = (name, key) => median((results.get(name) ?? []).map((r) => r[key] ?? NaN));
-  printRates([...results.keys()], figure);
+  if (results.size > 0) printRates([...results.keys()], figure);
+
+  if (wanted.test("costs")) await printPostgresCosts();
 
   const handOver = wanted.test("hand-over") ? await cases.handOver() : undefined;
   if (handOver) {

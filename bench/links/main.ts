@@ -3,20 +3,20 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { connect } from "@paddock/client";
 import type { Cluster } from "@paddock/sandbox";
-import { configOf } from "../leasing/cases.ts";
+import { configOf, RESOURCES } from "../leasing/cases.ts";
 import { type Cycle, GrpcClient, TYPE } from "../leasing/clients.ts";
 import { CLIENTS, measure, type Rate } from "../leasing/load.ts";
 import { apiOf, createNamespace, createTree, PARENT_LABEL, untilLimited } from "../quota/arena.ts";
 import { printTable, printTargets, whole } from "../shared/report.ts";
 import { PADDOCK, type Server, Stage } from "../shared/stage.ts";
 import { median } from "../shared/statistics.ts";
+import { atBothSizes, printGrowth } from "../shared/tenfold.ts";
 
-const RESOURCES = 10_000;
-const TEAMS = 8;
+const RESOURCES_PER_TEAM = 1250;
 const LAYOUTS = { "Two processes": "apart", "One process": "together" } as const;
 type Layout = (typeof LAYOUTS)[keyof typeof LAYOUTS];
 
-export async function run(args: string[]): Promise<void> {
+function optionsOf(args: string[]) {
   const { values } = parseArgs({
     args,
     options: {
@@ -30,14 +30,18 @@ export async function run(args: string[]): Promise<void> {
   const [seconds, rounds] = [Number(values.seconds), Number(values.rounds)];
   if (!(seconds > 0 && rounds >= 1))
     throw new Error("--seconds and --rounds take positive numbers");
+  return { seconds, rounds, only: new RegExp(values.only, "i") };
+}
 
+export async function run(args: string[]): Promise<void> {
+  const options = optionsOf(args);
   const results = [];
   for (const [name, layout] of Object.entries(LAYOUTS)) {
-    if (!new RegExp(values.only, "i").test(name)) continue;
+    if (!options.only.test(name)) continue;
     console.error(name);
     results.push({
       name,
-      ...(await Stage.run((stage) => compare(stage, layout, seconds, rounds))),
+      ...(await Stage.run((stage) => compare(stage, layout, RESOURCES, options))),
     });
   }
   printTable(
@@ -57,23 +61,44 @@ export async function run(args: string[]): Promise<void> {
   );
 }
 
+export async function runTenfold(args: string[]): Promise<void> {
+  const options = optionsOf(args);
+  const costs = await atBothSizes(RESOURCES, async (resources) => {
+    const { plain, charged } = await Stage.run((stage) =>
+      compare(stage, "apart", resources, options),
+    );
+    return {
+      "A cycle without quota, CPU µs": figure(plain, "cpuMicrosPerCycle"),
+      "A cycle with quota, CPU µs": figure(charged, "cpuMicrosPerCycle"),
+    };
+  });
+  printGrowth(["10,000 resources and 8 teams", "100,000 and 80"], costs);
+}
+
 /** The same servers and clients, with and without a namespace under a quota that never binds. */
-async function compare(stage: Stage, layout: Layout, seconds: number, rounds: number) {
+async function compare(
+  stage: Stage,
+  layout: Layout,
+  resources: number,
+  { seconds, rounds }: ReturnType<typeof optionsOf>,
+) {
   const cluster = await stage.cluster();
-  const { leasing, quota } = await serve(stage, cluster, layout);
+  const { leasing, quota } = await serve(stage, cluster, layout, resources);
   const paddock = connect({ server: `127.0.0.1:${quota.port}` });
   stage.defer(() => paddock.close());
   const arena = { cluster, api: apiOf(stage, cluster), server: quota, quota: paddock.quota };
-  await createTree(arena, "org", { [`leases.paddock.dev/${TYPE}`]: String(RESOURCES) });
-  const teams = Array.from({ length: TEAMS }, (_, at) => `team-${at}`);
+  await createTree(arena, "org", { [`leases.paddock.dev/${TYPE}`]: String(resources) });
+  const teams = Array.from({ length: resources / RESOURCES_PER_TEAM }, (_, at) => `team-${at}`);
   for (const team of teams) await createNamespace(arena.api, team, "org");
   for (const team of teams) await untilLimited(arena, team);
 
   const client = new GrpcClient(stage, leasing.port);
   const servers = [...new Set([leasing, quota])];
   const rateIn = (namespaces: readonly string[]): Promise<Rate> => {
-    const clients = Array.from({ length: CLIENTS }, (_, at): Cycle => async (owner) => {
-      await client.release(await client.acquire(owner, { namespace: namespaces[at % TEAMS] }));
+    let turn = 0;
+    const clients = Array.from({ length: CLIENTS }, (): Cycle => async (owner) => {
+      const namespace = namespaces[turn++ % teams.length];
+      await client.release(await client.acquire(owner, { namespace }));
       return true;
     });
     return measure({ clients, servers, seconds });
@@ -90,10 +115,11 @@ async function serve(
   stage: Stage,
   cluster: Cluster,
   layout: Layout,
+  resources: number,
 ): Promise<Record<"leasing" | "quota", Server>> {
   const folder = await stage.folder();
   const config = join(folder, "config.json");
-  await writeFile(config, configOf(RESOURCES));
+  await writeFile(config, configOf(resources));
   const start = (...words: string[]) =>
     stage.server([PADDOCK, "serve", ...words, `--data-dir=${folder}`, "--log-level=warn"]);
   const forLeasing = ["leasing", `--leasing-config=${config}`];
