@@ -21,5 +21,6 @@ export * from "./time.ts";
 export * from "./trace.ts";
 export { type HttpTrace, traceHttp } from "./http/trace.ts";
 export { type RunningProcess, type StartOptions, startServices } from "./process.ts";
+export { objectCounter } from "./telemetry/object-counter.ts";
 export { untilSignalled } from "./signals.ts";
 export { maskedFields, present } from "./fields.ts";

@@ -1,5 +1,6 @@
 import type { BatchObservableResult, Meter, ObservableGauge } from "@opentelemetry/api";
 import { NODE_CLASSES, type Vector } from "@paddock/capacity-model";
+import { objectCounter } from "@paddock/runtime";
 import type { Backends } from "./backends.ts";
 import type { Picture } from "./domain/picture.ts";
 import type { OnEnd } from "./scaler/resizer.ts";
@@ -44,11 +45,16 @@ export function reportMetrics(meter: Meter, { store, world }: Backends): OnEnd {
   };
   meter.addBatchObservableCallback(collect, [...gauges.values()]);
 
-  const resizes = meter.createCounter("paddock_capacity_resizes_total", {
-    description: "Resizes of targets that have ended, by pool, direction and outcome.",
-  });
+  const countResize = objectCounter<Record<"pool" | "direction" | "outcome", string>>(
+    meter,
+    "paddock_capacity_resizes_total",
+    {
+      description: "Resizes of targets that have ended, by pool, direction and outcome.",
+      exists: ({ pool }) => store.hasPool(pool),
+    },
+  );
   return ({ pool, from, to }, failed) => {
-    resizes.add(1, {
+    countResize({
       pool,
       direction: to > from ? "up" : "down",
       outcome: failed ? "failed" : "done",

@@ -15,20 +15,40 @@ const OWNER_PREFIXES = new Map([
 ]);
 
 const LOOKUP_TIMEOUT_MS = 10_000;
+/** A workload may have no pod for a while, just after its drain above all. */
+export const FORGET_EVERY_MS = 3_600_000;
 
 interface Series {
   readonly labels: { readonly owner: string; readonly namespace: string; readonly profile: string };
   pods: number;
   perReplica: number;
+  countedAtMs?: number;
 }
 
-interface Sources extends Pick<Runtime, "log"> {
+interface Sources extends Pick<Runtime, "clock" | "log"> {
   readonly fleet: FleetIndex;
   readonly kube: KubeClient;
 }
 
-export function countShuffles(meter: Meter, { fleet, kube, log }: Sources): Counters["shuffled"] {
+export function countShuffles(meter: Meter, sources: Sources): Counters["shuffled"] {
+  const { fleet, kube, clock, log } = sources;
   const counted = new Map<string, Series>();
+  let forgotAtMs = clock.now();
+
+  /** Drops the series of workloads that have no pod, and were not counted since the last time. */
+  function forgetGone(): void {
+    if (clock.now() - forgotAtMs < FORGET_EVERY_MS) return;
+    const present = new Set<string>();
+    for (const { name } of fleet.nodes()) {
+      for (const each of fleet.workloadsOn(name)) present.add(`${each.namespace}/${ownerOf(each)}`);
+    }
+    for (const [key, { labels, countedAtMs = 0 }] of counted) {
+      const isGone = !present.has(`${labels.namespace}/${labels.owner}`);
+      if (isGone && countedAtMs < forgotAtMs) counted.delete(key);
+    }
+    forgotAtMs = clock.now();
+  }
+
   const pods = meter.createObservableCounter("maintenance_controller_pod_shuffle_count", {
     description: "Pods of a workload that were on a node as it entered maintenance.",
   });
@@ -37,6 +57,7 @@ export function countShuffles(meter: Meter, { fleet, kube, log }: Sources): Coun
   });
   meter.addBatchObservableCallback(
     (result) => {
+      forgetGone();
       // Without a zero before it, Prometheus would not see a series' first increase.
       const all = new Map(counted);
       for (const { name, profiles } of fleet.nodes()) {
@@ -53,6 +74,7 @@ export function countShuffles(meter: Meter, { fleet, kube, log }: Sources): Coun
   );
 
   return async (profile, workloads) => {
+    forgetGone();
     const moved = new Map<Series, { workload: Workload; count: number }>();
     for (const workload of workloads) {
       const series = seriesIn(counted, workload, profile);
@@ -61,6 +83,7 @@ export function countShuffles(meter: Meter, { fleet, kube, log }: Sources): Coun
     await Promise.all(
       Array.from(moved, async ([series, { workload, count }]) => {
         series.pods += count;
+        series.countedAtMs = clock.now();
         try {
           const replicas = await replicasOf(kube, workload);
           series.perReplica += count / replicas;
@@ -75,18 +98,23 @@ export function countShuffles(meter: Meter, { fleet, kube, log }: Sources): Coun
 /** Adds the series if it is new. Undefined for a kind that upstream does not count. */
 function seriesIn(
   all: Map<string, Series>,
-  { namespace, kind, name }: Workload,
+  workload: Workload,
   profile: string,
 ): Series | undefined {
-  const prefix = OWNER_PREFIXES.get(kind);
-  if (prefix === undefined) return undefined;
-  const key = `${namespace}/${prefix}${name}/${profile}`;
+  const [{ namespace }, owner] = [workload, ownerOf(workload)];
+  if (owner === undefined) return undefined;
+  const key = `${namespace}/${owner}/${profile}`;
   let series = all.get(key);
   if (!series) {
-    series = { labels: { owner: prefix + name, namespace, profile }, pods: 0, perReplica: 0 };
+    series = { labels: { owner, namespace, profile }, pods: 0, perReplica: 0 };
     all.set(key, series);
   }
   return series;
+}
+
+function ownerOf({ kind, name }: Workload): string | undefined {
+  const prefix = OWNER_PREFIXES.get(kind);
+  return prefix && prefix + name;
 }
 
 /** At least 1, since the counter could never come back from infinity. */

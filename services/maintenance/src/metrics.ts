@@ -8,7 +8,7 @@ import type { Counters } from "./reconciler/counters.ts";
 import type { Inspector } from "./reconciler/inspector.ts";
 import type { MaintenanceStore } from "./store/maintenance-store.ts";
 
-interface Sources extends Pick<Runtime, "log"> {
+interface Sources extends Pick<Runtime, "clock" | "log"> {
   readonly store: MaintenanceStore;
   readonly inspector: Inspector;
   readonly kube: KubeClient;

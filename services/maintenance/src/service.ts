@@ -64,7 +64,7 @@ export const maintenance: Service<MaintenanceSettings> = {
       log,
       cluster,
       courier,
-      counters: reportMetrics(meter, { store, inspector, kube, log }),
+      counters: reportMetrics(meter, { store, inspector, kube, clock, log }),
       deletedGraceMs: settings.maintenanceDeletedGrace,
       massFailurePercent: settings.maintenanceMassFailurePercent,
       swept: (tookMs) => sweeps.record(tookMs / 1000),

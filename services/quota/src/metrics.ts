@@ -1,10 +1,13 @@
 import type { Meter } from "@opentelemetry/api";
 import { amountOf, UNIT } from "@paddock/resources";
+import { objectCounter } from "@paddock/runtime";
 import type { Admission, Outcome } from "./domain/admitting.ts";
 import type { ClaimResult } from "./domain/claiming.ts";
 import { type Ledger, limitsOf } from "./domain/ledger.ts";
 import type { Repairs } from "./domain/recounting.ts";
-import type { Violation } from "./domain/rows.ts";
+import { quotaKey, type Violation } from "./domain/rows.ts";
+
+type DenialLabels = { namespace: string; quota: string; enforced: boolean };
 
 export interface Counters {
   admission(admission: Admission, outcome: Outcome): void;
@@ -16,13 +19,16 @@ export function reportMetrics(meter: Meter, ledger: Ledger): Counters {
   observeLedger(meter, ledger);
   const counter = (name: string, description: string) => meter.createCounter(name, { description });
   const admissions = counter("paddock_quota_admissions_total", "Requests by kind and result.");
-  const denials = counter("paddock_quota_denials_total", "Denials by the quota that made them.");
+  const countDenial = objectCounter<DenialLabels>(meter, "paddock_quota_denials_total", {
+    description: "Denials by the quota that made them.",
+    exists: ({ namespace, quota: name }) => !!ledger.quotas.get(quotaKey({ namespace, name })),
+  });
   const repairs = counter("paddock_quota_repairs_total", "Charges changed by a fresh read.");
 
   const count = (kind: string, pending: boolean, violations: readonly Violation[]): void => {
     admissions.add(1, { kind, result: pending ? "not_ready" : resultOf(violations[0]) });
     for (const { quotaNamespace: namespace, quotaName: quota, enforced } of violations) {
-      denials.add(1, { namespace, quota, enforced });
+      countDenial({ namespace, quota, enforced });
     }
   };
   return {

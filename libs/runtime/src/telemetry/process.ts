@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import type { Environment } from "../settings.ts";
 import { metricExporter, spanExporter } from "./exporters.ts";
 import { type Instruments, SCOPE, silentInstruments } from "./instruments.ts";
+import { Observations } from "./observations.ts";
 import { MOST_SERIES, prometheusText, ScrapeReader, type ServiceMetric } from "./prometheus.ts";
 import { resourceFor } from "./resource.ts";
 import { tracerProvider } from "./traces.ts";
@@ -35,7 +36,7 @@ export class ProcessTelemetry {
     };
   }
 
-  /** Scrapes that overlap share one collection, since each would take the other's gauges. */
+  /** Scrapes that overlap share one collection. */
   scrape(): Promise<string> {
     return (this.#scraping ??= this.#collect().finally(() => (this.#scraping = undefined)));
   }
@@ -58,7 +59,9 @@ export class ProcessTelemetry {
   }
 
   async #meter(service: string, resource: resources.Resource): Promise<Meter> {
-    const scraped = new ScrapeReader();
+    const observations = new Observations();
+    const metricProducers = [observations];
+    const scraped = new ScrapeReader(metricProducers);
     const readers: metrics.MetricReader[] = [scraped];
     const target = this.#variables.otlpTarget("METRICS");
     if (target) {
@@ -69,6 +72,7 @@ export class ProcessTelemetry {
           exporter: await metricExporter(target, this.#report),
           exportIntervalMillis: intervalMs,
           exportTimeoutMillis: Math.min(timeoutMs, intervalMs),
+          metricProducers,
           cardinalityLimits: { default: MOST_SERIES },
         }),
       );
@@ -76,7 +80,7 @@ export class ProcessTelemetry {
     const provider = new metrics.MeterProvider({ resource, readers });
     this.#providers.push(provider);
     this.#readers.set(service, scraped);
-    return provider.getMeter(SCOPE);
+    return observations.extend(provider.getMeter(SCOPE));
   }
 
   async #collect(): Promise<string> {

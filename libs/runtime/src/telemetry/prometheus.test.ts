@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { echo, service, start } from "../../test/harness.ts";
+import { objectCounter } from "./object-counter.ts";
+import { MOST_SERIES } from "./prometheus.ts";
 
 async function lines(admin, prefix) {
   return (await admin("/metrics")).body.split("\n").filter((line) => line.startsWith(prefix));
@@ -33,6 +35,45 @@ test("a gauge shows exactly the series that it observes now, to every scraper", 
   expect(scrapes.map((scrape) => scrape.length)).toEqual([3000, 3000]);
   types = 1;
   expect(await lines(admin, "boskos_")).toEqual(['boskos_resources{type="0"} 7']);
+});
+
+test("series that have gone leave room for new ones, however many there were", async () => {
+  let names = Array.from({ length: MOST_SERIES }, (_, at) => `old-${at}`);
+  const quota = service("quota", ({ meter }) =>
+    meter.createObservableGauge("quota_used").addCallback((result) => {
+      for (const name of names) result.observe(1, { name });
+    }),
+  );
+  const { admin } = await start([quota]);
+  await admin("/metrics");
+  names = ["new"];
+  expect(await lines(admin, "quota_")).toEqual(['quota_used{name="new"} 1']);
+});
+
+test("a callback that fails costs only its own series", async () => {
+  const shop = service("shop", ({ meter }) => {
+    meter.createObservableGauge("shop_broken").addCallback(() => Promise.reject(new Error("no")));
+    const open = meter.createObservableGauge("shop_open");
+    meter.addBatchObservableCallback((result) => result.observe(open, 1), [open]);
+  });
+  const { admin } = await start([shop]);
+  expect(await lines(admin, "shop_")).toEqual(["shop_open 1"]);
+});
+
+test("an object's count goes with it, even if nobody scrapes", async () => {
+  const pools = new Set(["kept", "last"]);
+  let count;
+  const capacity = service("capacity", ({ meter }) => {
+    const exists = ({ pool }) => pools.has(pool);
+    count = objectCounter(meter, "resizes_total", { description: "", exists });
+  });
+  const { admin } = await start([capacity]);
+  for (const pool of ["kept", "kept", "last", "gone"]) count({ pool });
+  for (let pool = 0; pool < 200; pool++) count({ pool });
+  // It would show now, had it been remembered.
+  pools.add("gone");
+  pools.delete("last");
+  expect(await lines(admin, "resizes_")).toEqual(['resizes_total{pool="kept"} 2']);
 });
 
 test("a metric of several services is one family, with no series twice", async () => {

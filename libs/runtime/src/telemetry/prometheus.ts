@@ -2,22 +2,15 @@ import { PrometheusSerializer } from "@opentelemetry/exporter-prometheus";
 import { metrics, resources } from "@opentelemetry/sdk-node";
 import { SCOPE } from "./instruments.ts";
 
-/** For each metric. The SDK's 2,000 is too few for a gauge by type and state on a large fleet. */
+/** For each counter or histogram. The SDK's 2,000 is too few for one by type and state. */
 export const MOST_SERIES = 50_000;
 
 const UNIT_SUFFIXES: Readonly<Record<string, string>> = { s: "_seconds", By: "_bytes" };
 
 /** Collects one service's metrics when asked. */
 export class ScrapeReader extends metrics.MetricReader {
-  constructor() {
-    super({
-      cardinalitySelector: () => MOST_SERIES,
-      // Read cumulatively, a gauge would repeat forever the series that it no longer observes.
-      aggregationTemporalitySelector: (type) =>
-        type === metrics.InstrumentType.OBSERVABLE_GAUGE
-          ? metrics.AggregationTemporality.DELTA
-          : metrics.AggregationTemporality.CUMULATIVE,
-    });
+  constructor(metricProducers: metrics.MetricProducer[]) {
+    super({ cardinalitySelector: () => MOST_SERIES, metricProducers });
   }
 
   protected override onForceFlush = (): Promise<void> => Promise.resolve();

@@ -58,6 +58,11 @@ export class CapacityStore extends DomainStore<Registry> {
     return !!recovery && recovery.restoredAtMs !== this.#registry.installation.recoversFromMs;
   }
 
+  /** By memory as it stands, which may hold a batch that is not yet on disk. */
+  hasPool(name: string): boolean {
+    return this.#registry.poolStates.get(name) !== undefined;
+  }
+
   /** It resolves once the decision is on disk. */
   decide<T>(cause: Cause, decision: (tx: Transaction) => T, options?: WriteOptions): Promise<T> {
     return this.core.write((batch) => {

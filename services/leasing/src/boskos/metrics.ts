@@ -29,6 +29,7 @@ export class BoskosMetrics {
   readonly #wait: Histogram;
   readonly #duration: Histogram;
   readonly #size: Histogram;
+  readonly #type = boundedLabel([], 1000);
   readonly #state = boundedLabel(CONVENTIONAL_STATES, 8);
   readonly #method = boundedLabel(METHODS, 0);
   readonly #userAgent = boundedLabel([], 16);
@@ -55,7 +56,7 @@ export class BoskosMetrics {
 
   granted(type: string, lease: HeldLease): void {
     this.#wait.record((lease.grantedAtMs - lease.createdAtMs) / 1000, {
-      type,
+      type: this.#type(type),
       state: this.#state(lease.state),
       dest: this.#state(lease.heldState),
       has_request_id: String(lease.requestKey !== undefined),
