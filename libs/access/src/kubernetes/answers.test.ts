@@ -86,3 +86,12 @@ test("the room for keys that were a yes is bounded too, and a no takes it away",
   for (let count = 0; count < MOST_WAITING; count++) void answers.get("holder", never);
   await expect(answers.get("holder", yes)).rejects.toMatchObject({ reason: "OVERLOADED" });
 });
+
+test("a trickle of bad tokens leaves nothing behind", async () => {
+  const { answers, clock } = setUp();
+  for (let token = 0; token < 100; token++) {
+    await answers.get(`${token}`, no);
+    clock.advance(NO_MS / 2);
+  }
+  expect(answers.size).toBe(2);
+});

@@ -15,7 +15,7 @@ interface Kept<Answer> {
 /** Keeps the API server's answers briefly. A falsy answer is a no, and a failure is not kept. */
 export class Answers<Answer> {
   readonly #clock: Clock;
-  /** Apart, so that a flood of bad tokens pushes out no good one. Oldest first, expired ones too. */
+  /** Apart, so that a flood of bad tokens pushes out no good one. Oldest first. */
   readonly #yeses = new Map<string, Kept<Answer>>();
   readonly #noes = new Map<string, Kept<Answer>>();
   readonly #asking = new Map<string, Promise<Answer>>();
@@ -24,6 +24,10 @@ export class Answers<Answer> {
 
   constructor(clock: Clock) {
     this.#clock = clock;
+  }
+
+  get size(): number {
+    return this.#yeses.size + this.#noes.size;
   }
 
   async get(key: string, ask: () => Promise<Answer>): Promise<Answer> {
@@ -58,8 +62,10 @@ export class Answers<Answer> {
     this.#yeses.delete(key);
     this.#noes.delete(key);
     const kept = answer ? this.#yeses : this.#noes;
-    for (const oldKey of kept.keys()) {
-      if (kept.size < MOST_KEPT) break;
+    for (const [oldKey, old] of kept) {
+      // An expired yes still marks its key as known. An expired no is of no use.
+      const isSpent = !answer && askedAtMs - old.askedAtMs >= NO_MS;
+      if (kept.size < MOST_KEPT && !isSpent) break;
       kept.delete(oldKey);
     }
     kept.set(key, { answer, askedAtMs });
