@@ -4,6 +4,7 @@ import { OperatorError } from "@paddock/runtime/errors";
 import { freePortBase } from "@paddock/testing";
 import { expect, test } from "vitest";
 import { newLocation, openNotebook } from "../test/notebook.ts";
+import { LOG_KEPT_BYTES, openLibsql } from "./engines/libsql.ts";
 
 test("a data directory has one writer at a time", async () => {
   const location = await newLocation("libsql");
@@ -39,6 +40,23 @@ test("after a close, the database file alone holds everything", async () => {
   await book.store.close();
   const log = statSync(join(location.dataDir, "notebook.db-wal"), { throwIfNoEntry: false });
   expect(log?.size ?? 0).toBe(0);
+});
+
+test("a log that grew during a long read shrinks again", async () => {
+  const location = await newLocation("libsql");
+  const book = await openNotebook(location);
+  const logBytes = () => statSync(join(location.dataDir, "notebook.db-wal")).size;
+  const reader = openLibsql(location, "reader");
+  await reader.snapshot(async (db) => {
+    await db.selectFrom("head").selectAll().execute();
+    for (let turn = 0; logBytes() <= LOG_KEPT_BYTES; turn++) {
+      await book.put("a", `${turn % 10}`.repeat(2 ** 21));
+    }
+  });
+  await reader.close();
+  // One write empties the log, and the next starts it again.
+  for (const text of ["x", "y"]) await book.put("a", text);
+  expect(logBytes()).toBeLessThanOrEqual(LOG_KEPT_BYTES);
 });
 
 test("a file that is not a database is named, and left as it is", async () => {

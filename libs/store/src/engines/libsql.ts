@@ -9,6 +9,8 @@ import { type FileLock, tryLockFile } from "./file-lock.ts";
 import { inTransaction } from "./transaction.ts";
 
 const CACHED_STATEMENTS = 1000;
+/** A little over what the log reaches between checkpoints, so that it is not cut each time. */
+export const LOG_KEPT_BYTES = 20 * 2 ** 20;
 const CHECKPOINT = "pragma wal_checkpoint(truncate)";
 
 /** Gives Kysely prepared statements, cached, since preparing costs more than running. */
@@ -61,6 +63,8 @@ function connect(path: string): Libsql.Database {
     file.exec("pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full");
     // A page that many commits touch is then copied out of the log once for all of them.
     file.exec("pragma wal_autocheckpoint = 4000");
+    // The log grows past that while a backup reads, and would otherwise keep its size for good.
+    file.exec(`pragma journal_size_limit = ${LOG_KEPT_BYTES}`);
     return file;
   } catch (error) {
     file.close();
