@@ -17,12 +17,15 @@ const BENCHMARKS = new Map<string, () => Promise<Benchmark>>([
   ["console", () => import("./console/main.ts")],
   ["overload", () => import("./overload/main.ts")],
   ["startup", () => import("./startup/main.ts")],
+  ["endurance", () => import("./endurance/main.ts")],
 ]);
+/** It takes an hour, so it runs only by name. */
+const LONG = "endurance";
 
 const words = process.argv.slice(2);
 const tenfold = words.includes("--tenfold");
 const [name, ...args] = words.filter((word) => word !== "--tenfold");
-const chosen = [...BENCHMARKS].filter(([each]) => each === (name ?? each));
+const chosen = [...BENCHMARKS].filter(([each]) => (name ? each === name : each !== LONG));
 if (chosen.length === 0) {
   console.error(`there is no benchmark "${name}": try ${[...BENCHMARKS.keys()].join(", ")}`);
   process.exit(2);

@@ -1,0 +1,20 @@
+// Loaded into each Node process of the fleet. SIGUSR2 makes it write its live heap's size to a file.
+import { renameSync, writeFileSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+
+setFlagsFromString("--expose-gc");
+const collect = runInNewContext("gc");
+
+async function measure() {
+  // Finalizers run between the two, and let go of more.
+  collect();
+  await setImmediate();
+  collect();
+  const { heapUsed, external } = process.memoryUsage();
+  writeFileSync("live-heap.part", `${heapUsed + external}`);
+  renameSync("live-heap.part", "live-heap");
+}
+
+process.on("SIGUSR2", () => void measure());
