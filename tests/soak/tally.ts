@@ -4,6 +4,9 @@ import { OPENING_FAULTS } from "./faults/index.ts";
 import { type Entry, type History, READERS } from "./history.ts";
 import type { Limits } from "./limits.ts";
 
+/** A longer run must do the least again for each of these. */
+const FAULTS_PER_LEAST = 200;
+
 const LEAST: Readonly<Record<string, number>> = {
   "operations: lease, released": 20,
   "operations: borrow, expired": 1,
@@ -22,7 +25,6 @@ const LEAST: Readonly<Record<string, number>> = {
   "seen: a lease quota full": 1,
   "seen: a pod quota full": 1,
   "seen: a budget full": 1,
-  ...Object.fromEntries(OPENING_FAULTS.map(({ kind }) => [`faults: ${kind}`, 1])),
 };
 
 /** Counts, each under `GROUP: WHAT`. */
@@ -78,16 +80,23 @@ function actorOf({ op }: { op: string }): string {
 }
 
 export function shortfalls(tally: Tally): string[] {
-  return Object.entries(LEAST)
+  const times = Math.max(1, Math.floor(totalOf(tally, "faults") / FAULTS_PER_LEAST));
+  return [
+    ...Object.entries(LEAST).map(([name, least]) => [name, least * times] as const),
+    ...OPENING_FAULTS.map(({ kind }) => [`faults: ${kind}`, 1] as const),
+  ]
     .filter(([name, least]) => (tally.get(name) ?? 0) < least)
     .map(([name, least]) => `${name}: ${tally.get(name) ?? 0}, and at least ${least} are needed`);
 }
 
 export function describeTally(tally: Tally): string {
-  const total = (group: string) =>
-    [...tally].reduce((sum, [name, count]) => sum + (name.startsWith(group) ? count : 0), 0);
+  const total = (group: string) => totalOf(tally, group);
   const lines = [...tally.keys()]
     .toSorted()
     .map((name) => `${`${tally.get(name)}`.padStart(7)}  ${name}`);
   return [`${total("operations")} operations, ${total("faults")} faults`, ...lines].join("\n");
+}
+
+function totalOf(tally: Tally, group: string): number {
+  return [...tally].reduce((sum, [name, count]) => sum + (name.startsWith(group) ? count : 0), 0);
 }

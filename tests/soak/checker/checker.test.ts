@@ -326,3 +326,11 @@ test("a run falls short of each thing that it did not exercise", () => {
   expect(missing).toMatch(/lease, released: 0/);
   expect(missing).not.toMatch(/kill a leader|budget full/);
 });
+
+test("a longer run must exercise more", () => {
+  const tally = new Map([
+    ["faults: kill a leader", 1000],
+    ["drains: profile", 4],
+  ]);
+  expect(shortfalls(tally)).toContain("drains: profile: 4, and at least 5 are needed");
+});
