@@ -21,6 +21,8 @@ const PURE = new Set([
   "@paddock/resources",
   "@paddock/runtime/cause",
   "@paddock/runtime/duration",
+  "@paddock/runtime/json-size",
+  "@paddock/runtime/limits",
   "@paddock/runtime/names",
   "@paddock/runtime/refusal",
   "@paddock/store/memory",

@@ -5,6 +5,7 @@ import { errorsPage } from "./errors.ts";
 import { asyncApi } from "./events.ts";
 import { flagsPage } from "./flags.ts";
 import { toJson } from "./json-schema.ts";
+import { limitsPage } from "./limits.ts";
 import { rpcPages } from "./rpcs.ts";
 
 export function generateReferences(): Files {
@@ -12,6 +13,7 @@ export function generateReferences(): Files {
     ...rpcPages(),
     ["asyncapi.json", toJson(asyncApi())],
     ["errors.md", errorsPage()],
+    ["limits.md", limitsPage()],
     ["cli.md", flagsPage()],
     ["leasing-config.schema.json", toJson(leasingSchema)],
     ["maintenance-config.schema.json", toJson(maintenanceSchema)],

@@ -1,6 +1,7 @@
-import { text } from "node:stream/consumers";
 import { describeExit, startProgram } from "@paddock/process";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
+import { LARGEST_CREDENTIAL_BYTES } from "@paddock/runtime/limits";
+import { readWithin, TooLarge } from "@paddock/runtime/reading";
 import type { Environment } from "@paddock/runtime/settings";
 
 /** Long enough to log in through a browser. */
@@ -19,9 +20,16 @@ export async function tokenFromCommand(command: string, env: Environment): Promi
     stdout?.destroy(new OperatorError("the token command did not end in two minutes"));
   }, TIMEOUT_MS);
   try {
-    const [printed, exit] = await Promise.all([stdout ? text(stdout) : "", program.exited]);
-    if (exit.code === 0) return printed;
+    const [printed, exit] = await Promise.all([
+      readWithin(stdout ?? [], LARGEST_CREDENTIAL_BYTES),
+      program.exited,
+    ]);
+    if (exit.code === 0) return printed.toString();
     throw new OperatorError(`the token command ${describeExit(exit)}`);
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    program.signal("SIGKILL");
+    throw new OperatorError(`what the token command prints ${error.message}`);
   } finally {
     clearTimeout(timer);
   }

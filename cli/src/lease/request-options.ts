@@ -1,4 +1,5 @@
 import type { Clause } from "@paddock/client";
+import { LIMITS } from "@paddock/leasing/limits";
 import { type Command, InvalidArgumentError } from "commander";
 import {
   count,
@@ -9,8 +10,6 @@ import {
   repeated,
   selectorOption,
 } from "../shared/options.ts";
-
-const MOST_PRIORITY = 1_000_000;
 
 /** The flags with which `acquire` and `run` say what they want. Durations are in milliseconds. */
 export interface RequestOptions {
@@ -48,7 +47,7 @@ export function addRequestOptions(command: Command): Command {
     .option(
       "--priority <n>",
       "higher goes first in the queue (default: 0)",
-      integerBetween(-MOST_PRIORITY, MOST_PRIORITY),
+      integerBetween(-LIMITS.priority, LIMITS.priority),
     )
     .option(
       "--ttl <duration>",

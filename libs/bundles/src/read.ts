@@ -1,6 +1,15 @@
 import type { Manifest } from "@paddock/api/graph";
 import { formatProblem, Problems, readInput, readObjects } from "@paddock/documents";
 import { UsageError } from "@paddock/runtime/errors";
+import {
+  LARGEST_BUNDLE_BYTES,
+  LARGEST_FILE_BYTES,
+  LARGEST_OBJECT_BYTES,
+  LARGEST_SET_BYTES,
+  MOST_BUNDLE_OBJECTS,
+  MOST_OBJECTS,
+  sizeProblem,
+} from "@paddock/runtime/limits";
 import { type Findings, findFiles, type InputFile, readFile } from "./files.ts";
 import { identify, keyOf } from "./object.ts";
 
@@ -14,8 +23,11 @@ export interface Limits {
   readonly objects: number;
 }
 
-/** The last two are the service's own. */
-const LIMITS: Limits = { fileBytes: 64 * MIB, jsonBytes: 60 * MIB, objects: 100_000 };
+const LIMITS: Limits = {
+  fileBytes: LARGEST_FILE_BYTES,
+  jsonBytes: LARGEST_SET_BYTES,
+  objects: MOST_OBJECTS,
+};
 
 export interface Bundle extends Findings {
   readonly manifests: Manifest[];
@@ -44,8 +56,12 @@ export async function readBundle(
 }
 
 /** For a config that names a file or folder. Unlike `readBundle` it throws nothing, and reads no pipe. */
-export function readBundleSync(path: string, mostBytes: number): Bundle {
-  const limits = { ...LIMITS, fileBytes: mostBytes, jsonBytes: mostBytes };
+export function readBundleSync(path: string): Bundle {
+  const limits = {
+    fileBytes: LARGEST_BUNDLE_BYTES,
+    jsonBytes: LARGEST_BUNDLE_BYTES,
+    objects: MOST_BUNDLE_OBJECTS,
+  };
   try {
     const { bundle, files, add } = startBundle([path], "default", limits);
     for (const found of files) {
@@ -96,7 +112,10 @@ function startBundle(
       if (earlier) object.error(`is the same object as the one at ${earlier}`);
       else places.set(key, `${file}:${line}`);
       const json = JSON.stringify(object.json());
-      jsonBytes(Buffer.byteLength(json));
+      const size = Buffer.byteLength(json);
+      jsonBytes(size);
+      const tooLarge = sizeProblem(size, LARGEST_OBJECT_BYTES, "bytes as JSON");
+      if (tooLarge) object.error(tooLarge);
       bundle.manifests.push({ json, source: { file, line } });
     }
     // A failed export leaves such a file, and what it should have held would be pruned.

@@ -1,9 +1,7 @@
 import type { CelEnv, parse } from "@bufbuild/cel";
+import { DEEPEST_CONDITION_LOOPS } from "@paddock/runtime/limits";
 
 type Expr = ReturnType<typeof parse>["expr"];
-
-/** Each level multiplies the work by a list's length. */
-const DEEPEST_LOOPS = 2;
 
 const TYPE_NAMES = "bool bytes double int list map null_type string type uint google".split(" ");
 
@@ -49,7 +47,8 @@ export function staticProblem(
         }
         break;
       case "comprehensionExpr": {
-        if (loops === DEEPEST_LOOPS) return `its loops may nest only ${DEEPEST_LOOPS} deep`;
+        if (loops === DEEPEST_CONDITION_LOOPS)
+          return `its loops may nest only ${DEEPEST_CONDITION_LOOPS} deep`;
         const { iterRange, iterVar, accuVar, loopCondition, loopStep } = kind.value;
         visit([iterRange]);
         visit([loopCondition, loopStep], { names: [...names, iterVar, accuVar], loops: loops + 1 });

@@ -39,7 +39,7 @@ test.each([
   ["a loop's variable outside it", "[1].all(x, true) && x", /"x" is not defined/],
   ["an unknown function", "self.a.beginsWith('b')", /no function "beginsWith"/],
   ["three nested loops", "self.all(a, self.all(b, self.all(c, true)))", /nest only 2/],
-  ["a long expression", "true && ".repeat(300) + "true", /longer than 2048/],
+  ["a long expression", "true && ".repeat(300) + "true", /the limit is 2048/],
   ["unclosed brackets", "[".repeat(400) + "1 +", /nested too deeply|^at /],
   ["deep brackets", "(".repeat(2000), /nested too deeply|^at /],
 ])("%s does not compile", (_, text, want) => {

@@ -1,11 +1,8 @@
 import { celEnv, type CelInput, celType, isCelError, parse, plan } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
+import { LONGEST_CONDITION, LONGEST_CONDITION_MS, pastLimit } from "@paddock/runtime/limits";
 import { staticProblem } from "./check.ts";
 import { within } from "./deadline.ts";
-
-const LONGEST_EXPRESSION = 2048;
-/** By the wall clock, so it leaves room for a busy machine. */
-const LONGEST_WORK_MS = 1000;
 
 /** Why an expression does not compile, or has no value. It may quote the data. */
 export class CelError {
@@ -32,12 +29,12 @@ export function compileCondition<const Variable extends string>(
   variables: readonly Variable[],
 ): Condition<Variable> | CelError {
   if (text.trim() === "") return new CelError("it is empty");
-  if (text.length > LONGEST_EXPRESSION) {
-    return new CelError(`it is longer than ${LONGEST_EXPRESSION} characters`);
+  if (text.length > LONGEST_CONDITION) {
+    return new CelError(`it ${pastLimit(text.length, LONGEST_CONDITION, "characters")}`);
   }
   try {
     // The parser backtracks over unclosed brackets.
-    const parsed = within(LONGEST_WORK_MS, () => parse(text));
+    const parsed = within(LONGEST_CONDITION_MS, () => parse(text));
     if (!parsed) return new CelError("it is nested too deeply");
     const problem = staticProblem(parsed.expr, env, variables);
     if (problem !== undefined) return new CelError(problem);
@@ -45,9 +42,9 @@ export function compileCondition<const Variable extends string>(
     return (values) => {
       const bindings = bind(variables, values);
       if (!bindings) return new CelError("the data is nested too deeply");
-      const result = within(LONGEST_WORK_MS, () => evaluate(bindings));
+      const result = within(LONGEST_CONDITION_MS, () => evaluate(bindings));
       if (result === undefined) {
-        return new CelTimeout(`it takes longer than ${LONGEST_WORK_MS} ms`);
+        return new CelTimeout(`it takes longer than ${LONGEST_CONDITION_MS} ms`);
       }
       if (isCelError(result)) return new CelError(result.message);
       if (typeof result === "boolean") return result;

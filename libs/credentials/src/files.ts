@@ -1,11 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { decode } from "@paddock/documents/decode";
 import { codeOf, messageOf, UsageError } from "@paddock/runtime/errors";
-
-/** Room for a bundle of every public authority. */
-const LARGEST_FILE_BYTES = 1024 * 1024;
-/** Node's HTTP servers take 16 KiB of headers in all. */
-const LONGEST_TOKEN = 15_000;
+import { LARGEST_CREDENTIAL_BYTES, LONGEST_TOKEN, pastLimit } from "@paddock/runtime/limits";
 
 const FILE_PROBLEMS: Readonly<Record<string, string>> = {
   ENOENT: "does not exist",
@@ -16,14 +12,18 @@ const FILE_PROBLEMS: Readonly<Record<string, string>> = {
 export function readSecret(what: string, path: string): string {
   const refuse = (problem: string) => new UsageError(`${what} ${path} ${problem}`);
   let bytes;
+  let size = 0;
   try {
     // A pipe could be read only once, and these files are read again as they rotate.
     const stats = statSync(path);
-    if (stats.isFile() && stats.size <= LARGEST_FILE_BYTES) bytes = readFileSync(path);
+    size = stats.size;
+    if (stats.isFile() && size <= LARGEST_CREDENTIAL_BYTES) bytes = readFileSync(path);
   } catch (error) {
     throw refuse(FILE_PROBLEMS[codeOf(error) ?? ""] ?? `cannot be read: ${messageOf(error)}`);
   }
-  if (!bytes) throw refuse("is not a regular file of at most 1 MiB");
+  if (size > LARGEST_CREDENTIAL_BYTES)
+    throw refuse(pastLimit(size, LARGEST_CREDENTIAL_BYTES, "bytes"));
+  if (!bytes) throw refuse("is not a regular file");
   try {
     return decode(bytes);
   } catch {
@@ -39,7 +39,10 @@ export function readToken(what: string, path: string): string {
 export function checkToken(source: string, text: string): string {
   const token = text.trim();
   if (token === "") throw new UsageError(`${source} is empty`);
-  if (token.length <= LONGEST_TOKEN && /^[!-~]+$/.test(token)) return token;
+  if (token.length > LONGEST_TOKEN) {
+    throw new UsageError(`${source} ${pastLimit(token.length, LONGEST_TOKEN, "characters")}`);
+  }
+  if (/^[!-~]+$/.test(token)) return token;
   throw new UsageError(
     `${source} is not a token: give one word of printable ASCII, with no "Bearer" before it`,
   );

@@ -1,9 +1,13 @@
+import { DEEPEST_NESTING } from "@paddock/runtime/limits";
 import { type Event, EVENT_ID, getScalarValue, SCALAR_STYLE, type ScalarEvent } from "js-yaml";
-import { LIMITS, TOO_DEEP } from "./limits.ts";
+import { TOO_DEEP } from "./limits.ts";
 import { type Entry, nameOf, type Node, type ScalarNode } from "./nodes.ts";
 import { SyntaxFault } from "./problems.ts";
 import { resolvePlain, resolveTagged } from "./scalars.ts";
 import type { Parsed } from "./syntax.ts";
+
+/** What each value that an alias stands for counts as, beside its characters. */
+const VALUE_WEIGHT = 16;
 
 /** What the documents of one file share. */
 export interface Composition {
@@ -130,10 +134,10 @@ export class Composer {
   #alias(anchor: string, line: number, aliasDepth: number): Node {
     const charge = (node: Node, depth: number): void => {
       const characters = node.kind === "scalar" ? node.text.length : 0;
-      this.#shared.spareWeight -= LIMITS.valueWeight + characters;
+      this.#shared.spareWeight -= VALUE_WEIGHT + characters;
       if (this.#shared.spareWeight < 0)
         throw new SyntaxFault(line, "has aliases that expand too far");
-      if (depth > LIMITS.depth) throw new SyntaxFault(line, TOO_DEEP);
+      if (depth > DEEPEST_NESTING) throw new SyntaxFault(line, TOO_DEEP);
       if (node.kind === "list") for (const item of node.items) charge(item, depth + 1);
       if (node.kind !== "map") return;
       for (const { key, value } of node.entries) {

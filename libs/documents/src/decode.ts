@@ -1,10 +1,11 @@
 import { encodingOf } from "@paddock/runtime/encoding";
-import { LIMITS, TOO_LARGE } from "./limits.ts";
+import { LARGEST_FILE_BYTES } from "@paddock/runtime/limits";
+import { TOO_LARGE } from "./limits.ts";
 import { SyntaxFault } from "./problems.ts";
 
 /** The text of a UTF-8 or UTF-16 file, with no byte order mark and with `\n` ending each line. */
 export function decode(bytes: Uint8Array): string {
-  if (bytes.length > LIMITS.bytes) throw new SyntaxFault(1, TOO_LARGE);
+  if (bytes.length > LARGEST_FILE_BYTES) throw new SyntaxFault(1, TOO_LARGE);
   const encoding = encodingOf(bytes);
   try {
     return normalize(new TextDecoder(encoding, { fatal: true }).decode(bytes));

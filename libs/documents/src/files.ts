@@ -1,6 +1,8 @@
 import { createReadStream } from "node:fs";
 import { codeOf, messageOf, UsageError } from "@paddock/runtime/errors";
-import { LIMITS, TOO_LARGE } from "./limits.ts";
+import { LARGEST_FILE_BYTES } from "@paddock/runtime/limits";
+import { readWithin, TooLarge } from "@paddock/runtime/reading";
+import { TOO_LARGE } from "./limits.ts";
 
 const CAUSES = new Map([
   ["ENOENT", "no such file"],
@@ -24,16 +26,9 @@ export function unreadable(file: string, error: unknown): UsageError {
 }
 
 async function collect(file: string, open: () => AsyncIterable<Uint8Array>): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
   try {
-    for await (const chunk of open()) {
-      size += chunk.length;
-      if (size > LIMITS.bytes) throw new Error(TOO_LARGE);
-      chunks.push(chunk);
-    }
+    return await readWithin(open(), LARGEST_FILE_BYTES);
   } catch (error) {
-    throw unreadable(file, error);
+    throw unreadable(file, error instanceof TooLarge ? TOO_LARGE : error);
   }
-  return Buffer.concat(chunks);
 }

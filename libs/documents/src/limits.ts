@@ -1,15 +1,4 @@
-/** The bounds on one input, so that no file can exhaust the memory or the stack. */
-export const LIMITS = {
-  bytes: 64 * 1024 * 1024,
-  /** Lines, list items and commas in one document: the parser holds a record for each value. */
-  partsPerDocument: 5_000_000,
-  depth: 100,
-  /** What all aliases stand for, in characters, with `valueWeight` more for each value. */
-  aliasWeight: 32_000_000,
-  valueWeight: 16,
-  /** Errors, and likewise warnings, that are kept. */
-  problems: 1000,
-} as const;
+import { DEEPEST_NESTING, LARGEST_FILE_BYTES } from "@paddock/runtime/limits";
 
-export const TOO_LARGE = `is larger than ${LIMITS.bytes / 2 ** 20} MiB`;
-export const TOO_DEEP = `is nested more than ${LIMITS.depth} levels deep`;
+export const TOO_LARGE = `is larger than ${LARGEST_FILE_BYTES / 2 ** 20} MiB`;
+export const TOO_DEEP = `is nested more than ${DEEPEST_NESTING} levels deep`;

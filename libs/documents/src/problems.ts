@@ -1,4 +1,4 @@
-import { LIMITS } from "./limits.ts";
+import { MOST_PROBLEMS } from "@paddock/runtime/limits";
 
 export interface Problem {
   readonly file: string;
@@ -40,13 +40,13 @@ export class Problems {
   }
 
   #add(list: Problem[], line: number, key: string, message: string): void {
-    if (list.length <= LIMITS.problems) list.push({ file: this.file, line, key, message });
+    if (list.length <= MOST_PROBLEMS) list.push({ file: this.file, line, key, message });
   }
 
   #inOrder(list: readonly Problem[]): Problem[] {
-    const shown = list.slice(0, LIMITS.problems).sort((a, b) => a.line - b.line);
-    const next = list[LIMITS.problems];
-    const message = `has more problems: only the first ${LIMITS.problems} are listed`;
+    const shown = list.slice(0, MOST_PROBLEMS).sort((a, b) => a.line - b.line);
+    const next = list[MOST_PROBLEMS];
+    const message = `has more problems: only the first ${MOST_PROBLEMS} are listed`;
     return next ? [...shown, { ...next, key: "", message }] : shown;
   }
 }

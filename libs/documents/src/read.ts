@@ -1,7 +1,7 @@
+import { LONGEST_ALIAS_EXPANSION } from "@paddock/runtime/limits";
 import { Composer, type Composition } from "./compose.ts";
 import { countLineEnds, decode, normalize } from "./decode.ts";
 import { Field } from "./field.ts";
-import { LIMITS } from "./limits.ts";
 import type { ScalarNode } from "./nodes.ts";
 import { type Problems, SyntaxFault } from "./problems.ts";
 import { inBatches, Parser, parseTogether, splitDocuments } from "./syntax.ts";
@@ -20,7 +20,7 @@ export class Reader {
   constructor(problems: Problems, { uniqueKeys = false }: ReadOptions = {}) {
     this.#problems = problems;
     this.#shared = {
-      spareWeight: LIMITS.aliasWeight,
+      spareWeight: LONGEST_ALIAS_EXPANSION,
       repeated(key, earlier) {
         const message = `repeats the key on line ${earlier.line}`;
         if (uniqueKeys) problems.error(key.line, "", message);

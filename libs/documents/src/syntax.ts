@@ -1,5 +1,6 @@
+import { DEEPEST_NESTING, MOST_VALUES } from "@paddock/runtime/limits";
 import { type Event, parseEvents, YAMLException } from "js-yaml";
-import { LIMITS, TOO_DEEP } from "./limits.ts";
+import { TOO_DEEP } from "./limits.ts";
 import { SyntaxFault } from "./problems.ts";
 
 /** Events, and the text that their offsets point into. It has the lines of the original. */
@@ -29,7 +30,7 @@ export function* splitDocuments(text: string): Generator<string> {
   yield text.slice(start);
 }
 
-const BATCH_CHARACTERS = Math.min(1024 * 1024, LIMITS.partsPerDocument);
+const BATCH_CHARACTERS = Math.min(1024 * 1024, MOST_VALUES);
 
 /** Neighbouring pieces, as many as are surely within the bounds of one. */
 export function* inBatches(pieces: Iterable<string>): Generator<string[]> {
@@ -56,7 +57,7 @@ export function parseTogether(pieces: readonly string[]): Parsed | undefined {
   // Directives and end markers would reach across the cuts.
   if (/^(?:%|\.\.\.)/m.test(source)) return undefined;
   try {
-    return { source, events: parseEvents(source, { maxDepth: LIMITS.depth }) };
+    return { source, events: parseEvents(source, { maxDepth: DEEPEST_NESTING }) };
   } catch (error) {
     if (error instanceof YAMLException) return undefined;
     throw error;
@@ -87,7 +88,7 @@ export class Parser {
     let firstMendedLine: number | undefined;
     for (;;) {
       try {
-        return { source, events: parseEvents(source, { maxDepth: LIMITS.depth }) };
+        return { source, events: parseEvents(source, { maxDepth: DEEPEST_NESTING }) };
       } catch (error) {
         if (!(error instanceof YAMLException)) throw error;
         const { line = 0, position = 0 } = error.mark ?? {};
@@ -116,11 +117,14 @@ function mendLine(source: string, position: number): string {
 }
 
 function checkParts(text: string): void {
-  if (text.length <= LIMITS.partsPerDocument) return;
+  if (text.length <= MOST_VALUES) return;
   const part = /[\n,[{]|[-?][ \t]/g;
   for (let count = 1; part.test(text); count++) {
-    if (count > LIMITS.partsPerDocument) {
-      throw new SyntaxFault(1, "holds too many values for one document: split it with ---");
+    if (count > MOST_VALUES) {
+      throw new SyntaxFault(
+        1,
+        `holds too many values for one document, which may have ${MOST_VALUES}: split it with ---`,
+      );
     }
   }
 }

@@ -1,10 +1,10 @@
 import type { EventMetadata } from "@paddock/api/common";
 import type { ProcessSettings, TraceHeaders } from "@paddock/runtime";
+import { LARGEST_EVENT_BYTES } from "@paddock/runtime/limits";
 import type { Batch, Log, Retention, Schema, Store } from "@paddock/store";
 import { eventId } from "./wire.ts";
 
-/** Well under NATS' default limit of 1 MB, which would otherwise stop the relay for good. */
-const LARGEST_BODY_BYTES = 256 * 1024;
+/** Stands for a body that NATS might refuse, which would stop the relay for good. */
 const TRUNCATED_BODY = JSON.stringify({ truncated: true });
 
 export const outboxSchema: Schema = {
@@ -75,7 +75,7 @@ export function recordEvent(batch: Batch, { type, subject, body, trace }: NewEve
     subject,
     traceparent: trace.traceparent ?? null,
     tracestate: trace.tracestate ?? null,
-    body: Buffer.byteLength(json) > LARGEST_BODY_BYTES ? TRUNCATED_BODY : json,
+    body: Buffer.byteLength(json) > LARGEST_EVENT_BYTES ? TRUNCATED_BODY : json,
   });
 }
 

@@ -1,3 +1,4 @@
+import { LARGEST_CLUSTER_REPLY_BYTES } from "@paddock/runtime/limits";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { CONFIG_MAP, scriptedServer } from "../test/harness.ts";
@@ -43,4 +44,13 @@ test("watch events survive any split into chunks", () => {
     expect(decoded).toEqual(events);
   });
   fc.assert(property, { seed: 1 });
+});
+
+test("a watch event that never ends is given up at the limit", () => {
+  const decode = eventDecoder(() => {});
+  const chunk = Buffer.alloc(LARGEST_CLUSTER_REPLY_BYTES / 256, " ");
+  for (let count = 0; count < 256; count++) decode(chunk);
+  expect(() => decode(Buffer.from(" "))).toThrow(
+    `the limit of ${LARGEST_CLUSTER_REPLY_BYTES} bytes`,
+  );
 });

@@ -1,4 +1,5 @@
-import { badReply, isKubeError, parseJson, statusError } from "./errors.ts";
+import { LARGEST_CLUSTER_REPLY_BYTES } from "@paddock/runtime/limits";
+import { badReply, isKubeError, parseJson, replyTooLarge, statusError } from "./errors.ts";
 import { isRecord, type KubeObject, type ObjectType } from "./objects.ts";
 import type { List, WatchEvent } from "./options.ts";
 
@@ -44,6 +45,7 @@ export async function readPages<Kept>(
 /** Turns a watch's chunks into events, one a line. An `ERROR` event is thrown. */
 export function eventDecoder(onEvent: (event: WatchEvent) => void): (chunk: Buffer) => void {
   let unfinished: Buffer[] = [];
+  let unfinishedBytes = 0;
   return (chunk) => {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
@@ -52,9 +54,12 @@ export function eventDecoder(onEvent: (event: WatchEvent) => void): (chunk: Buff
           ? chunk.toString("utf8", start, end)
           : Buffer.concat([...unfinished, chunk.subarray(start, end)]).toString();
       unfinished = [];
+      unfinishedBytes = 0;
       start = end + 1;
       if (line.trim() !== "") onEvent(toEvent(parseJson(line)));
     }
+    unfinishedBytes += chunk.length - start;
+    if (unfinishedBytes > LARGEST_CLUSTER_REPLY_BYTES) throw replyTooLarge();
     if (start < chunk.length) unfinished.push(chunk.subarray(start));
   };
 }

@@ -1,3 +1,4 @@
+import { LARGEST_CLUSTER_REPLY_BYTES, overLimit } from "@paddock/runtime/limits";
 import { isRecord } from "./objects.ts";
 
 /** One entry of a Status's `details.causes`. */
@@ -132,6 +133,10 @@ export function parseJson(text: string): unknown {
 
 export function badReply(problem: string): KubeError {
   return new KubeError("BadReply", `the server's reply ${problem}: is it a Kubernetes API server?`);
+}
+
+export function replyTooLarge(): KubeError {
+  return badReply(overLimit(LARGEST_CLUSTER_REPLY_BYTES, "bytes"));
 }
 
 function textOf(value: unknown): string {

@@ -10,10 +10,10 @@ import {
   type TraceHeaders,
   Wakeup,
 } from "@paddock/runtime";
+import { MOST_ITEMS } from "@paddock/runtime/limits";
 import { refusesCredentials, unavailable } from "./blockers.ts";
 import type { NeighbourName } from "./settings.ts";
 
-const CLAIMS_PER_CALL = 1000;
 const AUDIT_EVERY_MS = 20_000;
 /** A neighbour that starts along with this service takes a few seconds to serve. */
 const WARN_AFTER_MS = 10_000;
@@ -183,7 +183,7 @@ export class ClaimKeeper<Claim extends Named> {
 }
 
 function* batches<Item>(items: readonly Item[]): Generator<Item[]> {
-  for (let at = 0; at < items.length; at += CLAIMS_PER_CALL) {
-    yield items.slice(at, at + CLAIMS_PER_CALL);
+  for (let at = 0; at < items.length; at += MOST_ITEMS) {
+    yield items.slice(at, at + MOST_ITEMS);
   }
 }

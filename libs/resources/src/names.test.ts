@@ -36,7 +36,8 @@ test("a label value may be empty, and has no prefix", () => {
 
 test("a DNS label is one part of a subdomain, of up to 63 characters", () => {
   for (const name of ["a", "7-b", "a".repeat(63)]) expect(dnsLabelProblem(name)).toBeUndefined();
-  for (const name of ["", "a.b", "A", "-a", "a-", "a\n", "a".repeat(64)]) {
+  for (const name of ["", "a.b", "A", "-a", "a-", "a\n"]) {
     expect(dnsLabelProblem(name)).toMatch("must");
   }
+  expect(dnsLabelProblem("a".repeat(64))).toBe("has 64 characters, and the limit is 63");
 });

@@ -67,9 +67,9 @@ test.each([Number.NaN, true, null, {}, "1e999", "9".repeat(500)])("%o is refused
 
 test.each([
   [Number.NaN, "NaN is not a quantity"],
-  [10n ** 200n, "… is not a quantity"],
+  [10n ** 200n, "has 201 characters, and the limit is 128"],
   [JSON.parse("[".repeat(100_000) + "]".repeat(100_000)), "a list is not a quantity"],
-  ["9".repeat(1_000_000), "… is not a quantity"],
+  ["9".repeat(1_000_000), "has 1000000 characters"],
   ["10e128", '"10e128" is too large'],
   ["-1e100", '"-1e100" is too large'],
 ])("a refusal says what it was given (%#)", (input, message) => {

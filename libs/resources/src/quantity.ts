@@ -1,3 +1,4 @@
+import { LONGEST_QUANTITY, pastLimit } from "@paddock/runtime/limits";
 import { quoted, ResourceError } from "./error.ts";
 
 export type QuantityFormat = "DecimalSI" | "BinarySI" | "DecimalExponent";
@@ -15,17 +16,18 @@ const NANOS_IN_UNIT = 1_000_000_000n;
 const NANOS_IN_MILLI = 1_000_000n;
 /** Kubernetes caps a quantity with a binary suffix, and no other. */
 const BINARY_CAP_NANOS = (2n ** 63n - 1n) * NANOS_IN_UNIT;
-/** These two keep a short text from asking for an enormous number. */
-const MAX_LENGTH = 128;
+/** Keeps a short text from asking for an enormous number. */
 const MAX_EXPONENT = 128;
-/** Below this, whatever is read is also written within those two, and so can be read again. */
+/** Below this, whatever is read is also written within the limits, and so can be read again. */
 const TOO_MANY_NANOS = 10n ** 100n * NANOS_IN_UNIT;
 
 /** Reads what Kubernetes reads. A number, as YAML gives for `cpu: 1.5`, is taken as it prints. */
 export function parseQuantity(input: unknown, field = ""): Quantity {
   const text = typeof input === "number" || typeof input === "bigint" ? String(input) : input;
-  const isPlausible = typeof text === "string" && text !== "" && text.length <= MAX_LENGTH;
-  const parts = isPlausible ? GRAMMAR.exec(text) : null;
+  if (typeof text === "string" && text.length > LONGEST_QUANTITY) {
+    throw new ResourceError(field, pastLimit(text.length, LONGEST_QUANTITY, "characters"));
+  }
+  const parts = typeof text === "string" && text !== "" ? GRAMMAR.exec(text) : null;
   if (!parts) {
     const problem = `${quoted(input)} is not a quantity: write it like 2, 500m, 1.5Gi or 10G`;
     throw new ResourceError(field, problem);

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { damaged } from "@paddock/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatDuration, LONGEST_DURATION_MS, notADuration, parseDuration } from "./duration.ts";
+import { formatDuration, notADuration, parseDuration } from "./duration.ts";
+import { LONGEST_DURATION_MS } from "./limits.ts";
 
 const LONGEST_MS = Math.floor(LONGEST_DURATION_MS);
 

@@ -9,9 +9,6 @@ const UNIT_NS = new Map([
   ["h", 3600e9],
 ]);
 
-/** Go counts nanoseconds in an int64: about 292 years. */
-export const LONGEST_DURATION_MS = 2 ** 63 / 1e6;
-
 /** Reads a Go duration such as `1h30m0.5s` as milliseconds; undefined if it is not one. */
 export function parseDuration(text: string): number | undefined {
   const unsigned = text.replace(/^[+-]/, "");

@@ -1,5 +1,6 @@
 import { overloaded, tooLarge } from "./access/refusals.ts";
 import type { ApiError } from "./errors.ts";
+import { overLimit } from "./limits.ts";
 
 export interface Limits {
   readonly calls: number;
@@ -40,7 +41,7 @@ export class Place {
   hold(bytes: number): ApiError | undefined {
     if (!this.#load) return undefined;
     const { held, limits } = this.#load;
-    if (bytes > limits.bytes) return tooLarge(limits.bytes);
+    if (bytes > limits.bytes) return tooLarge(overLimit(limits.bytes, "bytes"));
     if (held.bytes - this.#bytes + bytes > limits.bytes) return overloaded("bytes");
     held.bytes += bytes - this.#bytes;
     this.#bytes = bytes;

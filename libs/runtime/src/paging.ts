@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { canonicalText } from "./canonical-text.ts";
 import { invalidField } from "./errors.ts";
+import { MOST_PAGE_ITEMS } from "./limits.ts";
 
 const DEFAULT_PAGE_SIZE = 100;
-const LARGEST_PAGE_SIZE = 1000;
 const DIGEST_BYTES = 6;
 
 export interface Page {
@@ -11,6 +11,10 @@ export interface Page {
   /** The key of the previous page's last item; undefined on the first page. */
   readonly after: string | undefined;
   tokenAfter(key: string): string;
+}
+
+export function pageSizeOf({ pageSize }: { readonly pageSize: number }): number {
+  return Math.min(pageSize || DEFAULT_PAGE_SIZE, MOST_PAGE_ITEMS);
 }
 
 /** `filter` is whatever else in the request decides which items are listed, and in what order. */
@@ -21,7 +25,7 @@ export function readPage(
   if (request.pageSize < 0) throw invalidField("page_size", "must not be negative");
   const filterDigest = digest(canonicalText(filter));
   return {
-    size: Math.min(request.pageSize || DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE),
+    size: pageSizeOf(request),
     after: request.pageToken === "" ? undefined : readToken(request.pageToken, filterDigest),
     tokenAfter: (key) => writeToken(key, filterDigest),
   };

@@ -130,7 +130,7 @@ test("a resize is checked against the rules and the target's version, and happen
 
   expect(await refusal(resize(-5))).toMatchObject({
     reason: "INVALID_FIELD",
-    message: "size: must be at least 0",
+    message: "size: is -5, and must be from 0 to 100000",
   });
   expect(await refusal(resize(undefined))).toMatchObject({ message: "size: is required" });
   for (const size of [0, 5]) {

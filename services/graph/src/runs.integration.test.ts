@@ -364,6 +364,6 @@ test("a bundle of 50 MB and 20,000 objects is stored and scheduled, and a larger
   expect(last.run.progress).toMatchObject({ total: 20_001, cancelled: 20_001 });
   expect(await refusal(app.apply(bundle(25_000)))).toMatchObject({
     reason: "REQUEST_TOO_LARGE",
-    message: expect.stringContaining("the limit is 60 MiB"),
+    message: expect.stringContaining("the limit is 62914560"),
   });
 });

@@ -175,8 +175,7 @@ describe("a bundle is refused", () => {
     ["is a List", [object("l", { kind: "List", items: [secret] })]],
     ["object 2: is not a JSON object", [...run, { json: '{"token": hunter2' }]],
     ["${paddock.node} is not one of", [object("${paddock.node}")]],
-    ["at most 100 objects", Array.from({ length: 101 }, () => object("a"))],
-    ["256 KiB", [object("a", { data: "x".repeat(2 ** 18) })]],
+    ["the limit is 1048576", [object("a", { data: "x".repeat(2 ** 20) })]],
   ])("with %s", (words, manifests) => {
     expect(bundleProblem(manifests)).toContain(words);
     expect(bundleProblem(manifests)).not.toContain("hunter2");

@@ -3,7 +3,6 @@ import { DynamicType, Resource } from "@paddock/api/leasing";
 import { type Field, type Problem, Problems, quote, readObjects } from "@paddock/documents";
 import {
   countsOf,
-  LIMITS,
   readCount,
   readLifespanMs,
   readNeeds,
@@ -11,6 +10,7 @@ import {
   readWord,
   required,
 } from "@paddock/leasing/config";
+import { LIMITS } from "@paddock/leasing/limits";
 import { API_VERSION, type Fleet, LIFE_CYCLE_KIND, RESOURCE_KIND } from "./fleet.ts";
 
 export interface ReadFleet {

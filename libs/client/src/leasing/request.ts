@@ -1,6 +1,6 @@
 import { durationFromMs } from "@paddock/api/common";
 import { AcquireLeaseRequest } from "@paddock/api/leasing";
-import { LONGEST_DURATION_MS } from "@paddock/runtime/duration";
+import { LONGEST_DURATION_MS } from "@paddock/runtime/limits";
 import { invalidField } from "../error.ts";
 import { checkRequestShape } from "./request-shape.ts";
 import type { LeaseRequest } from "./types.ts";

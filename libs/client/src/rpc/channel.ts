@@ -1,10 +1,9 @@
 import { isIP } from "node:net";
 import { checkServerIdentity, createSecureContext } from "node:tls";
+import { LARGEST_REPLY_BYTES } from "@paddock/runtime/limits";
 import { type Channel, ChannelCredentials, type ChannelOptions, createChannel } from "nice-grpc";
 import { hostOf } from "../addresses.ts";
 import type { Tls } from "../credentials/credentials.ts";
-
-const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 
 const CHANNEL_OPTIONS: ChannelOptions = {
   // grpc-js would send even loopback calls through https_proxy.
@@ -20,8 +19,8 @@ const CHANNEL_OPTIONS: ChannelOptions = {
   "grpc.initial_reconnect_backoff_ms": 100,
   "grpc.max_reconnect_backoff_ms": 1000,
   "grpc.dns_min_time_between_resolutions_ms": 1000,
-  "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
-  "grpc.max_send_message_length": MAX_MESSAGE_BYTES,
+  // The size of a request is for the server to judge, which gives a reason.
+  "grpc.max_receive_message_length": LARGEST_REPLY_BYTES,
 };
 
 /** grpc-js always names a server in the handshake, where Node allows no IP address. */

@@ -1,4 +1,5 @@
-import { LIMITS, TOO_LARGE } from "../limits.ts";
+import { LARGEST_FILE_BYTES } from "@paddock/runtime/limits";
+import { TOO_LARGE } from "../limits.ts";
 import { SyntaxFault } from "../problems.ts";
 
 /** Text that waits for its end. It is all that a stream keeps, so its bound is the stream's. */
@@ -17,7 +18,7 @@ export class HeldText {
 
   add(text: string): void {
     this.#text += text;
-    if (this.#text.length > LIMITS.bytes) {
+    if (this.#text.length > LARGEST_FILE_BYTES) {
       throw new SyntaxFault(this.line, `starts a value that never ends, or that ${TOO_LARGE}`);
     }
   }

@@ -1,5 +1,6 @@
+import { DEEPEST_NESTING } from "@paddock/runtime/limits";
 import { countLineEnds } from "../decode.ts";
-import { LIMITS, TOO_DEEP } from "../limits.ts";
+import { TOO_DEEP } from "../limits.ts";
 import type { Json } from "../nodes.ts";
 import { SyntaxFault } from "../problems.ts";
 import { NO_COMMENTS } from "../syntax.ts";
@@ -50,7 +51,7 @@ export class JsonSplitter implements Splitter {
       } else if (character === QUOTE) {
         at = this.#pastString(text, at + 1) - 1;
       } else if (character === OPEN_MAP || character === OPEN_LIST) {
-        if (++this.#depth > LIMITS.depth) throw new SyntaxFault(this.#line, TOO_DEEP);
+        if (++this.#depth > DEEPEST_NESTING) throw new SyntaxFault(this.#line, TOO_DEEP);
         if (this.#depth > 2 || character !== OPEN_LIST || this.#list) continue;
         this.#outer.add(text.slice(start, at));
         this.#openIfItems();

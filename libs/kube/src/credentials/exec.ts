@@ -1,4 +1,5 @@
 import { execFile, type ExecFileException } from "node:child_process";
+import { LARGEST_CREDENTIAL_BYTES } from "@paddock/runtime/limits";
 import type { Environment } from "@paddock/runtime/settings";
 import { z } from "zod";
 import { parseJson } from "../errors.ts";
@@ -57,7 +58,13 @@ export async function runPlugin(
 }
 
 function run(plugin: ExecPlugin, signal: AbortSignal, env: Environment): Promise<string> {
-  const options = { env, signal, timeout: TIMEOUT_MS, killSignal: "SIGKILL" } as const;
+  const options = {
+    env,
+    signal,
+    timeout: TIMEOUT_MS,
+    killSignal: "SIGKILL",
+    maxBuffer: LARGEST_CREDENTIAL_BYTES,
+  } as const;
   return new Promise((resolve, reject) => {
     const child = execFile(plugin.command, plugin.args ?? [], options, (error, stdout, stderr) => {
       if (error) reject(new Error(`${plugin.command} ${describeFailure(plugin, error, stderr)}`));

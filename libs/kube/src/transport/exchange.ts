@@ -1,8 +1,9 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
 import { codeOf, messageOf } from "@paddock/runtime/errors";
+import { LARGEST_CLUSTER_REPLY_BYTES } from "@paddock/runtime/limits";
 import { systemClock } from "@paddock/runtime/time";
 import { onAbort } from "../abort.ts";
-import { KubeError } from "../errors.ts";
+import { KubeError, replyTooLarge } from "../errors.ts";
 
 export interface Reply {
   readonly status: number;
@@ -63,6 +64,7 @@ export function exchange(request: ClientRequest, options: Exchange): Promise<Rep
       const { statusCode: status = 0, headers } = response;
       const stream = status === 200 ? options.stream : undefined;
       const chunks: Buffer[] = [];
+      let bytes = 0;
       const guarded = (step: () => void): void => {
         try {
           if (!ended) step();
@@ -73,7 +75,8 @@ export function exchange(request: ClientRequest, options: Exchange): Promise<Rep
       response.on("error", broke);
       response.on("data", (chunk: Buffer) => {
         if (stream) guarded(() => stream.data(chunk));
-        else chunks.push(chunk);
+        else if ((bytes += chunk.length) <= LARGEST_CLUSTER_REPLY_BYTES) chunks.push(chunk);
+        else fail(replyTooLarge());
       });
       response.on("end", () =>
         guarded(() => {

@@ -13,9 +13,16 @@ export function overloaded(limit: Limit): ApiError {
   return new ApiError("RESOURCE_EXHAUSTED", "OVERLOADED", message, { limit });
 }
 
-export function tooLarge(mostBytes: number): ApiError {
-  const message = `the request is larger than the ${mostBytes} bytes that the server would hold`;
-  return new ApiError("INVALID_ARGUMENT", "REQUEST_TOO_LARGE", message);
+export function tooLarge(problem: string): ApiError {
+  return new ApiError("INVALID_ARGUMENT", "REQUEST_TOO_LARGE", `the request ${problem}`);
+}
+
+export function malformed(): ApiError {
+  return new ApiError(
+    "INVALID_ARGUMENT",
+    "MALFORMED_REQUEST",
+    "the request is not a message of this method's type, or holds an integer beyond 2^53",
+  );
 }
 
 export function noCredentials(): ApiError {

@@ -1,10 +1,11 @@
 import { constants, createPrivateKey, X509Certificate } from "node:crypto";
-import { readFile } from "node:fs/promises";
 import { createSecureContext, type SecureContextOptions } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { fileText } from "../encoding.ts";
 import { codeOf, messageOf, UsageError } from "../errors.ts";
+import { LARGEST_CREDENTIAL_BYTES } from "../limits.ts";
+import { readFileWithin } from "../reading.ts";
 import type { AccessSettings } from "../settings.ts";
 import { type Clock, sleep } from "../time.ts";
 
@@ -91,9 +92,13 @@ export class TlsFiles {
 
 async function read(flag: string, path: string | undefined): Promise<string | undefined> {
   try {
-    return path === undefined ? undefined : fileText(await readFile(path));
+    return path === undefined
+      ? undefined
+      : fileText(await readFileWithin(path, LARGEST_CREDENTIAL_BYTES));
   } catch (cause) {
-    throw new UsageError(`${flag}: cannot read ${path} (${codeOf(cause)})`, { cause });
+    throw new UsageError(`${flag}: cannot read ${path} (${codeOf(cause) ?? messageOf(cause)})`, {
+      cause,
+    });
   }
 }
 

@@ -11,16 +11,16 @@ import type { Door } from "../access/door.ts";
 import type { Gatekeeper } from "../access/gatekeeper.ts";
 import { RELAYED_HEADER } from "../access/policy.ts";
 import { LOCAL_PRINCIPAL, type Permission, type Principal } from "../access/principal.ts";
-import { CREDENTIALS_EXPIRED, relayedToLocal } from "../access/refusals.ts";
+import { CREDENTIALS_EXPIRED, malformed, relayedToLocal, tooLarge } from "../access/refusals.ts";
 import { Visit } from "../access/visit.ts";
 import { ApiError } from "../errors.ts";
+import { LARGEST_REQUEST_BYTES, sizeProblem } from "../limits.ts";
 import type { Load } from "../load.ts";
 import { Exchange, type Responder } from "./exchange.ts";
 import type { MethodObserver } from "./observer.ts";
 import { Pass } from "./pass.ts";
 import { internalError, toStatus } from "./status.ts";
 
-export const LARGEST_MESSAGE_BYTES = 64 * 2 ** 20;
 /** The most that deflate can make of one byte. */
 const INFLATION = 1032;
 /** How long a caller whom nobody has identified gets to send its request. */
@@ -28,11 +28,9 @@ const OPEN_REQUEST_MS = 10_000;
 /** A refusal does not wait for its turn while more of a request than this comes in. */
 const MOST_DISCARDED_BYTES = 4096;
 
-/** Stands for a request whose bytes were not a message of its type. */
-export const UNDECODABLE = Symbol("undecodable");
-
 /** What is passed on in place of the bare request. */
 export interface Arrival {
+  /** An ApiError if it could not be decoded. */
   readonly request: unknown;
   readonly pass: Pass;
 }
@@ -192,8 +190,9 @@ export class Entrance extends ServerInterceptingCall implements Listener {
     let bytes = 0;
     this.#wire.stream.prependListener("data", (chunk: Buffer) => {
       if (this.#closed) return;
+      const oversized = bytes === 0 ? refusalOfFrame(chunk) : undefined;
       bytes += chunk.length * weight;
-      const refusal = place.hold(Math.min(bytes, LARGEST_MESSAGE_BYTES));
+      const refusal = oversized ?? place.hold(Math.min(bytes, LARGEST_REQUEST_BYTES));
       if (refusal) shed(refusal);
     });
     this.#next?.onReceiveMetadata(metadata);
@@ -235,8 +234,15 @@ export class Entrance extends ServerInterceptingCall implements Listener {
   #decode(bytes: Buffer): unknown {
     try {
       return this.#rule.decode(bytes);
-    } catch {
-      return UNDECODABLE;
+    } catch (error) {
+      return error instanceof ApiError ? error : malformed();
     }
   }
+}
+
+/** A message starts with a flag and its length. grpc-js would refuse a long one with no reason. */
+function refusalOfFrame(start: Buffer): ApiError | undefined {
+  const bytes = start.length >= 5 ? start.readUInt32BE(1) : 0;
+  const problem = sizeProblem(bytes, LARGEST_REQUEST_BYTES, "bytes");
+  return problem ? tooLarge(problem) : undefined;
 }

@@ -8,9 +8,10 @@ import type { ZodType } from "zod";
 import { ApiError } from "../errors.ts";
 import { systemClock, Wakeup } from "../time.ts";
 import { ActiveCall, type ActiveCalls } from "./call.ts";
-import { type Arrival, UNDECODABLE } from "./entrance.ts";
+import type { Arrival } from "./entrance.ts";
 import type { Exchange, Responder } from "./exchange.ts";
 import type { MethodObserver } from "./observer.ts";
+import { fittingPage, isPaged } from "./page-bytes.ts";
 import type { Pass } from "./pass.ts";
 import { internalError, toStatus } from "./status.ts";
 import { validate } from "./validation.ts";
@@ -33,7 +34,10 @@ export function unary(method: Method, handler: Handler<Promise<unknown>>): Respo
     const call = begin(method, exchange, pass, metadata);
     try {
       admit(method, request, call);
-      const response = method.encode(await handler(request, call));
+      const reply = await (isPaged(request)
+        ? fittingPage(request, (asked) => handler(asked, call))
+        : handler(request, call));
+      const response = method.encode(reply);
       call.sendHeader();
       exchange.write(response);
       exchange.end(succeed(method, call));
@@ -90,13 +94,7 @@ function begin(method: Method, exchange: Exchange, pass: Pass, metadata: Metadat
 
 function admit({ schema }: Method, request: unknown, call: ActiveCall): void {
   if (call.interruption) throw call.interruption;
-  if (request === UNDECODABLE) {
-    throw new ApiError(
-      "INVALID_ARGUMENT",
-      "MALFORMED_REQUEST",
-      "the request is not a message of this method's type, or holds an integer beyond 2^53",
-    );
-  }
+  if (request instanceof ApiError) throw request;
   validate(schema, request);
 }
 

@@ -2,7 +2,8 @@ import { once } from "node:events";
 import type { Server, ServerDuplexStream } from "@grpc/grpc-js";
 import { descriptorSetBase64 } from "@paddock/api/descriptors";
 import { ServerReflection, ServerReflectionService } from "nice-grpc-server-reflection";
-import { type Arrival, UNDECODABLE } from "./entrance.ts";
+import { ApiError } from "../errors.ts";
+import type { Arrival } from "./entrance.ts";
 
 type Stream = ServerDuplexStream<Arrival, unknown>;
 type Answer = (requests: AsyncIterable<unknown>) => AsyncIterable<unknown>;
@@ -58,7 +59,7 @@ export function addReflection(
 async function* requestsOn(stream: Stream): AsyncIterable<unknown> {
   const arrivals = stream.iterator({ destroyOnReturn: false }) as AsyncIterable<Arrival>;
   for await (const { request, pass } of arrivals) {
-    if (request === UNDECODABLE || pass.withdrawn) return;
+    if (request instanceof ApiError || pass.withdrawn) return;
     yield request;
   }
 }

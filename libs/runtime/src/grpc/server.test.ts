@@ -16,6 +16,7 @@ import {
   start,
 } from "../../test/harness.ts";
 import { ApiError, invalidField } from "../errors.ts";
+import { list, map, text } from "../schemas.ts";
 
 const throwing = (error) => ({
   ask: () => Promise.reject(error),
@@ -67,9 +68,9 @@ describe.each([
 
   test("names every bad field, and no value", async () => {
     const schema = z.object({
-      requestId: z.string().max(3),
-      clauses: z.array(z.object({ typeName: z.string().min(1) })),
-      userData: z.record(z.string().regex(/^\w+$/, "must be a word"), z.string().max(5)).optional(),
+      requestId: text(3),
+      clauses: list(z.object({ typeName: z.string().min(1) })),
+      userData: map(z.string().regex(/^\w+$/, "must be a word"), text(5)).optional(),
       leaseTtl: z.object({}),
     });
     const { client } = await start([echo({}, schema)]);
@@ -82,9 +83,9 @@ describe.each([
     );
     expect(error.code).toBe(Status.INVALID_ARGUMENT);
     expect(error.details.split("; ")).toEqual([
-      "request_id: must have at most 3 characters",
+      "request_id: has 6 characters, and the limit is 3",
       "clauses[0].type_name: is required",
-      'user_data["myKey"]: must have at most 5 characters',
+      'user_data["myKey"]: has 6 characters, and the limit is 5',
       'user_data["a b"]: the key must be a word',
       "lease_ttl: is required",
     ]);

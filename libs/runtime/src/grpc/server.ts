@@ -6,6 +6,7 @@ import { HealthDefinition } from "nice-grpc-server-health";
 import type { Logger } from "pino";
 import { z, type ZodType } from "zod";
 import { anonymousOnGrpc } from "../access/principal.ts";
+import { LARGEST_REQUEST_BYTES } from "../limits.ts";
 import { Load } from "../load.ts";
 import { assertPortFree, type Endpoint, hostAndPort } from "../ports.ts";
 import type { Readiness } from "../readiness.ts";
@@ -13,17 +14,18 @@ import { type Instruments, silentInstruments } from "../telemetry/instruments.ts
 import type { Clock } from "../time.ts";
 import { ActiveCalls } from "./call.ts";
 import { PortCredentials } from "./credentials.ts";
-import { Entrance, LARGEST_MESSAGE_BYTES, type Port, type Rule } from "./entrance.ts";
+import { Entrance, type Port, type Rule } from "./entrance.ts";
 import { healthHandlers } from "./health.ts";
 import { type Handler, streaming, unary } from "./middleware.ts";
 import { MethodObserver } from "./observer.ts";
 import { declaredPermission } from "./permission.ts";
 import { addReflection, decodeReflection, REFLECTION_PATHS } from "./reflection.ts";
+import { sizeCheck } from "./sizes.ts";
 
 // grpc-js never penalizes a client's pings. Channelz stays on: without it, forceShutdown leaves
 // connections open.
 const SERVER_OPTIONS: ChannelOptions = {
-  "grpc.max_receive_message_length": LARGEST_MESSAGE_BYTES,
+  "grpc.max_receive_message_length": LARGEST_REQUEST_BYTES,
   "grpc.max_concurrent_streams": 100_000,
   "grpc-node.max_session_memory": 1024, // MB
   "grpc.keepalive_time_ms": 20_000,
@@ -150,7 +152,7 @@ export class GrpcServer {
         observer: method.observer,
         log: owner.log,
         respond: rpc.responseStream ? streaming(method, handler) : unary(method, handler),
-        decode: (bytes): unknown => rpc.requestType.decode(bytes),
+        decode: decoder(rpc, sizeCheck(definition.fullName, rpc.name, schema)),
       });
       // grpc-js only routes and frames: the rule decodes and responds, and the middleware encodes.
       const type = rpc.responseStream ? "serverStream" : "unary";
@@ -165,6 +167,16 @@ function isTsProto(definition: CompatServiceDefinition): definition is TsProtoSe
 }
 
 const asIs = (bytes: Buffer): Buffer => bytes;
+
+function decoder(
+  { requestType }: MethodDefinition,
+  check: (bytes: Buffer) => void,
+): Rule["decode"] {
+  return (bytes): unknown => {
+    check(bytes);
+    return requestType.decode(bytes);
+  };
+}
 
 /** The middleware encodes, since grpc-js would keep the cause of a failure from the log. */
 function encoder({ responseType }: MethodDefinition): (response: unknown) => Buffer {

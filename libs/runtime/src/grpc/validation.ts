@@ -1,6 +1,7 @@
 import type { CompatServiceDefinition, NormalizedServiceDefinition } from "nice-grpc";
 import type { core, ZodType } from "zod";
 import { ApiError } from "../errors.ts";
+import { boundOf, fieldOf, type Schema } from "./bounds.ts";
 
 /** A schema for each method. It only checks: the handler gets the request as it was decoded. */
 export type RequestSchemas<Definition extends CompatServiceDefinition> = {
@@ -13,14 +14,15 @@ export interface Violation {
 }
 
 // An error travels in trailers, which many clients cap at 8 KiB.
-const MOST_VIOLATIONS = 20;
+export const MOST_VIOLATIONS = 20;
+const LONGEST_KEY_SHOWN = 80;
 
 export class InvalidFields extends ApiError {
   readonly violations: readonly Violation[];
 
-  constructor(violations: readonly Violation[], unlisted: number) {
+  constructor(violations: readonly Violation[], hasMore: boolean) {
     const lines = violations.map(({ field, description }) => `${field}: ${description}`);
-    if (unlisted > 0) lines.push(`and ${unlisted} more`);
+    if (hasMore) lines.push("and more");
     const field = violations[0]?.field ?? "request";
     super("INVALID_ARGUMENT", "INVALID_FIELD", lines.join("; "), { field });
     this.violations = violations;
@@ -28,15 +30,19 @@ export class InvalidFields extends ApiError {
 }
 
 export function validate(schema: ZodType, request: unknown): void {
-  // Passing options slows every parse, so only a request that fails is parsed with them.
-  if (schema.safeParse(request).success) return;
-  const issues = schema.safeParse(request, { error: plainWords }).error?.issues ?? [];
-  const violations = issues.slice(0, MOST_VIOLATIONS).map((issue) => ({
-    field: fieldPath(schema, issue.path),
-    description:
-      issue.code === "invalid_key" ? `the key ${issue.issues[0]?.message}` : issue.message,
+  const issues = issuesOf(schema, request);
+  if (issues.length === 0) return;
+  const violations = issues.slice(0, MOST_VIOLATIONS).map(({ path, message }) => ({
+    field: fieldPath(schema, path),
+    description: message,
   }));
-  throw new InvalidFields(violations, issues.length - violations.length);
+  throw new InvalidFields(violations, issues.length > violations.length);
+}
+
+export function issuesOf(schema: ZodType, value: unknown): readonly core.$ZodIssue[] {
+  // Passing options slows every parse, so only a value that fails is parsed with them.
+  if (schema.safeParse(value).success) return [];
+  return schema.safeParse(value, { error: plainWords }).error?.issues ?? [];
 }
 
 const COUNTED: Readonly<Record<string, string>> = { string: "characters", array: "items" };
@@ -55,30 +61,17 @@ function plainWords(issue: core.$ZodRawIssue): string | undefined {
   return bound === "at least 1" ? "is required" : `must have ${bound} ${counted}`;
 }
 
-type Definition = core.$ZodTypes["_zod"]["def"];
-
-function unwrap(schema: core.$ZodType | undefined): Definition | undefined {
-  const definition = schema?._zod.def as Definition | undefined;
-  if (definition && "innerType" in definition) return unwrap(definition.innerType);
-  return definition?.type === "pipe" ? unwrap(definition.in) : definition;
-}
-
 /** A decoded map looks like a message, so only the schema tells a key from a field's name. */
 function fieldPath(root: ZodType, path: readonly PropertyKey[]): string {
   let text = "";
-  let parent = unwrap(root);
+  let parent: Schema = root;
   for (const step of path) {
     const name = String(step);
-    if (typeof step === "number") {
-      text += `[${step}]`;
-      parent = parent?.type === "array" ? unwrap(parent.element) : undefined;
-    } else if (parent?.type === "record") {
-      text += `[${JSON.stringify(name)}]`;
-      parent = unwrap(parent.valueType);
-    } else {
-      text += (text && ".") + name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
-      parent = parent?.type === "object" ? unwrap(parent.shape[name]) : undefined;
-    }
+    const item: Schema = boundOf(parent)?.item;
+    if (typeof step === "number") text += `[${step}]`;
+    else if (item) text += `[${JSON.stringify(name.slice(0, LONGEST_KEY_SHOWN))}]`;
+    else text += (text && ".") + name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+    parent = item ?? fieldOf(parent, name);
   }
   return text || "request";
 }

@@ -3,6 +3,7 @@ import { createServer as createTlsServer, Server as TlsServer } from "node:https
 import type { Socket } from "node:net";
 import type { SecureContextOptions, TlsOptions } from "node:tls";
 import type { Logger } from "pino";
+import { LARGEST_HEADERS_BYTES, LONGEST_UPLOAD_MS } from "../limits.ts";
 import { bind, type Endpoint, reachableAt } from "../ports.ts";
 
 // Longer than Go's 90 s, so that the client closes first and never sends into a closing socket.
@@ -23,7 +24,11 @@ export class HttpListener {
     this.#endpoint = endpoint;
     this.port = port;
     this.url = `${tls ? "https" : "http"}://${reachableAt(endpoint)}`;
-    const options = { keepAliveTimeout: KEEP_ALIVE_MS };
+    const options = {
+      keepAliveTimeout: KEEP_ALIVE_MS,
+      maxHeaderSize: LARGEST_HEADERS_BYTES,
+      requestTimeout: LONGEST_UPLOAD_MS,
+    };
     this.#server = tls ? createTlsServer({ ...options, ...tls }) : createServer(options);
     this.#server.on("request", (request, response) => {
       try {

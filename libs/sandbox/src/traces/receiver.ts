@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import { gunzipSync } from "node:zlib";
 import { codeOf, messageOf, OperatorError } from "@paddock/runtime/errors";
+import { readRequestBody, TooLarge } from "@paddock/runtime/reading";
 import { type Clock, systemClock } from "@paddock/runtime/time";
 import { LOOPBACK, PortTakenError } from "../server.ts";
 import { SpanBuffer } from "./buffer.ts";
@@ -99,16 +100,11 @@ async function show(path: string, buffer: SpanBuffer, clock: Clock): Promise<Rep
 
 /** Undefined if it is too large, before or after unpacking. */
 async function readBody(request: AsyncIterable<Buffer> & Pick<IncomingMessage, "headers">) {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of request) {
-    bytes += chunk.length;
-    if (bytes <= LARGEST_BODY_BYTES) chunks.push(chunk);
-  }
-  if (bytes > LARGEST_BODY_BYTES) return undefined;
-  if (request.headers["content-encoding"] !== "gzip") return Buffer.concat(chunks);
+  const body = await readRequestBody(request, LARGEST_BODY_BYTES);
+  if (body instanceof TooLarge) return undefined;
+  if (request.headers["content-encoding"] !== "gzip") return body;
   try {
-    return gunzipSync(Buffer.concat(chunks), { maxOutputLength: LARGEST_BODY_BYTES });
+    return gunzipSync(body, { maxOutputLength: LARGEST_BODY_BYTES });
   } catch (error) {
     if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") return undefined;
     throw error;

@@ -1,10 +1,8 @@
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { codeOf, messageOf, UsageError } from "@paddock/runtime/errors";
+import { LONGEST_BACKUP_LINE, overLimit } from "@paddock/runtime/limits";
 import { BACKUP_FORMAT, type BackupEntry, Contents, isTrailer, parseLine } from "./format.ts";
-
-/** Far above any line that a backup has, and below what a string can hold. */
-const LONGEST_LINE = 2 ** 28;
 
 /** A wrong bit or a stray last byte makes the packed data seem to go on, so these look the same. */
 const CUT_SHORT = "the backup is cut short, is damaged, or has had a byte added at its end";
@@ -61,7 +59,8 @@ async function* linesOf(input: Readable): AsyncGenerator<string, undefined> {
     for await (const chunk of unpacked) {
       const [end = "", ...later] = decoder.decode(chunk, { stream: true }).split("\n");
       partial += end;
-      if (partial.length > LONGEST_LINE) throw new Error("it has a line that never ends");
+      if (partial.length > LONGEST_BACKUP_LINE)
+        throw new Error(`a line ${overLimit(LONGEST_BACKUP_LINE, "characters")}`);
       for (const start of later) {
         yield partial;
         partial = start;

@@ -1,6 +1,6 @@
 import type { Field } from "@paddock/documents";
 import { labelKeyProblem, labelValueProblem, parseVector, ResourceError } from "@paddock/resources";
-import { LIMITS } from "../domain/limits.ts";
+import { LARGEST_COUNT, MOST_ENTRIES, sizeProblem } from "@paddock/runtime/limits";
 import type { Texts } from "../domain/rows.ts";
 
 /** A misspelt rule would silently take its default, so an unknown key is an error. */
@@ -31,7 +31,7 @@ export function readName(field: Field): string | undefined {
 }
 
 export function readCount(field: Field): number | undefined {
-  return field.integer(0, LIMITS.count);
+  return field.integer(0, LARGEST_COUNT);
 }
 
 export function readDurationMs(field: Field): number | undefined {
@@ -62,7 +62,10 @@ export function readLabels(field: Field): Texts {
 }
 
 function readMap(field: Field, read: (value: Field, key: string) => string | undefined): Texts {
-  const pairs = field.entries().flatMap(([keyField, value]) => {
+  const entries = field.entries();
+  const tooMany = sizeProblem(entries.length, MOST_ENTRIES, "entries");
+  if (tooMany) field.error(tooMany);
+  const pairs = entries.flatMap(([keyField, value]) => {
     const key = keyField.written() ?? "";
     const problem = labelKeyProblem(key);
     const text = problem ? value.error(`the key ${problem}`) : read(value, key);

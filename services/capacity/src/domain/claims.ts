@@ -1,7 +1,7 @@
 import { sameJson } from "@paddock/kube/json";
 import type { Blocker } from "@paddock/runtime/cause";
+import { MOST_CLAIMS, noRoomFor } from "@paddock/runtime/limits";
 import { decideDrain, explainShortfall } from "./drains.ts";
-import { LIMITS } from "./limits.ts";
 import type { Picture } from "./picture.ts";
 import { decidePin } from "./pins.ts";
 import { isRefused, poolNotFound, type Refused } from "./refusals.ts";
@@ -97,8 +97,13 @@ function decide(picture: Picture, asked: Claim, earlier: Claim | undefined): Ver
     const message = `claim "${asked.name}" holds something else: release it, or use another name`;
     return refused("CLAIM_CONFLICT", message, refOfClaim(earlier));
   }
-  if (!earlier && picture.registry.claims.size >= LIMITS.claims) {
-    const message = `there are ${LIMITS.claims} claims already: release some`;
+  if (!earlier && picture.registry.claims.size >= MOST_CLAIMS) {
+    const message = noRoomFor(
+      "claims",
+      picture.registry.claims.size + 1,
+      MOST_CLAIMS,
+      "release some",
+    );
     return refused("TOO_MANY_CLAIMS", message, refOfClaim(asked));
   }
   if (pin) return decidePin(picture, pin, earlier);

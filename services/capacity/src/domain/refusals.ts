@@ -1,3 +1,4 @@
+import { noRoomFor } from "@paddock/runtime/limits";
 import { type Refusal, refusals } from "@paddock/runtime/refusal";
 import type { Origin } from "./rows.ts";
 
@@ -45,7 +46,7 @@ export const NO_SHRINK_AFTER_RESTORE = refuse(
 );
 
 export function limitExceeded(what: string, limit: number): Refused {
-  return refuse("LIMIT_EXCEEDED", `the API holds at most ${limit} ${what}: delete some first`);
+  return refuse("LIMIT_EXCEEDED", noRoomFor(what, limit + 1, limit, "delete some"));
 }
 
 /** An empty `given` matches anything. `what` names the object, as in `pool "gpu"`. */

@@ -1,70 +1,79 @@
-// The shape of each request. Quantities, selectors and rules are for the model to check.
+// The shape of each request. Selectors and rules are for the model to check.
 import type { CapacityServiceDefinition } from "@paddock/api/capacity";
-import { labelKeyProblem, labelValueProblem, subdomainProblem } from "@paddock/resources";
+import { amounts, labelKey, labels, labelValue, subdomain } from "@paddock/resources/schemas";
 import type { RequestSchemas } from "@paddock/runtime";
-import { checked, claimName, duration, owner, requestId, text } from "@paddock/runtime/schemas";
+import {
+  LARGEST_COUNT,
+  LONGEST_NAME,
+  LONGEST_TEXT,
+  MOST_ENTRIES,
+  MOST_NODES,
+} from "@paddock/runtime/limits";
+import {
+  between,
+  checked,
+  claimName,
+  duration,
+  list,
+  note,
+  objectJson,
+  owner,
+  requestId,
+  text,
+  word,
+} from "@paddock/runtime/schemas";
 import { z } from "zod";
-import { LIMITS } from "../domain/limits.ts";
 import { TARGET_CHECKS } from "../domain/targets.ts";
 
-const HOUR_MS = 3_600_000;
-const MOST_ENTRIES = 100;
-const LONGEST_MANIFEST = 3 * 2 ** 20;
-
-const map = (value: z.ZodType) =>
-  z
-    .record(labelKey, value)
-    .refine(
-      (it) => Object.keys(it).length <= MOST_ENTRIES,
-      `must have at most ${MOST_ENTRIES} keys`,
-    );
-
 const known = (prefix: string) =>
-  z.array(z.string().regex(new RegExp(`^${prefix}(?!UNSPECIFIED)`), "is not a class"));
+  list(z.string().regex(new RegExp(`^${prefix}(?!UNSPECIFIED)`), "is not a class"));
 
-const etag = text(256);
-const labelKey = checked(labelKeyProblem).min(1);
-const labelValue = checked(labelValueProblem);
+const etag = word;
+const key = labelKey.min(1);
 const name = labelValue.min(1);
-const subdomain = checked(subdomainProblem);
 const node = subdomain.min(1);
-const labels = map(labelValue);
-const quantities = map(text(64));
-const count = z.number().min(0).max(LIMITS.count);
+const quantities = amounts();
+const count = between(0, LARGEST_COUNT);
 const view = z.string().startsWith("POOL_VIEW_", "is unknown");
-const selector = text(4096);
-const ref = text(512);
+const selector = text(LONGEST_TEXT);
+const ref = note;
 
 const effect = z.string().regex(/^(NoSchedule|PreferNoSchedule|NoExecute)?$/, {
   error: "must be NoSchedule, PreferNoSchedule or NoExecute",
 });
 const taints = (effects: z.ZodType) =>
-  z.array(z.object({ key: labelKey, value: labelValue, effect: effects })).max(MOST_ENTRIES);
+  list(z.object({ key, value: labelValue, effect: effects }), MOST_ENTRIES);
 
 const pool = z.object({
   name,
   etag,
   selector,
   shape: z.object({ resources: quantities, labels, taints: taints(effect.min(1)) }).optional(),
-  machineTypes: z.array(name).max(MOST_ENTRIES),
+  machineTypes: list(name),
   rules: z
     .object({ minSize: count, maxSize: count, minIdle: count, maxIdle: count.optional() })
     .optional(),
   headroom: z.object({ chunk: quantities, chunks: count }).optional(),
   target: z
     .object({
-      apiVersion: checked(TARGET_CHECKS.apiVersion).min(1),
-      kind: checked(TARGET_CHECKS.kind).min(1),
-      namespace: checked(TARGET_CHECKS.namespace),
-      name: checked(TARGET_CHECKS.name).min(1),
+      apiVersion: checked(TARGET_CHECKS.apiVersion, LONGEST_NAME).min(1),
+      kind: checked(TARGET_CHECKS.kind, LONGEST_NAME).min(1),
+      namespace: checked(TARGET_CHECKS.namespace, LONGEST_NAME),
+      name: checked(TARGET_CHECKS.name, LONGEST_NAME).min(1),
     })
     .optional(),
-  bootstrapTimeout: duration(0, 720 * HOUR_MS),
-  coolDown: duration(0, 720 * HOUR_MS),
+  bootstrapTimeout: duration(0),
+  coolDown: duration(0),
 });
 
 const demand = z
-  .object({ pool: name, count: count.min(1), resources: quantities, wholeNodes: z.boolean(), ref })
+  .object({
+    pool: name,
+    count: between(1, LARGEST_COUNT),
+    resources: quantities,
+    wholeNodes: z.boolean(),
+    ref,
+  })
   .refine(
     ({ resources, wholeNodes }) => wholeNodes !== Object.keys(resources).length > 0,
     "needs one of resources and whole_nodes",
@@ -73,9 +82,9 @@ const demand = z
 const claim = z
   .object({
     name: claimName,
-    ttl: duration(1, 24 * HOUR_MS),
+    ttl: duration(1),
     demand: demand.optional(),
-    pin: z.object({ node, nodeUid: text(128), holder: labelValue, ref }).optional(),
+    pin: z.object({ node, nodeUid: word, holder: labelValue, ref }).optional(),
     drain: z.object({ node, ref }).optional(),
   })
   .refine(
@@ -104,7 +113,7 @@ export const requestSchemas: RequestSchemas<CapacityServiceDefinition> = {
     name: node,
     etag,
     setLabels: labels,
-    removeLabels: z.array(labelKey).max(MOST_ENTRIES),
+    removeLabels: list(key, MOST_ENTRIES),
     addTaints: taints(effect.min(1)),
     removeTaints: taints(effect),
   }),
@@ -112,14 +121,14 @@ export const requestSchemas: RequestSchemas<CapacityServiceDefinition> = {
     pool: labelValue,
     node: subdomain,
     classes: known("POD_CLASS_"),
-    youngThreshold: duration(0, 720 * HOUR_MS),
+    youngThreshold: duration(0),
   }),
   fit: z.object({
-    manifestJson: z.string().min(1).max(LONGEST_MANIFEST),
+    manifestJson: objectJson.min(1),
     pool: labelValue,
     namespace: subdomain,
   }),
-  simulateDrain: z.object({ nodes: z.array(node).min(1).max(LIMITS.count) }),
+  simulateDrain: z.object({ nodes: list(node, MOST_NODES).min(1) }),
   listMachineTypes: z.object({}),
   putMachineType: z.object({
     requestId,
@@ -136,18 +145,15 @@ export const requestSchemas: RequestSchemas<CapacityServiceDefinition> = {
   putClaims: z.object({
     requestId,
     owner,
-    claims: z
-      .array(claim)
-      .max(LIMITS.claimsPerCall)
-      .refine(
-        (claims) => new Set(claims.map((it) => it.name)).size === claims.length,
-        "must not hold a name twice",
-      ),
+    claims: list(claim).refine(
+      (claims) => new Set(claims.map((it) => it.name)).size === claims.length,
+      "must not hold a name twice",
+    ),
   }),
   releaseClaims: z.object({
     requestId,
     owner,
-    names: z.array(claimName).max(LIMITS.claimsPerCall),
+    names: list(claimName),
   }),
   listClaims: z.object({ owner, pool: labelValue }),
   listProblems: z.object({}),

@@ -1,8 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { invalidField } from "@paddock/runtime";
-
-/** The most that the page sends is a pasted manifest. */
-const LARGEST_BODY_BYTES = 4 * 2 ** 20;
+import { bodySizeProblem } from "@paddock/runtime/json-size";
+import { readRequestBody, TooLarge } from "@paddock/runtime/reading";
 
 export type Body = Readonly<Record<string, unknown>>;
 
@@ -11,14 +10,12 @@ export async function readBody(request: IncomingMessage): Promise<Body> {
   if (!/^application\/json(;|$)/.test(request.headers["content-type"] ?? "")) {
     throw invalidField("content-type", "must be application/json");
   }
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of request as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes <= LARGEST_BODY_BYTES) chunks.push(chunk);
-  }
-  if (bytes > LARGEST_BODY_BYTES) throw invalidField("body", "must be at most 4 MiB");
-  const body = parse(Buffer.concat(chunks).toString());
+  const bytes = await readRequestBody(request);
+  if (bytes instanceof TooLarge) throw invalidField("body", bytes.message);
+  const text = bytes.toString();
+  const problem = bodySizeProblem(text);
+  if (problem) throw invalidField("body", problem);
+  const body = parse(text);
   if (typeof body === "object" && body !== null && !Array.isArray(body)) return body as Body;
   throw invalidField("body", "must be a JSON object");
 }

@@ -1,4 +1,6 @@
 import { ApiError, invalidField, messageOf, UsageError } from "@paddock/runtime";
+import { LARGEST_BODY_BYTES } from "@paddock/runtime/limits";
+import { readWithin } from "@paddock/runtime/reading";
 import type { TraceSource } from "../protocol.ts";
 import type { ConsoleSettings } from "../settings.ts";
 
@@ -33,7 +35,7 @@ export async function spansOf(buffer: string | undefined, traceId: string): Prom
       redirect: "error",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    const text = await response.text();
+    const text = String(await readWithin(response.body ?? [], LARGEST_BODY_BYTES));
     return response.status === 404 ? [] : (JSON.parse(text) as { spans: unknown }).spans;
   } catch (error) {
     const message = `cannot read the sandbox's traces: ${messageOf(error)}`;

@@ -1,5 +1,6 @@
 // Turns an explicit graph into steps and a plan, or says all that is wrong with it.
 import { topologicalOrder } from "@paddock/dag/order";
+import { sizeProblem } from "@paddock/runtime/limits";
 import { Faults, placeOf, type Source } from "./faults.ts";
 import { LIMITS } from "./limits.ts";
 import { checkSize, Expressions, parseObject, readObject, type ReadObject } from "./objects.ts";
@@ -19,7 +20,7 @@ export interface ReadVertex extends ReadObject {
 
 export function readVertices(inputs: readonly VertexInput[], root: string): ReadVertex[] | Refused {
   const texts = inputs.flatMap(({ json, originalJson }) => [json, originalJson]);
-  const tooLarge = checkSize(inputs.length, texts) ?? checkEdgeCount(inputs);
+  const tooLarge = checkSize(texts) ?? checkEdgeCount(inputs);
   if (tooLarge) return tooLarge;
 
   const faults = new Faults();
@@ -52,12 +53,8 @@ export function readVertices(inputs: readonly VertexInput[], root: string): Read
 
 function checkEdgeCount(inputs: readonly VertexInput[]): Refused | undefined {
   const count = inputs.reduce((sum, { dependencies }) => sum + dependencies.length, 0);
-  const most = LIMITS.dependenciesPerRequest;
-  if (count <= most) return undefined;
-  return refuse(
-    "REQUEST_TOO_LARGE",
-    `the graph has ${count} dependencies, and the limit is ${most}`,
-  );
+  const problem = sizeProblem(count, LIMITS.dependenciesPerRequest, "dependencies");
+  return problem ? refuse("REQUEST_TOO_LARGE", `the graph ${problem}`) : undefined;
 }
 
 function vertexProblem(input: VertexInput, { ref, object }: ReadObject): string | undefined {

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import * as make from "../testing/objects.ts";
-import { LIMITS } from "./limits.ts";
 import { manifestWarnings, readManifests } from "./manifests.ts";
 
 const { after, annotated, configMap, object, stepsFor, valid, withMetadata } = make;
@@ -74,9 +73,8 @@ test("several faults are reported at once, and the rest counted", () => {
 });
 
 test.each([
-  ["objects", Array(LIMITS.objectsPerRequest + 1).fill(""), "100001 objects"],
-  ["bytes", Array(31).fill("x".repeat(2 * 1024 * 1024)), "62 MiB of JSON"],
-  ["bytes in one object", ["x".repeat(LIMITS.objectBytes + 1)], "the limit is 3 MiB"],
+  ["bytes", Array(31).fill("x".repeat(2 * 1024 * 1024)), "has 65011712 bytes"],
+  ["values", Array(5).fill(`[${"0,".repeat(1_000_000)}0]`), "has 5000005 values"],
 ])("too many %s are refused unread", (_, texts, problem) => {
   expect(stepsFor(texts)).toMatchObject({
     reason: "REQUEST_TOO_LARGE",

@@ -29,10 +29,7 @@ export interface ReadManifest extends ReadObject {
 
 /** The checks that need nothing from the cluster. */
 export function readManifests(manifests: readonly Manifest[]): ReadManifest[] | Refused {
-  const tooLarge = checkSize(
-    manifests.length,
-    manifests.map(({ json }) => json),
-  );
+  const tooLarge = checkSize(manifests.map(({ json }) => json));
   if (tooLarge) return tooLarge;
   const faults = new Faults();
   const read = manifests.flatMap(({ json, source }, index) => {

@@ -2,8 +2,9 @@
 import { CelError, CelTimeout, compileCondition, type Condition } from "@paddock/cel";
 import { dig, type JsonObject, objectAt, textAt } from "@paddock/kube/json";
 import { isRecord, type KubeObject, type ObjectType } from "@paddock/kube/objects";
+import { jsonSizeProblem } from "@paddock/runtime/json-size";
+import { LARGEST_SET_BYTES, sizeProblem } from "@paddock/runtime/limits";
 import type { Faults, Placed } from "./faults.ts";
-import { LIMITS, mebibytes } from "./limits.ts";
 import { CRD, joinKind, kindOf, type Ref } from "./ref.ts";
 import { refuse, type Refused } from "./refusals.ts";
 
@@ -22,17 +23,12 @@ export interface ReadObject extends Placed {
 /** Whether a kind's objects have a namespace. Undefined if the cluster does not serve it. */
 export type Scopes = (type: ObjectType) => boolean | undefined;
 
-/** Looks at sizes alone, so that a refusal costs no parsing. */
-export function checkSize(count: number, texts: Iterable<string>): Refused | undefined {
-  const tooLarge = (has: string, most: string): Refused =>
-    refuse("REQUEST_TOO_LARGE", `the request has ${has}, and the limit is ${most}: split it`);
-  if (count > LIMITS.objectsPerRequest) {
-    return tooLarge(`${count} objects`, `${LIMITS.objectsPerRequest}`);
-  }
-  let bytes = 0;
-  for (const text of texts) bytes += Buffer.byteLength(text);
-  if (bytes <= LIMITS.requestBytes) return undefined;
-  return tooLarge(`${mebibytes(bytes)} of JSON`, mebibytes(LIMITS.requestBytes));
+/** Judges the objects' JSON together, before any of it is parsed. */
+export function checkSize(texts: readonly string[]): Refused | undefined {
+  const bytes = texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  const problem = sizeProblem(bytes, LARGEST_SET_BYTES, "bytes") ?? jsonSizeProblem(texts);
+  if (!problem) return undefined;
+  return refuse("REQUEST_TOO_LARGE", `the request's JSON ${problem}: split it`);
 }
 
 export function parseObject(json: string): JsonObject | undefined {
@@ -65,12 +61,6 @@ export function atVersionOf(live: KubeObject, json: string): string {
 }
 
 export function readObject(json: string, at: Placed, faults: Faults): ReadObject | undefined {
-  const bytes = Buffer.byteLength(json);
-  if (bytes > LIMITS.objectBytes) {
-    const limit = mebibytes(LIMITS.objectBytes);
-    faults.add("REQUEST_TOO_LARGE", at, `it has ${mebibytes(bytes)}, and the limit is ${limit}`);
-    return undefined;
-  }
   const object = parseObject(json);
   const ref = {
     apiVersion: textAt(object, "apiVersion"),

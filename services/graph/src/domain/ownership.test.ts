@@ -59,7 +59,7 @@ test("a graph that shares its run does not share the set of its name", () => {
 test("one caller's runs leave room for another's", () => {
   const { ledger, queue } = world();
   for (let n = 0; n < SHARE.unfinishedRuns; n++) valid(queue("eve", ""));
-  expect(queue("eve", "").message).toContain("of your runs");
+  expect(queue("eve", "").message).toContain("251 unfinished runs of yours");
   const other = valid(queue("ann", ""));
   expect(ledger.due()).toHaveLength(SHARE.runningRuns + 1);
   expect(ledger.due()).toContain(other);

@@ -1,3 +1,4 @@
+import { noRoomFor } from "@paddock/runtime/limits";
 import type { Ledger } from "./ledger.ts";
 import { LIMITS, SHARE } from "./limits.ts";
 import { refuse, type Refused } from "./refusals.ts";
@@ -8,26 +9,37 @@ export function whyNoRoom(ledger: Ledger, run: Run): Refused | undefined {
   const unfinished = [...ledger.runs.values()];
   const own = run.rationed ? unfinished.filter((each) => sameCaller(each, run)) : [];
   const namesakes = unfinished.filter(({ name }) => name !== "" && name === run.name);
-  const queueFull = (which: string): Refused =>
-    refuse("QUEUE_FULL", `too many ${which} are unfinished: wait, or cancel some`);
-  if (namesakes.length >= LIMITS.unfinishedRunsPerName) {
-    return queueFull(`runs named "${run.name}"`);
-  }
-  if (own.length >= SHARE.unfinishedRuns) return queueFull("of your runs");
-  if (unfinished.length >= LIMITS.unfinishedRuns) return queueFull("runs");
+  const full =
+    queueFull(`runs named "${run.name}"`, namesakes, LIMITS.unfinishedRunsPerName) ??
+    queueFull("runs of yours", own, SHARE.unfinishedRuns) ??
+    queueFull("runs", unfinished, LIMITS.unfinishedRuns);
+  if (full) return full;
   if (run.newObjects === 0) return undefined;
 
   const promised = (runs: Run[]): number =>
     runs.reduce((sum, { newObjects }) => sum + newObjects, run.newObjects);
-  const inventoryFull = (whose: string, most: number): Refused =>
-    refuse("LIMIT_EXCEEDED", `${whose} sets together may hold ${most} objects: delete some`);
-  if (ledger.inventory.size + promised(unfinished) > LIMITS.inventoryObjects) {
-    return inventoryFull("all", LIMITS.inventoryObjects);
-  }
+  const total = ledger.inventory.size + promised(unfinished);
+  if (total > LIMITS.inventoryObjects) return inventoryFull("all", total, LIMITS.inventoryObjects);
   // Counting a caller's objects takes a pass over every set, which a small inventory spares.
-  const left = SHARE.inventoryObjects - promised(own);
-  const exceeds = run.rationed && ledger.inventory.size > left && heldBy(ledger, run) > left;
-  return exceeds ? inventoryFull("one caller's", SHARE.inventoryObjects) : undefined;
+  if (!run.rationed || ledger.inventory.size + promised(own) <= SHARE.inventoryObjects)
+    return undefined;
+  const held = heldBy(ledger, run) + promised(own);
+  return held > SHARE.inventoryObjects
+    ? inventoryFull("your", held, SHARE.inventoryObjects)
+    : undefined;
+}
+
+function queueFull(which: string, runs: readonly Run[], most: number): Refused | undefined {
+  if (runs.length < most) return undefined;
+  const message = noRoomFor(`unfinished ${which}`, runs.length + 1, most, "wait, or cancel some");
+  return refuse("QUEUE_FULL", message);
+}
+
+function inventoryFull(whose: string, total: number, most: number): Refused {
+  return refuse(
+    "LIMIT_EXCEEDED",
+    noRoomFor(`objects in ${whose} sets`, total, most, "delete some"),
+  );
 }
 
 function sameCaller(a: Run, b: Run): boolean {

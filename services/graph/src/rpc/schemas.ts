@@ -1,34 +1,45 @@
 // The shape of each request. What is in the objects is for the domain to check.
 import type { GraphServiceDefinition } from "@paddock/api/graph";
 import { subdomainProblem } from "@paddock/resources";
+import { dnsLabel } from "@paddock/resources/schemas";
 import type { RequestSchemas } from "@paddock/runtime";
-import { checked, duration, requestId, text } from "@paddock/runtime/schemas";
+import { LONGEST_CONDITION, MOST_ENTRIES, MOST_OBJECTS } from "@paddock/runtime/limits";
+import {
+  between,
+  checked,
+  duration,
+  freeText,
+  list,
+  manifest,
+  manifestSource,
+  note,
+  objectJson,
+  requestId,
+  word,
+} from "@paddock/runtime/schemas";
 import { z } from "zod";
 import { LIMITS } from "../domain/limits.ts";
 
-const LONGEST_TIMEOUT_MS = 7 * 24 * 3_600_000;
-
 const optionalName = checked(subdomainProblem, LIMITS.nameLength);
 const name = optionalName.min(1);
-const id = text(128).min(1);
-const namespace = z
-  .string()
-  .regex(/^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$/, "must be a DNS label");
-const source = z.object({ file: z.string().max(1024) }).optional();
+const id = word.min(1);
+const namespace = dnsLabel;
+const condition = freeText(LONGEST_CONDITION);
 
 const identity = z.object({
-  name: text(512).refine((user) => user !== "", "is required"),
-  groups: z.array(text(512)).max(256),
+  name: word.min(1),
+  groups: list(word),
 });
 
-const subjects = z
-  .array(text(520).regex(/^(user|group):./, 'must be "user:NAME" or "group:NAME"'))
-  .max(32);
+const subjects = list(
+  note.regex(/^(user|group):./, 'must be "user:NAME" or "group:NAME"'),
+  MOST_ENTRIES,
+);
 
 const options = z
   .object({
-    timeout: duration(1, LONGEST_TIMEOUT_MS),
-    concurrency: z.number().min(0).max(LIMITS.concurrency),
+    timeout: duration(1),
+    concurrency: between(0, LIMITS.concurrency),
     runAs: identity.optional(),
     owners: subjects,
     readers: subjects,
@@ -36,13 +47,19 @@ const options = z
   .optional();
 
 const vertex = z.object({
-  id: text(1024),
+  id: note,
   action: z.string().regex(/^ACTION_(CREATE|UPDATE|PATCH|DELETE|STATUS|NOOP)$/, {
     error: "must be CREATE, UPDATE, PATCH, DELETE, STATUS or NOOP",
   }),
-  source,
+  json: objectJson,
+  originalJson: objectJson,
+  dependencies: list(note, MOST_OBJECTS),
+  source: manifestSource,
   propagation: z.string().startsWith("PROPAGATION_", "is unknown"),
-  subresource: z.string().regex(/^[a-z]{0,63}$/, "must be one word in lower case"),
+  removeFinalizers: list(word),
+  subresource: dnsLabel.regex(/^[a-z]*$/, "must be one word in lower case"),
+  readyWhen: condition,
+  failedWhen: condition,
 });
 
 const applySet = z.object({
@@ -50,7 +67,7 @@ const applySet = z.object({
   name,
   namespace,
   options,
-  manifests: z.array(z.object({ source })),
+  manifests: list(manifest, MOST_OBJECTS),
 });
 const deleteSet = z.object({ requestId, name, options });
 const executeGraph = z.object({
@@ -58,7 +75,7 @@ const executeGraph = z.object({
   name: optionalName,
   namespace,
   options,
-  graph: z.object({ vertices: z.array(vertex).min(1), root: text(1024) }),
+  graph: z.object({ vertices: list(vertex, MOST_OBJECTS).min(1), root: note }),
 });
 
 const planned = {
@@ -91,7 +108,7 @@ export const requestSchemas: RequestSchemas<GraphServiceDefinition> = {
   cancelRun: z.object({ requestId, id }),
   listVertices: z.object({
     runId: id,
-    states: z.array(z.string().regex(/^VERTEX_STATE_(?!UNSPECIFIED)/, "is not a state")),
+    states: list(z.string().regex(/^VERTEX_STATE_(?!UNSPECIFIED)/, "is not a state")),
   }),
   getVertex: z.object({ runId: id, index: z.number().min(0) }),
   getRunGraph: z.object({ runId: id }),

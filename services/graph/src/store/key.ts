@@ -1,8 +1,10 @@
 import * as crypto from "node:crypto";
-import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { link, mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { codeOf, messageOf, OperatorError } from "@paddock/runtime";
 import { fileText } from "@paddock/runtime/encoding";
+import { LARGEST_CREDENTIAL_BYTES } from "@paddock/runtime/limits";
+import { readFileWithin } from "@paddock/runtime/reading";
 
 const CIPHER = "aes-256-gcm";
 const KEY_BYTES = 32;
@@ -22,7 +24,7 @@ export class Key {
   }
 
   static async read(path: string): Promise<Key> {
-    const bytes = await readFile(path).catch((error: unknown) => {
+    const bytes = await readFileWithin(path, LARGEST_CREDENTIAL_BYTES).catch((error: unknown) => {
       throw new OperatorError(`cannot read the graph key: ${messageOf(error)}`);
     });
     // A key in text is the same key however it was saved. Random bytes are taken as they are.

@@ -1,5 +1,8 @@
 // JSON as Go writes it, to the byte.
+import { bodySizeProblem } from "@paddock/runtime/json-size";
+import { sizeProblem } from "@paddock/runtime/limits";
 import { byText } from "@paddock/store/memory";
+import { LIMITS } from "../domain/limits.ts";
 import type { Resource, UserData } from "../domain/resource.ts";
 
 function quote(text: string): string {
@@ -41,6 +44,8 @@ export function metricJson(
 
 /** The body of an update, or what is wrong with it. The message never quotes the body. */
 export function parseUserData(body: string): UserData | string {
+  const tooLarge = bodySizeProblem(body);
+  if (tooLarge) return `the body ${tooLarge}`;
   let value: unknown;
   try {
     value = body.trim() === "" ? null : JSON.parse(body);
@@ -48,6 +53,8 @@ export function parseUserData(body: string): UserData | string {
     return "the body is not valid JSON";
   }
   if (typeof value !== "object" || Array.isArray(value)) return "the body must be a JSON object";
+  const tooMany = sizeProblem(Object.keys(value ?? {}).length, LIMITS.userDataKeys, "keys");
+  if (tooMany) return `the body ${tooMany}`;
   const entries: [string, string][] = [];
   for (const [key, each] of Object.entries<unknown>({ ...value })) {
     if (typeof each !== "string" && each !== null)

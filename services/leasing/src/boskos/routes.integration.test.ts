@@ -71,7 +71,7 @@ test.each([
   { rule: "a null body is a heartbeat", body: "null", status: 200 },
   { rule: "a list is no user data", body: "[]", status: 400 },
   { rule: "user data is bounded", body: JSON.stringify({ k: "x".repeat(300_000) }), status: 400 },
-  { rule: "a body is bounded", body: " ".repeat(3_000_000), status: 413 },
+  { rule: "a body is bounded", body: " ".repeat(9_000_000), status: 413 },
 ])("$rule", async ({ body, status }) => {
   const server = await startLeasing(FLEET);
   await server.boskos.take("board", "ann");

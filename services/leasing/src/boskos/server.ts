@@ -1,15 +1,14 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import type { Context } from "@opentelemetry/api";
 import { ApiError, causeOf, type Runtime, sendRefusal, traceHttp } from "@paddock/runtime";
-import { LIMITS, textProblem } from "../domain/limits.ts";
+import { sizeProblem, textProblem } from "@paddock/runtime/limits";
+import { readRequestBody, TooLarge } from "@paddock/runtime/reading";
+import { LIMITS } from "../domain/limits.ts";
 import type { LeasingStore } from "../store/leasing-store.ts";
 import type { Client } from "./holding.ts";
 import { BoskosMetrics } from "./metrics.ts";
 import { BOSKOS_ROUTES, type BoskosPath, isBoskosPath } from "./route-table.ts";
 import { boskosRoutes, failure, type Reply, type Route } from "./routes.ts";
-
-/** Room for the most user data, with every character escaped. */
-const LARGEST_BODY_BYTES = 8 * LIMITS.userDataBytes;
 
 /** Boskos' HTTP API. Plain node:http, since a router would not give its odd answers to the byte. */
 export function boskosListener(runtime: Runtime, store: LeasingStore): RequestListener {
@@ -84,8 +83,10 @@ async function answer(
   for (const name of route.optional ?? []) query[name] = parameters.get(name) ?? "";
 
   for (const [name, value] of Object.entries(query)) {
-    // Names are only looked up, and there may be many.
-    const problem = name === "names" ? undefined : textProblem(value);
+    const problem =
+      name === "names"
+        ? sizeProblem(value.split(",").length, LIMITS.resourcesPerLease, "items")
+        : textProblem(value);
     if (problem) return failure(400, `${name}: ${problem}`);
   }
   const body = route.readsBody ? await readBody(request) : "";
@@ -93,20 +94,9 @@ async function answer(
 }
 
 async function readBody(request: IncomingMessage): Promise<string | Reply> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  try {
-    // Read to the end even when too large: the client may not listen until it has sent it all.
-    for await (const chunk of request as AsyncIterable<Buffer>) {
-      bytes += chunk.length;
-      if (bytes <= LARGEST_BODY_BYTES) chunks.push(chunk);
-    }
-  } catch {
-    return failure(400, "the body was cut short");
-  }
-  if (bytes > LARGEST_BODY_BYTES)
-    return failure(413, `the body is over ${LARGEST_BODY_BYTES} bytes`);
-  return Buffer.concat(chunks).toString();
+  const body = await readRequestBody(request).catch(() => undefined);
+  if (!body) return failure(400, "the body was cut short");
+  return body instanceof TooLarge ? failure(413, `the body ${body.message}`) : body.toString();
 }
 
 function send(

@@ -5,9 +5,6 @@ import { dnsLabelProblem, subdomainProblem } from "@paddock/resources";
 import type { BundleAction } from "../domain/config.ts";
 import { required } from "./values.ts";
 
-/** They are stored with the type's policy. */
-const LARGEST_BUNDLE_BYTES = 1024 * 1024;
-
 type Keys = (key: "manifests" | "service-account" | "namespace") => Field;
 
 /** The files are read now, so that a bad one is refused with the config. */
@@ -20,10 +17,7 @@ export function readBundleAction(key: Keys, folder: string): BundleAction | unde
   const field = key("manifests");
   const path = field.written();
   if (path === undefined) return undefined;
-  const { manifests, errors, warnings } = readBundleSync(
-    resolve(folder, path),
-    LARGEST_BUNDLE_BYTES,
-  );
+  const { manifests, errors, warnings } = readBundleSync(resolve(folder, path));
   for (const problem of [...errors, ...placeholderProblems(manifests)]) field.error(problem);
   if (manifests.length === 0 && errors.length === 0) field.error("holds no manifests");
   else for (const warning of warnings) field.warn(warning);

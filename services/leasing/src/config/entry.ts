@@ -1,10 +1,12 @@
 import type { Field } from "@paddock/documents";
 import type { Labels, LifeCycle, Mirror, StaticResource } from "../domain/config.ts";
+import { LIMITS } from "../domain/limits.ts";
 import { STATE } from "../domain/states.ts";
 import { countsOf, type Need, readNeeds } from "./needs.ts";
 import { POLICY_KEYS, readSettings, type Settings } from "./policy.ts";
 import type { Paths } from "./step.ts";
 import {
+  readContent,
   readCount,
   readLifespanMs,
   readResourceName,
@@ -125,8 +127,8 @@ function readDynamic(key: Keys, initialState: string, labels: Labels): Content {
     maxCount: maxCount ?? 0,
     ...(lifespanMs !== undefined && { lifespanMs }),
     needs: countsOf(needs),
-    configType: config("type").text() ?? "",
-    configContent: config("content").text() ?? "",
+    configType: readWord(config("type")) ?? "",
+    configContent: readContent(config("content"), LIMITS.userDataBytes),
     labels,
   };
   return { size: lifeCycle.maxCount, resources: [], lifeCycle, needs };

@@ -3,6 +3,5 @@ export { stateWarning } from "./near-miss.ts";
 export { parseConfig } from "./parse.ts";
 
 // Boskos' objects hold the same values as its config, so an import reads them by the same rules.
-export { LIMITS } from "../domain/limits.ts";
 export { countsOf, readNeeds } from "./needs.ts";
 export { readCount, readLifespanMs, readResourceName, readWord, required } from "./values.ts";

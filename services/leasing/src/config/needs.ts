@@ -1,4 +1,5 @@
 import { type Field, quote } from "@paddock/documents";
+import { sizeProblem } from "@paddock/runtime/limits";
 import { LIMITS } from "../domain/limits.ts";
 import { readCount, readWord, required } from "./values.ts";
 
@@ -16,12 +17,11 @@ export function readNeeds(field: Field): Need[] {
     return type && count !== undefined ? [{ type, count, field: value }] : [];
   });
   // A resource's needs are taken as one lease.
-  if (needs.length > LIMITS.clausesPerLease) {
-    field.error(`must name at most ${LIMITS.clausesPerLease} types`);
-  }
-  if (needs.reduce((sum, need) => sum + need.count, 0) > LIMITS.resourcesPerLease) {
-    field.error(`must add up to at most ${LIMITS.resourcesPerLease} resources`);
-  }
+  const total = needs.reduce((sum, need) => sum + need.count, 0);
+  const problem =
+    sizeProblem(needs.length, LIMITS.clausesPerLease, "entries") ??
+    sizeProblem(total, LIMITS.resourcesPerLease, "resources in all");
+  if (problem) field.error(problem);
   return needs;
 }
 

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { formatProblem } from "@paddock/documents";
 import { savedYaml, sharedFile } from "@paddock/testing";
 import { describe, expect, test } from "vitest";
-import { LIMITS, parseConfig } from "./index.ts";
+import { LIMITS } from "../domain/limits.ts";
+import { parseConfig } from "./index.ts";
 
 function parse(text) {
   const { config, errors, warnings } = parseConfig(Buffer.from(text), "f");
@@ -112,7 +113,10 @@ test.each([
   [entries("names: [a]"), "f:2: resources[0].type: must be set"],
   [entries('type: "a\\tb", names: [a]'), "type: must not hold control characters"],
   [entries('type: t, state: "\\e", names: [a]'), "state: must not hold control characters"],
-  [entries(`type: ${"t".repeat(513)}, names: [a]`), "type: must be at most 512"],
+  [
+    entries(`type: ${"t".repeat(513)}, names: [a]`),
+    "type: has 513 characters, and the limit is 512",
+  ],
   [entries("type: t, names: a"), "names: must be a list, not text"],
   [entries("type: t, names: [a, A_1]"), 'names[1]: "A_1" must hold only lower-case'],
   [entries("type: t, names: [~]"), "names[0]: must be set"],
@@ -128,7 +132,7 @@ test.each([
   [entries("type: t, max-count: 1.5"), "max-count: must be a whole number"],
   [
     entries(`type: t, max-count: ${LIMITS.resources}`, "type: u, names: [a]"),
-    "must add up to at most",
+    "has 200001 resources",
   ],
   [entries("type: t, max-count: 1, lifespan: 1d"), 'lifespan: "1d" is not a duration'],
   [entries("type: t, max-count: 1, lifespan: -1h"), "lifespan: must not be negative"],

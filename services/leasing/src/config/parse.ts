@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { type Field, type Problem, Problems, readConfig } from "@paddock/documents";
+import { sizeProblem } from "@paddock/runtime/limits";
 import type { FleetConfig, TypeConfig } from "../domain/config.ts";
 import { LIMITS } from "../domain/limits.ts";
 import { type Entry, type FileState, readEntry, warnOfKey } from "./entry.ts";
@@ -55,17 +56,20 @@ function readEntries(list: Field, file: FileState): Map<string, Entry[]> {
 
   const entriesByType = new Map<string, Entry[]>();
   let size = 0;
+  let dynamicTypes = 0;
   for (const item of items) {
     const entry = readEntry(item, file);
     if (!entry) continue;
     size += entry.size;
+    if (entry.lifeCycle) dynamicTypes += 1;
     const earlier = entriesByType.get(entry.type);
     if (earlier) earlier.push(entry);
     else entriesByType.set(entry.type, [entry]);
   }
-  if (size > LIMITS.resources) {
-    list.error(`must add up to at most ${LIMITS.resources} resources, counting each max-count`);
-  }
+  const problem =
+    sizeProblem(size, LIMITS.resources, "resources, counting each max-count") ??
+    sizeProblem(dynamicTypes, LIMITS.dynamicTypes, "dynamic types");
+  if (problem) list.error(problem);
   return entriesByType;
 }
 

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Field } from "@paddock/documents";
 import type { CommandAction, HookAction, StepConfig } from "../domain/config.ts";
+import { LIMITS } from "../domain/limits.ts";
 import { readBundleAction } from "./bundle.ts";
 import { programProblem, tokenFileProblem } from "./local-files.ts";
 import { readDurationMs } from "./values.ts";
@@ -48,8 +49,6 @@ const READERS = {
 };
 
 const DEFAULTS = { concurrency: 20, timeoutMs: 3_600_000, backoffMs: 30_000, attempts: 5 };
-const MOST_CONCURRENCY = 10_000;
-const MOST_ATTEMPTS = 1_000_000;
 
 /** False turns off an inherited step. */
 export function readStep(field: Field, scope: Scope): StepConfig | false | undefined {
@@ -60,10 +59,10 @@ export function readStep(field: Field, scope: Scope): StepConfig | false | undef
 
   const key = field.keys(KEYS, (unknown, message) => unknown.error(message));
   const limits = {
-    concurrency: key("concurrency").integer(1, MOST_CONCURRENCY) ?? DEFAULTS.concurrency,
+    concurrency: key("concurrency").integer(1, LIMITS.stepConcurrency) ?? DEFAULTS.concurrency,
     timeoutMs: readDurationMs(key("timeout")) ?? DEFAULTS.timeoutMs,
     backoffMs: readDurationMs(key("backoff")) ?? DEFAULTS.backoffMs,
-    attempts: key("attempts").integer(1, MOST_ATTEMPTS) ?? DEFAULTS.attempts,
+    attempts: key("attempts").integer(1, LIMITS.stepAttempts) ?? DEFAULTS.attempts,
   };
   const [kind, second] = KINDS.filter((each) => key(each).present);
   if (!kind || second) return field.error("must have exactly one of command, url and manifests");

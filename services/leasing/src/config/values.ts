@@ -5,7 +5,12 @@ import {
   labelValueProblem,
   subdomainProblem,
 } from "@paddock/resources";
-import { LONGEST_DURATION_MS } from "@paddock/runtime/duration";
+import {
+  LONGEST_DURATION_MS,
+  LONGEST_NAME,
+  MOST_ENTRIES,
+  sizeProblem,
+} from "@paddock/runtime/limits";
 import type { Labels, Policy } from "../domain/config.ts";
 import { LIMITS } from "../domain/limits.ts";
 import { stateWarning } from "./near-miss.ts";
@@ -22,9 +27,8 @@ export function required(field: Field): Field {
 export function readWord(field: Field): string | undefined {
   const word = field.text();
   if (!word) return undefined;
-  if (word.length > LIMITS.textLength) {
-    return field.error(`must be at most ${LIMITS.textLength} characters long`);
-  }
+  const tooLong = sizeProblem(word.length, LONGEST_NAME, "characters");
+  if (tooLong) return field.error(tooLong);
   if (/[\p{Cc}\p{Cs}]/u.test(word)) return field.error("must not hold control characters");
   if (word !== word.trim() || /\p{Cf}/u.test(word)) {
     field.warn(
@@ -46,6 +50,14 @@ export function readResourceName(field: Field): string | undefined {
   if (!name) return undefined;
   const problem = subdomainProblem(name);
   return problem ? field.error(`${quote(name)} ${problem}`) : name;
+}
+
+/** Any text. Absent, it is empty. */
+export function readContent(field: Field, mostBytes: number): string {
+  const text = field.text() ?? "";
+  const tooLarge = sizeProblem(Buffer.byteLength(text), mostBytes, "bytes");
+  if (tooLarge) field.error(tooLarge);
+  return text;
 }
 
 export function readCount(field: Field): number | undefined {
@@ -73,9 +85,8 @@ export function readLifespanMs(field: Field): number | undefined {
 /** Labels are taken as written, so `gpu: yes` and `cuda: 12.10` need no quotes. */
 export function readLabels(field: Field): Labels {
   const entries = field.entries();
-  if (entries.length > LIMITS.labelsPerResource) {
-    field.error(`must hold at most ${LIMITS.labelsPerResource} labels`);
-  }
+  const tooMany = sizeProblem(entries.length, MOST_ENTRIES, "entries");
+  if (tooMany) field.error(tooMany);
   return Object.fromEntries(
     entries.map(([keyField, valueField]) => {
       const key = keyField.written() ?? "";

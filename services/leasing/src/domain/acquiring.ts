@@ -1,3 +1,4 @@
+import { noRoomFor } from "@paddock/runtime/limits";
 import { checkNamespace } from "./charges.ts";
 import { suits } from "./clause.ts";
 import { grow } from "./dynamic.ts";
@@ -53,7 +54,8 @@ export function acquire(
   const never = whyNever(fleet, clauses);
   if (never) return never;
   if (fleet.queue.size >= LIMITS.waiters) {
-    return refuse("QUEUE_FULL", `${LIMITS.waiters} requests are waiting already: try again later`);
+    const message = noRoomFor("waiters", fleet.queue.size + 1, LIMITS.waiters, "try again later");
+    return refuse("QUEUE_FULL", message);
   }
   fleet.leases.put(lease);
   announce(tx, lease);

@@ -1,12 +1,12 @@
 // A claim takes a resource out of use for another service: see claim.proto.
 import { sameJson } from "@paddock/kube/json";
 import type { Blocker } from "@paddock/runtime/cause";
+import { MOST_CLAIMS, noRoomFor } from "@paddock/runtime/limits";
 import { type Claim, claimKey } from "./claim-index.ts";
 import { endHold } from "./ending.ts";
 import type { Fleet } from "./fleet.ts";
 import { grantByName } from "./granting.ts";
 import { type HeldLease, isOwnLease } from "./lease.ts";
-import { LIMITS } from "./limits.ts";
 import { withdrawOfferOn } from "./offers.ts";
 import { recoveryBlocker } from "./recovery.ts";
 import { STATE } from "./states.ts";
@@ -30,8 +30,8 @@ export function putClaim(
   const old = fleet.claims.get(key);
   const same = old?.resource === wanted.resource ? old : undefined;
   const claim = { ...wanted, cause: tx.cause, createdAtMs: same?.createdAtMs ?? tx.nowMs };
-  if (!old && fleet.claims.size >= LIMITS.claims) {
-    const message = `leasing holds ${LIMITS.claims} claims already: release some`;
+  if (!old && fleet.claims.size >= MOST_CLAIMS) {
+    const message = noRoomFor("claims", fleet.claims.size + 1, MOST_CLAIMS, "release some");
     return { claim, blocker: { reason: "TOO_MANY_CLAIMS", message, ref: "" } };
   }
   const asItIs = standingOf(fleet, claim);

@@ -4,6 +4,7 @@ import type { Fleet } from "./fleet.ts";
 import { checkEtag, managedByConfig } from "./inventory.ts";
 import { badField, isRefused, refuse, type Refused } from "./refusals.ts";
 import type { DynamicType } from "./resource.ts";
+import { checkRoom } from "./room.ts";
 import { changeResource, editBy } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -52,7 +53,11 @@ export function createType(
     return refuse("ALREADY_EXISTS", `a dynamic type "${name}" exists: update it instead`);
   }
   const definition = { name, origin: "api", lifeCycle, lastEdit: editBy(tx, "created") } as const;
-  return check(tx.fleet, name, lifeCycle) ?? defineType(tx, definition);
+  return (
+    check(tx.fleet, name, lifeCycle) ??
+    checkRoom("dynamicTypes", tx.fleet.dynamicTypes.size + 1) ??
+    defineType(tx, definition)
+  );
 }
 
 export function updateType(

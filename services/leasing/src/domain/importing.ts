@@ -13,6 +13,7 @@ import { finishRecovery } from "./recovering.ts";
 import { checkRecovered } from "./recovery.ts";
 import { isRefused, refuse, type Refused } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
+import { checkRoom } from "./room.ts";
 import { STATE, takenFromOf } from "./states.ts";
 import { abandonSteps } from "./step-results.ts";
 import { addResource, changeResource, removeResource } from "./stocking.ts";
@@ -91,6 +92,11 @@ export function importFleet(
 
   const loaded = new Set(fleet.resourceNames);
   if (config) syncConfig(tx, config);
+  // Only now is it known how much of what was here stays beside what came.
+  const full =
+    checkRoom("resources", fleet.resources.size) ??
+    checkRoom("dynamicTypes", fleet.dynamicTypes.size);
+  if (full) return full;
   resume(tx, { imported: true });
   return {
     added: [...fleet.resourceNames].filter((name) => !loaded.has(name)).length,

@@ -3,7 +3,6 @@ import { sameJson } from "@paddock/kube/json";
 import type { Labels } from "./config.ts";
 import { retireResource } from "./dynamic.ts";
 import { discard } from "./ending.ts";
-import { LIMITS } from "./limits.ts";
 import { checkRecovered } from "./recovery.ts";
 import { isRefused, refuse, type Refused, resourceNotFound } from "./refusals.ts";
 import {
@@ -14,6 +13,7 @@ import {
   type Resource,
   type UserData,
 } from "./resource.ts";
+import { checkRoom } from "./room.ts";
 import { STATE } from "./states.ts";
 import { addResource, changeResource, editBy } from "./stocking.ts";
 import type { Transaction } from "./transaction.ts";
@@ -47,12 +47,8 @@ export function createResource(
   if (tx.fleet.resources.get(spec.name)) {
     return refuse("ALREADY_EXISTS", `a resource "${spec.name}" exists: choose another name`);
   }
-  if (tx.fleet.resources.size >= LIMITS.resources) {
-    return refuse(
-      "LIMIT_EXCEEDED",
-      `the fleet has ${LIMITS.resources} resources: delete some first`,
-    );
-  }
+  const full = checkRoom("resources", tx.fleet.resources.size + 1);
+  if (full) return full;
   const userData = mergeUserData({}, spec.userData ?? {}, "resource.user_data");
   if (isRefused(userData)) return userData;
   return addResource(tx, { ...spec, userData, origin: "api" }, { lastEdit: editBy(tx, "created") });

@@ -1,3 +1,4 @@
+import { sizeProblem } from "@paddock/runtime/limits";
 import { LIMITS } from "./limits.ts";
 import { badField, isRefused, type Refused } from "./refusals.ts";
 import type { Resource, UserData } from "./resource.ts";
@@ -12,8 +13,10 @@ export function mergeUserData(
 ): UserData | Refused {
   const entries = Object.entries({ ...old, ...patch }).filter(([, value]) => value !== "");
   const size = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key + value), 0);
-  if (size <= LIMITS.userDataBytes) return Object.fromEntries(entries);
-  return badField(field, `would take ${size} bytes, and the limit is ${LIMITS.userDataBytes}`);
+  const problem =
+    sizeProblem(size, LIMITS.userDataBytes, "bytes in all") ??
+    sizeProblem(entries.length, LIMITS.userDataKeys, "keys in all");
+  return problem ? badField(field, problem) : Object.fromEntries(entries);
 }
 
 export function patchUserData(tx: Transaction, of: Resource, patch: UserData): Refused | undefined {

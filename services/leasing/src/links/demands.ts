@@ -1,4 +1,5 @@
 import type { Intent } from "@paddock/links";
+import { LARGEST_COUNT } from "@paddock/runtime/limits";
 import { demandOn } from "../domain/demand.ts";
 import type { Fleet } from "../domain/fleet.ts";
 import type { NodeType } from "../domain/resource.ts";
@@ -9,8 +10,6 @@ const PREFIX = "demand:";
 const TTL = { seconds: 60, nanos: 0 };
 const AN_INSTANT = { seconds: 0, nanos: 1_000_000 };
 const RENEW_AFTER_MS = 10_000;
-/** The most that capacity takes. One claim that it cannot read would fail its whole call. */
-const LARGEST_COUNT = 100_000;
 
 export interface DemandClaim {
   readonly name: string;
@@ -54,6 +53,7 @@ export class Demands {
         ? { claim: { ...told.claim, ttl: AN_INSTANT }, settled: false }
         : undefined;
     }
+    // One claim that capacity cannot read would fail its whole call.
     const count = Math.min(wanted.count, LARGEST_COUNT);
     const ref = `lease/${wanted.leaseId}`;
     const demand = { pool: nodeType.pool, count, wholeNodes: true, ref } as const;

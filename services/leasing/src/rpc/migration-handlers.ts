@@ -110,19 +110,17 @@ function snapshotOf(fleet: Fleet): Snapshot {
 }
 
 function* messagesOf({ resources, dynamicTypes }: Snapshot): Generator<ExportFleetResponse> {
-  let message: ExportFleetResponse = {
-    resources: [],
-    dynamicTypes: dynamicTypes.map(dynamicTypeMessage),
-  };
+  let message: ExportFleetResponse = { resources: [], dynamicTypes: [] };
   let bytes = 0;
-  for (const resource of resources) {
+  for (const each of [...dynamicTypes, ...resources]) {
     if (bytes > MESSAGE_BYTES) {
       yield message;
       message = { resources: [], dynamicTypes: [] };
       bytes = 0;
     }
-    message.resources.push(resourceWithUserData(resource));
-    bytes += Buffer.byteLength(JSON.stringify(resource));
+    if ("lifeCycle" in each) message.dynamicTypes.push(dynamicTypeMessage(each));
+    else message.resources.push(resourceWithUserData(each));
+    bytes += Buffer.byteLength(JSON.stringify(each));
   }
   yield message;
 }

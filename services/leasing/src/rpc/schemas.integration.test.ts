@@ -11,20 +11,24 @@ beforeAll(async () => {
 const clauses = [{ type: "board" }];
 const resource = { name: "r", type: "t" };
 const vm = { name: "vm", maxCount: 1 };
-const huge = { key: "x".repeat(300_000) };
+const huge = { a: "x".repeat(200_000), b: "x".repeat(200_000) };
 
 test.each([
   ["acquireLease", "clauses: needs at least one clause", {}],
   ["acquireLease", "clauses[0]: needs a type, a selector or a name", { clauses: [{ count: 1 }] }],
   ["acquireLease", "clauses[0].count: must be 1 beside", { clauses: [{ name: "b1", count: 2 }] }],
-  ["acquireLease", "clauses[0].count: must be from 0", { clauses: [{ type: "t", count: -1 }] }],
+  [
+    "acquireLease",
+    "clauses[0].count: is -1, and must be from 0",
+    { clauses: [{ type: "t", count: -1 }] },
+  ],
   ["acquireLease", "clauses[1].selector: ", { clauses: [...clauses, { selector: "a in (" }] }],
   ["acquireLease", "ttl: must be longer than zero", { clauses, ttl: seconds(0) }],
-  ["acquireLease", "ttl: must be under 292 years", { clauses, ttl: { seconds: 1e12 } }],
+  ["acquireLease", "ttl: has 1000000000000 seconds", { clauses, ttl: { seconds: 1e12 } }],
   ["acquireLease", "wait_timeout: must not be negative", { clauses, waitTimeout: seconds(-1) }],
-  ["acquireLease", "priority: must be from", { clauses, priority: 1_000_001 }],
+  ["acquireLease", "priority: is 1000001, and must", { clauses, priority: 1_000_001 }],
   ["acquireLease", "owner: must not hold control", { clauses, owner: "a\u001b[2J" }],
-  ["acquireLease", "request_id: must be at most 512", { clauses, requestId: "x".repeat(513) }],
+  ["acquireLease", "request_id: has 513 characters", { clauses, requestId: "x".repeat(513) }],
   ["renewLease", "id: is required", {}],
   ["revokeLease", "notice: must not be negative", { id: "x", notice: seconds(-1) }],
   ["listLeases", "phases[0]: must be waiting or held", { phases: ["LEASE_PHASE_ENDED"] }],
@@ -33,10 +37,14 @@ test.each([
   ["listHolds", "owner: must not hold control", { owner: "\0" }],
   ["createResource", "resource: is required", {}],
   ["createResource", "resource.name: ", { resource: { ...resource, name: "Not_A_Name" } }],
-  ["createResource", "resource.labels: ", { resource: { ...resource, labels: { "a b": "c" } } }],
   [
     "createResource",
-    "resource.user_data: would take",
+    'resource.labels["a b"]: the key',
+    { resource: { ...resource, labels: { "a b": "c" } } },
+  ],
+  [
+    "createResource",
+    "resource.user_data: has 400002 bytes",
     { resource: { ...resource, userData: huge } },
   ],
   ["updateResource", "resource.state: is required", { resource, updateMask: ["state"] }],
@@ -51,7 +59,7 @@ test.each([
   ["importFleet", "resources[1].name: is repeated", { resources: [resource, resource] }],
   [
     "importFleet",
-    "resources[0].user_data: would take",
+    "resources[0].user_data: has 400002 bytes",
     { resources: [{ ...resource, userData: huge }] },
   ],
   ["watch", "cursor: must come from a list", { cursor: "yesterday" }],

@@ -1,4 +1,6 @@
 import type { TraceHeaders } from "@paddock/runtime";
+import { bodySizeProblem } from "@paddock/runtime/json-size";
+import { TooLarge } from "@paddock/runtime/reading";
 import { z } from "zod";
 import type { StepName } from "../domain/config.ts";
 import type { Resource, UserData } from "../domain/resource.ts";
@@ -33,8 +35,6 @@ export type Action<Config> = (
   context: StepContext,
 ) => Promise<UserData>;
 
-export const LARGEST_OUTPUT_BYTES = 1024 * 1024;
-
 export function inputOf({ step, resource, parts, lifeCycle, lease }: StepRun): StepInput {
   const describe = ({ name, type, labels, userData }: Resource): Described => ({
     name,
@@ -55,8 +55,17 @@ export function inputOf({ step, resource, parts, lifeCycle, lease }: StepRun): S
 
 const Output = z.object({ userData: z.record(z.string(), z.string()).default({}) });
 
+/** Gives a refusal to read `what` its name, and passes any other error on. */
+export function naming(what: string): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof TooLarge ? new Error(`${what} ${error.message}`) : error;
+  };
+}
+
 /** Reads `{"userData": {...}}`, or nothing at all. */
 export function parseOutput(text: string): UserData {
+  const tooLarge = bodySizeProblem(text);
+  if (tooLarge) throw new Error(`its output ${tooLarge}`);
   try {
     return text.trim() === "" ? {} : Output.parse(JSON.parse(text.trim())).userData;
   } catch {

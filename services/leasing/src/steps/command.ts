@@ -1,21 +1,19 @@
 import { once } from "node:events";
-import { mkdtemp, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describeExit, startProgram } from "@paddock/process";
 import { sleep, systemClock } from "@paddock/runtime";
 import { fileText } from "@paddock/runtime/encoding";
+import { LARGEST_BODY_BYTES } from "@paddock/runtime/limits";
+import { readFileWithin } from "@paddock/runtime/reading";
 import type { CommandAction } from "../domain/config.ts";
-import {
-  type Action,
-  LARGEST_OUTPUT_BYTES,
-  parseOutput,
-  type StepContext,
-  type StepInput,
-} from "./action.ts";
+import { type Action, naming, parseOutput, type StepContext, type StepInput } from "./action.ts";
 
 const STOP_GRACE_MS = 5000;
 const LAST_WORDS_MS = 500;
+/** Characters of what a command prints. */
+const KEPT_AT_EACH_END = 1024 * 1024;
 
 export const runCommand: Action<CommandAction> = async (action, input, context) => {
   const folder = await mkdtemp(join(tmpdir(), "paddock-step-"));
@@ -23,10 +21,8 @@ export const runCommand: Action<CommandAction> = async (action, input, context) 
   try {
     await writeFile(outputFile, "");
     await run(commandLine(action, input), environment(input, context, outputFile), input, context);
-    if ((await stat(outputFile)).size > LARGEST_OUTPUT_BYTES) {
-      throw new Error(`its output file is over ${LARGEST_OUTPUT_BYTES} bytes`);
-    }
-    return parseOutput(fileText(await readFile(outputFile)));
+    const output = readFileWithin(outputFile, LARGEST_BODY_BYTES);
+    return parseOutput(fileText(await output.catch(naming("its output file"))));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -74,8 +70,8 @@ async function run(
     stream?.setEncoding("utf8").on("data", (text: string) => {
       printed += text;
       // A cut can split user data, which then escapes masking, so it is far from both shown ends.
-      if (printed.length > 3 * LARGEST_OUTPUT_BYTES) {
-        printed = printed.slice(0, LARGEST_OUTPUT_BYTES) + printed.slice(-LARGEST_OUTPUT_BYTES);
+      if (printed.length > 3 * KEPT_AT_EACH_END) {
+        printed = printed.slice(0, KEPT_AT_EACH_END) + printed.slice(-KEPT_AT_EACH_END);
       }
     });
   }

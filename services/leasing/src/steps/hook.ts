@@ -1,8 +1,10 @@
 import { type IncomingMessage, request as httpRequest } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { readToken } from "@paddock/credentials";
+import { LARGEST_BODY_BYTES } from "@paddock/runtime/limits";
+import { readWithin } from "@paddock/runtime/reading";
 import type { HookAction } from "../domain/config.ts";
-import { type Action, LARGEST_OUTPUT_BYTES, parseOutput } from "./action.ts";
+import { type Action, naming, parseOutput } from "./action.ts";
 
 /** Not `fetch`, which gives up on a reply after five minutes whatever the step's timeout. */
 export const callHook: Action<HookAction> = async (
@@ -22,13 +24,9 @@ export const callHook: Action<HookAction> = async (
       .end(body);
   });
 
-  let text = "";
-  for await (const chunk of response.setEncoding("utf8") as AsyncIterable<string>) {
-    text += chunk;
-    if (text.length > LARGEST_OUTPUT_BYTES) {
-      throw new Error(`the hook's reply is over ${LARGEST_OUTPUT_BYTES} bytes`);
-    }
-  }
+  const text = String(
+    await readWithin(response, LARGEST_BODY_BYTES).catch(naming("the hook's reply")),
+  );
   const { statusCode = 0 } = response;
   if (statusCode < 200 || statusCode > 299) {
     throw new Error(`the hook answered ${statusCode}${text.trim() && `: ${text.trim()}`}`);

@@ -8,6 +8,7 @@ import { clusterSemver } from "../domain/checks/semver.ts";
 import { stagger, timeWindow, wait, waitExclude } from "../domain/checks/time.ts";
 import type { Rule } from "../domain/checks/verdict.ts";
 import { compileValueTest } from "../domain/expression/arithmetic.ts";
+import { LIMITS } from "../domain/limits.ts";
 import { readHypervisorFields } from "./hypervisor.ts";
 import { readCel } from "./objects.ts";
 import type { Instance, PluginReaders } from "./reader.ts";
@@ -24,8 +25,6 @@ import {
   readWeekdays,
   readZone,
 } from "./values.ts";
-
-const MOST_PARALLEL = 1000;
 
 export const CHECKS: PluginReaders<Rule> = {
   affinity: (config) =>
@@ -88,7 +87,7 @@ function readMaxMaintenance(config: Setting): Rule {
 
 function readStagger(config: Setting, { name }: Instance): Rule {
   const key = config.keys(["duration", "leaseName", "leaseNamespace", "parallel"], "warn");
-  const length = key("parallel").integer(1, MOST_PARALLEL) ?? 1;
+  const length = key("parallel").integer(1, LIMITS.parallel) ?? 1;
   const lease = readLease(key, `-${length - 1}`);
   return stagger(name, {
     kind: "stagger",

@@ -53,7 +53,8 @@ test("any text stands for itself once it is escaped, also as a default", () => {
 test("references nest 20 deep", () => {
   const nested = (depth) => `${"${UNSET:".repeat(depth)}x${"}".repeat(depth)}`;
   expect(expand(nested(20))).toBe("x");
-  for (const depth of [21, 100_000]) expect(() => expand(nested(depth))).toThrow("too deeply");
+  for (const depth of [21, 100_000])
+    expect(() => expand(nested(depth))).toThrow("more than 20 deep");
 });
 
 const chain = (length, link) =>
@@ -61,14 +62,14 @@ const chain = (length, link) =>
   `k${length}: x`;
 
 test.each([
-  ["a long chain", chain(30, (next) => next), "${k0:other}", "too deeply"],
+  ["a long chain", chain(30, (next) => next), "${k0:other}", "has 21 levels"],
   [
     "a growing text",
     chain(3, (next) => next.repeat(3) + "x".repeat(1e5)),
     "${k0:other}",
-    "too much",
+    "more than 1000000 characters",
   ],
-  ["a long key", `k: "${"x".repeat(500_000)}"`, "${k:+a}".repeat(9000), "too often"],
+  ["a long key", `k: "${"x".repeat(500_000)}"`, "${k:+a}".repeat(9000), "the limit is 10000000"],
 ])("a default does not hide that %s is past a limit", (_, keys, value, message) => {
   expect(() => labelFilter(keys, value)).toThrow(message);
 });

@@ -1,3 +1,5 @@
+import { LIMITS } from "../domain/limits.ts";
+
 /** Text, or `${name}` with an optional operator. Both sides may hold further references. */
 type Part = string | Reference;
 
@@ -23,9 +25,6 @@ export class ExpansionLimit extends ExpansionError {}
 
 export type LookUp = (name: string) => string | undefined;
 
-const DEEPEST = 20;
-const LONGEST_RESULT = 1_000_000;
-
 /** A value's text, split at its references. `$$` is a dollar sign, and `$}` a brace. */
 export class Splice {
   readonly #parts: Part[] = [];
@@ -38,7 +37,8 @@ export class Splice {
       if (token === "${") {
         const reference = { name: [], operand: [] };
         parts.push(reference);
-        if (open.push(reference) > DEEPEST) throw new ExpansionLimit("nests ${…} too deeply");
+        if (open.push(reference) > LIMITS.expansionDepth)
+          throw new ExpansionLimit(`nests \${…} more than ${LIMITS.expansionDepth} deep`);
       } else if (inner && token === "}") {
         if (inner.name.length === 0) throw new ExpansionError("has a ${…} with no name");
         open.pop();
@@ -76,7 +76,8 @@ function expand(parts: readonly Part[], lookUp: LookUp): string {
   let text = "";
   for (const part of parts) {
     text += typeof part === "string" ? part : resolve(part, lookUp);
-    if (text.length > LONGEST_RESULT) throw new ExpansionLimit("expands to too much text");
+    if (text.length > LIMITS.expandedCharacters)
+      throw new ExpansionLimit(`expands to more than ${LIMITS.expandedCharacters} characters`);
   }
   return text;
 }

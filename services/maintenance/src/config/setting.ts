@@ -1,5 +1,6 @@
 import { type Field, likelyWord, quote } from "@paddock/documents";
-import { LONGEST_DURATION_MS, parseDuration } from "@paddock/runtime/duration";
+import { parseDuration } from "@paddock/runtime/duration";
+import { LONGEST_DURATION_MS } from "@paddock/runtime/limits";
 import { Secret } from "../domain/config.ts";
 import { parseGoNumber } from "../domain/template/literals.ts";
 import { ExpansionError } from "./expand.ts";

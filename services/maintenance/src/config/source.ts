@@ -1,4 +1,6 @@
 import type { Field, Problems } from "@paddock/documents";
+import { sizeProblem } from "@paddock/runtime/limits";
+import { LIMITS } from "../domain/limits.ts";
 import { parseGoNumber } from "../domain/template/literals.ts";
 import { ExpansionError, ExpansionLimit, Splice } from "./expand.ts";
 import { retype, type Scalar, textOf } from "./retype.ts";
@@ -13,11 +15,6 @@ export type Content =
   | { readonly kind: "list" | "map"; readonly field: Field };
 
 export const NOTHING: Content = { kind: "scalar", value: null, written: "" };
-
-/** Top-level keys may name each other, so that a short file could stand for endless work. */
-const MOST_LOOK_UPS = 10_000;
-const MOST_CHARACTERS = 10_000_000;
-const LONGEST_CHAIN = 20;
 
 export function expansion(written: string): Content {
   return { kind: "expansion", value: retype(written), written };
@@ -59,10 +56,12 @@ export class Source {
     const field = this.#topLevel.get(name);
     if (!field || within.includes(name)) return undefined;
     this.#characters += field.scalar?.text.length ?? 0;
-    const isSpent = ++this.#lookUps > MOST_LOOK_UPS || this.#characters > MOST_CHARACTERS;
-    if (isSpent || within.length > LONGEST_CHAIN) {
-      throw new ExpansionLimit("refers to top-level keys too often or too deeply");
-    }
+    // Top-level keys may name each other, so that a short file could stand for endless work.
+    const problem =
+      sizeProblem(within.length, LIMITS.expansionDepth, "levels") ??
+      sizeProblem(++this.#lookUps, LIMITS.references, "references") ??
+      sizeProblem(this.#characters, LIMITS.referredCharacters, "characters");
+    if (problem) throw new ExpansionLimit(`refers to top-level keys too much: it ${problem}`);
     return this.contentOf(field, [...within, name]);
   }
 

@@ -1,7 +1,9 @@
 import { likelyWord, quote } from "@paddock/documents";
 import { dnsLabelProblem, subdomainProblem } from "@paddock/resources";
+import { DEEPEST_NESTING } from "@paddock/runtime/limits";
 import { parseTimeOfDay, parseWeekday, TimeZone } from "../domain/calendar.ts";
 import { ExpressionError } from "../domain/expression/parse.ts";
+import { LIMITS } from "../domain/limits.ts";
 import { compileTemplate } from "../domain/template/compile.ts";
 import { TemplateError } from "../domain/template/error.ts";
 import type { JsonTemplate } from "../domain/template/json.ts";
@@ -126,15 +128,12 @@ export function readTemplate(setting: Setting): Template {
   }
 }
 
-const DEEPEST_JSON = 32;
-const MOST_JSON_VALUES = 10_000;
-
 export function readJsonTemplate(root: Setting): JsonTemplate {
   let count = 0;
   // A top-level key can be made to hold itself.
   function read(setting: Setting, depth: number): JsonTemplate {
     const { content } = setting;
-    if (depth > DEEPEST_JSON || ++count > MOST_JSON_VALUES) {
+    if (depth > DEEPEST_NESTING || ++count > LIMITS.objectValues) {
       count = Infinity;
       return { kind: "literal", value: root.error("is too large or too deeply nested") ?? null };
     }

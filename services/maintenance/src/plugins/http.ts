@@ -1,5 +1,8 @@
 import { codeOf } from "@paddock/runtime/errors";
 import { unescape } from "node:querystring";
+import { bodySizeProblem } from "@paddock/runtime/json-size";
+import { LARGEST_BODY_BYTES } from "@paddock/runtime/limits";
+import { readWithin, TooLarge } from "@paddock/runtime/reading";
 
 export interface HttpRequest {
   /** Names the other side in errors, which never hold the URL: its path may be a credential. */
@@ -23,8 +26,6 @@ export interface HttpReply {
   readonly json: unknown;
 }
 
-const LARGEST_REPLY_BYTES = 1024 * 1024;
-
 /** Redirects are not followed, since they would take credentials along. */
 export async function send(request: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
   const { peer, path, query = {}, json, form } = request;
@@ -43,7 +44,7 @@ export async function send(request: HttpRequest, signal: AbortSignal): Promise<H
   const body = form ? new URLSearchParams(form) : (JSON.stringify(json) as string | undefined);
 
   let response: Response;
-  let text: string | undefined;
+  let text: string;
   try {
     response = await fetch(url, {
       method: body === undefined ? "GET" : "POST",
@@ -52,14 +53,17 @@ export async function send(request: HttpRequest, signal: AbortSignal): Promise<H
       redirect: "manual",
       signal,
     });
-    text = await readText(response);
+    text = String(await readWithin(response.body ?? [], LARGEST_BODY_BYTES));
   } catch (error) {
     signal.throwIfAborted();
+    if (error instanceof TooLarge)
+      throw new Error(`${peer}'s reply ${error.message}`, { cause: error });
     const code = error instanceof Error ? codeOf(error.cause) : undefined;
     // oxlint-disable-next-line preserve-caught-error -- The cause may quote the URL or a header.
     throw new Error(`cannot reach ${peer} at ${url.host}${code ? `: ${code}` : ""}`);
   }
-  if (text === undefined) throw new Error(`${peer} answered with more than 1 MiB`);
+  const tooLarge = bodySizeProblem(text);
+  if (tooLarge) throw new Error(`${peer}'s reply ${tooLarge}`);
   return {
     status: response.status,
     ok: response.ok,
@@ -82,18 +86,6 @@ function takeLogin(url: URL): { authorization: string } | undefined {
   const login = Buffer.from(`${unescape(url.username)}:${unescape(url.password)}`);
   url.username = url.password = "";
   return { authorization: `Basic ${login.toString("base64")}` };
-}
-
-/** Undefined if it is too large. */
-async function readText({ body }: Response): Promise<string | undefined> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    size += chunk.length;
-    if (size > LARGEST_REPLY_BYTES) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
 }
 
 function parseJson(text: string): unknown {

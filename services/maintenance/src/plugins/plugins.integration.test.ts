@@ -137,7 +137,8 @@ describe("prometheusInstant", () => {
       { status: 302, headers: { location: "/login" } },
       failure("redirects are not followed"),
     ],
-    ["an endless reply", { body: "x".repeat(2 ** 21) }, failure("more than 1 MiB")],
+    ["an endless reply", { body: "x".repeat(2 ** 24) }, failure("the limit of 8388608 bytes")],
+    ["too many values", { body: "[0,".repeat(200_000) }, failure("and the limit is")],
     ["a closed connection", "hang up", failure("cannot reach Prometheus at 127.0.0.1")],
   ])("on %s", async (_, answer, want) => {
     expect(await judge(checkAt((await httpServer(() => answer)).url))).toMatchObject(want);

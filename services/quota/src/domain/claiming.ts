@@ -1,5 +1,6 @@
 import { sameJson } from "@paddock/kube/json";
 import { subtractToZero } from "@paddock/resources";
+import { MOST_CLAIMS, noRoomFor } from "@paddock/runtime/limits";
 import { enforce, exceeded, holdsUp, type Pending } from "./judging.ts";
 import { awaitingClaims, binds } from "./recovery.ts";
 import { type Refused, UNSYNCED } from "./refusals.ts";
@@ -8,7 +9,6 @@ import { type Amounts, type Claim, claimKey, type QuotaRow, type Violation } fro
 import { isScoped } from "./scopes.ts";
 import type { Transaction } from "./transaction.ts";
 
-export const MOST_CLAIMS = 100_000;
 const EXPIRIES_PER_BATCH = 1000;
 
 export interface ClaimRequest {
@@ -66,7 +66,7 @@ function putClaim(tx: Transaction, owner: string, request: ClaimRequest): ClaimR
   const pending = grows ? holdsUp(ledger, namespace, usage) : undefined;
   if (pending) return { claim, granted: false, pending };
   if (!old && ledger.claims.size >= MOST_CLAIMS) {
-    const message = `the ledger holds at most ${MOST_CLAIMS} claims: release some, or give them a ttl`;
+    const message = noRoomFor("claims", ledger.claims.size + 1, MOST_CLAIMS, "release some");
     return { claim, granted: false, pending: { reason: "TOO_MANY_CLAIMS", message, namespace } };
   }
 

@@ -1,58 +1,35 @@
 import type { QuotaServiceDefinition } from "@paddock/api/quota";
-import {
-  dnsLabelProblem,
-  labelKeyProblem,
-  parseQuantity,
-  ResourceError,
-  subdomainProblem,
-} from "@paddock/resources";
+import { amounts, dnsLabel, subdomain } from "@paddock/resources/schemas";
 import type { RequestSchemas } from "@paddock/runtime";
-import { checked, claimName, duration, owner, requestId } from "@paddock/runtime/schemas";
+import { jsonSizeProblem } from "@paddock/runtime/json-size";
+import { MOST_ITEMS, MOST_OBJECTS } from "@paddock/runtime/limits";
+import {
+  claimName,
+  duration,
+  list,
+  objectJson,
+  owner,
+  requestId,
+  rule,
+  word,
+} from "@paddock/runtime/schemas";
 import { z } from "zod";
 
-const MOST_ITEMS = 1000;
-const MOST_CLAIMED_RESOURCES = 32;
-const LONGEST_TTL_MS = 365 * 24 * 3_600_000;
-const LARGEST_MANIFEST = 3 * 1024 * 1024;
-
-const required = (problemOf: (value: string) => string | undefined) => checked(problemOf).min(1);
-
-function quantityProblem(value: string): string | undefined {
-  try {
-    return parseQuantity(value).nanos < 0n ? "must not be negative" : undefined;
-  } catch (error) {
-    if (error instanceof ResourceError) return error.problem;
-    throw error;
-  }
-}
-
-const namespace = required(dnsLabelProblem);
-const anyNamespace = checked(dnsLabelProblem);
-const quotaName = required(subdomainProblem);
-const resource = required(labelKeyProblem);
-
-const amounts = (most: number) =>
-  z
-    .record(resource, required(quantityProblem))
-    .refine((map) => Object.keys(map).length <= most, `must name at most ${most} resources`);
-
-const ttl = duration(1, LONGEST_TTL_MS);
+const namespace = dnsLabel.min(1);
+const quotaName = subdomain.min(1);
 
 const claim = z.object({
   name: claimName,
   namespace,
-  amounts: amounts(MOST_CLAIMED_RESOURCES).refine(
-    (map) => Object.keys(map).length > 0,
-    "is required",
-  ),
-  ttl,
+  amounts: amounts().refine((map) => Object.keys(map).length > 0, "is required"),
+  ttl: duration(1),
 });
 
 const check = z
   .object({
-    namespace: anyNamespace,
+    namespace: dnsLabel,
     amounts: amounts(MOST_ITEMS),
-    manifestsJson: z.array(z.string().max(LARGEST_MANIFEST)).max(MOST_ITEMS),
+    manifestsJson: list(objectJson, MOST_OBJECTS).check(rule(jsonSizeProblem)),
   })
   .refine((request) => Object.keys(request.amounts).length + request.manifestsJson.length > 0, {
     path: ["amounts"],
@@ -69,7 +46,7 @@ const setQuota = z
     namespace,
     name: quotaName,
     hard: amounts(MOST_ITEMS),
-    remove: z.array(required(() => undefined)).max(MOST_ITEMS),
+    remove: list(word.min(1)),
   })
   .refine(({ hard, remove }) => !remove.some((name) => Object.hasOwn(hard, name)), {
     path: ["remove"],
@@ -77,17 +54,17 @@ const setQuota = z
   });
 
 export const requestSchemas: RequestSchemas<QuotaServiceDefinition> = {
-  listNamespaces: z.object({ root: anyNamespace }),
+  listNamespaces: z.object({ root: dnsLabel }),
   getUsage: z.object({ namespace }),
   check,
-  listQuotas: z.object({ namespace: anyNamespace }),
+  listQuotas: z.object({ namespace: dnsLabel }),
   setQuota,
   deleteQuota: z.object({ requestId, namespace, name: quotaName }),
   createNamespace: z.object({ requestId, name: namespace, parent: namespace }),
-  moveNamespace: z.object({ requestId, name: namespace, parent: anyNamespace }),
-  listDenials: z.object({ namespace: anyNamespace }),
-  putClaims: z.object({ requestId, owner, claims: z.array(claim).max(MOST_ITEMS) }),
-  releaseClaims: z.object({ requestId, owner, names: z.array(claimName).max(MOST_ITEMS) }),
-  listClaims: z.object({ owner, namespace: anyNamespace }),
+  moveNamespace: z.object({ requestId, name: namespace, parent: dnsLabel }),
+  listDenials: z.object({ namespace: dnsLabel }),
+  putClaims: z.object({ requestId, owner, claims: list(claim) }),
+  releaseClaims: z.object({ requestId, owner, names: list(claimName) }),
+  listClaims: z.object({ owner, namespace: dnsLabel }),
   watch: z.object({}),
 };

@@ -1,9 +1,10 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { issueCertificate, type KeyPair, validityOf } from "@paddock/certificates";
 import type { KubeClient } from "@paddock/kube";
 import { codeOf, messageOf, UsageError } from "@paddock/runtime";
 import { fileText } from "@paddock/runtime/encoding";
+import { LARGEST_CREDENTIAL_BYTES } from "@paddock/runtime/limits";
+import { readFileWithin } from "@paddock/runtime/reading";
 import { bundleOf, sharedAuthorities, signerOf } from "./authorities.ts";
 import type { Address } from "./configurations.ts";
 
@@ -38,7 +39,8 @@ export function selfMade(
 
 /** The files of a mounted TLS Secret, as cert-manager writes it. */
 export async function readCredentials(dir: string): Promise<Credentials> {
-  const read = async (file: string) => fileText(await readFile(join(dir, file)));
+  const read = async (file: string) =>
+    fileText(await readFileWithin(join(dir, file), LARGEST_CREDENTIAL_BYTES));
   try {
     const serving = { cert: await read("tls.crt"), key: await read("tls.key") };
     validityOf(serving);

@@ -2,10 +2,11 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { propagation, trace } from "@opentelemetry/api";
 import { ResourceError } from "@paddock/resources";
+import { LARGEST_BODY_BYTES } from "@paddock/runtime/limits";
 import { cleanUp } from "@paddock/testing";
 import { beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { ALLOW, deny } from "./admission.ts";
-import { LARGEST_REVIEW_BYTES, webhookListener } from "./server.ts";
+import { webhookListener } from "./server.ts";
 
 const handle = vi.fn();
 const log = { error: vi.fn() };
@@ -91,7 +92,7 @@ test.each([
   ["groups that are no list", review({ userInfo: { groups: "system:masters" } }), 200, "groups"],
   ["a dry run that is text", review({ dryRun: "true" }), 200, "request.dryRun"],
   ["another resource", review({ resource: { resource: "secrets" } }), 200, "only pods"],
-  ["too many bytes", review({ name: "x".repeat(LARGEST_REVIEW_BYTES) }), 413, "at most"],
+  ["too many bytes", review({ name: "x".repeat(LARGEST_BODY_BYTES) }), 413, "the limit is"],
 ])("refuses %s before any handler sees it", async (_, body, http, text) => {
   const refusal = { allowed: false, status: { message: expect.stringContaining(text) } };
   expect(await post(body)).toMatchObject({ http, response: refusal });

@@ -3,6 +3,7 @@ import type { Context } from "@opentelemetry/api";
 import { isKubeError } from "@paddock/kube";
 import { ResourceError } from "@paddock/resources";
 import { ApiError, type Runtime, sendRefusal, traceHttp } from "@paddock/runtime";
+import { readRequestBody, TooLarge } from "@paddock/runtime/reading";
 import {
   type AdmissionCall,
   type AdmissionHandler,
@@ -11,9 +12,6 @@ import {
   type Verdict,
 } from "./admission.ts";
 import { type Envelope, formatReview, NO_ENVELOPE, parseReview } from "./review.ts";
-
-// The API server takes objects of up to 3 MiB, and a review can hold two.
-export const LARGEST_REVIEW_BYTES = 7 * 2 ** 20;
 
 export interface Route {
   readonly path: string;
@@ -107,20 +105,14 @@ class Call implements AdmissionCall {
 }
 
 function readBody(request: IncomingMessage, response: ServerResponse, use: (body: string) => void) {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  // Past the limit the rest is read and dropped, since a client that is still sending would
-  // otherwise get a reset in place of the answer.
-  request.on("data", (chunk: Buffer) => {
-    bytes += chunk.length;
-    if (bytes <= LARGEST_REVIEW_BYTES) chunks.push(chunk);
-    else chunks.length = 0;
-  });
-  request.on("end", () => {
-    if (bytes <= LARGEST_REVIEW_BYTES) return use(Buffer.concat(chunks, bytes).toString());
-    const verdict = deny(413, `an AdmissionReview may have at most ${LARGEST_REVIEW_BYTES} bytes`);
-    send(response, { status: 413, envelope: NO_ENVELOPE, verdict });
-  });
+  readRequestBody(request).then(
+    (body) => {
+      if (!(body instanceof TooLarge)) return use(body.toString());
+      const verdict = deny(413, `the AdmissionReview ${body.message}`);
+      return send(response, { status: 413, envelope: NO_ENVELOPE, verdict });
+    },
+    () => response.destroy(),
+  );
 }
 
 function refuse(response: ServerResponse, status: number, message: string): void {

@@ -2,17 +2,13 @@
 import { type BundleManifest, fillBundle, placeholderProblems } from "@paddock/bundles/fill";
 import { listAt, textAt } from "@paddock/kube/json";
 import { isRecord } from "@paddock/kube/objects";
+import { LARGEST_BUNDLE_BYTES, pastLimit } from "@paddock/runtime/limits";
 import type { Labels } from "../checks/types.ts";
-
-const MOST_OBJECTS = 100;
-const MOST_KIB = 256;
 
 /** No problem quotes a manifest. */
 export function bundleProblem(manifests: readonly BundleManifest[]): string | undefined {
   const bytes = manifests.reduce((sum, { json }) => sum + Buffer.byteLength(json), 0);
-  if (manifests.length > MOST_OBJECTS || bytes > MOST_KIB * 1024) {
-    return `holds at most ${MOST_OBJECTS} objects and ${MOST_KIB} KiB of JSON`;
-  }
+  if (bytes > LARGEST_BUNDLE_BYTES) return pastLimit(bytes, LARGEST_BUNDLE_BYTES, "bytes of JSON");
   for (const [index, manifest] of manifests.entries()) {
     const problem = objectProblem(parse(manifest));
     if (problem) return `${placeOf(manifest, index)}: ${problem}`;

@@ -1,3 +1,5 @@
+import { LIMITS } from "../limits.ts";
+
 export class ExpressionError extends Error {
   override readonly name = "ExpressionError";
 }
@@ -29,9 +31,6 @@ export interface Grammar {
   /** What to say of an unexpected character. */
   readonly hint: string;
 }
-
-/** This also bounds the depth of the tree. */
-const MOST_TOKENS = 1000;
 
 export function parseExpression(text: string, grammar: Grammar): Expression {
   const { prefixes, infixes, choices } = grammar;
@@ -86,7 +85,9 @@ function tokenize(text: string, symbols: readonly string[], { word, hint }: Gram
   const escaped = longestFirst.map((symbol) => symbol.replace(/[()*+?^|]/g, "\\$&"));
   const pattern = new RegExp(`(${word}|${escaped.join("|")})|\\S`, "gu");
   return Array.from(text.matchAll(pattern), ([character, token], count) => {
-    if (count >= MOST_TOKENS) throw new ExpressionError(`has more than ${MOST_TOKENS} parts`);
+    // This also bounds the depth of the tree.
+    if (count >= LIMITS.expressionTokens)
+      throw new ExpressionError(`has more than ${LIMITS.expressionTokens} parts`);
     if (token === undefined)
       throw new ExpressionError(`cannot hold ${JSON.stringify(character)}: ${hint}`);
     return token;

@@ -1,13 +1,12 @@
 // What the API may do to budgets. Those of the config file are not its to change.
 import type { Cause } from "@paddock/runtime/cause";
+import { noRoomFor } from "@paddock/runtime/limits";
 import type { BudgetConfig } from "../config.ts";
 import { type BudgetTerms, deleteBudget, putBudget } from "../controls.ts";
 import type { Transaction } from "../ledger.ts";
+import { LIMITS } from "../limits.ts";
 import type { StoredBudget } from "../rows.ts";
 import { refuse, type Refused } from "./refusals.ts";
-
-/** Every admission checks them all. */
-const MOST_BUDGETS = 100;
 
 /** Whether the budget, or its absence, is what the caller last saw. */
 export type Precondition = (current: StoredBudget | undefined) => boolean;
@@ -22,8 +21,13 @@ export function setBudget(
   const { budgets } = tx.ledger;
   if (configured.some(({ name }) => name === terms.name)) return inConfig(terms.name);
   if (!expected(budgets.get(terms.name))) return changed(terms.name);
-  if (!budgets.get(terms.name) && budgets.size >= MOST_BUDGETS) {
-    const message = `there are ${MOST_BUDGETS} budgets already: one with group_by covers many domains`;
+  if (!budgets.get(terms.name) && budgets.size >= LIMITS.budgets) {
+    const message = noRoomFor(
+      "budgets",
+      budgets.size + 1,
+      LIMITS.budgets,
+      "one with group_by covers many domains",
+    );
     return refuse("LIMIT_EXCEEDED", message);
   }
   return putBudget(tx, terms, cause);

@@ -1,9 +1,10 @@
 import { parseSelector } from "@paddock/resources";
+import { MOST_NODES } from "@paddock/runtime/limits";
 import { describe, expect, test } from "vitest";
 import { blockHold, failHold, markDrained, markReturned, startDrain } from "./holds.ts";
 import { holdBlocker } from "./rollout.ts";
 import { approve, cancel, pause, resume } from "./steering.ts";
-import { chooseNodes, findTwin, LIMITS } from "./submit.ts";
+import { chooseNodes, findTwin } from "./submit.ts";
 import { by, Desk } from "./testing/desk.ts";
 import { assign, complete, giveUp } from "./work.ts";
 
@@ -132,7 +133,7 @@ describe("a request", () => {
   });
 
   test("is refused if it is too large", () => {
-    const nodes = Array.from({ length: LIMITS.nodesPerRequest + 1 }, (_, index) => `n${index}`);
+    const nodes = Array.from({ length: MOST_NODES + 1 }, (_, index) => `n${index}`);
     expect(new Desk().ask(nodes).reason).toBe("LIMIT_EXCEEDED");
   });
 });

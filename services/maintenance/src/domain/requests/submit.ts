@@ -1,20 +1,15 @@
 // From what someone asks for to a stored request.
 import { matchesSelector, type Selector } from "@paddock/resources";
 import type { Cause } from "@paddock/runtime/cause";
+import { MOST_NODES, noRoomFor, pastLimit } from "@paddock/runtime/limits";
 import type { Labels } from "../checks/types.ts";
 import { fitProblem } from "../chores/checking.ts";
 import type { Bundles } from "../chores/chore.ts";
+import { LIMITS } from "../limits.ts";
 import type { RequestTransaction } from "./book.ts";
 import { nodeNotFound, refuse, type Refused } from "./refusals.ts";
 import type { DrainOptions, Request, RolloutOptions, Work } from "./request.ts";
 import { settle, updateRequest } from "./settle.ts";
-
-export const LIMITS = {
-  nodesPerRequest: 10_000,
-  requests: 10_000,
-  holds: 50_000,
-  withBundles: 200,
-};
 
 export const DEFAULT_DRAIN: DrainOptions = {
   preflight: true,
@@ -96,21 +91,24 @@ export function findTwin(
     .sort((a, b) => a.number - b.number)[0];
 }
 
+function checkRoom(things: string, total: number, most: number): Refused | undefined {
+  if (total <= most) return undefined;
+  return refuse("LIMIT_EXCEEDED", noRoomFor(things, total, most, "complete or cancel some"));
+}
+
 export function submit(tx: RequestTransaction, submission: Submission): Request | Refused {
   const { book, nowMs } = tx;
   const { nodes, rollout, bundles, ...given } = submission;
-  if (nodes.length > LIMITS.nodesPerRequest) {
-    const message = `a request takes at most ${LIMITS.nodesPerRequest} nodes, not ${nodes.length}: split it`;
+  if (nodes.length > MOST_NODES) {
+    const message = `the request ${pastLimit(nodes.length, MOST_NODES, "nodes")}: split it`;
     return refuse("LIMIT_EXCEEDED", message);
   }
-  if (book.requests.size >= LIMITS.requests || book.holds.size + nodes.length > LIMITS.holds) {
-    const message = `${book.requests.size} requests for ${book.holds.size} nodes are unfinished: complete or cancel some`;
-    return refuse("LIMIT_EXCEEDED", message);
-  }
-  if (bundles && book.bundles.size >= LIMITS.withBundles) {
-    const message = `${book.bundles.size} requests with bundles are unfinished: complete or cancel some`;
-    return refuse("LIMIT_EXCEEDED", message);
-  }
+  const full =
+    checkRoom("unfinished requests", book.requests.size + 1, LIMITS.requests) ??
+    checkRoom("nodes in unfinished requests", book.holds.size + nodes.length, LIMITS.holds) ??
+    (bundles &&
+      checkRoom("unfinished requests with bundles", book.bundles.size + 1, LIMITS.withBundles));
+  if (full) return full;
   if (bundles) book.bundles.put({ request: given.id, ...bundles });
   const request: Request = {
     ...given,

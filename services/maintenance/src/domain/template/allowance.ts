@@ -1,8 +1,6 @@
-import { Fault } from "./error.ts";
-
 // A template runs on the event loop, so neither a loop nor a doubling text may go on for long.
-const MOST_STEPS = 100_000;
-export const MOST_CHARACTERS = 1_000_000;
+import { LIMITS } from "../limits.ts";
+import { Fault } from "./error.ts";
 
 /** What one rendering may still do. Whatever takes time or memory must spend some of it first. */
 export class Allowance {
@@ -12,7 +10,8 @@ export class Allowance {
 
   step(count = 1): void {
     this.#steps += count;
-    if (this.#steps > MOST_STEPS) throw new Fault(`it takes more than ${MOST_STEPS} steps`);
+    if (this.#steps > LIMITS.templateSteps)
+      throw new Fault(`it takes more than ${LIMITS.templateSteps} steps`);
   }
 
   /** Counts what is printed, or comes from a function or a method. */
@@ -33,7 +32,8 @@ export function textMeter(): (text: string) => string {
   let characters = 0;
   return (text) => {
     characters += text.length;
-    if (characters > MOST_CHARACTERS) throw new Fault("it handles too much text");
+    if (characters > LIMITS.templateCharacters)
+      throw new Fault(`it handles more than ${LIMITS.templateCharacters} characters`);
     return text;
   };
 }

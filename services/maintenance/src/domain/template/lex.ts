@@ -1,4 +1,4 @@
-import { MOST_CHARACTERS } from "./allowance.ts";
+import { LIMITS } from "../limits.ts";
 import { TemplateError } from "./error.ts";
 
 export interface Token {
@@ -11,7 +11,6 @@ export interface Token {
 /** Plain text, or the tokens between `{{` and `}}`. */
 export type Piece = string | { readonly line: number; readonly tokens: Token[] };
 
-const MOST_TOKENS = 10_000;
 const SPACE = " \t\r\n";
 const COMMENT = /\/\*[^]*?\*\//y;
 const CLOSE = /[ \t\r\n]-\}\}[ \t\r\n]*|\}\}/y;
@@ -26,8 +25,8 @@ const PATTERNS: readonly (readonly [Token["kind"], RegExp])[] = [
 
 /** Splits a template into pieces, dropping comments and the space that `{{-` and `-}}` trim. */
 export function lex(source: string): Piece[] {
-  if (source.length > MOST_CHARACTERS) {
-    throw new TemplateError(1, `it is longer than ${MOST_CHARACTERS} characters`);
+  if (source.length > LIMITS.templateCharacters) {
+    throw new TemplateError(1, `it is longer than ${LIMITS.templateCharacters} characters`);
   }
   const pieces: Piece[] = [];
   let at = 0;
@@ -62,8 +61,11 @@ export function lex(source: string): Piece[] {
       const space = SPACE.includes(source.charAt(at));
       if (space) advance(1);
       else piece.tokens.push(token(spaced));
-      if (piece.tokens.length > MOST_TOKENS) {
-        throw new TemplateError(piece.line, `an action has more than ${MOST_TOKENS} parts`);
+      if (piece.tokens.length > LIMITS.templateTokens) {
+        throw new TemplateError(
+          piece.line,
+          `an action has more than ${LIMITS.templateTokens} parts`,
+        );
       }
       spaced = space;
     }

@@ -21,7 +21,7 @@ export function expectEnd([extra]: readonly Token[]): void {
 }
 
 function pipeline(tokens: Token[], mostVariables: number, depth: number): Pipeline {
-  if (depth > DEEPEST) throw new Fault("it is nested too deeply");
+  if (depth > DEEPEST) throw new Fault(`it is nested more than ${DEEPEST} deep`);
   const variables: string[] = [];
   let operator = ",";
   while (operator === "," && tokens[0]?.kind === "variable" && isOneOf(tokens[1], ", := =")) {

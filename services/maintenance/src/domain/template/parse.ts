@@ -52,7 +52,7 @@ class Parser {
   }
 
   #action(line: number, tokens: Token[], place: Place): Statement | undefined {
-    if (place.depth > DEEPEST) throw new Fault("it is nested too deeply");
+    if (place.depth > DEEPEST) throw new Fault(`it is nested more than ${DEEPEST} deep`);
     const kind = tokens[0]?.text;
     const rest = tokens.slice(1);
     switch (kind) {

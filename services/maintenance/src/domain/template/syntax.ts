@@ -1,3 +1,5 @@
+import { LIMITS } from "../limits.ts";
+
 export type Statement =
   | { readonly kind: "text"; readonly line: number; readonly text: string }
   | { readonly kind: "action"; readonly line: number; readonly pipeline: Pipeline }
@@ -52,4 +54,4 @@ export interface Program {
 }
 
 /** Bounds the nesting of blocks, parentheses and calls of templates, and so the stack. */
-export const DEEPEST = 100;
+export const DEEPEST = LIMITS.templateDepth;

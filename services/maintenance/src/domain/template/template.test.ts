@@ -216,8 +216,8 @@ test.each([
   ['{{ define "a" }}\n{{ .Zone }}{{ end }}{{ template "a" .Node }}', 2, "no field .Zone"],
   ["\n\n{{ with . }}\n", 3, "{{with}} has no {{end}}"],
   ["{{ .LastTransition.Format }}", 1, ".Format takes 1 argument"],
-  [`{{ ${"(".repeat(999)} }}`, 1, "nested too deeply"],
-  ["{{if 1}}".repeat(999), 1, "nested too deeply"],
+  [`{{ ${"(".repeat(999)} }}`, 1, "nested more than 100 deep"],
+  ["{{if 1}}".repeat(999), 1, "nested more than 100 deep"],
 ])("a fault is found without running, at its line (%#)", (source, line, message) => {
   expect(() => compileTemplate(source)).toThrow(
     expect.objectContaining({ line, message: expect.stringContaining(message) }),
@@ -227,7 +227,7 @@ test.each([
 test.each([
   ["{{ range 9000000000 }}{{ end }}", "steps"],
   ['{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}', "too deeply"],
-  ['{{ $s := "x" }}{{ range 99 }}{{ $s = print $s $s }}{{ end }}', "too much text"],
+  ['{{ $s := "x" }}{{ range 99 }}{{ $s = print $s $s }}{{ end }}', "more than 1000000 characters"],
 ])("%s is cut off", (source, message) => {
   expect(() => render(source)).toThrow(message);
 });
@@ -241,16 +241,28 @@ test.each([
   ["a long word", `{{ ${"1".repeat(500_000)}ex }}`, "is not a 64-bit number"],
   ["many arguments", often(`eq 1 ${"2 ".repeat(9000)}`), "steps"],
   ["many fields", often(`$.LastTransition${".UTC".repeat(9000)}`), "steps"],
-  ["many copies", `${LONG}{{ print ${"$s ".repeat(9000)}}}`, "too much text"],
-  ["many whole values", `{{ println ${". ".repeat(9000)}}}`, "too much text"],
-  ["many wide fields", `{{ printf "${"%9999[1]d".repeat(99_000)}" 1 }}`, "too much text"],
-  ["many long fields", `${LONG}{{ printf "${"%[1]s".repeat(9000)}" $s }}`, "too much text"],
-  ["many cut fields", `${LONG}{{ printf "${"%.1[1]s".repeat(9000)}" $s }}`, "too much text"],
-  ["reading a long text often", LONG + often('printf "%.0s" $s'), "too much text"],
+  ["many copies", `${LONG}{{ print ${"$s ".repeat(9000)}}}`, "more than 1000000 characters"],
+  ["many whole values", `{{ println ${". ".repeat(9000)}}}`, "more than 1000000 characters"],
+  [
+    "many wide fields",
+    `{{ printf "${"%9999[1]d".repeat(99_000)}" 1 }}`,
+    "more than 1000000 characters",
+  ],
+  [
+    "many long fields",
+    `${LONG}{{ printf "${"%[1]s".repeat(9000)}" $s }}`,
+    "more than 1000000 characters",
+  ],
+  [
+    "many cut fields",
+    `${LONG}{{ printf "${"%.1[1]s".repeat(9000)}" $s }}`,
+    "more than 1000000 characters",
+  ],
+  ["reading a long text often", LONG + often('printf "%.0s" $s'), "more than 1000000 characters"],
   [
     "a layout that grows",
     '{{ $s := "3" }}{{ range 99 }}{{ $s = $.Node.CreationTimestamp.Format $s }}{{ end }}',
-    "too much text",
+    "more than 1000000 characters",
   ],
 ])("%s is cut off, in a few words", (_, source, message) => {
   expect(() => render(source)).toThrow(

@@ -452,7 +452,7 @@ export interface ClaimRequest {
     | Drain
     | undefined;
   /**
-   * Demand lapses unless it is put again within this time. Default: 5 minutes; at most 24 hours.
+   * Demand lapses unless it is put again within this time. Default: 5 minutes.
    * Pins and drains take none.
    */
   ttl: Duration | undefined;

@@ -3422,10 +3422,6 @@ export const WatchResponse: MessageFns<WatchResponse> = {
  * runs:manage. Lists and Watch leave out the rest. Names that start with "paddock." are for callers
  * with runs:delegate.
  *
- * A request holds at most 100,000 objects, 1,000,000 dependencies and 60 MiB of JSON, and an object
- * at most 3 MiB. A client should check the total itself: past 64 MiB the transport refuses the
- * message, with RESOURCE_EXHAUSTED and no reason.
- *
  * Errors, by status and reason. Nothing has been written when one is returned. The message lists
  * the first few faults as "file:line: problem", and the metadata has the first's file and line.
  *

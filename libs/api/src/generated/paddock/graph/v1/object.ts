@@ -230,7 +230,7 @@ export interface Manifest {
 
 /** One write in a graph. */
 export interface GraphVertex {
-  /** Unique within the graph, and at most 1,024 characters. Default: its index, as text. */
+  /** Unique within the graph. Default: its index, as text. */
   id: string;
   action: Action;
   /** The object as it should be, as JSON text. */

@@ -26,12 +26,12 @@ export interface RequestMaintenanceRequest {
   requestId: string;
   /**
    * In the order in which they should go, except that nodes which are down go first and those that
-   * run Paddock go last. With those of the selector, at most 10,000.
+   * run Paddock go last.
    */
   nodes: string[];
   /** A label selector. The nodes that it matches now follow the named ones, by name. */
   selector: string;
-  /** Required; at most 1,000 characters. */
+  /** Required. */
   reason: string;
   /** Default: the caller's name. */
   owner: string;
@@ -155,7 +155,7 @@ export interface AssignNodesRequest {
   nodes: string[];
   /** Unique to the working process, and meaningful to people. */
   worker: string;
-  /** At most an hour. Default: a minute. */
+  /** Default: a minute. */
   ttl:
     | Duration
     | undefined;

@@ -434,8 +434,8 @@ export interface DrainOptions {
 /**
  * Bundles of manifests that the graph service applies for each node, as the requester, until they
  * are ready, and then deletes. In their strings, ${paddock.name} is the node's name,
- * ${paddock.labels.KEY} one of its labels and ${paddock.id} the request's id. Each bundle holds at
- * most 100 objects and 256 KiB, and no Secret.
+ * ${paddock.labels.KEY} one of its labels and ${paddock.id} the request's id. No bundle may hold
+ * a Secret.
  */
 export interface Work {
   /** Applied once the node is drained. Its outcome completes or fails the node. */

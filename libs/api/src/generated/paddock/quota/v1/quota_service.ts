@@ -45,8 +45,8 @@ export interface CheckRequest {
   namespace: string;
   amounts: { [key: string]: string };
   /**
-   * Kubernetes objects as JSON, at most 1,000. All are taken as new, and a workload counts with its
-   * pods. The defaults of LimitRanges, and the default priority class, are applied.
+   * Kubernetes objects as JSON. All are taken as new, and a workload counts with its pods.
+   * The defaults of LimitRanges, and the default priority class, are applied.
    */
   manifestsJson: string[];
 }
