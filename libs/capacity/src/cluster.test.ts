@@ -87,6 +87,9 @@ test("its running totals and indexes equal a recount, after any changes in any o
         [...cluster.pods.values()].filter((p) => classifyPod(p, NOW_MS) === wanted);
       const scheduled = inClass("scheduled");
       expect(cluster.queued).toEqual(new Set(inClass("queuedOld")));
+      const keys = [...cluster.pods.keys()].sort();
+      expect(Array.from(cluster.podsAfter(), ({ key }) => key)).toEqual(keys);
+      expect([...cluster.nodesAfter("m")]).toEqual([cluster.nodes.get("n") ?? []].flat());
       const repelling = [...cluster.bound.repulsions.values()].flatMap(({ pods }) => [...pods]);
       expect(new Set(repelling)).toEqual(new Set(scheduled.filter((p) => p.constraints.affinity)));
       for (const { name, pods, used, usedByPreemptibles } of cluster.nodes.values()) {

@@ -1,3 +1,5 @@
+import { SortedList } from "@paddock/store/memory";
+import { compareText } from "./amounts.ts";
 import { BoundPods } from "./placement/bound-pods.ts";
 import { isFinished } from "./pod-class.ts";
 import { readObject } from "./read/object.ts";
@@ -20,13 +22,15 @@ interface Load {
 
 /**
  * Nodes, pods and DaemonSets, with a running total for each node. Objects may come in any order,
- * and no change costs more in a larger cluster.
+ * and no change has to visit the others.
  */
 export class Cluster {
   /** @internal For placement. Not part of the supported interface. */
   readonly bound = new BoundPods();
   readonly #nodes = new Map<string, ClusterNode>();
   readonly #pods = new Map<string, PodRecord>();
+  readonly #nodeNames = new SortedList(compareText);
+  readonly #podKeys = new SortedList(compareText);
   readonly #queued = new Set<PodRecord>();
   readonly #namespaces = new Map<string, Labels>();
   readonly #daemonSets = new Map<string, DaemonSetRecord>();
@@ -55,6 +59,16 @@ export class Cluster {
   /** By `namespace/name`, finished ones included. */
   get pods(): ReadonlyMap<string, PodRecord> {
     return this.#pods;
+  }
+
+  /** In order of name, from the first if `name` is undefined. Do not change it meanwhile. */
+  nodesAfter(name?: string): Iterable<ClusterNode> {
+    return valuesAt(this.#nodeNames.after(name), this.#nodes);
+  }
+
+  /** The same for pods, by `namespace/name`. */
+  podsAfter(key?: string): Iterable<PodRecord> {
+    return valuesAt(this.#podKeys.after(key), this.#pods);
   }
 
   /** The unfinished pods that have no node and are not being deleted. */
@@ -106,11 +120,18 @@ export class Cluster {
     if (kind === "Pod") this.#deletePod(key);
     else if (kind === "DaemonSet") this.#daemonSets.delete(key);
     else if (kind === "Namespace") this.#namespaces.delete(key);
-    else if (this.#nodes.delete(key)) this.#dropUnusedLoad(key);
+    else this.#deleteNode(key);
+  }
+
+  #deleteNode(name: string): void {
+    if (!this.#nodes.delete(name)) return;
+    this.#nodeNames.delete(name);
+    this.#dropUnusedLoad(name);
   }
 
   #addNode(record: NodeRecord): void {
     const { pods, used, usedByPreemptibles } = this.#loadOf(record.name);
+    this.#nodeNames.add(record.name);
     // Spelled out, since adding fields to a spread is slow and gives each object its own shape.
     this.#nodes.set(record.name, {
       kind: "Node",
@@ -133,6 +154,7 @@ export class Cluster {
 
   #addPod(pod: PodRecord): void {
     this.#pods.set(pod.key, pod);
+    this.#podKeys.add(pod.key);
     if (isFinished(pod)) return;
     if (pod.nodeName === "") {
       if (!pod.deleting) this.#queued.add(pod);
@@ -148,6 +170,7 @@ export class Cluster {
     const pod = this.#pods.get(key);
     if (!pod) return;
     this.#pods.delete(key);
+    this.#podKeys.delete(key);
     this.#queued.delete(pod);
     const load = this.#loads.get(pod.nodeName);
     if (!load?.pods.delete(pod)) return;
@@ -168,6 +191,13 @@ export class Cluster {
   #dropUnusedLoad(nodeName: string): void {
     const empty = this.#loads.get(nodeName)?.pods.size === 0;
     if (empty && !this.#nodes.has(nodeName)) this.#loads.delete(nodeName);
+  }
+}
+
+function* valuesAt<Value>(keys: Iterable<string>, all: Map<string, Value>): Generator<Value> {
+  for (const key of keys) {
+    const value = all.get(key);
+    if (value) yield value;
   }
 }
 

@@ -11,7 +11,7 @@ import type { PoolSnapshot } from "../pool-snapshot.ts";
 import type { ClusterNode, PodRecord } from "../records.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { nodeEtag } from "./etags.ts";
-import { pageOf } from "./pages.ts";
+import { pageInOrder, pageOf } from "./pages.ts";
 import { freshnessOf, type Holds, type View } from "./view.ts";
 
 export const NODE_CLASS_MESSAGES: Readonly<
@@ -38,18 +38,17 @@ export function listNodes(view: View, request: api.ListNodesRequest): api.ListNo
   const { pool, classes } = request;
   const selector = parseSelector(request.selector);
   if (selector instanceof SelectorError) throw invalidField("selector", selector.message);
-  const members = (pool === "" ? snapshot.pools : [snapshot.pool(pool)]).flatMap((each) => [
-    ...each.nodes,
-    ...each.nodesIn("excluded"),
-  ]);
-  const wanted = members.filter(
-    (node) =>
+  const only = pool === "" ? undefined : snapshot.pool(pool);
+  const filter = { pool, classes, selector: request.selector };
+  const { items, nextPageToken } = pageInOrder(request, filter, {
+    after: (name) => snapshot.cluster.nodesAfter(name),
+    isWanted: (node) =>
+      (!only || snapshot.poolOf(node) === only) &&
       matchesSelector(selector, node.labels) &&
       (classes.length === 0 ||
         classes.includes(NODE_CLASS_MESSAGES[snapshot.classOf(node)].nodeClass)),
-  );
-  const filter = { pool, classes, selector: request.selector };
-  const { items, nextPageToken } = pageOf(request, filter, wanted, ({ name }) => name);
+    keyOf: ({ name }) => name,
+  });
   return {
     nodes: items.map((node) => nodeMessage(snapshot, node, view.holdsOn(node))),
     nextPageToken,
@@ -76,14 +75,16 @@ export function listPods(view: View, request: api.ListPodsRequest): api.ListPods
   // A node knows its unfinished pods, which spares a pass over the whole cluster's.
   const unfinishedOnly = classes.length > 0 && !classes.includes("POD_CLASS_FINISHED");
   const onNode = unfinishedOnly ? snapshot.cluster.nodes.get(node)?.pods : undefined;
-  const wanted = [...(onNode ?? snapshot.cluster.pods).values()].filter(
-    (pod) =>
-      (node === "" || pod.nodeName === node) &&
-      (classes.length === 0 || classes.includes(classOf(pod))) &&
-      isInPool(pod),
-  );
+  const isWanted = (pod: PodRecord): boolean =>
+    (node === "" || pod.nodeName === node) &&
+    (classes.length === 0 || classes.includes(classOf(pod))) &&
+    isInPool(pod);
   const filter = { pool, node, classes, youngMs };
-  const { items, nextPageToken } = pageOf(request, filter, wanted, ({ key }) => key);
+  const keyOf = ({ key }: PodRecord): string => key;
+  const after = (key: string | undefined) => snapshot.cluster.podsAfter(key);
+  const { items, nextPageToken } = onNode
+    ? pageOf(request, filter, [...onNode].filter(isWanted), keyOf)
+    : pageInOrder(request, filter, { after, isWanted, keyOf });
   return {
     pods: items.map((pod) => podMessage(pod, classOf(pod))),
     nextPageToken,
@@ -120,12 +121,13 @@ export function nodeMessage(snapshot: Snapshot, node: ClusterNode, holds: Holds)
 
 function membership(pool: PoolSnapshot): (pod: PodRecord) => boolean {
   const nodes = new Set(pool.nodes.map(({ name }) => name));
-  const unbound = new Set([
-    ...pool.queued,
-    ...pool.podsIn("withdrawn"),
-    ...pool.podsIn("finished"),
-  ]);
-  return (pod) => nodes.has(pod.nodeName) || unbound.has(pod);
+  // Finding these takes a pass over every pod, and most pages have none.
+  let unbound: Set<PodRecord> | undefined;
+  return (pod) => {
+    if (pod.nodeName !== "") return nodes.has(pod.nodeName);
+    unbound ??= new Set([...pool.queued, ...pool.podsIn("withdrawn"), ...pool.podsIn("finished")]);
+    return unbound.has(pod);
+  };
 }
 
 function podMessage(pod: PodRecord, podClass: api.PodClass): api.Pod {

@@ -25,3 +25,22 @@ export function pageOf<Item>(
   }
   return takePage(page, first.sort(byKey), keyOf);
 }
+
+/** For items that are kept in order, so that a page costs nothing for those before or after it. */
+export function pageInOrder<Item>(
+  request: { readonly pageSize: number; readonly pageToken: string },
+  filter: unknown,
+  { after, isWanted, keyOf }: Ordered<Item>,
+): { items: Item[]; nextPageToken: string } {
+  const page = readPage(request, filter);
+  function* wanted(): Generator<Item> {
+    for (const item of after(page.after)) if (isWanted(item)) yield item;
+  }
+  return takePage(page, wanted(), keyOf);
+}
+
+interface Ordered<Item> {
+  readonly after: (key: string | undefined) => Iterable<Item>;
+  readonly isWanted: (item: Item) => boolean;
+  readonly keyOf: (item: Item) => string;
+}
