@@ -33,10 +33,8 @@ export function measureLive(
   questions: ReadonlyMap<string, Question>,
 ): Promise<Figures> {
   return Stage.run(async (stage) => {
-    const replay = await stage.server(["--import", "tsx", REPLAY, "--nodes", String(nodes)]);
+    const { replay, kubeconfig } = await startReplay(stage, nodes, nodes * PODS_PER_NODE);
     const folder = await stage.folder();
-    const kubeconfig = join(folder, "kubeconfig");
-    await writeFile(kubeconfig, kubeconfigOf(replay));
     const listMs = await medianOf(rounds, () => timeListing(kubeconfig, nodes));
 
     const flags = ["--kubeconfig", kubeconfig, "--data-dir", folder, "--log-level", "warn"];
@@ -72,6 +70,19 @@ export function measureLive(
     const changeMicros = (1000 * burstMs) / CHANGES_PER_BURST;
     return { nodes, listBytes, listMs, startMs, residentBytes, changeMicros, answers };
   });
+}
+
+export async function startReplay(stage: Stage, nodes: number, pods: number) {
+  const replay = await stage.server([
+    "--import",
+    "tsx",
+    REPLAY,
+    `--nodes=${nodes}`,
+    `--pods=${pods}`,
+  ]);
+  const kubeconfig = join(await stage.folder(), "kubeconfig");
+  await writeFile(kubeconfig, kubeconfigOf(replay));
+  return { replay, kubeconfig };
 }
 
 class Changes {

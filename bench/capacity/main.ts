@@ -1,13 +1,14 @@
 import { parseArgs } from "node:util";
 import { printTable, printTargets, type Target, whole } from "../shared/report.ts";
+import { MOST_GROWTH } from "../shared/tenfold.ts";
 import { PODS_PER_NODE } from "./fleet.ts";
 import { type Figures, measureLive } from "./live.ts";
 import { FITS, QUESTIONS } from "./questions.ts";
 import { sizeForTrace } from "./trace.ts";
 
+export { runTenfold } from "./tenfold.ts";
+
 const [SMALL_NODES, LARGE_NODES] = [500, 5000];
-/** Linear growth would give 10. A larger heap's cache misses and collections lie within this. */
-const MOST_GROWTH = 2;
 const MB = 1_000_000;
 
 export async function run(args: string[]): Promise<void> {

@@ -9,12 +9,15 @@ export type Question = (capacity: Capacity) => Promise<string>;
 
 const labelSelector = { matchLabels: { app: "new" } };
 
-function fitOf(spec: object, ports: object[] = []): Question {
+function podOf(spec: object, ports: object[] = []): object {
   const containers = [
     { name: "main", ports, resources: { requests: { cpu: "2", memory: "4Gi" } } },
   ];
   const metadata = { name: "new", namespace: "team-1", labels: labelSelector.matchLabels };
-  const manifest = { apiVersion: "v1", kind: "Pod", metadata, spec: { containers, ...spec } };
+  return { apiVersion: "v1", kind: "Pod", metadata, spec: { containers, ...spec } };
+}
+
+function fitOf(manifest: object): Question {
   return async (capacity) => `${whole((await capacity.fit({ manifest })).fits)} fit`;
 }
 
@@ -26,18 +29,19 @@ function drainOf(count: number): Question {
   };
 }
 
+/** The pod that each `fit` asks about. */
 export const FITS = new Map([
-  ["fit", fitOf({})],
-  ["fit, with a host port", fitOf({}, [{ containerPort: 80, hostPort: 80 }])],
+  ["fit", podOf({})],
+  ["fit, with a host port", podOf({}, [{ containerPort: 80, hostPort: 80 }])],
   [
     "fit, with anti-affinity",
-    fitOf({
+    podOf({
       affinity: { podAntiAffinity: { [REQUIRED]: [{ labelSelector, topologyKey: HOST }] } },
     }),
   ],
   [
     "fit, spread over zones",
-    fitOf({
+    podOf({
       topologySpreadConstraints: [
         { labelSelector, topologyKey: ZONE, maxSkew: 1, whenUnsatisfiable: "DoNotSchedule" },
       ],
@@ -46,7 +50,7 @@ export const FITS = new Map([
 ]);
 
 export const QUESTIONS = new Map<string, Question>([
-  ...FITS,
+  ...Array.from(FITS, ([name, pod]) => [name, fitOf(pod)] as const),
   ["what-if, of 1 node", drainOf(1)],
   ["what-if, of 20 nodes", drainOf(20)],
   [

@@ -3,15 +3,15 @@
 import { createServer, type ServerResponse } from "node:http";
 import { parseArgs } from "node:util";
 import { DAEMON_SETS, daemonSetAt, namespaceAt, NAMESPACES } from "./fleet.ts";
-import { MARK, nodeAt, podAt, PODS_PER_NODE } from "./fleet.ts";
+import { MARK, nodeAt, podAt } from "./fleet.ts";
 
 const PAGE_SIZE = 500;
 
 const { values } = parseArgs({
-  options: { "port-base": { type: "string" }, nodes: { type: "string" } },
+  options: { "port-base": { type: "string" }, nodes: { type: "string" }, pods: { type: "string" } },
 });
-const [port, nodes] = [Number(values["port-base"]), Number(values.nodes)];
-const pods = nodes * PODS_PER_NODE;
+const port = Number(values["port-base"]);
+const [nodes, pods] = [Number(values.nodes), Number(values.pods)];
 
 const resource = (name: string, kind: string, namespaced: boolean) => {
   return { name, kind, namespaced, verbs: ["list", "watch"] };
@@ -45,7 +45,7 @@ let version = 1;
 let prepared: Buffer | undefined;
 
 function pagesOf(count: number, make: (at: number) => object): Buffer[] {
-  const pages = Math.ceil(count / PAGE_SIZE);
+  const pages = Math.max(1, Math.ceil(count / PAGE_SIZE));
   return Array.from({ length: pages }, (_, page) => {
     const length = Math.min(PAGE_SIZE, count - page * PAGE_SIZE);
     const items = Array.from({ length }, (_item, at) => make(page * PAGE_SIZE + at));

@@ -18,16 +18,18 @@ export interface TraceSizing {
   readonly tookMs: number;
 }
 
-/** Sizes an empty pool of the commonest node for all the pods. Undefined without the trace. */
-export function sizeForTrace(): TraceSizing | undefined {
+/** Sizes an empty pool of the commonest node for copies of the pods. Undefined without the trace. */
+export function sizeForTrace(copies = 1): TraceSizing | undefined {
   if (!existsSync(NODES) || !existsSync(PODS)) return undefined;
   const shape = commonest(rowsOf(NODES).map((row) => resourcesOf(row, "gpu")));
   // A share of a device takes a whole one.
-  const pods = rowsOf(PODS).map((row) => ({
-    kind: "Pod",
-    metadata: { name: row.get("name"), namespace: "trace" },
-    spec: { containers: [{ resources: { requests: resourcesOf(row, "num_gpu") } }] },
-  }));
+  const pods = rowsOf(PODS).flatMap((row) =>
+    Array.from({ length: copies }, (_, copy) => ({
+      kind: "Pod",
+      metadata: { name: row.get("name"), namespace: `trace-${copy}` },
+      spec: { containers: [{ resources: { requests: resourcesOf(row, "num_gpu") } }] },
+    })),
+  );
   const cluster = Cluster.of(pods);
 
   const startedMs = performance.now();

@@ -3,11 +3,12 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { connect, type Paddock } from "@paddock/client";
+import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import { nodeAt } from "../capacity/fleet.ts";
+import { startReplay } from "../capacity/live.ts";
 import { ApiClient, inParallel } from "../shared/api-client.ts";
-import { PADDOCK, type Stage, until } from "../shared/stage.ts";
+import { PADDOCK, type Stage, until, untilQuiet } from "../shared/stage.ts";
 
-const CONSOLE_PORT_OFFSET = 3;
 const POOLS = 10;
 const TTL_MS = 3_600_000;
 /** Each is a grant and a release. */
@@ -25,7 +26,7 @@ export interface Fleet {
 const upTo = (length: number): number[] => Array.from({ length }, (_, at) => at);
 
 export async function sampleFleet(stage: Stage): Promise<Fleet> {
-  const sandbox = await startSandbox(stage, []);
+  const sandbox = await start(stage, ["dev"]);
   await untilLeasable(sandbox.paddock, 3);
   await sandbox.paddock.leasing.acquire({ type: "test-rig", owner: "team-0", ttlMs: TTL_MS });
   return { ...sandbox, busyTypes: ["cloud-project"], nodeType: "gpu-node" };
@@ -55,7 +56,8 @@ export async function largeFleet(stage: Stage, nodes: number): Promise<Fleet> {
   };
   const config = join(await stage.folder(), "leasing.json");
   await writeFile(config, JSON.stringify({ resources: [...nodeTypes, projects] }));
-  const sandbox = await startSandbox(stage, [
+  const sandbox = await start(stage, [
+    "dev",
     "--empty",
     `--kubeconfig=${cluster.kubeconfigPath}`,
     `--leasing-config=${config}`,
@@ -73,12 +75,34 @@ export async function largeFleet(stage: Stage, nodes: number): Promise<Fleet> {
   return { ...sandbox, busyTypes: ["project", "node-1", "project", "node-2"], nodeType: "node-0" };
 }
 
-async function startSandbox(stage: Stage, flags: string[]) {
+/** For more nodes than an API server here can hold. A replay takes no taint, so none is leased. */
+export async function replayedFleet(stage: Stage, nodes: number): Promise<Fleet> {
+  const { kubeconfig } = await startReplay(stage, nodes, 0);
+  const names = upTo(2 * nodes).map((at) => `project-${at}`);
+  const config = join(await stage.folder(), "leasing.json");
+  await writeFile(
+    config,
+    JSON.stringify({ resources: [{ type: "project", state: "free", names }] }),
+  );
+  const sandbox = await start(stage, [
+    "serve",
+    "leasing",
+    "capacity",
+    "console",
+    `--kubeconfig=${kubeconfig}`,
+    `--leasing-config=${config}`,
+  ]);
+  await untilQuiet(sandbox.server);
+  return { ...sandbox, busyTypes: ["project", "project"], nodeType: "project" };
+}
+
+async function start(stage: Stage, command: string[]) {
   const common = [`--data-dir=${await stage.folder()}`, "--log-level=error"];
-  const { port } = await stage.server([PADDOCK, "dev", ...common, ...flags], { quiet: true });
+  const server = await stage.server([PADDOCK, ...command, ...common], { quiet: true });
+  const { port } = server;
   const paddock = connect({ server: `127.0.0.1:${port}`, env: {} });
   stage.defer(() => paddock.close());
-  return { paddock, url: `http://127.0.0.1:${port + CONSOLE_PORT_OFFSET}` };
+  return { server, paddock, url: `http://127.0.0.1:${port + PORT_OFFSETS.console}` };
 }
 
 function untilLeasable({ leasing }: Paddock, nodes: number): Promise<void> {

@@ -3,14 +3,11 @@ import { launchChromium } from "../../tests/console/chromium.ts";
 import { printTable, printTargets, type Target, whole } from "../shared/report.ts";
 import { Stage } from "../shared/stage.ts";
 import { churn, type Fleet, largeFleet, sampleFleet } from "./fleets.ts";
-import { open, type Opening, stay, type Staying, type View } from "./viewing.ts";
+import { open, stay, type Staying, VIEWS } from "./viewing.ts";
+
+export { runTenfold } from "./tenfold.ts";
 
 const MB = 1_000_000;
-const VIEWS = new Map<string, View>([
-  ["Fleet", { path: "/fleet", item: ".cells button" }],
-  ["Leases", { path: "/leases", item: 'table[aria-label="Holders"] td' }],
-  ["Resources", { path: "/leases?tab=resources", item: 'table[aria-label="Resources"] td' }],
-]);
 
 export async function run(args: string[]): Promise<void> {
   const { values } = parseArgs({
@@ -38,8 +35,8 @@ export async function run(args: string[]): Promise<void> {
   console.error(`opening ${whole(nodes)} nodes and ${whole(2 * nodes)} resources`);
   const large = await measure((stage) => largeFleet(stage, nodes), rounds, seconds);
 
-  const names = [...VIEWS.keys()];
-  const row = (name: string, { views }: Results, cell: (figures: Figures) => string): string[] => [
+  const names = Object.keys(VIEWS);
+  const row = (name: string, { views }: Results, cell: (figures: Staying) => string): string[] => [
     name,
     ...views.map(cell),
   ];
@@ -50,8 +47,8 @@ export async function run(args: string[]): Promise<void> {
       row("Sample: first paint, ms", sample, ({ firstPaintMs }) => whole(firstPaintMs)),
       row("Large: first paint, ms", large, ({ firstPaintMs }) => whole(firstPaintMs)),
       row("Large: all of the list, ms", large, ({ wholeMs }) => whole(wholeMs)),
-      row("Large: a search, ms", large, ({ searchMs }) => whole(searchMs)),
-      row("Large: a grant shows, ms", large, ({ eventMs }) => whole(eventMs)),
+      row("Large: a search, ms", large, ({ searchMs }) => (searchMs ? whole(searchMs) : "")),
+      row("Large: a grant shows, ms", large, ({ eventMs }) => (eventMs ? whole(eventMs) : "")),
       row("Large: longest task, ms", large, ({ longestTaskMs: ms }) => (ms ? whole(ms) : "<50")),
       row("Large: heap at first, MB", large, ({ heapBytes }) => megabytes(heapBytes[0])),
       row(`Large: heap after ${seconds} s, MB`, large, ({ heapBytes }) => megabytes(heapBytes[1])),
@@ -78,11 +75,9 @@ export async function run(args: string[]): Promise<void> {
   );
 }
 
-type Figures = Opening & Staying;
-
 interface Results {
   /** In the order of `VIEWS`. */
-  readonly views: readonly Figures[];
+  readonly views: readonly Staying[];
   readonly eventRate: number;
 }
 
@@ -96,10 +91,10 @@ function measure(
     const browser = await launchChromium();
     stage.defer(() => browser.close());
     const eventRate = churn(stage, fleet);
-    const views: Figures[] = [];
-    for (const view of VIEWS.values()) {
+    const views: Staying[] = [];
+    for (const view of Object.values(VIEWS)) {
       const opening = await open(browser, fleet, view, rounds);
-      views.push({ ...opening, ...(await stay(browser, fleet, view, seconds)) });
+      views.push({ ...(await stay(browser, fleet, view, seconds)), ...opening });
     }
     return { views, eventRate: eventRate() };
   });

@@ -8,7 +8,26 @@ export interface View {
   readonly path: string;
   /** Matches one node, lease or resource. An empty frame has none. */
   readonly item: string;
+  /** Matches once all has come. */
+  readonly whole: string;
+  /** Whether it can be searched for a lease's owner. */
+  readonly showsOwners: boolean;
 }
+
+const LIST = { whole: '[aria-busy="false"]', showsOwners: true };
+const POOL_TABLE = 'table[aria-label^="Resources of"] td';
+
+export const VIEWS = {
+  Fleet: { path: "/fleet", item: ".cells button", ...LIST },
+  Leases: { path: "/leases", item: 'table[aria-label="Holders"] td', ...LIST },
+  Resources: { path: "/leases?tab=resources", item: 'table[aria-label="Resources"] td', ...LIST },
+  Capacity: {
+    path: "/capacity",
+    item: POOL_TABLE,
+    whole: `main:has(${POOL_TABLE}):not(:has(.loading))`,
+    showsOwners: false,
+  },
+} satisfies Record<string, View>;
 
 export interface Opening {
   readonly firstPaintMs: number;
@@ -16,21 +35,20 @@ export interface Opening {
   readonly wholeMs: number;
 }
 
-export interface Staying {
-  readonly searchMs: number;
+export interface Staying extends Opening {
+  readonly searchMs?: number;
   /** From a grant until the view shows it. */
-  readonly eventMs: number;
+  readonly eventMs?: number;
   readonly longestTaskMs: number;
   /** After collection: once the view is whole, and at the end. */
   readonly heapBytes: readonly [number, number];
 }
 
 const LAPTOP = { width: 1366, height: 860 };
-const PATIENCE_MS = 60_000;
-const WHOLE = '[aria-busy="false"]';
+const PATIENCE_MS = 180_000;
 
 /** A timer set in a frame's callback fires once that frame has been drawn. */
-const recorder = ({ item }: View): string => `
+const recorder = ({ item, whole }: View): string => `
   window.drawn = (selector, wanted = true) => new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error("gave up waiting on " + selector)), ${PATIENCE_MS});
     const look = () => (document.querySelector(selector) !== null) === wanted
@@ -38,7 +56,7 @@ const recorder = ({ item }: View): string => `
       : requestAnimationFrame(look);
     requestAnimationFrame(look);
   });
-  window.opening = Promise.all(${JSON.stringify([item, WHOLE])}.map((selector) => drawn(selector)));
+  window.opening = Promise.all(${JSON.stringify([item, whole])}.map((selector) => drawn(selector)));
   window.longestTaskMs = 0;
   new PerformanceObserver((tasks) => {
     for (const { duration } of tasks.getEntries()) longestTaskMs = Math.max(longestTaskMs, duration);
@@ -83,7 +101,7 @@ export function stay(
   view: View,
   seconds: number,
 ): Promise<Staying> {
-  return inTab(browser, fleet, view, async (page) => {
+  return inTab(browser, fleet, view, async (page, opening) => {
     const devTools = await page.context().newCDPSession(page);
     const weigh = async (): Promise<number> => {
       await devTools.send("HeapProfiler.collectGarbage");
@@ -97,6 +115,7 @@ export function stay(
     await delay(1000 * seconds);
     const longestTaskMs = await page.evaluate<number>("longestTaskMs");
     const heapBytes = [atFirst, await weigh()] as const;
+    if (!view.showsOwners) return { ...opening, longestTaskMs, heapBytes };
 
     const owner = "latecomer";
     await page.focus("input[type=search]");
@@ -107,6 +126,6 @@ export function stay(
     const lease = await fleet.paddock.leasing.acquire({ type: fleet.nodeType, owner });
     const eventMs = await timed(() => shown(true));
     await lease.release("free");
-    return { searchMs, eventMs, longestTaskMs, heapBytes };
+    return { ...opening, searchMs, eventMs, longestTaskMs, heapBytes };
   });
 }

@@ -1,8 +1,9 @@
 import { parseArgs } from "node:util";
 import { connect } from "@paddock/client";
 import { printTable, printTargets, type Target, whole } from "../shared/report.ts";
-import { PADDOCK, Stage } from "../shared/stage.ts";
+import { cpuSecondsOf, PADDOCK, Stage } from "../shared/stage.ts";
 import { median } from "../shared/statistics.ts";
+import { atBothSizes, MOST_GROWTH, printGrowth, usualSizeIn } from "../shared/tenfold.ts";
 import { takeTurn } from "./applying.ts";
 import { type Arena, type ContenderName, CONTENDERS, kubectlVersion } from "./contenders.ts";
 import { microsPerVertex, SIZES, type TaskName, TASKS } from "./growth.ts";
@@ -10,8 +11,6 @@ import { workloadOf } from "./workload.ts";
 
 const CONFIG_MAPS = 2000;
 const WARM_UP_CONFIG_MAPS = 500;
-/** Linear growth would give 1 and quadratic 100. A sort and a larger heap lie within this. */
-const MOST_GROWTH = 2;
 const SLOW = new Set<string>(["kubectl, validating", "diffing a set"]);
 
 /** Each figure of each round, by name. */
@@ -73,6 +72,28 @@ export async function run(args: string[]): Promise<void> {
     }
   });
   report(contenders, tasks, samples);
+}
+
+/** Paddock alone, on a real API server. The usual run plans the most that a request may hold. */
+export function runTenfold(args: string[]): Promise<void> {
+  const usual = usualSizeIn(args, CONFIG_MAPS);
+  return Stage.run(async (stage) => {
+    const arena = await startArena(stage);
+    await takeTurn(arena, "paddock", workloadOf("warm-up", WARM_UP_CONFIG_MAPS));
+    const costs = await atBothSizes(usual, async (size) => {
+      console.error(`${whole(size)} ConfigMaps`);
+      const before = await cpuSecondsOf(arena.server);
+      const turn = await takeTurn(arena, "paddock", workloadOf(`set-${size}`, size));
+      const cpuSeconds = (await cpuSecondsOf(arena.server)) - before;
+      return {
+        "First apply, µs an object": (1000 * turn.firstMs) / size,
+        "Unchanged, µs an object": (1000 * turn.unchangedMs) / size,
+        "One edited, µs an object": (1000 * turn.editedMs) / size,
+        "The server's CPU for all three, µs an object": (1e6 * cpuSeconds) / size,
+      };
+    });
+    printGrowth([`${whole(usual)} ConfigMaps`, whole(10 * usual)], costs);
+  });
 }
 
 async function startArena(stage: Stage): Promise<Arena> {

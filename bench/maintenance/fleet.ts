@@ -39,7 +39,7 @@ export async function createFleet(api: ApiClient, size: number): Promise<string[
   return names;
 }
 
-function nodeOf(name: string, at: number): object {
+export function nodeOf(name: string, at: number): object {
   const labels = {
     "cloud.sap/maintenance-profile": "os",
     [VERSION_LABEL]: "1.0.0",

@@ -5,14 +5,15 @@ import { ApiClient, inParallel } from "../shared/api-client.ts";
 import { printTable, printTargets, whole } from "../shared/report.ts";
 import { PADDOCK, type Server, Stage, until } from "../shared/stage.ts";
 import { timed } from "../shared/statistics.ts";
+import { MOST_GROWTH } from "../shared/tenfold.ts";
 import { countWhere, watchAll } from "../shared/watching.ts";
 import { CONFIG, createFleet, DATA_ANNOTATION, STATE_LABEL, VERSION_LABEL } from "./fleet.ts";
 import { upstreamMsPerNode } from "./upstream.ts";
 
+export { runTenfold } from "./tenfold.ts";
+
 const PASSES = "paddock_maintenance_sweep_duration_seconds";
 const PASSES_MEASURED = 3;
-/** Linear growth would give 1 and quadratic 10. */
-const MOST_GROWTH = 2;
 const WRITES =
   /^apiserver_request_total\{.*resource="(?:nodes|pods|events)".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)/gm;
 

@@ -1,6 +1,5 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { type ApiClient, inParallel } from "../shared/api-client.ts";
-import { Stage, until } from "../shared/stage.ts";
+import { Stage, until, untilQuiet } from "../shared/stage.ts";
 import { median, timed } from "../shared/statistics.ts";
 import { createNamespace, createPod, createTree, startQuota, untilLimited } from "./arena.ts";
 
@@ -75,7 +74,7 @@ export function measureGrowth(sizes: readonly number[]): Promise<Growth[]> {
         (at) => createNamespace(api, `n-${at}`, `n-${at % FAN_OUT}`),
       );
       await inParallel(numbers, (at) => untilLimited(arena, `n-${at}`));
-      await untilQuiet(() => server.metric("process_cpu_seconds_total"));
+      await untilQuiet(server);
       const [noneMs = NaN, paddockMs = NaN] = await medianCreates(api, [
         "none",
         `n-${namespaces - 1}`,
@@ -97,13 +96,4 @@ async function medianCreates(api: ApiClient, namespaces: readonly string[]): Pro
     }
   }
   return samples.map(median);
-}
-
-/** Until the service has finished with the new namespaces, and uses under a tenth of a core. */
-async function untilQuiet(cpuSeconds: () => Promise<number>): Promise<void> {
-  await until("the service to settle", async () => {
-    const before = await cpuSeconds();
-    await delay(1000);
-    return (await cpuSeconds()) - before < 0.1;
-  });
 }

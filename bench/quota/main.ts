@@ -3,6 +3,8 @@ import { printTable, printTargets, type Target, whole } from "../shared/report.t
 import { measureCoverage } from "./coverage.ts";
 import { measureCreates, measureGrowth } from "./latency.ts";
 
+export { runTenfold } from "./tenfold.ts";
+
 const NEW_NAMESPACES = 1000;
 const SMALL_TREE = 200;
 /** A cost that grew with the tree would give fifty. */

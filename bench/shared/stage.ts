@@ -1,12 +1,11 @@
 import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { startProgram } from "@paddock/process";
 import { type Cluster, type ClusterOptions, startCluster } from "@paddock/sandbox";
 import { reservePorts } from "@paddock/testing/ports";
+import { ROOT } from "../../scripts/build/root.ts";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const PATIENCE_MS = 600_000;
 export const PADDOCK = join(ROOT, "cli/bin/paddock.js");
 
@@ -109,4 +108,17 @@ export async function until(what: string, holds: () => Promise<boolean> | boolea
     if (performance.now() > giveUpAtMs) throw new Error(`gave up waiting for ${what}`);
     await delay(50);
   }
+}
+
+/** Until it has finished with what it was given, and uses under a tenth of a core. */
+export async function untilQuiet(server: Server): Promise<void> {
+  await until("the service to settle", async () => {
+    const before = await cpuSecondsOf(server);
+    await delay(1000);
+    return (await cpuSecondsOf(server)) - before < 0.1;
+  });
+}
+
+export function cpuSecondsOf(server: Server): Promise<number> {
+  return server.metric("process_cpu_seconds_total");
 }

@@ -1,3 +1,6 @@
+import { parseArgs } from "node:util";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { figure, printTable, verdict } from "./report.ts";
 
 /** Linear growth would give 1 and quadratic 10. A sort and a larger heap's misses lie within this. */
@@ -27,6 +30,17 @@ export function printGrowth(
   );
 }
 
+/** The smaller of the two sizes, which `--size` changes. */
+export function usualSizeIn(args: string[], usual: number): number {
+  const { values } = parseArgs({
+    args,
+    options: { size: { type: "string", default: `${usual}` } },
+  });
+  const size = Number(values.size);
+  if (Number.isInteger(size) && size > 0 && size % 100 === 0) return size;
+  throw new Error(`--size takes a multiple of 100, such as ${usual}`);
+}
+
 /** Measures at both sizes, and pairs the costs by name. */
 export async function atBothSizes(
   usualSize: number,
@@ -39,4 +53,26 @@ export async function atBothSizes(
     usual: cost,
     tenfold: tenfold[name] ?? NaN,
   }));
+}
+
+/** This process's CPU time for the work, its collections included, in µs for each of `units`. */
+export async function cpuMicros(units: number, work: () => unknown): Promise<number> {
+  const before = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / units;
+}
+
+export function liveHeapBytes(): number {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc()");
+  return process.memoryUsage().heapUsed;
+}
+
+/** As {@link atBothSizes}, after a run that is not counted: compiling would flatter the larger. */
+export async function atBothSizesWarm(
+  ...[usualSize, measure]: Parameters<typeof atBothSizes>
+): Promise<UnitCost[]> {
+  await measure(usualSize);
+  return atBothSizes(usualSize, measure);
 }
