@@ -15,6 +15,7 @@ import { addMaintenanceCommand } from "./maintenance/command.ts";
 import { addQuotaCommand } from "./quota/command.ts";
 import { addServeCommand } from "./serve/command.ts";
 import { addCredentialOptions } from "./shared/options.ts";
+import { refuseSecondValues } from "./shared/repeats.ts";
 import { addWhyCommand } from "./why/command.ts";
 
 const FOOTER = `
@@ -48,5 +49,6 @@ export function createProgram(): Command {
   addContextCommand(program);
   addCompletionCommand(program);
   addCredentialOptions(program);
+  refuseSecondValues(program);
   return program;
 }

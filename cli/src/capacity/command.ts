@@ -96,7 +96,11 @@ function addLookingCommands(capacity: Command): void {
     .argument("[name]", "a node's name", nonEmpty)
     .addOption(poolOption("only this pool's"))
     .addOption(selectorOption("only those with these labels"))
-    .option("--class <classes>", `only these: ${NODE_CLASSES.join(", ")}`, someOf(NODE_CLASSES))
+    .option(
+      "--class <classes>",
+      `only these: ${NODE_CLASSES.join(", ")}; may be repeated`,
+      someOf(NODE_CLASSES),
+    )
     .option("--sort-by <resource>", "the fullest in this resource first", nonEmpty)
     .addHelpText(
       "after",
@@ -110,14 +114,22 @@ function addLookingCommands(capacity: Command): void {
   reading(capacity, "pods", "list pods with their effective requests")
     .addOption(poolOption("only those on this pool's nodes, or that wait and list it"))
     .option("--node <name>", "only those on this node", nonEmpty)
-    .option("--class <classes>", `only these: ${POD_CLASSES.join(", ")}`, someOf(POD_CLASSES))
+    .option(
+      "--class <classes>",
+      `only these: ${POD_CLASSES.join(", ")}; may be repeated`,
+      someOf(POD_CLASSES),
+    )
     .option("--limit <n>", "stop after this many (default: all)", count)
     .addHelpText("after", examples("paddock capacity pods --class queued"))
     .action(lazy("pods"));
 
   reading(capacity, "free", "sum what can still be allocated in a pool")
     .argument("<pool>", "the pool's name", nonEmpty)
-    .option("--minimum <resources>", "leave out the nodes with less than this free", resources)
+    .option(
+      "--minimum <resources>",
+      "leave out the nodes with less than this free; may be repeated",
+      resources,
+    )
     .option("--adjust", "take each resource of a node to be as used as its most used one")
     .addOption(preemptiblesOption())
     .addHelpText("after", examples("paddock capacity free ci --minimum cpu=4,memory=8Gi --adjust"))
@@ -147,7 +159,10 @@ function addAskingCommands(capacity: Command): void {
     )
     .option("--workload <name>", "which one, if the file has several: NAME or KIND/NAME", nonEmpty)
     .addOption(
-      new Option("--requests <resources>", "in place of a file: a plain pod that asks for these")
+      new Option(
+        "--requests <resources>",
+        "in place of a file: a plain pod that asks for these; may be repeated",
+      )
         .argParser(resources)
         .conflicts(["filename", "workload"]),
     )
@@ -205,7 +220,7 @@ function addChangingCommands(capacity: Command): void {
   changing(capacity, "reserve", "keep room in a pool for the pods that name a reservation")
     .argument("[name]", "what pods put in the label titus.netflix.com/capacity-group", nonEmpty)
     .option("--buffer", "in place of a name: the buffer that all reservations overflow into")
-    .option("--requests <resources>", "what one pod asks for", resources)
+    .option("--requests <resources>", "what one pod asks for; may be repeated", resources)
     .option("--count <n>", "for how many pods (default: 1, or as it was)", amount)
     .addOption(new Option("--delete", "end the reservation").conflicts(["requests", "count"]))
     .addHelpText(
@@ -221,11 +236,11 @@ function addChangingCommands(capacity: Command): void {
     .addOption(selectorOption("its nodes (default: those whose pool label has its name)"))
     .option(
       "--shape <resources>",
-      "what one node can allocate (default: as its commonest)",
+      "what one node can allocate; may be repeated (default: as its commonest)",
       resources,
     )
-    .option("--labels <pairs>", "what a new node will carry", pairs)
-    .option("--taint <taint>", "likewise; may be repeated", repeated(taint))
+    .option("--labels <pairs>", "what a new node will carry; may be repeated", pairs)
+    .option("--taint <taint>", "a taint that it will carry; may be repeated", repeated(taint))
     .option("--machine-type <name>", "may be repeated", repeated(nonEmpty))
     .option("--min-size <n>", "the least size", amount)
     .option("--max-size <n>", "the greatest size, which any other rule needs", amount)
@@ -234,7 +249,11 @@ function addChangingCommands(capacity: Command): void {
     .option("--step <n>", "grow by at least this many", count)
     .option("--auto-scale", "resize the target without being asked (the default, with rules)")
     .option("--no-auto-scale", "only recommend")
-    .option("--headroom <resources>", "keep spare room, in chunks of this size", resources)
+    .option(
+      "--headroom <resources>",
+      "keep spare room, in chunks of this size; may be repeated",
+      resources,
+    )
     .option("--headroom-chunks <n>", "how many chunks", amount)
     .option("--headroom-percent <n>", "or as many as make this share of what pods request", percent)
     .option(
@@ -251,7 +270,7 @@ function addChangingCommands(capacity: Command): void {
     )
     .option(
       "--unset <parts>",
-      "drop these: selector, shape, rules, headroom, target",
+      "drop these: selector, shape, rules, headroom, target; may be repeated",
       someOf(["selector", "shape", "rules", "headroom", "target"]),
     )
     .option("--dry-run", "check, and change nothing")

@@ -37,7 +37,7 @@ function addReadingCommands(quota: Command): void {
     .argument("[resource=amount...]", "amounts to check, beside any files", eachOf(amountToCheck))
     .option(
       "-f, --filename <path>",
-      "a file or folder, or - for standard input",
+      "a file or folder, or - for standard input; may be repeated",
       repeated(nonEmpty),
     )
     .option("-n, --namespace <name>", "for whatever names no namespace", nonEmpty, "default")
@@ -74,8 +74,16 @@ function addWritingCommands(quota: Command): void {
       eachOf(limitOrRemoval),
     )
     .addOption(nameOption())
-    .option("--scope <scope>", "count only such pods, such as BestEffort", repeated(nonEmpty))
-    .option("--priority-class <name>", "count only pods of such a class", repeated(nonEmpty))
+    .option(
+      "--scope <scope>",
+      "count only such pods, such as BestEffort; may be repeated",
+      repeated(nonEmpty),
+    )
+    .option(
+      "--priority-class <name>",
+      "count only pods of such a class; may be repeated",
+      repeated(nonEmpty),
+    )
     .addOption(
       new Option("--unscoped", "count everything again").conflicts(["scope", "priorityClass"]),
     )

@@ -34,7 +34,7 @@ export function offerNames(command: Command): Command {
 /** Every use of `-l` must match. */
 export function selectorOption(description: string): Option {
   return new Option("-l, --selector <selector>", `${description}; may be repeated`).argParser(
-    (text, earlier: string | undefined) => (earlier ? `${earlier},` : "") + nonEmpty(text),
+    commaJoined,
   );
 }
 
@@ -44,6 +44,10 @@ export function serverOption(): Option {
     "--server <address>",
     "host:port, or a comma-separated list of replicas (default: $PADDOCK_SERVER, the context's, or 127.0.0.1:7400)",
   ).helpGroup(CONNECTION);
+}
+
+export function isConnectionOption(option: Option): boolean {
+  return option.helpGroupHeading === CONNECTION;
 }
 
 /** Done once for the whole tree, so that no command that calls a server can be left out. */
@@ -57,7 +61,7 @@ export function addCredentialOptions(program: Command): void {
     ),
   ].map((option) => option.helpGroup(CONNECTION));
   const visit = (command: Command): void => {
-    if (command.options.some((option) => option.helpGroupHeading === CONNECTION)) {
+    if (command.options.some(isConnectionOption)) {
       for (const option of options) command.addOption(option);
     }
     command.commands.forEach(visit);
@@ -66,11 +70,13 @@ export function addCredentialOptions(program: Command): void {
 }
 
 export function settingOption(
-  { flag, placeholder, help }: SettingDescription,
+  { flag, placeholder, help, isList }: SettingDescription,
   remark?: string,
 ): Option {
   const flags = placeholder === undefined ? flag : `${flag} <${placeholder.toLowerCase()}>`;
-  return new Option(flags, remark === undefined ? help : `${help} (${remark})`);
+  const about = isList ? `${help}; may be repeated` : help;
+  const option = new Option(flags, remark === undefined ? about : `${about} (${remark})`);
+  return isList ? option.argParser(commaJoined) : option;
 }
 
 /** Adds a subcommand that calls a service and prints the result. */
@@ -131,6 +137,11 @@ export function pastTime(text: string): Date {
 export function nonEmpty(text: string): string {
   if (text === "") throw new InvalidArgumentError("It cannot be empty.");
   return text;
+}
+
+/** Joins each use of an option whose value is a list with commas. */
+function commaJoined(text: string, earlier: string | undefined): string {
+  return (earlier ? `${earlier},` : "") + nonEmpty(text);
 }
 
 /** Collects each use of an option. */

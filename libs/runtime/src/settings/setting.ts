@@ -13,6 +13,8 @@ export interface Setting<T> {
   readonly placeholder: string | undefined;
   /** As a user would write it. */
   readonly default: string | undefined;
+  /** Its value is a list with commas, to which each use of the flag adds. */
+  readonly isList?: boolean | undefined;
   /** Gets undefined when there is neither a value nor a default. Refuses with a UsageError. */
   parse(text: string | undefined): T;
 }
@@ -102,6 +104,7 @@ export const setting = {
     help,
     placeholder,
     default: undefined,
+    isList: true,
     parse: (text) => text?.split(",").map((item) => filled(item.trim())) ?? [],
   }),
 
@@ -144,12 +147,13 @@ function entriesOf(settings: object): [string, Setting<unknown>][] {
 export function describeSettings<Own extends object>(
   settings: Settings<Own>,
 ): SettingDescription[] {
-  return entriesOf(settings).map(([key, { placeholder, help, default: fallback }]) => ({
+  return entriesOf(settings).map(([key, { placeholder, help, default: fallback, isList }]) => ({
     key,
     ...namesOf(key),
     placeholder,
     help,
     default: fallback,
+    isList,
   }));
 }
 
