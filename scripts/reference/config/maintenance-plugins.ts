@@ -138,8 +138,8 @@ export const TRIGGERS: Keys = {
     {
       action: choice("What to do.", "cordon", "uncordon", "drain"),
       forceEviction: flag("Deletes pods that outlast their grace period."),
-      deletionTimeout: duration("Has no effect: set paddock.drain.deadline."),
-      evictionTimeout: duration("Has no effect: set paddock.drain.deadline."),
+      deletionTimeout: duration("Has no effect: set paddock.drain.timeout."),
+      evictionTimeout: duration("Has no effect: set paddock.drain.timeout."),
     },
     "action",
   ),

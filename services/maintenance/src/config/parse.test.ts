@@ -229,7 +229,7 @@ describe("instances", () => {
     ["check", "hasLabel", "{key: k, Value: v}", 'ignored: did you mean "value"?'],
     ["check", "condition", "{type: Ready, status: True}", 'is read as "true"'],
     ["check", "hasLabel", '{key: "${UNSET:a,b}"}', "maintenance-controller would not read"],
-    ["trigger", "eviction", "{action: drain, evictionTimeout: 5m}", "paddock.drain.deadline"],
+    ["trigger", "eviction", "{action: drain, evictionTimeout: 5m}", "paddock.drain.timeout"],
   ])("%s %s %s loads with a warning", (kind, type, config, message) => {
     const { errors, warnings } = parse(instance(kind, type, config));
     expect(listed([...errors, ...warnings])).toEqual([expect.stringContaining(message)]);

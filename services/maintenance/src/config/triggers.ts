@@ -40,7 +40,7 @@ function readEviction(config: Setting): Action | undefined {
   const key = config.keys(["action", "forceEviction", ...timeouts], "warn");
   for (const timeout of timeouts.map(key)) {
     if (timeout.durationMs() !== undefined)
-      timeout.warn("has no effect: set paddock.drain.deadline");
+      timeout.warn("has no effect: set paddock.drain.timeout");
   }
   const force = key("forceEviction").boolean();
   const kind = readChoice(key("action").required(), "an action", ["cordon", "uncordon", "drain"]);

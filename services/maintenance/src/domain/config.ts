@@ -38,7 +38,7 @@ export interface Transition {
   readonly next: State;
 }
 
-/** An entry of `paddock.budgets`. It has `max`, `maxDomains` or both. */
+/** An entry of `paddock.budgets`. It has `max` (the key `maxUnavailable`), `maxDomains` or both. */
 export interface BudgetConfig {
   readonly name: string;
   /** The nodes that it covers. */
