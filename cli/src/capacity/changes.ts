@@ -1,5 +1,5 @@
 import { Reservation, ResizePoolResponse } from "@paddock/api/capacity";
-import { bufferNameOf, TITUS } from "@paddock/capacity-model";
+import { bufferNameOf, TITUS } from "@paddock/capacity-model/internal";
 import { PaddockError } from "@paddock/client";
 import { OperatorError, UsageError } from "@paddock/runtime/errors";
 import { exactly } from "@paddock/words";

@@ -8,8 +8,8 @@ import {
   readTitusCapacityGroup,
   readTitusMachineType,
   readTitusPool,
-  TITUS_API_VERSION,
 } from "@paddock/capacity-model";
+import { TITUS_API_VERSION } from "@paddock/capacity-model/internal";
 import { type Answer, answer, staticView, type View } from "@paddock/capacity-model/answers";
 import { parseConfig } from "@paddock/capacity/config";
 import {

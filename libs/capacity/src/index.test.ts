@@ -5,13 +5,13 @@ import * as library from "./index.ts";
 
 test("exports only what we mean to keep", () => {
   expect(Object.keys(library).sort().join(" ")).toBe(
-    "CapacityError Cluster NODE_CLASSES ResourceError SURPLUS_TAINT Snapshot " +
-      "TEST_POOL_NAMES TITUS TITUS_API_VERSION allocatableCapacity basicPool bufferNameOf " +
+    "CapacityError Cluster NODE_CLASSES ResourceError Snapshot " +
+      "TEST_POOL_NAMES allocatableCapacity basicPool " +
       "classifyNode classifyPod definePool describeObstacle dumpSnapshot emptyPool fit " +
-      "formatPool formatSnapshot formatVector freeOn isIdle isNodeAgent parseVector " +
+      "formatPool formatSnapshot formatVector freeOn parseVector " +
       "planNodeUpdate poolNameOf poolOfMachine poolOfShape readDaemonSet readNamespace " +
       "readNode readPod readTemplate readTitusCapacityGroup readTitusMachineType " +
-      "readTitusPool resizePool shapesPerNode sizePools stranded titusResizePatch whatIf " +
+      "readTitusPool resizePool sizePools stranded titusResizePatch whatIf " +
       "withMachineTypes withName withShapeLabels",
   );
 });

@@ -23,22 +23,23 @@ export { definePool, type PoolDefinition } from "./define-pool.ts";
 export { CapacityError, type CapacityErrorReason } from "./errors.ts";
 export { type DumpOptions, dumpSnapshot, formatPool, formatSnapshot } from "./format.ts";
 export { poolNameOf } from "./membership.ts";
-export { SURPLUS_TAINT, TITUS } from "./names.ts";
 export { classifyNode, NODE_CLASSES, type NodeClass, type NodeState } from "./node-class.ts";
-export { classifyPod, isNodeAgent, type PodClass } from "./pod-class.ts";
+export { classifyPod, type PodClass } from "./pod-class.ts";
 export type { Gap, NodesByLifecycle, PodGroups, PoolSnapshot, Totals } from "./pool-snapshot.ts";
 export type * from "./pool.ts";
 export { readDaemonSet, readNamespace, readNode, readPod } from "./read/object.ts";
 export { readTemplate, type WorkloadTemplate } from "./read/template.ts";
 export type * from "./records.ts";
-export { bufferNameOf, type GroupUsage, type Reservations, type Usage } from "./reservations.ts";
+export type { GroupUsage, Reservations, Usage } from "./reservations.ts";
 export { Snapshot, type SnapshotOptions } from "./snapshot.ts";
 export {
   readTitusCapacityGroup,
   readTitusMachineType,
   readTitusPool,
-  TITUS_API_VERSION,
   titusResizePatch,
 } from "./titus.ts";
-export * from "./placement/index.ts";
-export * from "./sizing/index.ts";
+export { describeObstacle, fit, stranded, whatIf } from "./placement/index.ts";
+export type { Limit, Obstacle, ObstacleReason } from "./placement/obstacle.ts";
+export type * from "./placement/types.ts";
+export { sizePools } from "./sizing/index.ts";
+export type * from "./sizing/types.ts";

@@ -123,14 +123,14 @@ export class PoolSnapshot {
   }
 
   /** What a node will give once it is up: its machine type or the shape fills in what it lacks. */
-  expectedCapacity(node: NodeRecord): Vector {
+  #expectedCapacity(node: NodeRecord): Vector {
     const machine = this.snapshot.machineTypes.get(node.labels[INSTANCE_TYPE_LABEL] ?? "");
     return new Map([...(machine ?? this.shape).resources, ...withoutZeros(node.allocatable)]);
   }
 
   /** What the size asks for beyond the active nodes and those that are booting. */
   get notProvisioned(): Gap {
-    const booting = this.#classes.bootstrapping.map((node) => this.expectedCapacity(node));
+    const booting = this.#classes.bootstrapping.map((node) => this.#expectedCapacity(node));
     return this.#gapBeyond(booting);
   }
 

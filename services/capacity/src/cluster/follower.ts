@@ -1,12 +1,12 @@
 import {
   Cluster,
   type ClusterRecord,
-  isNodeAgent,
   readDaemonSet,
   readNamespace,
   readNode,
   readPod,
 } from "@paddock/capacity-model";
+import { isNodeAgent } from "@paddock/capacity-model/internal";
 import { type Change, Informer, type KubeClient, type KubeObject } from "@paddock/kube";
 import { messageOf, type Runtime } from "@paddock/runtime";
 import { NODE, POD } from "./nodes.ts";

@@ -1,4 +1,5 @@
-import { Cluster, isIdle, SURPLUS_TAINT } from "@paddock/capacity-model";
+import { Cluster } from "@paddock/capacity-model";
+import { isIdle, SURPLUS_TAINT } from "@paddock/capacity-model/internal";
 import {
   type CallOptions,
   isKubeError,

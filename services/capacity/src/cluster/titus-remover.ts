@@ -1,4 +1,4 @@
-import { TITUS } from "@paddock/capacity-model";
+import { TITUS } from "@paddock/capacity-model/internal";
 import type { CallOptions, KubeClient } from "@paddock/kube";
 import { addTaint, unmark } from "./nodes.ts";
 import type { Remover } from "./remover.ts";

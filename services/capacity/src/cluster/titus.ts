@@ -6,8 +6,8 @@ import {
   readTitusCapacityGroup,
   readTitusMachineType,
   readTitusPool,
-  TITUS_API_VERSION,
 } from "@paddock/capacity-model";
+import { TITUS_API_VERSION } from "@paddock/capacity-model/internal";
 import { type KubeClient, type KubeObject, nameKey } from "@paddock/kube";
 import { withVersion } from "../config/version.ts";
 import type { Definitions, Problem } from "../domain/catalog.ts";

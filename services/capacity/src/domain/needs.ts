@@ -1,11 +1,6 @@
 // What the store adds to a sizing: claims, the sizes of targets, and reasons to keep a node.
-import {
-  type ClusterNode,
-  type Demand,
-  isIdle,
-  type PoolSnapshot,
-  type SizingOptions,
-} from "@paddock/capacity-model";
+import type { ClusterNode, Demand, PoolSnapshot, SizingOptions } from "@paddock/capacity-model";
+import { isIdle } from "@paddock/capacity-model/internal";
 import { parseVector } from "@paddock/resources";
 import type { Picture } from "./picture.ts";
 import { foreignHolder, LEASE_TAINT } from "./pins.ts";

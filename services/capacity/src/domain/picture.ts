@@ -4,11 +4,11 @@ import {
   type MachineType,
   type NodeRecord,
   type Pool,
-  shapesPerNode,
   sizePools,
   type Sizing,
   Snapshot,
 } from "@paddock/capacity-model";
+import { shapesPerNode } from "@paddock/capacity-model/internal";
 import { Catalog, type Definitions, type PoolEntry, type Defined } from "./catalog.ts";
 import { sizingOptions } from "./needs.ts";
 import type { Registry } from "./registry.ts";

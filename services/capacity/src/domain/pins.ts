@@ -1,4 +1,5 @@
-import { type ClusterNode, isIdle } from "@paddock/capacity-model";
+import type { ClusterNode } from "@paddock/capacity-model";
+import { isIdle } from "@paddock/capacity-model/internal";
 import { type Blocker, PADDOCK } from "@paddock/runtime/cause";
 import type { Picture } from "./picture.ts";
 import { type Refused, viewStale } from "./refusals.ts";

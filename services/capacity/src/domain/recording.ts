@@ -1,5 +1,6 @@
 // The cluster is the truth, so events come from comparing it with what was last recorded.
-import { type ClusterNode, isIdle, type PoolSizing } from "@paddock/capacity-model";
+import type { ClusterNode, PoolSizing } from "@paddock/capacity-model";
+import { isIdle } from "@paddock/capacity-model/internal";
 import { type Cause, PADDOCK } from "@paddock/runtime/cause";
 import type { Picture } from "./picture.ts";
 import type { NodeState } from "./rows.ts";

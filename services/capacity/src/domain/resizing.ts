@@ -1,5 +1,6 @@
 // A resize's life in the store. The leader carries it out between these steps.
-import { isIdle, resizePool, type ScaleTarget } from "@paddock/capacity-model";
+import { resizePool, type ScaleTarget } from "@paddock/capacity-model";
+import { isIdle } from "@paddock/capacity-model/internal";
 import type { PoolEntry } from "./catalog.ts";
 import { holds } from "./needs.ts";
 import type { Picture } from "./picture.ts";

@@ -1,4 +1,5 @@
-import { definePool, TITUS_API_VERSION } from "@paddock/capacity-model";
+import { definePool } from "@paddock/capacity-model";
+import { TITUS_API_VERSION } from "@paddock/capacity-model/internal";
 import { describe, expect, test } from "vitest";
 import { Desk, MINUTE_MS, RETRY_MS, rules, TARGET } from "../testing/desk.ts";
 import { NO_DEFINITIONS } from "./catalog.ts";

@@ -1,5 +1,5 @@
 import { SpanStatusCode, trace } from "@opentelemetry/api";
-import { SURPLUS_TAINT } from "@paddock/capacity-model";
+import { SURPLUS_TAINT } from "@paddock/capacity-model/internal";
 import { isKubeError, type Requeue, WorkQueue } from "@paddock/kube";
 import { messageOf, traceContext } from "@paddock/runtime";
 import type { Term } from "@paddock/store";
