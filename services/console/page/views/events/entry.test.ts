@@ -1,4 +1,5 @@
 import { EventMetadata } from "@paddock/api/common";
+import { LeasingEvent } from "@paddock/api/leasing";
 import { MaintenanceEvent } from "@paddock/api/maintenance";
 import { expect, test } from "vitest";
 import { entryOf, merged } from "./entry.ts";
@@ -24,6 +25,13 @@ test("an event names its subject's kind and its trace", () => {
     details: "is drained",
     traceId: "abc",
   });
+});
+
+test("a dynamic type's event leads to its type", () => {
+  const type = "paddock.leasing.v1.dynamic_type.created";
+  const metadata = EventMetadata.create({ type, subject: "cluster" });
+  const live = { service: "leasing", metadata, event: LeasingEvent.create() } as const;
+  expect(entryOf(live).ref).toBe("type/cluster");
 });
 
 test("an event that comes twice is kept once, and those of one moment keep their order", () => {

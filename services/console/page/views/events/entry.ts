@@ -22,6 +22,7 @@ export interface Entry {
 
 /** The kind of an event's subject, where that is not the entity in its type. */
 const SUBJECT_KINDS: Readonly<Record<string, string>> = {
+  dynamic_type: "type",
   hold: "node",
   slot: "node",
   drain: "node",
