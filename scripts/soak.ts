@@ -6,19 +6,13 @@ import { BUGS } from "../tests/soak/bugs/catalogue.ts";
 import { SERVICE_NAMES } from "../tests/support/fleet/values.ts";
 
 const FAULTS = 1000;
-/** Some bugs show only at the last look, so their runs must not be long. */
-const FAULTS_WITH_BUG = 60;
 const MOST_FAULTS = 20_000;
 const BUG_NAMES = BUGS.map(({ name }) => name);
 
 const options = new Command("npm run soak --")
   .description("Runs random work and faults against the five services, and checks the history.")
   .option("--seed <n>", "chooses the work and the faults (default: a random one)", seedOf)
-  .option(
-    "--faults <n>",
-    `the least to deal (default: ${FAULTS}, or ${FAULTS_WITH_BUG} with --bug)`,
-    faultsOf,
-  )
+  .option("--faults <n>", "how many to deal, at least", faultsOf, FAULTS)
   .addOption(
     new Option(
       "--sqlite <service>",
@@ -31,12 +25,11 @@ const options = new Command("npm run soak --")
     ),
   )
   .parse()
-  .opts<{ seed?: number; faults?: number; sqlite?: string; bug?: string[] }>();
+  .opts<{ seed?: number; faults: number; sqlite?: string; bug?: string[] }>();
 
-const { seed = randomInt(1_000_000), bug } = options;
-const { faults = bug ? FAULTS_WITH_BUG : FAULTS } = options;
-// Some bugs are in what replicas do, and leasing is where they show.
-const { sqlite = bug ? "graph" : SERVICE_NAMES[seed % SERVICE_NAMES.length] } = options;
+const { seed = randomInt(1_000_000), faults, bug } = options;
+// A write to capacity reads nothing back, which would give a lost one away by an error.
+const { sqlite = bug ? "capacity" : SERVICE_NAMES[seed % SERVICE_NAMES.length] } = options;
 const bugs = bug?.includes("all") ? BUG_NAMES : bug;
 
 console.log(`Soaking with --seed ${seed} --faults ${faults} --sqlite ${sqlite}`);

@@ -20,6 +20,7 @@ const { bugs = [], ...settings } = asked
 /** Only against a hang: every wait in a run has a limit of its own. */
 const timeout = 20 * 60_000 + settings.faults * 10_000;
 const REPORT_EVERY = 100;
+const FAULTS_FOR_A_LATE_BUG = 50;
 const MILDEST_FAULTS = /delay a link from a client to NATS/;
 
 /** Its folder is kept if `judge` throws. */
@@ -66,7 +67,9 @@ for (const bug of BUGS.filter(({ name }) => bugs.includes(name))) {
     const breaches = (history: History) => [...PROMISES[bug.breaks](history, LIMITS)];
     function verdict(history: History, dealt: number) {
       if (breaches(history).length > 0) return "abandon";
-      return dealt >= settings.faults ? "finish" : "go on";
+      return dealt >= (bug.showsLate ? FAULTS_FOR_A_LATE_BUG : settings.faults)
+        ? "finish"
+        : "go on";
     }
     const only = bug.needs ?? MILDEST_FAULTS;
     await run({ verdict, only, bundle: await buildWith(bug) }, (history) => {

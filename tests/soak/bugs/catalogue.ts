@@ -6,6 +6,8 @@ export interface Bug {
   readonly breaks: string;
   /** The kinds of fault that its run deals. Unset: it needs none, and gets the mildest. */
   readonly needs?: RegExp;
+  /** It may show only at the last look, so its run is a short one. */
+  readonly showsLate?: true;
   readonly file: string;
   /** Text that the file has once, and what takes its place. */
   readonly change: readonly [string, string];
@@ -13,12 +15,13 @@ export interface Bug {
 
 export const BUGS: readonly Bug[] = [
   {
-    name: "only-first-resource-taken",
+    name: "grant-not-recorded",
     breaks: "one holder at a time",
+    showsLate: true,
     file: "services/leasing/src/domain/granting.ts",
     change: [
       "return writeResource(tx, resource, { holder,",
-      "if (resource !== idle[0]) return resource;\n return writeResource(tx, resource, { holder,",
+      "if (!resource.node) return resource;\n return writeResource(tx, resource, { holder,",
     ],
   },
   {
@@ -53,6 +56,7 @@ export const BUGS: readonly Bug[] = [
     name: "wiped-stream-not-refilled",
     breaks: "events are complete and in order",
     needs: /wipe NATS/,
+    showsLate: true,
     file: "libs/events/src/relay.ts",
     change: ["clock.now() - settings.eventRetention", "clock.now()"],
   },
@@ -73,19 +77,19 @@ export const BUGS: readonly Bug[] = [
     name: "shrink-ignores-pins",
     breaks: "no leased node is shrunk away",
     file: "services/capacity/src/domain/resizing.ts",
-    change: ["registry.pinsOn(node)[0] ?? ", ""],
+    change: ["isIdle(node) && whyHeld(node) === undefined", "isIdle(node)"],
   },
   {
     name: "expiry-ahead-of-time",
     breaks: "only a deadline takes a lease away",
     file: "services/leasing/src/domain/deadlines.ts",
-    change: ["nextDeadline(fleet) <= nowMs;", "nextDeadline(fleet) <= nowMs + 1000;"],
+    change: ["nextDeadline(fleet) <= nowMs;", "nextDeadline(fleet) <= nowMs + 15_000;"],
   },
   {
-    name: "quota-ignores-request",
+    name: "quota-ignores-usage",
     breaks: "no tree is over quota",
     file: "services/quota/src/domain/judging.ts",
-    change: ["held + requested <= hard", "held < hard"],
+    change: ["held + requested <= hard", "requested <= hard"],
   },
   {
     name: "budget-off-by-one",
@@ -113,6 +117,7 @@ export const BUGS: readonly Bug[] = [
   {
     name: "refused-charge-never-taken",
     breaks: "every waiter is served",
+    showsLate: true,
     file: "services/leasing/src/domain/charges.ts",
     change: ["{ charged: true, blocker: undefined }", "{ charged: !waiter.blocker }"],
   },
@@ -120,6 +125,7 @@ export const BUGS: readonly Bug[] = [
     name: "audit-leaves-orphans",
     breaks: "nothing is left held",
     needs: /(cut|lose).* from a service to a service/,
+    showsLate: true,
     file: "libs/links/src/claim-keeper.ts",
     change: ["for (const name of listed) this.#stirred.add(name);", ""],
   },
