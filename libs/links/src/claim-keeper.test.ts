@@ -8,6 +8,8 @@ function start({ wanted = [], held = [] }) {
   const link = {
     wanted: new Set(wanted),
     held: new Set(held),
+    /** Put, and neither granted nor listed. */
+    pending: new Set(),
     said: new Map(),
     down: false,
     clock,
@@ -22,7 +24,8 @@ function start({ wanted = [], held = [] }) {
     calls: {
       async put(claims) {
         const answers = claims.map(({ name }) => {
-          if (link.held.size < 2) link.held.add(name);
+          if (name.startsWith("pending")) link.pending.add(name);
+          else if (link.held.size < 2) link.held.add(name);
           return link.held.has(name) ? { granted: true } : { blocker: { reason: "FULL" } };
         });
         // Only the answer is lost.
@@ -31,7 +34,7 @@ function start({ wanted = [], held = [] }) {
       },
       async release(names) {
         reach();
-        for (const name of names) link.held.delete(name);
+        for (const name of names) for (const set of [link.held, link.pending]) set.delete(name);
       },
       async *list() {
         reach();
@@ -89,6 +92,22 @@ test("a claim whose answer was lost says why it waits, and is released once unwa
   await soon(() => {
     link.clock.advance(100);
     expect([...link.held]).toEqual(["a"]);
+  });
+});
+
+test("a claim that a failed call left pending is released too, though no list shows it", async () => {
+  const link = start({ wanted: ["a"] });
+  await soon(() => expect(link.said.get("a")).toBe("granted"));
+  link.down = true;
+  link.set("pending pin", true);
+  await soon(() => expect(link.said.get("pending pin")).toBe("QUOTA_UNAVAILABLE"));
+  expect(link.pending.size).toBe(1);
+
+  link.set("pending pin", false);
+  link.down = false;
+  await soon(() => {
+    link.clock.advance(100);
+    expect(link.pending.size).toBe(0);
   });
 });
 

@@ -83,6 +83,8 @@ export class ClaimKeeper<Claim extends Named> {
   readonly #stirred = new Set<string>();
   /** What the neighbour may hold: what it last listed, and whatever was put since. */
   #held = new Set<string>();
+  /** Put, with no grant heard of. The neighbour may keep such a claim for a while, and not list it. */
+  readonly #ungranted = new Set<string>();
 
   constructor(options: ClaimKeeperOptions<Claim>) {
     this.#options = options;
@@ -140,6 +142,7 @@ export class ClaimKeeper<Claim extends Named> {
     for await (const { name } of calls.list({ signal })) listed.add(name);
     this.#held = listed;
     for (const name of listed) this.#stirred.add(name);
+    for (const name of this.#ungranted) this.#stirred.add(name);
     for (const name of await intents.names()) this.#stirred.add(name);
   }
 
@@ -153,17 +156,23 @@ export class ClaimKeeper<Claim extends Named> {
     const kept = new Set(wanted.map(({ claim }) => claim.name));
 
     // Releases go first, since they make room for the rest.
-    for (const batch of batches(names.filter((name) => this.#held.has(name) && !kept.has(name)))) {
+    const mayBeThere = (name: string): boolean => this.#held.has(name) || this.#ungranted.has(name);
+    for (const batch of batches(names.filter((name) => mayBeThere(name) && !kept.has(name)))) {
       await calls.release(batch, { signal });
-      for (const name of batch) this.#held.delete(name);
+      for (const name of batch) {
+        this.#held.delete(name);
+        this.#ungranted.delete(name);
+      }
     }
     for (const batch of batches(due)) {
       const claims = batch.map(({ claim }) => claim);
       const trace = batch.find((intent) => intent.trace?.traceparent)?.trace;
+      for (const { name } of claims) this.#ungranted.add(name);
       const answers = await calls.put(claims, { signal, context: traceContext(trace ?? {}) });
       await intents.record(
         claims.map((claim, at) => {
           const { granted = false, blocker } = answers[at] ?? {};
+          if (granted) this.#ungranted.delete(claim.name);
           return { claim, granted, blocker, answered: true };
         }),
       );
