@@ -14,6 +14,7 @@ export interface Project {
 const PURE = new Set([
   "@paddock/bundles/fill",
   "@paddock/capacity-model",
+  "@paddock/capacity-model/internal",
   "@paddock/cel",
   "@paddock/dag/order",
   "@paddock/kube/json",
