@@ -1,5 +1,11 @@
 export { quoted, ResourceError } from "./error.ts";
-export { dnsLabelProblem, labelKeyProblem, labelValueProblem, subdomainProblem } from "./names.ts";
+export {
+  dnsLabelProblem,
+  labelKeyProblem,
+  labelValueProblem,
+  LONGEST_LABEL,
+  subdomainProblem,
+} from "./names.ts";
 export * from "./node-affinity.ts";
 export { parseSelector, SelectorError } from "./parse-selector.ts";
 export { type PodLike, podLimits, podRequests } from "./pod.ts";

@@ -34,6 +34,8 @@ export const LARGEST_CLUSTER_REPLY_BYTES = 256 * MIB;
 
 /** Characters in an id, owner, worker, user, lease type, state or claim's name */
 export const LONGEST_NAME = 512;
+/** A claim's name in UTF-8, since with its owner it is a key in the database */
+export const LARGEST_CLAIM_NAME_BYTES = KIB;
 /** Characters in a reason, a failure, a `ref`, a vertex's id or a file's path */
 export const LONGEST_NOTE = 4096;
 /** Characters in a request's selector, and in any of its texts that has no other limit */

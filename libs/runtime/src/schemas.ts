@@ -6,6 +6,7 @@ import { bounds } from "./grpc/bounds.ts";
 import { issuesOf, MOST_VIOLATIONS } from "./grpc/validation.ts";
 import { jsonSizeProblem } from "./json-size.ts";
 import {
+  LARGEST_CLAIM_NAME_BYTES,
   LARGEST_OBJECT_BYTES,
   LONGEST_DURATION_MS,
   LONGEST_NAME,
@@ -120,7 +121,9 @@ export const word = text(LONGEST_NAME);
 export const note = text(LONGEST_NOTE);
 export const requestId = word;
 export const owner = word;
-export const claimName = word.min(1);
+export const claimName = word
+  .min(1)
+  .check(rule((name) => sizeProblem(Buffer.byteLength(name), LARGEST_CLAIM_NAME_BYTES, "bytes")));
 
 /** A Kubernetes object. What it must hold is for the service to say. */
 export const objectJson = content(LARGEST_OBJECT_BYTES).check(

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { Refusal } from "@paddock/runtime/refusal";
 import { ManualClock } from "@paddock/testing";
 import { describe, expect, test } from "vitest";
@@ -5,6 +6,7 @@ import { ANN_PUTS, EDITS, ENGINES, lead, newLocation, openNotebook } from "../te
 import { openEngine } from "./engines/open.ts";
 import { formatOf } from "./head.ts";
 import { replayOf, type Batch } from "./index.ts";
+import { LARGEST_KEY_BYTES } from "./memory/tables.ts";
 import { ownSchema } from "./own-schema.ts";
 import { Store } from "./store.ts";
 
@@ -180,6 +182,17 @@ describe.each(ENGINES)("%s", (engine) => {
       expect(await texts()).toEqual({ a: "x" });
     },
   );
+
+  test("the largest key is stored, and a larger one fails no batch", async () => {
+    const { put, texts } = await fresh();
+    // Digests do not compress.
+    const digests = Array.from({ length: 100 }, (_, at) => hash("sha256", `${at}`, "base64"));
+    const largest = digests.join("").slice(0, LARGEST_KEY_BYTES);
+    const outcomes = await Promise.allSettled([put(`語${largest.slice(2)}`, 1), put(largest, 2)]);
+    const refused = { reason: { message: expect.stringContaining("cannot be over") } };
+    expect(outcomes).toMatchObject([refused, { status: "fulfilled" }]);
+    expect(await texts()).toEqual({ [largest]: 2 });
+  });
 
   test("what time has decided comes first, and stays if the decision after it refuses", async () => {
     const clock = new ManualClock(1000);

@@ -1,5 +1,8 @@
 // SQL would refuse such a key, and the whole batch with it, or would store a different one.
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
+/** PostgreSQL indexes none of more than about 2,700 bytes, unless it happens to compress. */
+export const LARGEST_KEY_BYTES = 2600;
+const utf8 = new TextEncoder();
 
 /** Keeps an index in step with a table. It sees rollbacks and other replicas' writes too. */
 export type Indexer<Row> = (before: Row | undefined, after: Row | undefined) => void;
@@ -64,6 +67,10 @@ class MemoryTable<Row> implements Table<Row>, StoredTable {
     const key = this.#keyOf(row);
     if (UNSTORABLE.test(key)) {
       throw new TypeError(`a key of ${this.name} cannot hold NUL or a lone surrogate`);
+    }
+    // A character is at most three bytes, so nearly every key is spared the count.
+    if (key.length * 3 > LARGEST_KEY_BYTES && utf8.encode(key).length > LARGEST_KEY_BYTES) {
+      throw new TypeError(`a key of ${this.name} cannot be over ${LARGEST_KEY_BYTES} bytes`);
     }
     this.#change(key, row);
   }

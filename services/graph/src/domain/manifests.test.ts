@@ -13,6 +13,7 @@ test.each([
   ["a number for a name", withMetadata(good, { name: 7 }), "metadata.name must be a string"],
   ["a path for a name", configMap("../secrets/x"), "metadata.name is malformed"],
   ["a line break in a name", configMap("a\nb"), "metadata.name is malformed"],
+  ["a long namespace", withMetadata(good, { namespace: "n".repeat(64) }), "has 64 bytes"],
   ["no kind", { apiVersion: "v1" }, "it has no kind"],
   ["no apiVersion", { kind: "Pod" }, "has no apiVersion"],
   ["null", "null", "not a JSON object"],

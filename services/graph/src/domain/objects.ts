@@ -2,6 +2,7 @@
 import { CelError, CelTimeout, compileCondition, type Condition } from "@paddock/cel";
 import { dig, type JsonObject, objectAt, textAt } from "@paddock/kube/json";
 import { isRecord, type KubeObject, type ObjectType } from "@paddock/kube/objects";
+import { LONGEST_LABEL } from "@paddock/resources";
 import { jsonSizeProblem } from "@paddock/runtime/json-size";
 import { LARGEST_SET_BYTES, sizeProblem } from "@paddock/runtime/limits";
 import type { Faults, Placed } from "./faults.ts";
@@ -92,7 +93,9 @@ function identityProblem(object: JsonObject, ref: Ref): string | undefined {
   }
   if (!SEGMENT.test(name)) return `the ${kind}'s metadata.name is malformed`;
   if (namespace !== "" && !SEGMENT.test(namespace)) return `the ${kind}'s namespace is malformed`;
-  return undefined;
+  // No namespace is longer, and with the name it must fit a key of the inventory.
+  const tooLong = sizeProblem(Buffer.byteLength(namespace), LONGEST_LABEL, "bytes");
+  return tooLong && `the ${kind}'s namespace ${tooLong}`;
 }
 
 /** The kind that a CustomResourceDefinition adds. */
