@@ -36,6 +36,10 @@ function flagsFrom(line) {
 test.for([
   ["maintenance request --reason x -l zone=a -l rack=1", { selector: "zone=a,rack=1" }],
   ["serve leasing --insecure admin --insecure boskos,grpc", { insecure: "admin,boskos,grpc" }],
+  [
+    "serve quota --quota-excluded-namespaces a --quota-excluded-namespaces b,c",
+    { quotaExcludedNamespaces: "a,b,c" },
+  ],
   ["serve leasing --port-base 1000 --port-base 2000", { portBase: "2000" }],
   ["lease list --server a:1 -o json --server b:1 -o yaml", { server: "b:1", output: "yaml" }],
   ["lease list --type gpu --type gpu", { type: "gpu" }],

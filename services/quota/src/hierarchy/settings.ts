@@ -35,7 +35,10 @@ export const hierarchySettings: Settings<HierarchySettings> = {
     dnsLabelProblem,
   ),
   quotaExcludedNamespaces: checked(
-    setting.text("more namespaces to keep out of every tree", { placeholder: "NAME,..." }),
+    {
+      ...setting.text("more namespaces to keep out of every tree", { placeholder: "NAME,..." }),
+      isList: true,
+    },
     (names) => names.split(",").map(dnsLabelProblem).find(Boolean),
   ),
   quotaManagedLabels: checked(
