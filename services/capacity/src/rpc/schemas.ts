@@ -1,10 +1,11 @@
-// The shape of each request. Selectors and rules are for the model to check.
+// The shape of each request. The model checks quantities, selectors and rules, and names their object.
 import type { CapacityServiceDefinition } from "@paddock/api/capacity";
-import { amounts, labelKey, labels, labelValue, subdomain } from "@paddock/resources/schemas";
+import { labelKey, labels, labelValue, subdomain } from "@paddock/resources/schemas";
 import type { RequestSchemas } from "@paddock/runtime";
 import {
   LARGEST_COUNT,
   LONGEST_NAME,
+  LONGEST_QUANTITY,
   LONGEST_TEXT,
   MOST_ENTRIES,
   MOST_NODES,
@@ -15,6 +16,7 @@ import {
   claimName,
   duration,
   list,
+  map,
   note,
   objectJson,
   owner,
@@ -32,7 +34,7 @@ const etag = word;
 const key = labelKey.min(1);
 const name = labelValue.min(1);
 const node = subdomain.min(1);
-const quantities = amounts();
+const quantities = map(key, text(LONGEST_QUANTITY), MOST_ENTRIES);
 const count = between(0, LARGEST_COUNT);
 const view = z.string().startsWith("POOL_VIEW_", "is unknown");
 const selector = text(LONGEST_TEXT);
