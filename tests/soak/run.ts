@@ -49,7 +49,7 @@ export async function soak(options: SoakOptions): Promise<History> {
     replicas: { leasing: 3, maintenance: 2, capacity: 2, quota: 2, graph: 2, [sqlite]: undefined },
     env: { PADDOCK_HEARTBEAT: HEARTBEAT, NODE_OPTIONS: `--import=${STEPPED_CLOCK.href}` },
     linked: true,
-    retryForMs: LONGEST_OUTAGE_MS,
+    longestOutageMs: LONGEST_OUTAGE_MS,
     bundle,
   });
   const { history, record, close } = startRecorder(join(dir, "history.jsonl"));

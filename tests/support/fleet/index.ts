@@ -49,8 +49,6 @@ export function until<Result>(check: () => Result | Promise<Result>): Promise<Re
 export interface FleetOptions extends PodsOptions {
   /** For every service. */
   readonly env?: Record<string, string>;
-  /** How long its clients wait out an outage. */
-  readonly retryForMs?: number;
 }
 
 /**
@@ -58,7 +56,7 @@ export interface FleetOptions extends PodsOptions {
  * seconds, so call it in `beforeAll`.
  */
 export async function startFleet(wanted: Wanted, options: FleetOptions = {}) {
-  const { env = {}, retryForMs = PATIENT.timeoutMs } = options;
+  const { env = {}, longestOutageMs: retryForMs = PATIENT.timeoutMs } = options;
   const [cluster, objects, postgres] = await Promise.all([
     testCluster({ cloud: true }),
     render(valuesFor(wanted, env)),

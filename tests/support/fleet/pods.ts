@@ -16,6 +16,8 @@ export interface PodsOptions {
   readonly linked?: boolean;
   /** In place of the run's own build of the command. */
   readonly bundle?: string | undefined;
+  /** How long an outage may last. Clients wait it out, and so does a start that it holds up. */
+  readonly longestOutageMs?: number;
 }
 
 interface Ground {
@@ -96,7 +98,8 @@ export async function planPods(ground: Ground, names: ServiceName[], options: Po
       for (const to of neighbours) ports.set(hostOf(to), found(wires, `${name} to ${to}`).port);
     }
     const dial = (host: string) => ports.get(host);
-    return release.pod(`paddock-${name}`, { replica, dial, bundle: options.bundle });
+    const { bundle, longestOutageMs: readyWithinMs } = options;
+    return release.pod(`paddock-${name}`, { replica, dial, bundle, readyWithinMs });
   }
 
   for (const name of names) {

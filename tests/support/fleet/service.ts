@@ -30,7 +30,11 @@ export interface ServiceProcess {
 export class ExitedError extends Error {}
 
 /** A container's process, not yet started. It lasts as long as its fleet, whoever restarts it. */
-export function serviceProcess(container: Container, request: HttpClient): ServiceProcess {
+export function serviceProcess(
+  container: Container,
+  request: HttpClient,
+  readyWithinMs = PATIENT.timeoutMs,
+): ServiceProcess {
   const { name, command, env, cwd, readinessUrl } = container;
   let running: Program | undefined;
   let serving = false;
@@ -51,11 +55,14 @@ export function serviceProcess(container: Container, request: HttpClient): Servi
     }
     const { child, exited } = running;
     const hasExited = () => child.exitCode !== null || child.signalCode !== null;
-    await eventually(async () => {
-      if (hasExited()) return;
-      const { status, text } = await request(readinessUrl);
-      if (status !== 200) throw new Error(`${name} is not ready: ${text}\n${lastWords()}`);
-    }, PATIENT);
+    await eventually(
+      async () => {
+        if (hasExited()) return;
+        const { status, text } = await request(readinessUrl);
+        if (status !== 200) throw new Error(`${name} is not ready: ${text}\n${lastWords()}`);
+      },
+      { ...PATIENT, timeoutMs: readyWithinMs },
+    );
     serving = !hasExited();
     if (!serving) throw new ExitedError(`${name} ${describeExit(await exited)}:\n${lastWords()}`);
   }

@@ -74,10 +74,14 @@ export async function openRelease(cluster: TestCluster, objects) {
     },
 
     /** A workload's container, not yet started. */
-    async pod(name: string, options: PodOptions = {}) {
+    async pod(name: string, options: PodOptions & { readyWithinMs?: number } = {}) {
       const workload = objects.find((each) => isWorkload(each) && each.metadata.name === name);
       const site = { cluster, objects, network, tokenFor };
-      return serviceProcess(await containerOf(workload, site, options), request);
+      return serviceProcess(
+        await containerOf(workload, site, options),
+        request,
+        options.readyWithinMs,
+      );
     },
   };
 }
