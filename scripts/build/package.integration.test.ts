@@ -5,13 +5,13 @@ import { pathToFileURL } from "node:url";
 import { eventually, freePortBase, runCommand, startCommand, tempDir } from "@paddock/testing";
 import { beforeAll, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
+import { ROOT } from "./root.ts";
 
 // Each expected error proves that a type is real, where a lost one would be `any`.
 const PROGRAM = `
 import { connect, PaddockError, type Lease, subscribe } from "paddock";
 import { Cluster, formatVector, parseVector, Snapshot } from "paddock/capacity";
 import { Graph } from "paddock/dag";
-import { ROOT } from "./root.ts";
 
 const paddock = connect();
 const held = await paddock.leasing.acquire({ type: "test-rig", owner: "installed" });

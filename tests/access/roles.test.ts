@@ -4,9 +4,12 @@ import { fromBinary } from "@bufbuild/protobuf";
 import { FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
 import { descriptorSetBase64 } from "@paddock/api/descriptors";
 import { expect, test } from "vitest";
+import { ROOT } from "../../scripts/build/root.ts";
 import { powersOf, ROLE_NAMES, rpcsIn } from "./declared.ts";
 
-const SERVICES = join(import.meta.dirname, "../../services");
+const SERVICES = join(ROOT, "services");
+/** It asks on behalf of each service that calls it. */
+const CLAIM_OWNER = readFileSync(join(ROOT, "libs/runtime/src/access/requirements.ts"), "utf8");
 
 const declared = fromBinary(FileDescriptorSetSchema, Buffer.from(descriptorSetBase64, "base64"))
   .file.filter((file) => file.package.startsWith("paddock."))
@@ -18,6 +21,7 @@ const asked = readdirSync(SERVICES).flatMap((service) =>
   readdirSync(join(SERVICES, service, "src"), { recursive: true, encoding: "utf8" })
     .filter((path) => /(?<!\.test)\.ts$/.test(path))
     .map((path) => readFileSync(join(SERVICES, service, "src", path), "utf8"))
+    .map((source) => (source.includes("claimOwner(") ? source + CLAIM_OWNER : source))
     .flatMap((source) => [...source.matchAll(/\{\s+resource: "(\w+)",\s+verb: "(\w+)"/g)])
     .map(([, resource, verb]) => `${service}.paddock.dev ${resource} ${verb}`),
 );

@@ -11,7 +11,7 @@ import { layOut } from "./dockerfile.ts";
 function built(path: string): string {
   return path === "/src/dist/cli"
     ? dirname(inject("paddockBundle").value)
-    : path.replace(/^\/src\//, ROOT);
+    : path.replace(/^\/src\b/, () => ROOT);
 }
 
 test("the image's files and command serve, outside the checkout, and are what the chart runs", async () => {
