@@ -118,7 +118,10 @@ async function readStream(
 ): Promise<void> {
   const nats = await until(() => new NatsDialer(access.natsUrl, access).dial({ name: "soak" }));
   try {
-    const consumer = await nats.jetstream().consumers.get(`PADDOCK_${service.toUpperCase()}`);
+    const stream = await nats.jetstream().streams.get(`PADDOCK_${service.toUpperCase()}`);
+    // The loop ends at the last message, so with none it would wait for ever.
+    if ((await stream.info()).state.messages === 0) return;
+    const consumer = await stream.getConsumer();
     for await (const message of await consumer.consume()) {
       const header = (name: string) => message.headers?.get(`ce-${name}`) ?? "";
       const metadata = {

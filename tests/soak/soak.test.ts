@@ -15,7 +15,9 @@ import { describeTally, shortfalls, tallyOf } from "./tally.ts";
 const asked = process.env.SOAK_SETTINGS;
 const { bugs = [], ...settings } = asked
   ? JSON.parse(asked)
-  : { seed: 1, faults: OPENING_FAULTS.length, sqlite: "graph" };
+  : { seed: 1, faults: 0, sqlite: "graph" };
+// A run that lacked one of these would fail for having exercised too little.
+settings.faults = Math.max(settings.faults, OPENING_FAULTS.length);
 
 /** Only against a hang: every wait in a run has a limit of its own. */
 const timeout = 20 * 60_000 + settings.faults * 10_000;
@@ -44,11 +46,18 @@ test.runIf(bugs.length === 0)(
   () => {
     const startMs = performance.now();
     let reported = 0;
+    let lookedBroken = false;
     const verdict: SoakOptions["verdict"] = (history, dealt) => {
-      if (dealt >= reported + REPORT_EVERY) {
+      const due = dealt >= reported + REPORT_EVERY;
+      if (due) {
         reported += REPORT_EVERY;
         console.log(`${dealt} faults after ${Math.round((performance.now() - startMs) / 1000)} s`);
-        if (Object.keys(check(history, LIMITS)).length > 0) return "finish";
+      }
+      if (due || lookedBroken) {
+        // While the observer lags, a cordon seems to last. So it takes two looks to end a run.
+        const looksBroken = Object.keys(check(history, LIMITS)).length > 0;
+        if (looksBroken && lookedBroken) return "finish";
+        lookedBroken = looksBroken;
       }
       return entriesOf(history, "failed").length > 0 ? "finish" : "go on";
     };
@@ -57,6 +66,7 @@ test.runIf(bugs.length === 0)(
       if (asked) console.log(describeTally(tally));
       expect(abridged(check(history, LIMITS)), "broken promises").toEqual({});
       expect(entriesOf(history, "head"), "the last look").toHaveLength(SERVICE_NAMES.length);
+      expect(entriesOf(history, "healed").length, "faults").toBeGreaterThanOrEqual(settings.faults);
       expect(shortfalls(tally), "exercised too little").toEqual([]);
     });
   },

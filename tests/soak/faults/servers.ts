@@ -59,8 +59,9 @@ const FULL_DISKS: readonly Fault[] = [
   // Neither of these gets over a full disk by itself, so each is then restarted.
   ofServer("fill the disk of PostgreSQL", 1.5, "PostgreSQL", async ({ postgres }, meanwhile) => {
     const { pid, restart } = postgres!;
-    await limitFiles(pid, "0");
+    // Read first, since a server that is limited may be gone at any moment.
     const backends = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
+    await limitFiles(pid, "0");
     // The first that cannot write ends them all.
     await Promise.allSettled(backends.map((backend) => limitFiles(Number(backend), "0")));
     await meanwhile();
