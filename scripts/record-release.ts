@@ -1,5 +1,5 @@
 // Records the version in package.json under tests/release. The recorder's harness needs Vitest.
-import { spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -46,11 +46,15 @@ try {
 
 function objectionTo({ replace = false }): string | undefined {
   const recorded = recordedVersions();
-  const tag = spawnSync("git", ["tag", "--list", `v${version}`], { cwd: ROOT, encoding: "utf8" });
-  if (recorded.some((other) => gt(other, version)) || (recorded.includes(version) && tag.stdout)) {
+  if (recorded.some((other) => gt(other, version)) || (recorded.includes(version) && isTagged())) {
     return `${version} is released, and its record never changes: raise the version in package.json`;
   }
   return recorded.includes(version) && !replace
     ? `${version} is recorded: raise the version in package.json or, if it is not released, add --replace`
     : undefined;
+}
+
+/** It throws if git cannot tell, or a released record could be replaced. */
+function isTagged(): boolean {
+  return execFileSync("git", ["tag", "--list", `v${version}`], { cwd: ROOT }).length > 0;
 }

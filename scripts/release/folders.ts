@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { compare, valid } from "semver";
 import { ROOT } from "../build/root.ts";
@@ -18,6 +18,6 @@ export function recordedReleases(): Release[] {
 }
 
 export function recordedVersions(): string[] {
-  const names = existsSync(RELEASES_DIR) ? readdirSync(RELEASES_DIR) : [];
+  const names = readdirSync(RELEASES_DIR);
   return names.filter((name) => valid(name) === name).toSorted(compare);
 }

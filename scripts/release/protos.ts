@@ -18,8 +18,8 @@ function build(cwd: string, ...flags: string[]): Buffer {
 }
 
 /** Our own files alone. */
-export function imageOfProtos(cwd = ROOT): Buffer {
-  return build(cwd, "--exclude-imports");
+export function imageOfProtos(): Buffer {
+  return build(ROOT, "--exclude-imports");
 }
 
 /** One line for each change that would break a client of the image. */

@@ -99,8 +99,8 @@ describe.each(recordedReleases())("$version", { timeout: 300_000 }, ({ dir }) =>
       withFile(join(place.dataDir, `${service}.db`), (file) => file.exec(change));
     }
     const findings = await (await open(place, serving)).findings();
-    for (const [service, , value, change = `was "${value}", and is "misread"`] of MISREAD) {
-      const finding = `^${service}\\..*: ${change}$`;
+    for (const [service, , value] of MISREAD) {
+      const finding = `^${service}\\..*: was "${value}", and is "misread"$`;
       expect(findings).toContainEqual(expect.stringMatching(finding));
     }
   });
@@ -121,8 +121,7 @@ const MISREAD = [
   ["maintenance", "requests", "not approved"],
   ["capacity", "machine_types", "standard"],
   ["graph", "ended_runs", "user:erin"],
-  // Her claims become another's, and leave her list.
-  ["quota", "claims", "dana", "its length was 4, and is 0"],
+  ["quota", "claims", "platform"],
 ];
 
 async function firstEvents(natsUrl: string, service: string, count: number) {

@@ -88,7 +88,7 @@ export async function cursorsOf(paddock: Paddock): Promise<Record<string, string
 export function readEvents(paddock: Paddock, cursors: Record<string, string>): Promise<Exchange[]> {
   return Promise.all(
     Object.entries(cursors).map(async ([service, cursor]) => {
-      const take = Number(cursor.split("-")[1]);
+      const take = 1 + Number(cursor.split("-")[1]);
       const question = { service, method: "watch", request: { cursor: "earliest" }, take };
       return { ...question, answer: await ask(paddock, question) };
     }),
