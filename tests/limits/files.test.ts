@@ -75,10 +75,11 @@ test.each([
     PADDOCK_PORT_BASE: `${port}`,
     PADDOCK_SERVER: `127.0.0.1:${port}`,
   };
-  const { code, stdout, stderr } = await runPaddock([...READERS[reader], fileOf(content())], {
-    env,
-  });
+  const file = fileOf(content());
+  const { code, stdout, stderr } = await runPaddock([...READERS[reader], file], { env });
   expect(stdout + stderr).toContain(cause);
+  // There is only one backup, and the bytes of a set's files are counted together.
+  if (reader !== "backup" && !cause.endsWith("of files")) expect(stdout + stderr).toContain(file);
   expect([1, 2]).toContain(code);
 });
 
