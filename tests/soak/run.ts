@@ -9,7 +9,7 @@ import { workMissingFrom } from "./checker/progress.ts";
 import { replicaName } from "./faults/fault.ts";
 import { bursts, HEARTBEAT, suffer } from "./faults/index.ts";
 import { STEPPED_CLOCK } from "./faults/replicas.ts";
-import { failureOf, type History, startRecorder } from "./history.ts";
+import { entriesOf, failureOf, type History, startRecorder } from "./history.ts";
 import { leftovers } from "./leftovers.ts";
 import { LIMITS } from "./limits.ts";
 import { observe } from "./observer.ts";
@@ -64,7 +64,7 @@ export async function soak(options: SoakOptions): Promise<History> {
     if (!(await workThroughFaults(stage, history, options))) return history;
     await fleet.start(...SERVICE_NAMES);
     record({ type: "left", things: await patiently(() => leftovers(fleet)) });
-    await readRegisters(stage);
+    await readRegisters(stage, history);
     await readRemainingEvents();
     for (const error of fleet.refusals()) record({ type: "failed", op: "a service's call", error });
     await observer.catchUp();
@@ -121,11 +121,14 @@ async function patiently(lacking: () => string[] | Promise<string[]>, forMs = PA
 }
 
 /** So that the last writes are read back too. */
-async function readRegisters(stage: Stage): Promise<void> {
+async function readRegisters(stage: Stage, history: History): Promise<void> {
+  const acknowledged = new Set(entriesOf(history, "written").map(({ op }) => op));
+  const writes = entriesOf(history, "write").filter(({ op }) => acknowledged.has(op));
   for (const service of SERVICE_NAMES) {
+    const last = writes.findLast((write) => write.service === service);
     const op = `last look.${service}`;
     stage.record({ type: "began", op, plan: {} });
-    await read(service, "0", op, stage);
+    await read(service, last?.value ?? "0", op, stage);
     stage.record({ type: "finished", op, outcome: "read" });
   }
 }
