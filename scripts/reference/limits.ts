@@ -20,7 +20,7 @@ const INTRODUCTION = `A limit may be raised in a later release, and is never low
 | What a service stores | \`LIMIT_EXCEEDED\`, or for a claim the blocker \`TOO_MANY_CLAIMS\` |
 | What waits | \`QUEUE_FULL\` |
 | An HTTP request | 413 for its body, 431 for its headers and 408 for its time. The console answers 400 with \`INVALID_FIELD\` for a body. |
-| A file | An error that names the file. A config that is being reloaded stays as it was. |
+| A file | An error that names the file, unless it is a backup or the limit is on several together. A config that is being reloaded stays as it was. |
 | A reply from outside | A failure of the step, check or call that asked |
 
 Nothing is limited by the second. Rates are bounded by [what is in flight](../configuration.md#overload) and by [the requests to the API server](../kubernetes.md#limits). Events and history are bounded by [their flags](cli.md#paddock-serve).
