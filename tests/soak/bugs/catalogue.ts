@@ -68,10 +68,11 @@ export const BUGS: readonly Bug[] = [
     change: ["return start;", "return { epoch, sequence };"],
   },
   {
-    name: "drain-without-lease",
+    name: "drain-without-clearance",
     breaks: "no leased node is drained",
     file: "services/maintenance/src/domain/gates/clearance.ts",
-    change: ["?.lease?.granted === true;", "?.lease !== undefined;"],
+    // Both checks go, since capacity's pin alone would still protect a leased node.
+    change: ["return admitted && holdsLease(world, node);", "return true;"],
   },
   {
     name: "shrink-ignores-pins",
