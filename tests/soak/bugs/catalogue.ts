@@ -77,8 +77,8 @@ export const BUGS: readonly Bug[] = [
   {
     name: "shrink-ignores-pins",
     breaks: "no leased node is shrunk away",
-    file: "services/capacity/src/domain/resizing.ts",
-    change: ["isIdle(node) && whyHeld(node) === undefined", "isIdle(node)"],
+    file: "services/capacity/src/domain/needs.ts",
+    change: ["if (pin) return", "if (false) return"],
   },
   {
     name: "expiry-ahead-of-time",

@@ -42,8 +42,12 @@ export const holder: Actor<Plan> = {
     namespace: fc.constantFrom("", "", "vision", ...LIMITS.teams.map(({ name }) => name)),
     priority: fc.constantFrom(0, 0, 0, 1),
     timeoutMs: fc.oneof({ weight: 4, arbitrary: fc.constant(undefined) }, between(0, 1500)),
-    // Maintenance gives notice only to one that stays for a while.
-    holdMs: fc.oneof({ weight: 4, arbitrary: between(100, 1000) }, between(2000, 4000)),
+    // Maintenance gives notice only to one that stays for a while, and a shrink takes longer still.
+    holdMs: fc.oneof(
+      { weight: 12, arbitrary: between(100, 1000) },
+      { weight: 2, arbitrary: between(2000, 4000) },
+      { weight: 1, arbitrary: between(8000, 12_000) },
+    ),
     lingers: percentOfTimes(50),
     runsPod: percentOfTimes(50),
   }),
