@@ -7,7 +7,7 @@ export interface HierarchySettings {
   readonly quotaParentLabel?: string;
   readonly quotaPodSingletons: "true" | "false";
   readonly quotaNamespace: string;
-  readonly quotaExcludedNamespaces?: string;
+  readonly quotaExcludedNamespaces: readonly string[];
   readonly quotaManagedLabels?: string;
   readonly quotaManagedAnnotations?: string;
   readonly quotaInstallCrds: boolean;
@@ -35,11 +35,8 @@ export const hierarchySettings: Settings<HierarchySettings> = {
     dnsLabelProblem,
   ),
   quotaExcludedNamespaces: checked(
-    {
-      ...setting.text("more namespaces to keep out of every tree", { placeholder: "NAME,..." }),
-      isList: true,
-    },
-    (names) => names.split(",").map(dnsLabelProblem).find(Boolean),
+    setting.list("more namespaces to keep out of every tree", "NAME,..."),
+    (names) => names.map(dnsLabelProblem).find(Boolean),
   ),
   quotaManagedLabels: checked(
     setting.text("the label keys that a hierarchy may pass down", { placeholder: "REGEX" }),
@@ -68,9 +65,9 @@ export const hierarchySettings: Settings<HierarchySettings> = {
   }),
 };
 
-function checked<T extends string | undefined>(
+function checked<T extends string | readonly string[] | undefined>(
   base: Setting<T>,
-  problemOf: (text: string) => string | undefined,
+  problemOf: (value: NonNullable<T>) => string | undefined,
 ): Setting<T> {
   return {
     ...base,

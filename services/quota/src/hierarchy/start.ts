@@ -122,7 +122,7 @@ export function rulesFrom(settings: QuotaSettings): Rules {
   return rulesOf({
     besideHnc: settings.quotaBesideHnc,
     parentLabel: settings.quotaParentLabel,
-    excluded: [settings.quotaNamespace, ...(settings.quotaExcludedNamespaces?.split(",") ?? [])],
+    excluded: [settings.quotaNamespace, ...settings.quotaExcludedNamespaces],
     managedLabels: settings.quotaManagedLabels,
     managedAnnotations: settings.quotaManagedAnnotations,
   });
