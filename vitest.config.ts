@@ -3,7 +3,8 @@ import { defineConfig } from "vitest/config";
 
 const INTEGRATION = ["**/*.integration.test.ts", "tests/**/*.test.ts"];
 const IGNORED = ["**/node_modules/**", "**/dist/**", "**/.*/**"];
-const setupFiles = ["libs/testing/src/setup-file.ts"];
+export const setupFiles = ["libs/testing/src/setup-file.ts"];
+export const globalSetup = ["scripts/test-setup.ts"];
 
 // A worker keeps its modules from file to file, since loading them anew took longer than most tests.
 // So a test must put back whatever global it changes.
@@ -33,7 +34,7 @@ export default defineConfig({
           exclude: IGNORED,
           setupFiles,
           isolate,
-          globalSetup: ["scripts/test-setup.ts"],
+          globalSetup,
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },

@@ -5,9 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { gt } from "semver";
-import { startVitest } from "vitest/node";
 import manifest from "../package.json" with { type: "json" };
 import { ROOT } from "./build/root.ts";
+import { runInHarness } from "./harness.ts";
 import { recordedVersions, RELEASES_DIR } from "./release/folders.ts";
 
 const { version } = manifest;
@@ -21,19 +21,12 @@ if (objection) command.error(objection);
 
 const draft = mkdtempSync(join(tmpdir(), "paddock-release-"));
 try {
-  const vitest = await startVitest("test", [], {
-    run: true,
-    config: false,
-    root: ROOT,
-    include: ["tests/release/recorder/main.ts"],
-    globalSetup: ["scripts/test-setup.ts"],
-    setupFiles: ["libs/testing/src/setup-file.ts"],
+  await runInHarness("tests/release/recorder/main.ts", {
     testTimeout: 1_200_000,
     bail: 1,
     reporters: ["verbose"],
     env: { RELEASE_DIR: draft },
   });
-  await vitest.close();
   if (!process.exitCode) {
     const dir = join(RELEASES_DIR, version);
     rmSync(dir, { recursive: true, force: true });

@@ -2,9 +2,8 @@
 import { mkdtemp, readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { startVitest } from "vitest/node";
+import { runInHarness } from "../../scripts/harness.ts";
 import { report } from "./report.ts";
 import { type RunOptions, type Sample, SAMPLES_FILE, SHORTENED } from "./samples.ts";
 
@@ -21,17 +20,10 @@ export async function run(args: string[]): Promise<void> {
     console.log("In under an hour, what is kept for 10 or 20 minutes may still be filling.");
   }
 
-  const vitest = await startVitest("test", [], {
-    config: false,
-    root: fileURLToPath(new URL("../..", import.meta.url)),
-    run: true,
-    include: ["tests/endurance/run.ts"],
-    globalSetup: ["scripts/test-setup.ts"],
-    setupFiles: ["libs/testing/src/setup-file.ts"],
+  await runInHarness("tests/endurance/run.ts", {
     hookTimeout: 120_000,
     env: { ENDURANCE: JSON.stringify(options) },
   });
-  await vitest.close();
 
   const text = await readFile(join(options.dir, SAMPLES_FILE), "utf8").catch(() => "");
   const samples = text.split("\n").flatMap((line) => (line ? (JSON.parse(line) as Sample) : []));
