@@ -1,14 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { SERVICE_NAMES } from "@paddock/client/settings";
 import { runPaddock } from "@paddock/testing";
 import { expect } from "vitest";
 
 const CONTEXTS = {
   lab: ["--server=127.0.0.1:7400", "--token-stdin", "--allow-plaintext-token", "--use"],
   apart: [
-    ...["leasing", "maintenance", "capacity", "graph", "quota"].map(
-      (service) => `--${service}-server=${service}.example.com:7400`,
-    ),
+    ...SERVICE_NAMES.map((service) => `--${service}-server=${service}.example.com:7400`),
     "--tls-server-name=paddock",
   ],
   ci: ["--server=paddock.example.com:7400", "--tls", "--token-command=cat token"],
