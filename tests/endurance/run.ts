@@ -42,7 +42,7 @@ test("the fleet bears a steady load", { timeout: durationMs + SLACK_MS }, async 
     appendFileSync(join(dir, "failures.log"), `${failures.at(-1)}\n`);
   }
 
-  const read = await startSampler(scene);
+  const read = startSampler(scene);
   const consumed = await consumeEvents(scene);
   const observer = await observe(fleet.kube, record, over.signal);
   const stage = { fleet, observer, record, signal: over.signal };

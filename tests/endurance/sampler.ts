@@ -10,8 +10,8 @@ import { storeReader } from "./stores.ts";
 /** Linux gives processes' times in these, whatever its own tick. */
 const TICKS_PER_SECOND = 100;
 
-export async function startSampler(scene: Scene): Promise<() => Promise<Reading[]>> {
-  const readStores = await storeReader(scene);
+export function startSampler(scene: Scene): () => Promise<Reading[]> {
+  const readStores = storeReader(scene);
   return async () => {
     const readings: Reading[] = [];
     for (const [name, each] of scene.processes) {

@@ -3,9 +3,10 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { cleanUp } from "@paddock/testing";
 import Libsql from "libsql";
-import pg from "pg";
+import type pg from "pg";
 import type { Reading } from "../../bench/endurance/samples.ts";
 import { SERVICE_NAMES, type ServiceName } from "../support/fleet/index.ts";
+import { withClient } from "../support/postgres.ts";
 import type { Scene } from "./scene.ts";
 
 interface Store {
@@ -15,25 +16,31 @@ interface Store {
   onDisk(tableBytes: number): Omit<Reading, "of">[];
 }
 
-export async function storeReader(scene: Scene): Promise<() => Promise<Reading[]>> {
+export function storeReader(scene: Scene): () => Promise<Reading[]> {
   const server = scene.fleet.postgres;
-  const open = server ? await postgres(server.url) : libsql(scene);
-  const stores = SERVICE_NAMES.map((service) => ({ service, store: open(service) }));
-  return async () => {
-    const readings: Reading[] = [];
-    for (const { service, store } of stores) {
-      let tableBytes = 0;
-      for (const { name, bytes } of await store.tables()) {
-        const of = `${service}.${name}`;
-        readings.push({ of, measure: "rows", value: await store.rowsIn(name) });
-        readings.push({ of, measure: "table", value: bytes });
-        tableBytes += bytes;
-      }
-      if (tableBytes === 0) throw new Error(`found no tables of ${service}`);
-      readings.push(...store.onDisk(tableBytes).map((size) => ({ of: service, ...size })));
+  if (server) return () => withClient(server.url, (client) => read(storesIn(postgres(client))));
+  const stores = storesIn(libsql(scene));
+  return () => read(stores);
+}
+
+function storesIn(open: (service: ServiceName) => Store): Map<ServiceName, Store> {
+  return new Map(SERVICE_NAMES.map((service) => [service, open(service)]));
+}
+
+async function read(stores: Map<ServiceName, Store>): Promise<Reading[]> {
+  const readings: Reading[] = [];
+  for (const [service, store] of stores) {
+    let tableBytes = 0;
+    for (const { name, bytes } of await store.tables()) {
+      const of = `${service}.${name}`;
+      readings.push({ of, measure: "rows", value: await store.rowsIn(name) });
+      readings.push({ of, measure: "table", value: bytes });
+      tableBytes += bytes;
     }
-    return readings;
-  };
+    if (tableBytes === 0) throw new Error(`found no tables of ${service}`);
+    readings.push(...store.onDisk(tableBytes).map((size) => ({ of: service, ...size })));
+  }
+  return readings;
 }
 
 const LIBSQL_TABLES = `select tbl_name as name, sum(pgsize) as bytes
@@ -64,10 +71,7 @@ const POSTGRES_TABLES = `select relname as name, pg_total_relation_size(relid)::
   from pg_stat_user_tables where schemaname = $1`;
 
 /** The server's own settings bound its write-ahead log, so that is left out. */
-async function postgres(url: string) {
-  const client = new pg.Client(url);
-  await client.connect();
-  cleanUp(() => client.end());
+function postgres(client: pg.Client) {
   return (service: ServiceName): Store => {
     const schema = `paddock_${service}`;
     return {

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { obtainProgram } from "@paddock/sandbox";
 import { runCommand, tempDir, testDatabase } from "@paddock/testing";
 import Libsql from "libsql";
-import pg from "pg";
+import { withClient } from "../../support/postgres.ts";
 import { pack, unpack } from "./files.ts";
 
 /** As the flags of `paddock serve`. */
@@ -56,16 +56,6 @@ export const libsql: Engine = {
       return Object.fromEntries(tables.map(({ name }) => [name, count(name)]));
     }),
 };
-
-async function withClient<T>(url: string, use: (client: pg.Client) => Promise<T>): Promise<T> {
-  const client = new pg.Client(url);
-  await client.connect();
-  try {
-    return await use(client);
-  } finally {
-    await client.end();
-  }
-}
 
 export const postgresql: Engine = {
   name: "postgresql",
