@@ -2,9 +2,10 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join, posix } from "node:path";
+import { delimiter, dirname, join, posix } from "node:path";
 import { fromBinary, toBinary } from "@bufbuild/protobuf";
 import { FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
+import { BUF } from "../build/buf.ts";
 import { ROOT } from "../build/root.ts";
 import { type Files, readFiles } from "./files.ts";
 import { standardDescriptors } from "./standard-descriptors.ts";
@@ -12,10 +13,9 @@ import { standardDescriptors } from "./standard-descriptors.ts";
 export const API_DIR = "libs/api/src/generated";
 
 function buf(...args: string[]): void {
-  const bin = join(ROOT, "node_modules/.bin");
-  const env = { ...process.env, PATH: `${bin}${delimiter}${process.env.PATH}` };
+  const env = { ...process.env, PATH: `${dirname(BUF)}${delimiter}${process.env.PATH}` };
   try {
-    execFileSync(join(bin, "buf"), args, { cwd: ROOT, env, stdio: "inherit" });
+    execFileSync(BUF, args, { cwd: ROOT, env, stdio: "inherit" });
   } catch (cause) {
     throw new Error(`buf ${args[0]} failed`, { cause });
   }

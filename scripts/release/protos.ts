@@ -1,13 +1,12 @@
 // A release's protos, as a descriptor image that `buf breaking` compares with today's.
 import { execFileSync, spawnSync } from "node:child_process";
-import { join } from "node:path";
 import { fromBinary, toBinary } from "@bufbuild/protobuf";
 import { FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
+import { BUF } from "../build/buf.ts";
 import { ROOT } from "../build/root.ts";
 
 export const IMAGE_FILE = "api.binpb";
 
-const BUF = join(ROOT, "node_modules/.bin/buf");
 const PIPE = "-#format=binpb";
 /** What buf exits with when it has something to report, and not when it cannot run. */
 const FOUND_SOMETHING = 100;
