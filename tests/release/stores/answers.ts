@@ -74,10 +74,11 @@ function partOf(whole: object, key: string): unknown {
 }
 
 /** A waiter that is over its quota is tried again at each start, so more denials may follow. */
-async function lostDenials(paddock: Paddock, { request, answer }: Exchange): Promise<string[]> {
-  const { pageToken: _, ...filter } = request;
-  const { denials } = asJson(await paddock.quota.listDenials({ ...filter, pageSize: 1000 }));
-  return answer.denials
+async function lostDenials(paddock: Paddock, pages: readonly Exchange[]): Promise<string[]> {
+  if (pages.length === 0) return [];
+  const { denials } = asJson(await paddock.quota.listDenials({ pageSize: 1000 }));
+  return pages
+    .flatMap(({ answer }) => answer.denials)
     .filter((released) => denials.every((today) => differences(released, today, "").length > 0))
     .map((released) => `quota.listDenials: ${JSON.stringify(released)} is gone`);
 }
@@ -86,13 +87,15 @@ const isObject = (value: unknown): value is object => typeof value === "object" 
 
 export async function askAgain(paddock: Paddock, exchanges: readonly Exchange[]) {
   const found: string[] = [];
-  for (const exchange of exchanges) {
-    const call = `${exchange.service}.${exchange.method}(${JSON.stringify(exchange.request)})`;
-    const compared =
-      exchange.method === "listDenials"
-        ? lostDenials(paddock, exchange)
-        : ask(paddock, exchange).then((answer) => differences(exchange.answer, answer, call));
+  const note = async (call: string, compared: Promise<string[]>) => {
     found.push(...(await compared.catch((error) => [`${call}: ${error.message}`])));
+  };
+  const denialPages = exchanges.filter(({ method }) => method === "listDenials");
+  for (const exchange of exchanges.filter((each) => !denialPages.includes(each))) {
+    const call = `${exchange.service}.${exchange.method}(${JSON.stringify(exchange.request)})`;
+    const compare = (answer: unknown) => differences(exchange.answer, answer, call);
+    await note(call, ask(paddock, exchange).then(compare));
   }
+  await note("quota.listDenials", lostDenials(paddock, denialPages));
   return found;
 }
