@@ -8,8 +8,13 @@ import { ROOT } from "../../scripts/build/root.ts";
 import { powersOf, ROLE_NAMES, rpcsIn } from "./declared.ts";
 
 const SERVICES = join(ROOT, "services");
-/** It asks on behalf of each service that calls it. */
-const CLAIM_OWNER = readFileSync(join(ROOT, "libs/runtime/src/access/requirements.ts"), "utf8");
+const REQUIREMENTS = readFileSync(join(ROOT, "libs/runtime/src/access/requirements.ts"), "utf8");
+
+/** These functions ask on behalf of each service that calls them. */
+const requirementsCalledBy = (source: string): string[] =>
+  [...REQUIREMENTS.matchAll(/^export (?:async )?function (\w+).*?^\}$/gms)]
+    .filter(([, name]) => source.includes(`${name}(`))
+    .map(([text]) => text);
 
 const declared = fromBinary(FileDescriptorSetSchema, Buffer.from(descriptorSetBase64, "base64"))
   .file.filter((file) => file.package.startsWith("paddock."))
@@ -21,7 +26,7 @@ const asked = readdirSync(SERVICES).flatMap((service) =>
   readdirSync(join(SERVICES, service, "src"), { recursive: true, encoding: "utf8" })
     .filter((path) => /(?<!\.test)\.ts$/.test(path))
     .map((path) => readFileSync(join(SERVICES, service, "src", path), "utf8"))
-    .map((source) => (source.includes("claimOwner(") ? source + CLAIM_OWNER : source))
+    .flatMap((source) => [source, ...requirementsCalledBy(source)])
     .flatMap((source) => [...source.matchAll(/\{\s+resource: "(\w+)",\s+verb: "(\w+)"/g)])
     .map(([, resource, verb]) => `${service}.paddock.dev ${resource} ${verb}`),
 );
