@@ -63,7 +63,7 @@ export interface Port {
 export type Listener = Parameters<ServerInterceptingCallInterface["start"]>[0];
 
 /** grpc-js has no public way to count a request as it comes, or to drop a stream that stays open. */
-interface Wire extends ServerInterceptingCallInterface {
+export interface Wire extends ServerInterceptingCallInterface {
   readonly stream: ServerHttp2Stream;
   readonly incomingEncoding: string;
   decoder: unknown;

@@ -1,0 +1,67 @@
+import { once } from "node:events";
+import { connect, createSecureServer, createServer, sensitiveHeaders } from "node:http2";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { createAuthority, issueCertificate } from "@paddock/certificates";
+import { cleanUp } from "@paddock/testing";
+import { expect, test, vi } from "vitest";
+import { Intake } from "./intake.ts";
+
+const BURST = 10;
+const CALLS = 2000;
+// HPACK neither remembers nor shortens it, so a read of 64 KiB holds at most 256 calls.
+const PADDED = { padding: "~".repeat(256), [sensitiveHeaders]: ["padding"] };
+
+test.for(["http", "https"])("takes a burst over %s a read at a time, whole", async (scheme) => {
+  const authority = await createAuthority("test");
+  const pair = await issueCertificate(authority, { name: "server", hosts: ["127.0.0.1"] });
+  const server = scheme === "http" ? createServer() : createSecureServer(pair);
+  const intake = new Intake(BURST);
+  const seen = { inThisTurn: 0, most: 0 };
+  server.on("stream", (stream) => {
+    if (seen.inThisTurn++ === 0) setImmediate(() => (seen.inThisTurn = 0));
+    seen.most = Math.max(seen.most, seen.inThisTurn);
+    intake.countCallOn(stream.session);
+    stream.respond({ ":status": 204 });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const client = connect(`${scheme}://127.0.0.1:${server.address().port}`, { ca: authority.cert });
+  cleanUp(() => {
+    client.destroy();
+    server.close();
+  });
+  await once(client, "remoteSettings");
+
+  const calls = Array.from({ length: CALLS }, () => once(client.request(PADDED), "response"));
+  const statuses = (await Promise.all(calls)).map(([headers]) => headers[":status"]);
+  expect(statuses).toEqual(Array(CALLS).fill(204));
+  expect(seen.most).toBeLessThan(CALLS / 3);
+});
+
+function connection(intake, calls, writeQueueSize = 0) {
+  const handle = { writeQueueSize, readStop: vi.fn(), readStart: vi.fn() };
+  const session = { socket: { _handle: handle } };
+  for (let call = 0; call < calls; call++) intake.countCallOn(session);
+  return { ...handle, session };
+}
+
+test("stops only connections that bring a burst, and starts one again in each turn", async () => {
+  const intake = new Intake(BURST);
+  const [first, quiet, second] = [BURST, BURST - 1, BURST].map((n) => connection(intake, n));
+  const counts = (method) => [first, quiet, second].map((each) => each[method].mock.calls.length);
+  await nextTurn();
+  intake.countCallOn(quiet.session);
+  expect(counts("readStop")).toEqual([1, 0, 1]);
+  expect(counts("readStart")).toEqual([1, 0, 0]);
+  await nextTurn();
+  expect(counts("readStart")).toEqual([1, 0, 1]);
+});
+
+test("passes over a connection that has closed, or whose peer takes no answers", async () => {
+  const intake = new Intake(BURST);
+  const [closed, deaf, last] = [0, 1, 0].map((unsent) => connection(intake, BURST, unsent));
+  closed.session.socket = undefined;
+  for (let turn = 0; turn < 3; turn++) await nextTurn();
+  expect([closed, deaf, last].map(({ readStart }) => readStart.mock.calls.length)).toEqual([
+    0, 0, 1,
+  ]);
+});

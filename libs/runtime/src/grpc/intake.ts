@@ -1,0 +1,60 @@
+import type { Http2Session } from "node:http2";
+import type { Socket } from "node:net";
+
+/** A session forbids `pause` on its socket. Node's HTTP/1 server stops its sockets this way too. */
+interface Handle {
+  readonly writeQueueSize: number;
+  readStop(): void;
+  readStart(): void;
+}
+
+/**
+ * Stops reading from connections that bring a burst of calls, and goes back to one of them in each
+ * turn of the event loop. Node reads up to 2 MiB from every socket before it looks at any again.
+ * That is tens of thousands of calls, and merely accepting them keeps a renewal waiting for seconds.
+ */
+export class Intake {
+  readonly #burst: number;
+  /** In this turn. */
+  readonly #arrivals = new Map<Http2Session, number>();
+  readonly #stopped = new Set<Http2Session>();
+  #isTurnAwaited = false;
+
+  /** The calls in what has already been read, up to 64 KiB, still arrive after the `burst`. */
+  constructor(burst: number) {
+    this.#burst = burst;
+  }
+
+  countCallOn(session: Http2Session): void {
+    const arrivals = (this.#arrivals.get(session) ?? 0) + 1;
+    this.#arrivals.set(session, arrivals);
+    if (arrivals >= this.#burst) {
+      handleOf(session)?.readStop();
+      this.#stopped.add(session);
+    }
+    this.#awaitTurn();
+  }
+
+  #awaitTurn(): void {
+    if (this.#isTurnAwaited) return;
+    this.#isTurnAwaited = true;
+    setImmediate(() => this.#nextTurn());
+  }
+
+  #nextTurn(): void {
+    this.#isTurnAwaited = false;
+    this.#arrivals.clear();
+    const [session] = this.#stopped;
+    if (!session) return;
+    this.#stopped.delete(session);
+    const handle = handleOf(session);
+    // A peer that takes no answers must not be read from. Node starts again when its write is done.
+    if (handle?.writeQueueSize === 0) handle.readStart();
+    this.#awaitTurn();
+  }
+}
+
+function handleOf(session: Http2Session): Handle | undefined {
+  const socket = session.socket as (Socket & { _handle: Handle | null }) | undefined;
+  return socket?._handle ?? undefined;
+}
