@@ -53,7 +53,7 @@ function flood({ port, kind, callers }: Order): void {
     stream.on("error", () => {});
     stream.on("close", () => {
       tally[status === "0" ? "answered" : status === RESOURCE_EXHAUSTED ? "shed" : "failed"] += 1;
-      if (!session.destroyed) call(session);
+      if (!session.destroyed && !session.closed) call(session);
     });
     stream.resume().end(frame);
   };

@@ -5,7 +5,7 @@ import { connect } from "@paddock/client";
 import { messageOf } from "@paddock/runtime/errors";
 import { startPaddock } from "../leasing/cases.ts";
 import { TYPE } from "../leasing/clients.ts";
-import type { Stage } from "../shared/stage.ts";
+import { type Stage, until } from "../shared/stage.ts";
 import { timed } from "../shared/statistics.ts";
 import type { Order, Tally } from "./flood.ts";
 
@@ -57,8 +57,14 @@ export async function measure(
   const idleCpuSeconds = await server.metric("process_cpu_seconds_total");
   flood.send({ ...order, port: server.port } satisfies Order);
 
-  const endsAtMs = performance.now() + seconds * 1000;
-  const halfTimeBytes = delay(seconds * 500).then(() => server.peakBytes());
+  // A wide flood takes seconds to get going, so its time counts from the first call that is shed.
+  let endsAtMs = Infinity;
+  const halfTimeBytes = (async (): Promise<number> => {
+    await until("a call to be shed", async () => (await report()).shed > 0);
+    endsAtMs = performance.now() + seconds * 1000;
+    await delay(seconds * 500);
+    return server.peakBytes();
+  })();
   const renewalMs: number[] = [];
   const failures: string[] = [];
   const fail = (error: unknown): void => void failures.push(messageOf(error));
