@@ -1,5 +1,5 @@
 import type { Clause } from "@paddock/api/leasing";
-import { invalidField } from "../error.ts";
+import { unknownField, wrongKind } from "../shape-errors.ts";
 import type { LeaseRequest } from "./types.ts";
 
 type Check = (field: string, value: unknown) => void;
@@ -45,9 +45,7 @@ function checkFields(path: string, object: unknown, checks: Record<string, Check
   }
   for (const [key, value] of Object.entries(object)) {
     const field = path ? `${path}.${key}` : key;
-    if (!Object.hasOwn(checks, key)) {
-      throw invalidField(field, `unknown field: the fields are ${Object.keys(checks).join(", ")}`);
-    }
+    if (!Object.hasOwn(checks, key)) throw unknownField(field, checks);
     if (value !== undefined) checks[key]?.(field, value);
   }
 }
@@ -57,14 +55,4 @@ function arrayOf(checkItem: Check): Check {
     if (!Array.isArray(value)) throw wrongKind(field, "an array", value);
     for (const [index, item] of value.entries()) checkItem(`${field}[${index}]`, item);
   };
-}
-
-function wrongKind(field: string, wanted: string, value: unknown): Error {
-  return invalidField(field, `must be ${wanted}, not ${kindOf(value)}`);
-}
-
-function kindOf(value: unknown): string {
-  if (value === null || value === undefined) return String(value);
-  if (Array.isArray(value)) return "an array";
-  return typeof value === "object" ? "an object" : `a ${typeof value}`;
 }

@@ -7,6 +7,7 @@ import type { CallOptions, ConnectOptions } from "../options.ts";
 import { Caller } from "./caller.ts";
 import type { Definition, MethodDefinition, Methods, RequestOf, ResponseOf } from "./methods.ts";
 import { Replicas } from "./replicas.ts";
+import { checkRequest } from "./request-check.ts";
 
 type Key<Service extends Definition> = keyof Service["methods"] & string;
 
@@ -90,15 +91,25 @@ export class Connection<Service extends Definition> {
     return (given: { requestId?: string; cursor?: string } = {}, options: CallOptions = {}) => {
       const request = { ...given };
       if ("requestId" in fields) request.requestId ||= this.newRequestId();
-      if (!responseStream) return this.unary(key, () => request as never, options);
-      if ("cursor" in fields) return this.#watch(key, request, options);
-      return this.#call(key, () => request, false, options);
+      // Checked as it is sent, so that a refusal comes the way that the server's would.
+      const checked = () => {
+        checkRequest(requestType, given);
+        return request;
+      };
+      if (!responseStream) return this.unary(key, checked as never, options);
+      if (!("cursor" in fields)) return this.#call(key, checked, false, options);
+      return this.#watch(key, checked, (cursor) => (request.cursor = cursor), options);
     };
   }
 
-  async *#watch(key: string, request: { cursor?: string }, options: CallOptions) {
-    for await (const reply of this.#call<{ cursor: string }>(key, () => request, true, options)) {
-      request.cursor = reply.cursor;
+  async *#watch(
+    key: string,
+    request: () => unknown,
+    moveTo: (cursor: string) => void,
+    options: CallOptions,
+  ) {
+    for await (const reply of this.#call<{ cursor: string }>(key, request, true, options)) {
+      moveTo(reply.cursor);
       yield reply;
     }
   }

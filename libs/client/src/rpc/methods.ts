@@ -8,7 +8,7 @@ export type DeepPartial<T> = T extends Date | Uint8Array | string | number | boo
     : { [Key in keyof T]?: DeepPartial<T[Key]> };
 
 interface MessageType<Message> {
-  create(): Message;
+  create(partial?: object): Message;
 }
 
 /** The part of a generated service definition that the client reads. */
