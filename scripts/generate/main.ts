@@ -1,5 +1,5 @@
-// Writes what is generated: libs/api's code and the manual's references. With --check it changes
-// nothing, and fails if either is not what it would write.
+// Writes what is generated: libs/api's code, the manual's references and the command's event types.
+// With --check it changes nothing, and fails if any is not what it would write.
 import { parseArgs } from "node:util";
 import { API_DIR, generateApi } from "./api.ts";
 import { type Files, staleFiles, writeFiles } from "./files.ts";
@@ -18,3 +18,5 @@ bringUpToDate(API_DIR, generateApi());
 // Loaded only now, since the references are made from the code that was just written.
 const { generateReferences } = await import("../reference/index.ts");
 bringUpToDate("docs/reference", generateReferences());
+const { generateEventTypes } = await import("./event-types.ts");
+bringUpToDate("cli/src/events/generated", generateEventTypes());

@@ -81,6 +81,11 @@ export function asyncApi(): object {
   };
 }
 
+/** The type of every event, which is also its subject. */
+export function eventTypes(): string[] {
+  return services.map(packageOf).map(eventBodyOf).flatMap(subjectsOf);
+}
+
 function eventBodyOf(service: string): DescMessage {
   const body = typesOf(service).find(({ name }) => name.toLowerCase() === `${service}event`);
   if (body?.kind !== "message") throw new Error(`${service} has no message for its events`);

@@ -36,3 +36,22 @@ test("replays from the start or from a cursor, one line of JSON an event", async
   expect((await events("--since-cursor nonsense")).code).toBe(2);
   expect((await events("--type lease")).code).toBe(2);
 });
+
+test("warns of a pattern that matches no known type, and goes on", async () => {
+  const { leasing, address } = await leasingServer();
+  await leasing.acquire({ type: "board" });
+  const line = "--from-start --limit 1 --type lease.grnted --type lease.* --type run.*";
+  const events = (...more: string[]) =>
+    runPaddock(["events", "--server", address, ...line.split(" "), ...more]);
+  const warning = (pattern: string, kind: string) =>
+    `warning: --type "${pattern}" matches no ${kind} type that this command knows\n`;
+
+  expect(await events()).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("lease.granted"),
+    stderr: warning("lease.grnted", "event"),
+  });
+  expect((await events("--service", "leasing")).stderr).toBe(
+    warning("lease.grnted", "leasing event") + warning("run.*", "leasing event"),
+  );
+});

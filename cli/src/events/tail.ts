@@ -8,6 +8,7 @@ import { withPaddock } from "../shared/connect.ts";
 import { interruptible } from "../shared/interrupt.ts";
 import type { OutputFormat, OutputOptions, ServerOptions } from "../shared/options.ts";
 import { note, printable, toJson, write } from "../shared/output.ts";
+import { EVENT_TYPES } from "./generated/types.ts";
 import { EVENT_SERVICES, type EventService } from "./services.ts";
 import { type Shown, SOURCES } from "./sources.ts";
 
@@ -27,6 +28,7 @@ const COLUMNS = { TIME: 20, ID: 18, TYPE: 20, TRACE: 32, SUBJECT: 36, DETAILS: 0
 export async function tail(options: TailOptions): Promise<void> {
   const { output, sinceCursor, limit = Infinity } = options;
   const wants = typeFilter(options.type);
+  warnOfUnknownTypes(options);
   const cursor = options.fromStart ? "earliest" : sinceCursor;
   let state: "starting" | "following" | "reconnecting" = "starting";
   const onRetry = () => {
@@ -57,6 +59,16 @@ export async function tail(options: TailOptions): Promise<void> {
       await Promise.race([...streams.values()].map(pump));
     }),
   );
+}
+
+/** Only a warning, since a newer server may have more types. */
+function warnOfUnknownTypes({ type: patterns = [], service }: TailOptions): void {
+  const known = EVENT_TYPES.filter((type) => !service || type.startsWith(`paddock.${service}.`));
+  for (const pattern of patterns) {
+    if (known.some(typeFilter([pattern]))) continue;
+    const kind = service ? `${service} event` : "event";
+    note(`warning: --type "${pattern}" matches no ${kind} type that this command knows`);
+  }
 }
 
 /** Starts a watch on each of these services that the server has, and on one at least. */
