@@ -62,3 +62,13 @@ test("quotes the text that it refuses", () => {
   expect(notADuration("1d\n")).toMatch(/^"1d\\n" is not a duration/);
   expect(notADuration("9".repeat(100_000))).toMatch(/^"9{80}…" is not a duration/);
 });
+
+test.each([
+  ["the longest is about 292 years (2562047h)", ["2562048h", "2562047h48m", "9999999999.5s"]],
+  ["there is no unit for days, so write 24h for each", ["1d", "1.5d", "2d12h"]],
+  ["write one like 30s, 10m or 1h30m", ["", "5", "d", "1day", "2562048x", "-5s"]],
+])("advises: %s", (advice, texts) => {
+  for (const text of texts) {
+    expect(notADuration(text)).toBe(`"${text}" is not a duration: ${advice}`);
+  }
+});

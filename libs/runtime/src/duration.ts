@@ -31,7 +31,19 @@ export function parseDuration(text: string): number | undefined {
 /** What to tell someone whose text {@link parseDuration} refused. */
 export function notADuration(text: string): string {
   const shown = text.length > 80 ? `${text.slice(0, 80)}…` : text;
-  return `${JSON.stringify(shown)} is not a duration: write one like 30s, 10m or 1h30m`;
+  return `${JSON.stringify(shown)} is not a duration: ${adviceOn(text)}`;
+}
+
+function adviceOn(text: string): string {
+  if (parseDuration(text) === undefined) {
+    // With small numbers, only the form can be at fault.
+    const form = text.replace(/\d+/g, "1");
+    if (parseDuration(form) !== undefined) return "the longest is about 292 years (2562047h)";
+    if (parseDuration(form.replaceAll("d", "h")) !== undefined) {
+      return "there is no unit for days, so write 24h for each";
+    }
+  }
+  return "write one like 30s, 10m or 1h30m";
 }
 
 /** The shortest Go duration for a whole number of milliseconds, such as `1h30m`. */
