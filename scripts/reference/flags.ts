@@ -65,6 +65,9 @@ function describeDev(dev: Command): string[] {
 }
 
 function flagTable(options: readonly Option[]): string {
-  const rows = options.map((option) => [code(option.flags), prose(help.optionDescription(option))]);
+  const rows = options.map((option) => [
+    code(option.flags) + (option.mandatory ? " (required)" : ""),
+    prose(help.optionDescription(option)),
+  ]);
   return table(["Flag", "Meaning"], rows);
 }
