@@ -182,6 +182,8 @@ test("the commands build a tree, limit it, and explain what it refuses", async (
     ["check -n @team pod=9", /^0 It fits.\nwarning: no quota over team limits pod: /],
     ["set @org --name qouta --audit", /^1 paddock: org has no quota "qouta", only quota/],
     ["set @org --scope BestEffort pods=5", /^2 .*give --name quota for that/],
+    ["set @org cpus=3 --dry-run", /^2 paddock: .*Invalid value: "cpus"/],
+    ["set @org --name idle --scope Besteffort pods=5", /^2 paddock: .*"Besteffort"/],
     ["move @org --parent @team", /^1 paddock: illegal parent: cycle/],
   ]);
   expect(await quota("unset @org")).toBe("0 Deleted org/quota.\n");
