@@ -7,7 +7,7 @@ import { PORT_OFFSETS } from "@paddock/runtime/ports";
 import { nodeAt } from "../capacity/fleet.ts";
 import { startReplay } from "../capacity/live.ts";
 import { ApiClient, inParallel } from "../shared/api-client.ts";
-import { PADDOCK, type Stage, until, untilQuiet } from "../shared/stage.ts";
+import { PADDOCK, type Stage, until } from "../shared/stage.ts";
 
 const POOLS = 10;
 const TTL_MS = 3_600_000;
@@ -92,7 +92,7 @@ export async function replayedFleet(stage: Stage, nodes: number): Promise<Fleet>
     `--kubeconfig=${kubeconfig}`,
     `--leasing-config=${config}`,
   ]);
-  await untilQuiet(sandbox.server);
+  await untilRecorded(sandbox.paddock, nodes);
   return { ...sandbox, busyTypes: ["project", "project"], nodeType: "project" };
 }
 
@@ -112,6 +112,14 @@ function untilLeasable({ leasing }: Paddock, nodes: number): Promise<void> {
       statuses.reduce((sum, { pool, states }) => sum + (pool ? (states.free ?? 0) : 0), 0) >= nodes
     );
   });
+}
+
+/** Not `untilQuiet`: at this size its own scrapes, which size every pool, keep the server busy. */
+async function untilRecorded({ capacity }: Paddock, nodes: number): Promise<void> {
+  let joined = 0;
+  for await (const { metadata } of capacity.watch({ cursor: "earliest" })) {
+    if (metadata?.type.endsWith(".node.joined") && ++joined === nodes) return;
+  }
 }
 
 /** Leases and releases at a steady rate until the stage is cleared. Gives the events a second so far. */
