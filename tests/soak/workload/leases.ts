@@ -1,4 +1,4 @@
-import type { HeldLease } from "@paddock/client";
+import { type HeldLease, PaddockError } from "@paddock/client";
 import { isKubeError, refOf } from "@paddock/kube";
 import { sleep, systemClock } from "@paddock/runtime/time";
 import fc from "fast-check";
@@ -12,6 +12,7 @@ const CONFIRM_EVERY_MS = 400;
 const LINGER_MS = 2000;
 /** One that gave up may be granted all the same, if its request was held up on the way. */
 const IMPATIENT_TTL_MS = 20_000;
+const TAKEN_AWAY = ["END_REASON_REVOKED", "END_REASON_EXPIRED"];
 
 interface Plan {
   readonly clauses: readonly { type: string; count: number }[];
@@ -65,6 +66,9 @@ export const holder: Actor<Plan> = {
         { onQueue: ({ blocker }) => hear(blocker) },
       );
     } catch (error) {
+      if (error instanceof PaddockError && TAKEN_AWAY.includes(error.details.end_reason)) {
+        return endedUnheard(error.details.lease, askedAtMs, op, stage);
+      }
       if (timeoutMs === undefined) throw error;
       refusal(error, "WAIT_TIMED_OUT", "UNAVAILABLE");
       await withdraw(op, stage);
@@ -75,6 +79,14 @@ export const holder: Actor<Plan> = {
     return tenant.leave();
   },
 };
+
+/** Granted and ended while its client was cut off. The checker judges whether that end was due. */
+async function endedUnheard(id: string, askedAtMs: number, op: string, stage: Stage) {
+  const { lease } = await stage.fleet.paddock.leasing.getLease({ id });
+  const reason = await new Tenant(lease!, askedAtMs, op, stage).ending();
+  if (!reason) throw new Error(`${id} was said to have ended, and has not`);
+  return `${reason} before it heard of the grant`;
+}
 
 /** Nothing cleans a node or a rig. */
 function returnStateOf({ clauses }: Plan): string | undefined {

@@ -126,6 +126,29 @@ test("a place that lapsed during a long cut is taken again", async () => {
   expect((await waiting).id).not.toBe(lapsed?.id);
 });
 
+test("a lease that is granted and revoked during a cut is reported, and can be read", async () => {
+  const server = await leasingServer();
+  const holder = await server.leasing.acquire(board);
+  const proxy = await tcpProxy(server.port);
+  const outcome = testClient(proxy.port)
+    .leasing.acquire(board)
+    .catch((error) => error);
+  const [{ id }] = await server.waiters(1);
+  proxy.delay(3_600_000, "replies");
+  await holder.release("free");
+  await server.waiters(0);
+  await server.leasing.revokeLease({ id, reason: "a drain" });
+  proxy.cut();
+  proxy.heal();
+  expect(await outcome).toMatchObject({
+    reason: "LEASE_ENDED",
+    details: { lease: id, end_reason: "END_REASON_REVOKED" },
+  });
+  const { lease } = await server.leasing.getLease({ id });
+  expect(lease).toMatchObject({ ttl: holder.latest.ttl, resources: [board] });
+  expect(lease.fencingToken).toBeGreaterThan(holder.fencingToken);
+});
+
 test("a wait longer than the TTL does not count against the lease", async () => {
   const server = await leasingServer();
   const holder = await server.leasing.acquire(board);
