@@ -148,7 +148,7 @@ test("a worker that has lost its node to another is told to stop", async () => {
   let stopped;
   await maintenance.workOn(request.id, async (_, signal) => {
     // As if its assignment had expired, before it could hear of that.
-    const [{ assignment }] = (await maintenance.listHolds(ours)).holds;
+    const [{ assignment }] = (await maintenance.listHolds({ request: request.id })).holds;
     await eventually(async () => {
       const [, { holds }] = await Promise.all([
         maintenance.assignNodes({ ...ours, worker: assignment.worker, release: true }),
@@ -171,7 +171,7 @@ test("a worker whose assignment lapsed with no rival reports its work, and does 
   let runs = 0;
   await maintenance.workOn(request.id, async () => {
     runs += 1;
-    const [{ assignment }] = (await maintenance.listHolds(ours)).holds;
+    const [{ assignment }] = (await maintenance.listHolds({ request: request.id })).holds;
     await maintenance.assignNodes({ ...ours, worker: assignment.worker, release: true });
   });
   expect(runs).toBe(1);
