@@ -47,7 +47,7 @@ export function connectNeighbours(runtime: Runtime, settings: LinkSettings): Nei
   const graph = connectNeighbour(runtime, "graph", settings);
   return {
     leasing: leasing && {
-      claims: claimCalls<LeaseClaim>(leasing, CLAIM_OWNERS.maintenance),
+      claims: leaseClaimCalls(leasing),
       held: (signal) => heldByOthers(leasing, signal),
     },
     capacity: capacity && { claims: claimCalls<DrainClaim>(capacity, CLAIM_OWNERS.maintenance) },
@@ -55,6 +55,18 @@ export function connectNeighbours(runtime: Runtime, settings: LinkSettings): Nei
       apply: (run, watch) => failureOf(applyBundle(applyingOnce(graph), run, watch)),
       delete: (run, watch) => failureOf(deleteBundle(graph, run, watch)),
     },
+  };
+}
+
+function leaseClaimCalls(leasing: LeasingClient): ClaimCalls<LeaseClaim> {
+  const calls = claimCalls<Omit<LeaseClaim, "revokeAfterMs">>(leasing, CLAIM_OWNERS.maintenance);
+  return {
+    ...calls,
+    put: (claims, options) =>
+      calls.put(
+        claims.map(({ revokeAfterMs: _, ...claim }) => claim),
+        options,
+      ),
   };
 }
 
