@@ -30,9 +30,17 @@ const LONGEST_PHASE_MS = 60_000;
 /** With an `id`, it has yet to be carried out. */
 export type Requested = SizeChange & { readonly id?: string };
 
+interface ResizeRequest {
+  readonly name: string;
+  readonly size: number;
+  readonly etag: string;
+  /** The cluster refused this call's own reading of the target. */
+  readonly readRefused?: boolean;
+}
+
 export function requestResize(
   tx: Transaction,
-  { name, size, etag }: { name: string; size: number; etag: string },
+  { name, size, etag, readRefused = false }: ResizeRequest,
 ): Requested | Refused {
   const picture = tx.picture();
   const entry = picture.entries.get(name);
@@ -41,7 +49,8 @@ export function requestResize(
   const { pool, units: from, shapesPerUnit } = entry;
   // It throws for a size outside the rules.
   resizePool(pool, size, { nowMs: tx.nowMs });
-  const refused = whyNotNow(picture, entry) ?? etagMismatch(`pool "${name}"`, etag, pool.version);
+  const refused =
+    whyNotNow(picture, entry, readRefused) ?? etagMismatch(`pool "${name}"`, etag, pool.version);
   if (refused) return refused;
   if (size % shapesPerUnit !== 0) {
     const message = `a node of pool "${name}" is ${shapesPerUnit} shapes: ask for a multiple of that`;
@@ -153,13 +162,19 @@ function openResize(
   return resize;
 }
 
-function whyNotNow({ registry, surroundings }: Picture, entry: PoolEntry): Refused | undefined {
+function whyNotNow(
+  { registry, surroundings }: Picture,
+  entry: PoolEntry,
+  readRefused: boolean,
+): Refused | undefined {
   const { name, target } = entry.pool;
   if (!target) return undefined;
   if (surroundings.staleness) return viewStale(surroundings.staleness.message);
   const problem = registry.poolStates.get(name)?.targetProblem;
-  if (problem !== undefined) return refuse("TARGET_FAILED", problem);
-  if (entry.units !== undefined && !registry.openResize(name)) return undefined;
+  // A problem that another reading met may be an outage that has passed, so the caller should retry.
+  if (problem !== undefined && readRefused) return refuse("TARGET_FAILED", problem);
+  const isRead = problem === undefined && entry.units !== undefined;
+  if (isRead && !registry.openResize(name)) return undefined;
   return refuse("RESIZE_IN_PROGRESS", `pool "${name}" is being resized or read: try again shortly`);
 }
 

@@ -214,6 +214,21 @@ test("a reading from before a resize cannot undo its record", () => {
   expect([desk.farm.size, desk.events()]).toEqual([2, ["pool.resized farm"]]);
 });
 
+test("another reading's failure asks for a retry, and only the call's own refuses it", () => {
+  const desk = Desk.withFarm(["a"]);
+  const read = (reading) =>
+    desk.decide((tx) => recordReading(tx, "farm", basisOf(desk.registry, "farm"), reading));
+  read({ problem: "no answer" });
+  expect(request(desk, 2)).toMatchObject({ reason: "RESIZE_IN_PROGRESS" });
+  const refused = { name: "farm", size: 2, etag: "", readRefused: true };
+  expect(desk.decide((tx) => resizing.requestResize(tx, refused))).toMatchObject({
+    reason: "TARGET_FAILED",
+    message: "no answer",
+  });
+  read({ size: 1 });
+  expect(request(desk, 2)).toMatchObject({ from: 1, to: 2 });
+});
+
 test("a new target's size is unknown until it is read", () => {
   const desk = crowded();
   const target = { ...TARGET, name: "other" };

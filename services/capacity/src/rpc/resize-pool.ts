@@ -1,5 +1,5 @@
 import type { ResizePoolRequest, ResizePoolResponse } from "@paddock/api/capacity";
-import { isTransient } from "@paddock/kube";
+import { isKubeError, isTransient } from "@paddock/kube";
 import { type Call, present, requireIdentity, Wakeup } from "@paddock/runtime";
 import { replayOf } from "@paddock/store";
 import type { Backends } from "../backends.ts";
@@ -29,8 +29,8 @@ export async function resizePool(
     // So that the etag is checked against the target as it is now.
     const reading = world.staleness ? undefined : await recordTarget(backends, name, call);
     if (isTransient(reading)) rethrow(reading);
-    const size = present(request.size);
-    requested = await mutate(backends, mutation, (tx) => requestResize(tx, { name, size, etag }));
+    const wanted = { name, size: present(request.size), etag, readRefused: isKubeError(reading) };
+    requested = await mutate(backends, mutation, (tx) => requestResize(tx, wanted));
   }
   const { id } = requested;
   if (id !== undefined && !validateOnly) accepted(await outcomeOf(backends, id, call.signal));
