@@ -1,5 +1,8 @@
-import { writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
+import { TLSSocket } from "node:tls";
 import { testPki } from "@paddock/credentials/testing";
 import { cleanUp, eventually, tempDir, testNats } from "@paddock/testing";
 import { expect, test } from "vitest";
@@ -87,8 +90,33 @@ test("mutual TLS carries events, and each way to get it wrong is named", async (
   await expectDelivery({ natsUrl: url, ...good });
 
   expect(await refusalOf(url, { natsCaFile: caFile })).toMatch(/^tls: .*certificate/);
+  const { certFile: natsCertFile, keyFile: natsKeyFile } = await stranger.issue("relay");
+  const untrusted = { ...good, natsCertFile, natsKeyFile };
+  expect(await refusalOf(url, untrusted)).toMatch(/^tls: .*certificate/);
   expect(await refusalOf(url, { ...good, natsCaFile: stranger.caFile })).toMatch(/^tls: .*verify/);
   expect(await refusalOf(url.replace("127.0.0.1", "localhost"), good)).toMatch(/^tls: .*altnames/);
+});
+
+test("a reset is put down to the client certificate only after a handshake", async () => {
+  const { caFile: natsCaFile, issue } = await testPki();
+  const { certFile, keyFile } = await issue("nats", { hosts: ["127.0.0.1"] });
+  const pair = { cert: readFileSync(certFile), key: readFileSync(keyFile) };
+  const speakers = [(socket) => new TLSSocket(socket, { isServer: true, ...pair }), (raw) => raw];
+  const server = createServer((socket) => {
+    socket.write('INFO {"version":"2.10.0","tls_required":true}\r\n');
+    const speaker = speakers
+      .shift()(socket)
+      .on("error", () => {});
+    speaker.once("data", () => socket.resetAndDestroy());
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  cleanUp(() => void server.close());
+  const dialer = new NatsDialer(`nats://127.0.0.1:${server.address().port}`, { natsCaFile });
+  await expect(dialer.dial({ reconnect: false })).rejects.toMatchObject({
+    fault: "tls",
+    message: expect.stringContaining("the client certificate is missing or not trusted"),
+  });
+  await expect(dialer.dial({ reconnect: false })).rejects.toMatchObject({ fault: "unreachable" });
 });
 
 test.for([

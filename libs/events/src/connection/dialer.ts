@@ -22,6 +22,9 @@ const LOGIN_ERRORS: readonly string[] = [
   ErrorCode.AccountExpired,
 ];
 
+/** NATS closes a refused client's socket unread, and the reset often overtakes its TLS alert. */
+const HUNG_UP = /\b(?:ECONNRESET|EPIPE)\b/;
+
 /** NATS could not be connected to. The message holds no credential. */
 export class DialError extends OperatorError {
   readonly fault: "unreachable" | "tls" | "credentials";
@@ -37,15 +40,18 @@ export class NatsDialer {
   readonly servers: NatsServers;
   readonly #authenticator: Authenticator | undefined;
   readonly #tls: ConnectionOptions["tls"];
+  /** Those in which the server's certificate was good. */
+  #handshakes = 0;
 
   /** Throws a `UsageError` if the URL or a file is bad. */
   constructor(url: string, settings: NatsSettings) {
     this.servers = parseServers(url);
     this.#authenticator = authenticatorOf(settings, this.servers);
-    this.#tls = tlsOf(settings, this.servers);
+    this.#tls = tlsOf(settings, this.servers, () => this.#handshakes++);
   }
 
   async dial(options: ConnectionOptions): Promise<NatsConnection> {
+    const handshakes = this.#handshakes;
     try {
       return await connect({
         timeout: 3000,
@@ -56,11 +62,11 @@ export class NatsDialer {
         tls: this.#tls,
       });
     } catch (error) {
-      throw this.#explain(error);
+      throw this.#explain(error, this.#handshakes > handshakes);
     }
   }
 
-  #explain(error: unknown): DialError {
+  #explain(error: unknown, shookHands: boolean): DialError {
     const nats = `NATS at ${this.servers.urls.join(",")}`;
     const code = error instanceof NatsError ? error.code : "";
     const why = messageOf(error).trim();
@@ -71,6 +77,10 @@ export class NatsDialer {
     }
     if (code === String(ErrorCode.ServerOptionNotAvailable)) {
       return new DialError("tls", `TLS with ${nats} failed: it does not speak TLS`);
+    }
+    if (shookHands && HUNG_UP.test(why)) {
+      const cause = "it hung up, as it does when the client certificate is missing or not trusted";
+      return new DialError("tls", `TLS with ${nats} failed: ${cause}`);
     }
     if (!/certificate|SSL routines/.test(why)) {
       return new DialError("unreachable", `cannot reach ${nats}: ${why}`);
@@ -118,7 +128,7 @@ function readCreds(path: string): Uint8Array {
   }
 }
 
-function tlsOf(settings: NatsSettings, { demandTls, hosts }: NatsServers) {
+function tlsOf(settings: NatsSettings, { demandTls, hosts }: NatsServers, onTrusted: () => void) {
   const { natsCaFile: caFile, natsCertFile: certFile, natsKeyFile: keyFile } = settings;
   if (!demandTls && !caFile && !certFile && !keyFile) return undefined;
   const files = new Rotating(() => readTls({ caFile, certFile, keyFile }), systemClock);
@@ -136,7 +146,9 @@ function tlsOf(settings: NatsSettings, { demandTls, hosts }: NatsServers) {
     // It would hold the certificate of a server that is named by its address against "localhost".
     checkServerIdentity(_asked: string, certificate: PeerCertificate): Error | undefined {
       const mismatches = hosts.map((host) => checkServerIdentity(host, certificate));
-      return mismatches.every(Boolean) ? mismatches[0] : undefined;
+      if (mismatches.every(Boolean)) return mismatches[0];
+      onTrusted();
+      return undefined;
     },
   };
 }
