@@ -15,6 +15,10 @@ export class Turnstile {
     this.#mostWaiting = mostWaiting;
   }
 
+  get isBehind(): boolean {
+    return this.#waiting.size > 0;
+  }
+
   /** Gives the way to withdraw the work, if it has to wait. */
   pass(work: () => void): (() => boolean) | undefined {
     if (this.#passed < this.#perTurn || this.#waiting.size >= this.#mostWaiting) {

@@ -1,4 +1,5 @@
 import { ApiError } from "../errors.ts";
+import { Intake } from "../intake.ts";
 import { Load, type Limits } from "../load.ts";
 import { Turnstile } from "../turnstile.ts";
 import type { Policy } from "./policy.ts";
@@ -19,6 +20,7 @@ export class Door {
   readonly starts = new Turnstile(CALLS_PER_TURN);
   /** Refusing an RPC costs nearly as much as serving it, and some callers come straight back. */
   readonly refusals = new Turnstile(CALLS_PER_TURN, MOST_REFUSALS_WAITING);
+  readonly intake = new Intake(CALLS_PER_TURN, this.refusals);
   /** Counts by limit. */
   readonly shed = zeros(["calls", "streams", "bytes", "unauthenticated"]);
   /** Counts by reason. */

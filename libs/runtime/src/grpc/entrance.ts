@@ -63,7 +63,7 @@ export interface Port {
 export type Listener = Parameters<ServerInterceptingCallInterface["start"]>[0];
 
 /** grpc-js has no public way to count a request as it comes, or to drop a stream that stays open. */
-export interface Wire extends ServerInterceptingCallInterface {
+interface Wire extends ServerInterceptingCallInterface {
   readonly stream: ServerHttp2Stream;
   readonly incomingEncoding: string;
   decoder: unknown;
@@ -89,6 +89,8 @@ export class Entrance extends ServerInterceptingCall implements Listener {
   }
 
   override start(next: Listener): void {
+    const { session } = this.#wire.stream;
+    if (session) this.#port.door.intake.countCallOn(session);
     const { respond } = this.#rule;
     this.#next = respond ? new Exchange(this.#wire, respond) : next;
     this.#wire.start(this);
@@ -206,11 +208,13 @@ export class Entrance extends ServerInterceptingCall implements Listener {
     if (this.#pass) return answer();
     const withdraw = (this.#withdraw = this.#port.door.refusals.pass(answer));
     if (!withdraw) return;
+    const { stream } = this.#wire;
+    if (stream.session) this.#port.door.intake.noteRefusalOn(stream.session);
     let bytes = 0;
     const discard = (chunk: Buffer): void => {
       if ((bytes += chunk.length) > MOST_DISCARDED_BYTES && withdraw()) answer();
     };
-    this.#wire.stream.removeAllListeners("data").on("data", discard).resume();
+    stream.removeAllListeners("data").on("data", discard).resume();
   }
 
   #answer(metadata: Metadata, error: unknown): void {

@@ -14,9 +14,8 @@ import { type Instruments, silentInstruments } from "../telemetry/instruments.ts
 import type { Clock } from "../time.ts";
 import { ActiveCalls } from "./call.ts";
 import { PortCredentials } from "./credentials.ts";
-import { Entrance, type Port, type Rule, type Wire } from "./entrance.ts";
+import { Entrance, type Port, type Rule } from "./entrance.ts";
 import { healthHandlers } from "./health.ts";
-import { Intake } from "./intake.ts";
 import { type Handler, streaming, unary } from "./middleware.ts";
 import { MethodObserver } from "./observer.ts";
 import { declaredPermission } from "./permission.ts";
@@ -36,9 +35,6 @@ const SERVER_OPTIONS: ChannelOptions = {
 /** Health is open to anyone, so it gets little room, and none of the services'. */
 const HEALTH_LIMITS = { calls: 1000, streams: 1000, bytes: 2 ** 20 };
 
-/** So many calls on one connection in one turn of the event loop. */
-const BURST = 100;
-
 type Schemas = Readonly<Record<string, ZodType | undefined>>;
 type MethodDefinition = TsProtoServiceDefinition["methods"][string];
 
@@ -52,7 +48,6 @@ export interface Owner extends Instruments {
 export class GrpcServer {
   readonly #server = new Server(SERVER_OPTIONS);
   readonly #calls = new ActiveCalls();
-  readonly #intake = new Intake(BURST);
   readonly #stopping = new AbortController();
   /** By the full name of the gRPC service. */
   readonly #owners = new Map<string, Owner>();
@@ -97,8 +92,6 @@ export class GrpcServer {
     const intercept: ServerInterceptor = ({ path }, call) => {
       const rule = this.#rules.get(path);
       if (!rule) throw new Error(`${path} is served without a rule`);
-      const { session } = (call as Wire).stream;
-      if (session) this.#intake.countCallOn(session);
       return new Entrance(call, port, rule);
     };
     return new PortCredentials(intercept, tls);

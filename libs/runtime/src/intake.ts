@@ -1,5 +1,6 @@
 import type { Http2Session } from "node:http2";
 import type { Socket } from "node:net";
+import type { Turnstile } from "./turnstile.ts";
 
 /** A session forbids `pause` on its socket. Node's HTTP/1 server stops its sockets this way too. */
 interface Handle {
@@ -15,24 +16,35 @@ interface Handle {
  */
 export class Intake {
   readonly #burst: number;
+  readonly #refusals: Pick<Turnstile, "isBehind">;
   /** In this turn. */
   readonly #arrivals = new Map<Http2Session, number>();
   readonly #stopped = new Set<Http2Session>();
+  readonly #refused = new WeakSet<Http2Session>();
   #isTurnAwaited = false;
 
   /** The calls in what has already been read, up to 64 KiB, still arrive after the `burst`. */
-  constructor(burst: number) {
+  constructor(burst: number, refusals: Pick<Turnstile, "isBehind">) {
     this.#burst = burst;
+    this.#refusals = refusals;
   }
 
   countCallOn(session: Http2Session): void {
     const arrivals = (this.#arrivals.get(session) ?? 0) + 1;
     this.#arrivals.set(session, arrivals);
-    if (arrivals >= this.#burst) {
+    if (arrivals === this.#burst) {
       handleOf(session)?.readStop();
       this.#stopped.add(session);
     }
     this.#awaitTurn();
+  }
+
+  /**
+   * Once stopped, it also waits for all refusals to be sent. One read holds more calls than a turn
+   * refuses, so they would pile up until they had to be sent a thousand at a time.
+   */
+  noteRefusalOn(session: Http2Session): void {
+    this.#refused.add(session);
   }
 
   #awaitTurn(): void {
@@ -44,13 +56,19 @@ export class Intake {
   #nextTurn(): void {
     this.#isTurnAwaited = false;
     this.#arrivals.clear();
-    const [session] = this.#stopped;
-    if (!session) return;
+    if (this.#stopped.size === 0) return;
+    const { isBehind } = this.#refusals;
+    const next = [...this.#stopped].find((session) => !(isBehind && this.#refused.has(session)));
+    if (next) this.#resume(next);
+    this.#awaitTurn();
+  }
+
+  #resume(session: Http2Session): void {
     this.#stopped.delete(session);
+    this.#refused.delete(session);
     const handle = handleOf(session);
     // A peer that takes no answers must not be read from. Node starts again when its write is done.
     if (handle?.writeQueueSize === 0) handle.readStart();
-    this.#awaitTurn();
   }
 }
 

@@ -15,7 +15,7 @@ test.for(["http", "https"])("takes a burst over %s a read at a time, whole", asy
   const authority = await createAuthority("test");
   const pair = await issueCertificate(authority, { name: "server", hosts: ["127.0.0.1"] });
   const server = scheme === "http" ? createServer() : createSecureServer(pair);
-  const intake = new Intake(BURST);
+  const intake = new Intake(BURST, { isBehind: false });
   const seen = { inThisTurn: 0, most: 0 };
   server.on("stream", (stream) => {
     if (seen.inThisTurn++ === 0) setImmediate(() => (seen.inThisTurn = 0));
@@ -45,7 +45,7 @@ function connection(intake, calls, writeQueueSize = 0) {
 }
 
 test("stops only connections that bring a burst, and starts one again in each turn", async () => {
-  const intake = new Intake(BURST);
+  const intake = new Intake(BURST, { isBehind: false });
   const [first, quiet, second] = [BURST, BURST - 1, BURST].map((n) => connection(intake, n));
   const counts = (method) => [first, quiet, second].map((each) => each[method].mock.calls.length);
   await nextTurn();
@@ -57,11 +57,30 @@ test("stops only connections that bring a burst, and starts one again in each tu
 });
 
 test("passes over a connection that has closed, or whose peer takes no answers", async () => {
-  const intake = new Intake(BURST);
+  const intake = new Intake(BURST, { isBehind: false });
   const [closed, deaf, last] = [0, 1, 0].map((unsent) => connection(intake, BURST, unsent));
   closed.session.socket = undefined;
   for (let turn = 0; turn < 3; turn++) await nextTurn();
   expect([closed, deaf, last].map(({ readStart }) => readStart.mock.calls.length)).toEqual([
     0, 0, 1,
   ]);
+});
+
+test("a connection that was refused waits for the refusals to be sent, and holds up no other", async () => {
+  const refusals = { isBehind: true };
+  const intake = new Intake(BURST, refusals);
+  const [refused, served] = [connection(intake, BURST), connection(intake, BURST)];
+  intake.noteRefusalOn(refused.session);
+  const starts = () => [refused, served].map(({ readStart }) => readStart.mock.calls.length);
+  for (let turn = 0; turn < 3; turn++) await nextTurn();
+  expect(starts()).toEqual([0, 1]);
+
+  refusals.isBehind = false;
+  await nextTurn();
+  expect(starts()).toEqual([1, 1]);
+
+  refusals.isBehind = true;
+  for (let call = 0; call < BURST; call++) intake.countCallOn(refused.session);
+  await nextTurn();
+  expect(starts()).toEqual([2, 1]);
 });
