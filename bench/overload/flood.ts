@@ -58,11 +58,14 @@ function flood({ port, kind, callers }: Order): void {
     stream.resume().end(frame);
   };
   const limits = { maxSessionMemory: 4096, peerMaxConcurrentStreams: callers };
-  for (let index = 0; index < CONNECTIONS; index++) {
+  const open = (index: number): void => {
     const session = connect(`http://127.0.0.1:${port}`, limits);
     session.on("error", (error: Error) => console.error(`a connection broke: ${error.message}`));
+    // Or the flood would narrow whenever the server hung up.
+    session.once("connect", () => session.once("close", () => open(index)));
     for (let caller = index; caller < callers; caller += CONNECTIONS) call(session);
-  }
+  };
+  for (let index = 0; index < CONNECTIONS; index++) open(index);
 }
 
 process.on("message", (message: Order | "report") => {
