@@ -1,8 +1,6 @@
 import { PaddockError, type QuotaClient } from "@paddock/client";
-import { UsageError } from "@paddock/runtime/errors";
 import { withPaddock } from "../shared/connect.ts";
 import type { ServerOptions } from "../shared/options.ts";
-import { printable } from "../shared/output.ts";
 
 /** What the API server puts before a webhook's own words, about objects that the user never named. */
 const PREAMBLE =
@@ -17,12 +15,7 @@ export function withQuota<Result>(
   return withPaddock(options, ({ quota }) =>
     work(quota).catch((error: unknown) => {
       if (!(error instanceof PaddockError)) throw error;
-      const message = reword(error.message);
-      // Names and scopes are checked in the cluster, but a wrong one is still bad input.
-      if (error.reason === "CLUSTER_REFUSED" && error.details.cause === "Invalid") {
-        throw new UsageError(printable(message));
-      }
-      throw new PaddockError(error.code, error.reason, message, error.details);
+      throw new PaddockError(error.code, error.reason, reword(error.message), error.details);
     }),
   );
 }

@@ -56,8 +56,10 @@ async function startTracing(env: NodeJS.ProcessEnv) {
   return startTelemetry("paddock-cli", env);
 }
 
-function toCommandError({ code, reason, message }: PaddockError): OperatorError {
-  if (code === "INVALID_ARGUMENT") return new UsageError(printable(message));
+function toCommandError({ code, reason, message, details }: PaddockError): OperatorError {
+  // Some input only the cluster can judge, such as a namespace's name.
+  const isInvalidThere = reason === "CLUSTER_REFUSED" && details.cause === "Invalid";
+  if (code === "INVALID_ARGUMENT" || isInvalidThere) return new UsageError(printable(message));
   const advice = ADVICE[reason];
   return new OperatorError(printable(message) + (advice ? `: ${advice}` : ""));
 }
