@@ -14,3 +14,11 @@ export function kindOf(value: unknown): string {
   if (Array.isArray(value)) return "an array";
   return typeof value === "object" ? "an object" : `a ${typeof value}`;
 }
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return kindOf(value) === "an object";
+}
+
+export function fieldAt(path: string, key: string): string {
+  return path ? `${path}.${key}` : key;
+}

@@ -1,5 +1,5 @@
 import type { Clause } from "@paddock/api/leasing";
-import { unknownField, wrongKind } from "../shape-errors.ts";
+import { fieldAt, isRecord, unknownField, wrongKind } from "../shape-errors.ts";
 import type { LeaseRequest } from "./types.ts";
 
 type Check = (field: string, value: unknown) => void;
@@ -40,11 +40,9 @@ export function checkRequestShape(request: LeaseRequest): void {
 }
 
 function checkFields(path: string, object: unknown, checks: Record<string, Check>): void {
-  if (typeof object !== "object" || object === null || Array.isArray(object)) {
-    throw wrongKind(path || "request", "an object", object);
-  }
+  if (!isRecord(object)) throw wrongKind(path || "request", "an object", object);
   for (const [key, value] of Object.entries(object)) {
-    const field = path ? `${path}.${key}` : key;
+    const field = fieldAt(path, key);
     if (!Object.hasOwn(checks, key)) throw unknownField(field, checks);
     if (value !== undefined) checks[key]?.(field, value);
   }

@@ -4,12 +4,19 @@ import type { CompatServiceDefinition } from "nice-grpc";
 import type { Credentials } from "../credentials/credentials.ts";
 import { PaddockError } from "../error.ts";
 import type { CallOptions, ConnectOptions } from "../options.ts";
+import { isRecord } from "../shape-errors.ts";
 import { Caller } from "./caller.ts";
 import type { Definition, MethodDefinition, Methods, RequestOf, ResponseOf } from "./methods.ts";
 import { Replicas } from "./replicas.ts";
 import { checkRequest } from "./request-check.ts";
 
 type Key<Service extends Definition> = keyof Service["methods"] & string;
+
+/** The fields that the connection fills in. */
+interface Request {
+  requestId?: string;
+  cursor?: string;
+}
 
 /** The connection to one service, on which its hand-written helpers are built. */
 export class Connection<Service extends Definition> {
@@ -88,28 +95,35 @@ export class Connection<Service extends Definition> {
   /** The API's conventions show in a request's fields, so no service has to list its own. */
   #method(key: string, { requestType, responseStream }: MethodDefinition) {
     const fields = requestType.create();
-    return (given: { requestId?: string; cursor?: string } = {}, options: CallOptions = {}) => {
-      const request = { ...given };
+    const complete = (request: Request): Request => {
+      checkRequest(requestType, request);
       if ("requestId" in fields) request.requestId ||= this.newRequestId();
-      // Checked as it is sent, so that a refusal comes the way that the server's would.
-      const checked = () => {
-        checkRequest(requestType, given);
-        return request;
-      };
-      if (!responseStream) return this.unary(key, checked as never, options);
-      if (!("cursor" in fields)) return this.#call(key, checked, false, options);
-      return this.#watch(key, checked, (cursor) => (request.cursor = cursor), options);
+      return request;
+    };
+    return (given: Request = {}, options: CallOptions = {}) => {
+      const copy = isRecord(given) ? { ...given } : given;
+      const prepare = () => complete(copy);
+      if (responseStream) return this.#stream(key, prepare, "cursor" in fields, options);
+      return this.#ask(key, prepare, options);
     };
   }
 
-  async *#watch(
-    key: string,
-    request: () => unknown,
-    moveTo: (cursor: string) => void,
-    options: CallOptions,
-  ) {
-    for await (const reply of this.#call<{ cursor: string }>(key, request, true, options)) {
-      moveTo(reply.cursor);
+  // These two prepare the request themselves, so that a refusal comes as the server's would.
+
+  async #ask(key: string, prepare: () => Request, options: CallOptions) {
+    const request = prepare();
+    return this.unary(key, (() => request) as never, options);
+  }
+
+  async *#stream(key: string, prepare: () => Request, isWatch: boolean, options: CallOptions) {
+    const request = prepare();
+    for await (const reply of this.#call<{ cursor: string }>(
+      key,
+      () => request,
+      isWatch,
+      options,
+    )) {
+      if (isWatch) request.cursor = reply.cursor;
       yield reply;
     }
   }

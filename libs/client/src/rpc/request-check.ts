@@ -1,4 +1,4 @@
-import { kindOf, unknownField, wrongKind } from "../shape-errors.ts";
+import { fieldAt, isRecord, kindOf, unknownField, wrongKind } from "../shape-errors.ts";
 import type { MethodDefinition } from "./methods.ts";
 
 /**
@@ -6,7 +6,7 @@ import type { MethodDefinition } from "./methods.ts";
  * would be dropped and make a real change, and `notice: 300` would be read as no time.
  */
 export function checkRequest(type: MethodDefinition["requestType"], given: unknown): void {
-  if (!isObject(given) || Array.isArray(given)) throw wrongKind("request", "an object", given);
+  if (!isRecord(given)) throw wrongKind("request", "an object", given);
   const defaults = type.create() as Record<string, unknown>;
   for (const [field, value] of Object.entries(given)) checkKind(field, value, defaults[field]);
   checkKept("", given, type.create(given));
@@ -19,7 +19,7 @@ function checkKept(path: string, given: unknown, kept: unknown): void {
   if (!isObject(given) || !isObject(kept)) return;
   for (const [key, value] of Object.entries(given)) {
     if (value === undefined) continue;
-    const field = Array.isArray(given) ? `${path}[${key}]` : path ? `${path}.${key}` : key;
+    const field = Array.isArray(given) ? `${path}[${key}]` : fieldAt(path, key);
     if (!(key in kept)) throw unknownField(field, kept);
     checkKept(field, value, kept[key]);
   }
