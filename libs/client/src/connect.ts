@@ -9,6 +9,7 @@ import { Credentials } from "./credentials/credentials.ts";
 import { type GraphClient, graphClient } from "./graph/client.ts";
 import { type LeasingClient, leasingClient } from "./leasing/client.ts";
 import { type MaintenanceClient, maintenanceClient } from "./maintenance/client.ts";
+import { checkOptions } from "./options-check.ts";
 import type { ConnectOptions } from "./options.ts";
 import type { QuotaClient } from "./quota/client.ts";
 import { Connection } from "./rpc/connection.ts";
@@ -29,6 +30,7 @@ export interface Paddock {
 
 /** Makes a client. Each service is dialled by the first call to it. */
 export function connect(options: ConnectOptions = {}): Paddock {
+  checkOptions(options);
   const at = (service: string) => addressesOf(service, options.server, options.env ?? process.env);
   const credentials = new Credentials(options);
   const connections = {
