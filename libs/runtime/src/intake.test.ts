@@ -5,36 +5,59 @@ import { createAuthority, issueCertificate } from "@paddock/certificates";
 import { cleanUp } from "@paddock/testing";
 import { expect, test, vi } from "vitest";
 import { Intake } from "./intake.ts";
+import { Turnstile } from "./turnstile.ts";
 
 const BURST = 10;
 const CALLS = 2000;
 // HPACK neither remembers nor shortens it, so a read of 64 KiB holds at most 256 calls.
 const PADDED = { padding: "~".repeat(256), [sensitiveHeaders]: ["padding"] };
 
-test.for(["http", "https"])("takes a burst over %s a read at a time, whole", async (scheme) => {
+const SCHEMES = ["http", "https"];
+
+/** Sends a burst to a server that calls `onStream`, and gives the status of each call. */
+async function burst(scheme, onStream) {
   const authority = await createAuthority("test");
   const pair = await issueCertificate(authority, { name: "server", hosts: ["127.0.0.1"] });
   const server = scheme === "http" ? createServer() : createSecureServer(pair);
-  const intake = new Intake(BURST, { isBehind: false });
-  const seen = { inThisTurn: 0, most: 0 };
-  server.on("stream", (stream) => {
-    if (seen.inThisTurn++ === 0) setImmediate(() => (seen.inThisTurn = 0));
-    seen.most = Math.max(seen.most, seen.inThisTurn);
-    intake.countCallOn(stream.session);
-    stream.respond({ ":status": 204 });
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.on("stream", onStream).listen(0, "127.0.0.1"), "listening");
   const client = connect(`${scheme}://127.0.0.1:${server.address().port}`, { ca: authority.cert });
   cleanUp(() => {
     client.destroy();
     server.close();
   });
   await once(client, "remoteSettings");
-
   const calls = Array.from({ length: CALLS }, () => once(client.request(PADDED), "response"));
-  const statuses = (await Promise.all(calls)).map(([headers]) => headers[":status"]);
+  return (await Promise.all(calls)).map(([headers]) => headers[":status"]);
+}
+
+test.for(SCHEMES)("takes a burst over %s a read at a time, whole", async (scheme) => {
+  const intake = new Intake(BURST, { isBehind: false });
+  const seen = { inThisTurn: 0, most: 0 };
+  const statuses = await burst(scheme, (stream) => {
+    if (seen.inThisTurn++ === 0) setImmediate(() => (seen.inThisTurn = 0));
+    seen.most = Math.max(seen.most, seen.inThisTurn);
+    intake.countCallOn(stream.session);
+    stream.respond({ ":status": 204 });
+  });
   expect(statuses).toEqual(Array(CALLS).fill(204));
   expect(seen.most).toBeLessThan(CALLS / 3);
+});
+
+test.for(SCHEMES)("reads a burst over %s no faster than it is refused", async (scheme) => {
+  const refusals = new Turnstile(20);
+  const intake = new Intake(BURST, refusals);
+  const waiting = { now: 0, most: 0 };
+  const statuses = await burst(scheme, (stream) => {
+    waiting.most = Math.max(waiting.most, ++waiting.now);
+    intake.countCallOn(stream.session);
+    intake.noteRefusalOn(stream.session);
+    refusals.pass(() => {
+      waiting.now--;
+      stream.respond({ ":status": 429 });
+    });
+  });
+  expect(statuses).toEqual(Array(CALLS).fill(429));
+  expect(waiting.most).toBeLessThan(CALLS / 3);
 });
 
 function connection(intake, calls, writeQueueSize = 0) {
@@ -50,7 +73,7 @@ test("stops only connections that bring a burst, and starts one again in each tu
   const counts = (method) => [first, quiet, second].map((each) => each[method].mock.calls.length);
   await nextTurn();
   intake.countCallOn(quiet.session);
-  expect(counts("readStop")).toEqual([1, 0, 1]);
+  expect(counts("readStop").map(Boolean)).toEqual([true, false, true]);
   expect(counts("readStart")).toEqual([1, 0, 0]);
   await nextTurn();
   expect(counts("readStart")).toEqual([1, 0, 1]);
@@ -83,4 +106,23 @@ test("a connection that was refused waits for the refusals to be sent, and holds
   for (let call = 0; call < BURST; call++) intake.countCallOn(refused.session);
   await nextTurn();
   expect(starts()).toEqual([2, 1]);
+});
+
+test("refusals that never let up hold a connection back for only so many turns", async () => {
+  const intake = new Intake(BURST, { isBehind: true });
+  const { session, readStart } = connection(intake, BURST);
+  intake.noteRefusalOn(session);
+  for (let turn = 0; turn < 25; turn++) await nextTurn();
+  expect(readStart).not.toHaveBeenCalled();
+  await nextTurn();
+  expect(readStart).toHaveBeenCalledOnce();
+});
+
+test("a refusal from before its burst does not hold a connection back", async () => {
+  const intake = new Intake(BURST, { isBehind: true });
+  const { session, readStart } = connection(intake, 0);
+  intake.noteRefusalOn(session);
+  for (let call = 0; call < BURST; call++) intake.countCallOn(session);
+  await nextTurn();
+  expect(readStart).toHaveBeenCalledOnce();
 });

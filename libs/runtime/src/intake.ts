@@ -9,6 +9,9 @@ interface Handle {
   readStart(): void;
 }
 
+/** Enough to refuse all the calls that one read can hold. */
+const MOST_TURNS_HELD = 25;
+
 /**
  * Stops reading from connections that bring a burst of calls, and goes back to one of them in each
  * turn of the event loop. Node reads up to 2 MiB from every socket before it looks at any again.
@@ -20,7 +23,9 @@ export class Intake {
   /** In this turn. */
   readonly #arrivals = new Map<Http2Session, number>();
   readonly #stopped = new Set<Http2Session>();
-  readonly #refused = new WeakSet<Http2Session>();
+  /** Those of the stopped whose burst is being refused. */
+  readonly #refused = new Set<Http2Session>();
+  #turnsHeld = 0;
   #isTurnAwaited = false;
 
   /** The calls in what has already been read, up to 64 KiB, still arrive after the `burst`. */
@@ -40,11 +45,11 @@ export class Intake {
   }
 
   /**
-   * Once stopped, it also waits for all refusals to be sent. One read holds more calls than a turn
-   * refuses, so they would pile up until they had to be sent a thousand at a time.
+   * Makes a stopped connection wait for the refusals to be sent too. One read holds more calls than
+   * a turn refuses, so they would pile up until they had to be sent a thousand at a time.
    */
   noteRefusalOn(session: Http2Session): void {
-    this.#refused.add(session);
+    if (this.#stopped.has(session)) this.#refused.add(session);
   }
 
   #awaitTurn(): void {
@@ -57,15 +62,17 @@ export class Intake {
     this.#isTurnAwaited = false;
     this.#arrivals.clear();
     if (this.#stopped.size === 0) return;
-    const { isBehind } = this.#refusals;
-    const next = [...this.#stopped].find((session) => !(isBehind && this.#refused.has(session)));
+    // Over TLS, Node starts to read again after each of its writes.
+    for (const session of this.#stopped) handleOf(session)?.readStop();
+    const holdsRefused = this.#refusals.isBehind && this.#turnsHeld++ < MOST_TURNS_HELD;
+    const next = [...this.#stopped].find((each) => !(holdsRefused && this.#refused.has(each)));
     if (next) this.#resume(next);
     this.#awaitTurn();
   }
 
   #resume(session: Http2Session): void {
     this.#stopped.delete(session);
-    this.#refused.delete(session);
+    if (this.#refused.delete(session) || this.#refused.size === 0) this.#turnsHeld = 0;
     const handle = handleOf(session);
     // A peer that takes no answers must not be read from. Node starts again when its write is done.
     if (handle?.writeQueueSize === 0) handle.readStart();
