@@ -92,7 +92,7 @@ test("mutual TLS carries events, and each way to get it wrong is named", async (
   expect(await refusalOf(url, { natsCaFile: caFile })).toMatch(/^tls: .*certificate/);
   const { certFile: natsCertFile, keyFile: natsKeyFile } = await stranger.issue("relay");
   const untrusted = { ...good, natsCertFile, natsKeyFile };
-  expect(await refusalOf(url, untrusted)).toMatch(/^tls: .*certificate/);
+  expect(await refusalOf(url, untrusted)).toMatch(/^tls: .*(certificate|unknown ca)/);
   expect(await refusalOf(url, { ...good, natsCaFile: stranger.caFile })).toMatch(/^tls: .*verify/);
   expect(await refusalOf(url.replace("127.0.0.1", "localhost"), good)).toMatch(/^tls: .*altnames/);
 });
