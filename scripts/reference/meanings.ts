@@ -71,7 +71,8 @@ export const MEANINGS: Readonly<Record<string, string>> = {
   REQUEST_TOO_LARGE:
     "The request, or an object in it, is larger than the server takes. The message gives the limit.",
   RESERVATION_NOT_FOUND: "The pool has no such reservation.",
-  RESIZE_IN_PROGRESS: "The pool's previous resize has not reached its target yet. Retry.",
+  RESIZE_IN_PROGRESS:
+    "The pool's previous resize has not reached its target, or the target has not been read yet. Retry.",
   RESOURCES_BUSY: "Nothing suitable is idle for a Boskos client, which is to ask again.",
   RESOURCE_HELD: "Someone holds the resource. Revoke the lease first.",
   RESOURCE_NOT_FOUND: "No resource has that name.",
