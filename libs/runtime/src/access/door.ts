@@ -1,6 +1,6 @@
 import { ApiError } from "../errors.ts";
-import { Intake } from "../intake.ts";
 import { Load, type Limits } from "../load.ts";
+import { Intake } from "../sockets/intake.ts";
 import { Turnstile } from "../turnstile.ts";
 import type { Policy } from "./policy.ts";
 import { OVERLOADED } from "./refusals.ts";

@@ -16,6 +16,7 @@ import { Visit } from "../access/visit.ts";
 import { ApiError } from "../errors.ts";
 import { LARGEST_REQUEST_BYTES, sizeProblem } from "../limits.ts";
 import type { Load } from "../load.ts";
+import { watchForDeadPeer } from "../sockets/dead-peers.ts";
 import { Exchange, type Responder } from "./exchange.ts";
 import type { MethodObserver } from "./observer.ts";
 import { Pass } from "./pass.ts";
@@ -90,7 +91,10 @@ export class Entrance extends ServerInterceptingCall implements Listener {
 
   override start(next: Listener): void {
     const { session } = this.#wire.stream;
-    if (session) this.#port.door.intake.countCallOn(session);
+    if (session) {
+      this.#port.door.intake.countCallOn(session);
+      watchForDeadPeer(session);
+    }
     const { respond } = this.#rule;
     this.#next = respond ? new Exchange(this.#wire, respond) : next;
     this.#wire.start(this);

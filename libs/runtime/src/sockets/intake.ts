@@ -1,13 +1,6 @@
 import type { Http2Session } from "node:http2";
-import type { Socket } from "node:net";
-import type { Turnstile } from "./turnstile.ts";
-
-/** A session forbids `pause` on its socket. Node's HTTP/1 server stops its sockets this way too. */
-interface Handle {
-  readonly writeQueueSize: number;
-  readStop(): void;
-  readStart(): void;
-}
+import type { Turnstile } from "../turnstile.ts";
+import { type Handle, handleOf, readUnlessBlocked } from "./handle.ts";
 
 /** Enough to refuse all the calls that one read can hold. */
 const MOST_TURNS_HELD = 25;
@@ -22,7 +15,8 @@ export class Intake {
   readonly #refusals: Pick<Turnstile, "isBehind">;
   /** In this turn. */
   readonly #arrivals = new Map<Http2Session, number>();
-  readonly #stopped = new Set<Http2Session>();
+  /** A session that ends lets go of its socket, which must still be read to its end. */
+  readonly #stopped = new Map<Http2Session, Handle>();
   /** Those of the stopped whose burst is being refused. */
   readonly #refused = new Set<Http2Session>();
   #turnsHeld = 0;
@@ -37,9 +31,10 @@ export class Intake {
   countCallOn(session: Http2Session): void {
     const arrivals = (this.#arrivals.get(session) ?? 0) + 1;
     this.#arrivals.set(session, arrivals);
-    if (arrivals === this.#burst) {
-      handleOf(session)?.readStop();
-      this.#stopped.add(session);
+    const handle = arrivals === this.#burst && handleOf(session);
+    if (handle) {
+      handle.readStop();
+      this.#stopped.set(session, handle);
     }
     this.#awaitTurn();
   }
@@ -63,23 +58,16 @@ export class Intake {
     this.#arrivals.clear();
     if (this.#stopped.size === 0) return;
     // Over TLS, Node starts to read again after each of its writes.
-    for (const session of this.#stopped) handleOf(session)?.readStop();
+    for (const handle of this.#stopped.values()) handle.readStop();
     const holdsRefused = this.#refusals.isBehind && this.#turnsHeld++ < MOST_TURNS_HELD;
-    const next = [...this.#stopped].find((each) => !(holdsRefused && this.#refused.has(each)));
-    if (next) this.#resume(next);
+    const next = [...this.#stopped].find(([each]) => !(holdsRefused && this.#refused.has(each)));
+    if (next) this.#resume(...next);
     this.#awaitTurn();
   }
 
-  #resume(session: Http2Session): void {
+  #resume(session: Http2Session, handle: Handle): void {
     this.#stopped.delete(session);
     if (this.#refused.delete(session) || this.#refused.size === 0) this.#turnsHeld = 0;
-    const handle = handleOf(session);
-    // A peer that takes no answers must not be read from. Node starts again when its write is done.
-    if (handle?.writeQueueSize === 0) handle.readStart();
+    readUnlessBlocked(handle);
   }
-}
-
-function handleOf(session: Http2Session): Handle | undefined {
-  const socket = session.socket as (Socket & { _handle: Handle | null }) | undefined;
-  return socket?._handle ?? undefined;
 }

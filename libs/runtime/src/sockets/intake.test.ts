@@ -1,11 +1,11 @@
 import { once } from "node:events";
-import { connect, createSecureServer, createServer, sensitiveHeaders } from "node:http2";
+import { sensitiveHeaders } from "node:http2";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { createAuthority, issueCertificate } from "@paddock/certificates";
-import { cleanUp } from "@paddock/testing";
+import { eventually } from "@paddock/testing";
 import { expect, test, vi } from "vitest";
+import { dial } from "../../test/http2.ts";
+import { Turnstile } from "../turnstile.ts";
 import { Intake } from "./intake.ts";
-import { Turnstile } from "./turnstile.ts";
 
 const BURST = 10;
 const CALLS = 2000;
@@ -16,16 +16,7 @@ const SCHEMES = ["http", "https"];
 
 /** Sends a burst to a server that calls `onStream`, and gives the status of each call. */
 async function burst(scheme, onStream) {
-  const authority = await createAuthority("test");
-  const pair = await issueCertificate(authority, { name: "server", hosts: ["127.0.0.1"] });
-  const server = scheme === "http" ? createServer() : createSecureServer(pair);
-  await once(server.on("stream", onStream).listen(0, "127.0.0.1"), "listening");
-  const client = connect(`${scheme}://127.0.0.1:${server.address().port}`, { ca: authority.cert });
-  cleanUp(() => {
-    client.destroy();
-    server.close();
-  });
-  await once(client, "remoteSettings");
+  const { client } = await dial(scheme, onStream);
   const calls = Array.from({ length: CALLS }, () => once(client.request(PADDED), "response"));
   return (await Promise.all(calls)).map(([headers]) => headers[":status"]);
 }
@@ -60,6 +51,20 @@ test.for(SCHEMES)("reads a burst over %s no faster than it is refused", async (s
   expect(waiting.most).toBeLessThan(CALLS / 3);
 });
 
+test.for(SCHEMES)("sees that a peer over %s has died while it was stopped", async (scheme) => {
+  const intake = new Intake(BURST, { isBehind: true });
+  const streams = [];
+  const { client, socket } = await dial(scheme, (stream) => {
+    intake.countCallOn(stream.session.on("error", () => {}));
+    intake.noteRefusalOn(stream.session);
+    if (streams.push(stream.on("error", () => {})) < BURST) return;
+    socket.resetAndDestroy();
+    setImmediate(() => setImmediate(() => stream.respond({ ":status": 429 })));
+  });
+  for (let call = 0; call < BURST; call++) client.request().on("error", () => {});
+  await eventually(() => expect(streams.filter(({ destroyed }) => destroyed)).toHaveLength(BURST));
+});
+
 function connection(intake, calls, writeQueueSize = 0) {
   const handle = { writeQueueSize, readStop: vi.fn(), readStart: vi.fn() };
   const session = { socket: { _handle: handle } };
@@ -79,13 +84,13 @@ test("stops only connections that bring a burst, and starts one again in each tu
   expect(counts("readStart")).toEqual([1, 0, 1]);
 });
 
-test("passes over a connection that has closed, or whose peer takes no answers", async () => {
+test("reads on when a session has ended, but not from a peer that takes no answers", async () => {
   const intake = new Intake(BURST, { isBehind: false });
   const [closed, deaf, last] = [0, 1, 0].map((unsent) => connection(intake, BURST, unsent));
   closed.session.socket = undefined;
   for (let turn = 0; turn < 3; turn++) await nextTurn();
   expect([closed, deaf, last].map(({ readStart }) => readStart.mock.calls.length)).toEqual([
-    0, 0, 1,
+    1, 0, 1,
   ]);
 });
 
