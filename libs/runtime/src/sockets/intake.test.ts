@@ -78,9 +78,11 @@ test("stops only connections that bring a burst, and starts one again in each tu
   const counts = (method) => [first, quiet, second].map((each) => each[method].mock.calls.length);
   await nextTurn();
   intake.countCallOn(quiet.session);
-  expect(counts("readStop").map(Boolean)).toEqual([true, false, true]);
+  // Once at the burst, and again in each turn until it is started.
+  expect(counts("readStop")).toEqual([2, 0, 2]);
   expect(counts("readStart")).toEqual([1, 0, 0]);
   await nextTurn();
+  expect(counts("readStop")).toEqual([2, 0, 3]);
   expect(counts("readStart")).toEqual([1, 0, 1]);
 });
 
